@@ -1,0 +1,1 @@
+"""Conjugate-gradient problems, solvers and their timing harness."""

@@ -1,0 +1,65 @@
+"""What every CG candidate is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector: TypeAlias = NDArray[np.float64]
+Matrix: TypeAlias = Any  # a C-ordered float64 array, or a SciPy CSR array with sorted columns
+Scope: TypeAlias = Literal["api", "prepared", "session"]
+Status: TypeAlias = Literal["converged", "max_iterations", "non_positive_curvature", "non_finite"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The solver's policy. Stopping compares the unpreconditioned residual with max(atol, rtol·‖b‖)."""
+
+    algorithm: Literal["standard", "explicit"] = "standard"
+    preconditioner: Literal["none", "jacobi"] = "none"
+    rtol: float = 1e-8
+    atol: float = 1e-12
+    maxiter: int = 2000
+    residual_refresh: int = 50
+
+
+@dataclass(frozen=True)
+class Task:
+    """One system to solve from x₀ = 0, and how."""
+
+    matrix: Matrix
+    b: Vector
+    options: Options = Options()
+    scope: Scope = "prepared"
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of one solve, on the host."""
+
+    x: Vector
+    status: Status
+    iterations: int
+    matvecs: int
+    restarts: int | None
+    residual_norm: float
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A candidate set up for one task: `solve` and `fence` are timed, `outcome` reads the last solve."""
+
+    solve: Callable[[], object]
+    outcome: Callable[[], Outcome]
+    fence: Callable[[], object] = lambda: None
+    setup: dict[str, str | int | float | bool] = field(default_factory=dict)
+
+
+class IneligibleError(Exception):
+    """A candidate cannot run this task on this machine; the message says why."""
+
+
+Candidate: TypeAlias = Callable[[Task], Solver]

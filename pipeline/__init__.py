@@ -1,0 +1,1 @@
+"""Wiring: Dagster definitions, the command line and the report."""

@@ -1,0 +1,1 @@
+"""Upstream formats: fetch their bytes, and turn those bytes into runs."""

@@ -1,0 +1,1 @@
+"""GPU kernel benchmark results in one warehouse. The Python API is `kernelhouse.warehouse`."""
