@@ -1,0 +1,48 @@
+"""The CUDA candidates. CuPy and PyTorch are imported only when a candidate is set up."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from ..method import Candidate, IneligibleError, Solver, Task
+
+
+def unavailable() -> str | None:
+    """Why no CUDA candidate can run on this machine, or None if there is a usable GPU."""
+    if find_spec("cupy") is None:
+        return "CuPy is not installed (install kernelhouse[cuda])"
+    try:
+        import cupy
+
+        count = cupy.cuda.runtime.getDeviceCount()
+    except (ImportError, RuntimeError) as error:
+        return f"CuPy cannot reach a GPU: {str(error).strip().splitlines()[0]}"
+    return None if count else "no CUDA GPU was found"
+
+
+def environment() -> dict[str, Any]:
+    """The GPU and its software, for a result file; empty without a GPU."""
+    if unavailable():
+        return {}
+    from .device import describe
+
+    return describe()
+
+
+def _deferred(module: str) -> Candidate:
+    def candidate(task: Task) -> Solver:
+        if reason := unavailable():
+            raise IneligibleError(reason)
+        solver: Solver = import_module(module, __name__).prepare(task)
+        return solver
+
+    return candidate
+
+
+CANDIDATES: dict[str, Candidate] = {
+    "native": _deferred(".native"),
+    "cuda-cublas": _deferred(".cublas_loop"),
+    "torch-cuda-eager": _deferred(".torch_eager"),
+    "torch-cuda-graph": _deferred(".torch_graph"),
+    "cupyx-cg": _deferred(".cupyx_cg"),
+}
