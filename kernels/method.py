@@ -1,5 +1,6 @@
 """What every CG candidate is given, and what it gives back."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -12,6 +13,9 @@ Matrix: TypeAlias = Any  # a C-ordered float64 array, or a SciPy CSR array with 
 Scope: TypeAlias = Literal["api", "prepared", "session"]
 Status: TypeAlias = Literal["converged", "max_iterations", "non_positive_curvature", "non_finite"]
 
+# A divisor below the smallest normal double is a breakdown, not a number to divide by.
+TINY = sys.float_info.min
+
 
 @dataclass(frozen=True)
 class Options:
@@ -23,6 +27,10 @@ class Options:
     atol: float = 1e-12
     maxiter: int = 2000
     residual_refresh: int = 50
+
+    def threshold(self, b_norm: float) -> float:
+        """The residual norm at or below which a solve has converged."""
+        return max(self.atol, self.rtol * b_norm)
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,10 @@ class Solver:
 
 class IneligibleError(Exception):
     """A candidate cannot run this task on this machine; the message says why."""
+
+
+class InputError(Exception):
+    """An option or a file cannot be used; the message names it, the place and the remedy."""
 
 
 Candidate: TypeAlias = Callable[[Task], Solver]

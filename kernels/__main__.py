@@ -1,0 +1,7 @@
+"""`python -m kernelhouse.kernels`: the CG harness on a machine without the rest of kernelhouse."""
+
+import sys
+
+from .cli import main
+
+sys.exit(main())

@@ -1,0 +1,74 @@
+"""Who can be timed on each device, and who is by default. A solver is imported only when it is set up."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Literal
+
+from .cases import Device, Layout
+from .method import IneligibleError, Options, Solver, Task
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A candidate's set-up function, and what it overrides in the configuration that it runs in."""
+
+    function: str  # "module:name", within this package
+    arguments: tuple[str, ...] = ()
+    layout: Layout | None = None
+    preconditioner: Literal["none", "jacobi"] | None = None
+    threads: int | None = None
+
+    def adapt(self, task: Task) -> Task:
+        """The task as this candidate runs it."""
+        options = replace(task.options, preconditioner=self.preconditioner or task.options.preconditioner)
+        return replace(task, options=options, threads=self.threads or task.threads)
+
+    def set_up(self, task: Task) -> Solver:
+        """A solver for an adapted task. Raises `IneligibleError` if it cannot run here."""
+        if task.options.algorithm == "explicit" and task.options.preconditioner != "none":
+            raise IneligibleError("the explicit algorithm takes no preconditioner")
+        module, function = self.function.split(":")
+        solver: Solver = getattr(import_module(f".{module}", __package__), function)(task, *self.arguments)
+        return solver
+
+
+def _on_gpu(task: Task, name: str) -> Solver:
+    from . import cuda
+
+    if reason := cuda.unavailable():
+        raise IneligibleError(reason)
+    return cuda.CANDIDATES[name](task)
+
+
+ENTRIES: dict[Device, dict[str, Entry]] = {
+    "cpu": {
+        "native": Entry("cpu:native"),
+        "native-pcg": Entry("cpu:native", preconditioner="jacobi"),
+        "native-1t": Entry("cpu:native", threads=1),
+        "numpy-out": Entry("numpy_loop:loop", layout="dense"),
+        "scipy-out": Entry("numpy_loop:loop", layout="csr"),
+        "numpy-dsymv": Entry("numpy_loop:symmetric_loop", layout="dense"),
+        "torch-eager-out": Entry("torch_loop:eager", ("cpu",)),
+        "scipy-cg": Entry("scipy_solvers:cg", preconditioner="none"),
+        "scipy-pcg": Entry("scipy_solvers:cg", preconditioner="jacobi"),
+        "scipy-lu-total": Entry("scipy_solvers:lu_total", layout="csr", preconditioner="none"),
+        "scipy-lu-reuse": Entry("scipy_solvers:lu_reuse", layout="csr", preconditioner="none"),
+    },
+    "cuda": {
+        name: Entry("candidates:_on_gpu", (name,))
+        for name in ("native", "cuda-cublas", "torch-cuda-eager", "torch-cuda-graph", "cupyx-cg")
+    },
+}
+
+
+def line_up(device: Device, strategies: bool, options: Options, threads: int) -> tuple[str, ...]:
+    """The candidates that a configuration times unless the user names others."""
+    if device == "cuda":
+        return tuple(ENTRIES["cuda"])
+    one_thread = ("native-1t",) if threads > 1 else ()
+    jacobi = options.preconditioner == "jacobi"
+    if strategies:
+        iterative = ("scipy-pcg",) if jacobi else ("native-pcg", "scipy-cg", "scipy-pcg")
+        return ("native", *one_thread, *iterative, "scipy-lu-total", "scipy-lu-reuse")
+    loops = ("native", *one_thread, "numpy-out", "scipy-out", "numpy-dsymv", "torch-eager-out")
+    return loops if options.algorithm == "explicit" else (*loops, "scipy-pcg" if jacobi else "scipy-cg")

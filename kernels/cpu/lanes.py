@@ -1,0 +1,118 @@
+"""Raw pointers and four-lane vectors of doubles for Numba.
+
+Spelling the vectors out fixes the order of every sum without fast-math, so NaN checks still hold.
+LLVM maps them to what the processor has: one AVX register, or two of SSE2 or NEON.
+"""
+
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import models, register_model
+
+from .jit import intrinsic
+
+Pointer: TypeAlias = Any
+Lanes: TypeAlias = Any
+
+LANES = 4
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_INT = ir.IntType(32)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_lanes = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+@intrinsic
+def pointer(_: Any, array: Any) -> Any:
+    """The address of an array's first element. The caller keeps the array alive."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+@intrinsic
+def shift(_: Any, base: Any, count: Any) -> Any:
+    """The address `count` elements after `base`."""
+    return base(base, types.intp), lambda _, builder, __, args: builder.gep(args[0], [args[1]])
+
+
+def _lanes_at(builder: Any, base: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(base, [index]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_: Any, base: Any, index: Any) -> Any:
+    """base[index : index + 4]"""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.load(_lanes_at(builder, *args), align=8, typ=_VECTOR)
+
+    return _lanes(base, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, base: Any, index: Any, value: Any) -> Any:
+    """base[index : index + 4] = value"""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        builder.store(args[2], _lanes_at(builder, *args[:2]), align=8)
+
+    return types.void(base, types.intp, _lanes), emit
+
+
+@intrinsic
+def splat(_: Any, scalar: Any) -> Any:
+    """A scalar in every lane."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        vector = _VECTOR(ir.Undefined)
+        for lane in range(LANES):
+            vector = builder.insert_element(vector, args[0], _INT(lane))
+        return vector
+
+    return _lanes(types.float64), emit
+
+
+@intrinsic
+def add(_: Any, a: Any, b: Any) -> Any:
+    """a + b"""
+    return _lanes(_lanes, _lanes), lambda _, builder, __, args: builder.fadd(*args)
+
+
+@intrinsic
+def multiply(_: Any, a: Any, b: Any) -> Any:
+    """a · b"""
+    return _lanes(_lanes, _lanes), lambda _, builder, __, args: builder.fmul(*args)
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a · b + c, fused where the processor can."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.fmuladd.v4f64"), args)
+
+    return _lanes(_lanes, _lanes, _lanes), emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        a, b, c, d = (builder.extract_element(args[0], _INT(lane)) for lane in range(LANES))
+        return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
+
+    return types.float64(_lanes), emit

@@ -1,0 +1,117 @@
+"""y = Av over a run of rows, for each kind of storage. Each returns its share of v·Av."""
+
+from typing import NamedTuple
+
+from .jit import kernel
+from .lanes import LANES, Pointer, add, fma, load, multiply, shift, splat, store, total
+from .storage import BLOCK, PACKED_TRIANGLE, TILE
+
+
+class Operator(NamedTuple):
+    """A `Storage` as raw pointers."""
+
+    kind: int
+    size: int
+    values: Pointer  # diagonals: the main one, with the others following `spacing` apart
+    last_rows: Pointer
+    offsets: Pointer
+    columns: Pointer
+    diagonals: int
+    spacing: int
+
+
+class Rows(NamedTuple):
+    """Whole blocks of rows. Passes alternate in direction, so each starts on what is still in the cache."""
+
+    start: int
+    stop: int
+    backward: bool
+
+
+@kernel
+def sweep(start: int, stop: int, step: int, backward: bool) -> range:
+    return range(stop - step, start - 1, -step) if backward else range(start, stop, step)
+
+
+@kernel
+def triangle_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
+    """Reads each entry of these rows' lower triangle once, for its row and its column: y[:stop] is written."""
+    n, zero = a.size, splat(0.0)
+    whole = n - n % LANES
+    packed = a.kind == PACKED_TRIANGLE
+    down, across = (LANES, TILE) if packed else (n, LANES)
+    for j in range(0, rows.stop, LANES):
+        store(y, j, zero)
+
+    for i in sweep(rows.start, min(rows.stop, whole), LANES, rows.backward):
+        tile = shift(a.values, i * (i + LANES) // 2 if packed else i * n)
+        v0, v1, v2, v3 = splat(v[i]), splat(v[i + 1]), splat(v[i + 2]), splat(v[i + 3])
+        s0 = s1 = s2 = s3 = zero
+        for j in range(0, i, LANES):
+            a0, a1, a2, a3 = load(tile, 0), load(tile, down), load(tile, 2 * down), load(tile, 3 * down)
+            vj = load(v, j)
+            s0, s1, s2, s3 = fma(a0, vj, s0), fma(a1, vj, s1), fma(a2, vj, s2), fma(a3, vj, s3)
+            store(y, j, fma(a3, v3, fma(a2, v2, fma(a1, v1, fma(a0, v0, load(y, j))))))
+            tile = shift(tile, across)
+        # The tile on the diagonal is whole, so it counts for its rows only.
+        vj = load(v, i)
+        y[i] += total(fma(load(tile, 0), vj, s0))
+        y[i + 1] += total(fma(load(tile, down), vj, s1))
+        y[i + 2] += total(fma(load(tile, 2 * down), vj, s2))
+        y[i + 3] += total(fma(load(tile, 3 * down), vj, s3))
+
+    for i in range(max(rows.start, whole), min(rows.stop, n)):
+        row, v0, s0 = shift(a.last_rows, (i - whole) * n), splat(v[i]), zero
+        for j in range(0, whole, LANES):
+            s0 = fma(load(row, j), load(v, j), s0)
+            store(y, j, fma(load(row, j), v0, load(y, j)))
+        y[i] += total(s0)
+        for j in range(whole, n):
+            y[i] += row[j] * v[j]
+
+    vy = zero
+    for j in range(0, rows.stop, LANES):
+        vy = fma(load(v, j), load(y, j), vy)
+    return float(total(vy))
+
+
+@kernel
+def diagonal_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
+    """Each stored diagonal also serves as its mirror image. Reads beyond either end fall on the halo."""
+    vy = splat(0.0)
+    for i in sweep(rows.start, rows.stop, BLOCK, rows.backward):
+        band, here = shift(a.values, i), shift(v, i)
+        v0, v1, v2, v3 = load(here, 0), load(here, 4), load(here, 8), load(here, 12)
+        y0, y1 = multiply(load(band, 0), v0), multiply(load(band, 4), v1)
+        y2, y3 = multiply(load(band, 8), v2), multiply(load(band, 12), v3)
+        for k in range(a.diagonals):
+            band, d = shift(band, a.spacing), a.offsets[k]
+            mirror, before, after = shift(band, -d), shift(here, -d), shift(here, d)
+            y0 = fma(load(band, 0), load(after, 0), fma(load(mirror, 0), load(before, 0), y0))
+            y1 = fma(load(band, 4), load(after, 4), fma(load(mirror, 4), load(before, 4), y1))
+            y2 = fma(load(band, 8), load(after, 8), fma(load(mirror, 8), load(before, 8), y2))
+            y3 = fma(load(band, 12), load(after, 12), fma(load(mirror, 12), load(before, 12), y3))
+        store(y, i, y0)
+        store(y, i + 4, y1)
+        store(y, i + 8, y2)
+        store(y, i + 12, y3)
+        vy = add(vy, add(fma(v0, y0, multiply(v1, y1)), fma(v2, y2, multiply(v3, y3))))
+    return float(total(vy))
+
+
+@kernel
+def csr_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
+    """Two entries a step, into two sums, so that a long row is not one chain of additions."""
+    vy = 0.0
+    for i in range(rows.start, min(rows.stop, a.size)):
+        entry, end = a.offsets[i], a.offsets[i + 1]
+        even = odd = 0.0
+        while entry + 1 < end:
+            even += a.values[entry] * v[a.columns[entry]]
+            odd += a.values[entry + 1] * v[a.columns[entry + 1]]
+            entry += 2
+        if entry < end:
+            even += a.values[entry] * v[a.columns[entry]]
+        y[i] = even + odd
+        vy += v[i] * (even + odd)
+    return vy

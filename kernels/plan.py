@@ -1,0 +1,138 @@
+"""Turns a preset and the user's choices into the configurations of a campaign."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, cast
+
+from scipy import sparse
+
+from .candidates import ENTRIES, line_up
+from .cases import SUITES, Case, Device, Suite
+from .matrix_market import read_matrix
+from .method import InputError, Options, Scope
+from .presets import Grid
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Untimed rounds, timed rounds, and the solves that one sample covers."""
+
+    warmups: int
+    rounds: int
+    repetitions: int
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """What one worker process times."""
+
+    device: Device
+    suite: str
+    strategies: bool
+    cases: tuple[Case, ...]
+    candidates: tuple[str, ...]
+    options: Options
+    scope: Scope
+    threads: int
+    sampling: Sampling
+    seed: int
+
+    @property
+    def name(self) -> str:
+        suite = self.suite if self.device in self.suite else f"{self.device}-{self.suite}"
+        return f"{suite}-{self.options.algorithm}-{self.options.preconditioner}-{self.scope}-t{self.threads}"
+
+    def spec(self) -> dict[str, Any]:
+        """The `spec` object of a result file."""
+        return {
+            "suite": self.suite,
+            "cases": [case.record() for case in self.cases],
+            "implementations": list(self.candidates),
+            "comparison": "solvers" if self.strategies else "implementations",
+            "device": self.device,
+            "scope": self.scope,
+            "seed": self.seed,
+            "threads": self.threads,
+            "sampling": asdict(self.sampling),
+            "solver": asdict(self.options),
+        }
+
+
+def plan(
+    grids: Iterable[Grid],
+    device: Device,
+    seed: int,
+    matrices: Sequence[Path] = (),
+    candidates: Sequence[str] = (),
+) -> list[Configuration]:
+    """The distinct configurations of the grids, in order. Where two grids overlap, the first one holds."""
+    if unknown := [name for name in candidates if name not in ENTRIES[device]]:
+        raise InputError(
+            f"--candidates: there is no {unknown[0]!r} on {device}; choose from {', '.join(ENTRIES[device])}"
+        )
+    files = _file_suites(matrices)
+    found: dict[str, Configuration] = {}
+    for grid in grids:
+        for suite in (*_fixture_suites(grid), *files):
+            for configuration in _configurations(grid, suite, device, seed, candidates):
+                found.setdefault(configuration.name, configuration)
+    if not found:
+        raise InputError(
+            "these options leave nothing to time. A --case must be in the --suite and suit the --candidates; "
+            "the explicit algorithm takes no preconditioner; session scope is for CUDA"
+        )
+    return list(found.values())
+
+
+def _fixture_suites(grid: Grid) -> Iterator[Suite]:
+    for suite in map(SUITES.__getitem__, grid.suites):
+        if cases := tuple(case for case in suite.cases if not grid.cases or case.name in grid.cases):
+            yield replace(suite, cases=cases)
+
+
+def _file_suites(paths: Sequence[Path]) -> list[Suite]:
+    """Reads every file now, so that a bad one is refused before anything is timed."""
+    cases: dict[str, Case] = {}
+    for path in paths:
+        if path.name in cases:
+            raise InputError(f"two --matrix files are called {path.name}, which names their case; rename one")
+        matrix = read_matrix(path)
+        cases[path.name] = Case(
+            path.name, matrix.shape[0], "csr" if sparse.issparse(matrix) else "dense", path=str(path)
+        )
+    return [
+        Suite(f"{{device}}-{layout}-files", members)
+        for layout in ("dense", "csr")
+        if (members := tuple(case for case in cases.values() if case.layout == layout))
+    ]
+
+
+def _configurations(
+    grid: Grid, suite: Suite, device: Device, seed: int, chosen: Sequence[str]
+) -> Iterator[Configuration]:
+    first = suite.cases[0]
+    strategies = suite.strategies and device == "cpu"
+    for algorithm, preconditioner, scope, threads in product(
+        grid.algorithms, grid.preconditioners, grid.scopes, grid.threads
+    ):
+        if (algorithm, preconditioner) == ("explicit", "jacobi") or (device, scope) == ("cpu", "session"):
+            continue
+        options = Options(
+            cast(Any, algorithm), cast(Any, preconditioner), maxiter=first.fixed_updates or Options.maxiter
+        )
+        names = chosen or line_up(device, strategies, options, threads)
+        if suited := tuple(name for name in names if ENTRIES[device][name].layout in (None, first.layout)):
+            yield Configuration(
+                device=device,
+                suite=suite.label.format(device=device),
+                strategies=strategies,
+                cases=suite.cases,
+                candidates=suited,
+                options=options,
+                scope=cast(Scope, scope),
+                threads=threads,
+                sampling=Sampling(grid.warmups, grid.rounds, grid.repetitions),
+                seed=seed,
+            )
