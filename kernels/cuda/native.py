@@ -1,0 +1,118 @@
+"""Our solver: the whole of conjugate gradient in one kernel launch."""
+
+import ctypes
+from dataclasses import dataclass
+
+import cupy
+import numpy as np
+
+from ..method import Options, Outcome, Solver, Task
+from .arguments import MAILBOX_BYTES, MAX_DIAGONALS, STATUSES, Arguments, Report
+from .device import Array, System, current_gpu, fence, upload
+from .launch import run_setup, solve_launcher
+from .plan import Gpu, Pattern, Plan, plan_dense, plan_sparse
+
+
+def prepare(task: Task, gpu: Gpu | None = None) -> Solver:
+    """Sets up `task`. Passing a lesser `gpu` than the real one runs the kernels that such a GPU would."""
+    gpu = gpu or current_gpu()
+    system = upload(task)
+    first = latest = Solve(system, task.options, gpu)
+
+    def set_up_and_solve() -> None:
+        nonlocal latest
+        latest = Solve(system, task.options, gpu, first.workspace if task.scope == "session" else None)
+        latest.run()
+
+    plan = first.plan
+    return Solver(
+        solve=first.run if task.scope == "prepared" else set_up_and_solve,
+        outcome=lambda: latest.outcome(),
+        fence=fence,
+        setup={
+            "storage": plan.storage,
+            "team": plan.team.lower(),
+            "blocks": plan.blocks,
+            "threads": plan.threads,
+        },
+    )
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The memory that a solve needs besides its input and output."""
+
+    scratch: Array
+    mailbox: Array
+    report: cupy.cuda.PinnedMemoryPointer  # the kernel writes it straight to the host
+
+    @classmethod
+    def allocate(cls, plan: Plan) -> "Workspace":
+        return cls(
+            cupy.empty(plan.scratch_doubles),
+            cupy.zeros(MAILBOX_BYTES if plan.team == "Grid" else 0, np.uint8),
+            cupy.cuda.alloc_pinned_memory(ctypes.sizeof(Report)),
+        )
+
+
+class Solve:
+    """A planned launch and the arrays that it points to. `run` allocates nothing."""
+
+    def __init__(
+        self, system: System, options: Options, gpu: Gpu, workspace: Workspace | None = None
+    ) -> None:
+        self._arrays: list[Array] = []
+        self._arguments = arguments = Arguments(
+            n=system.n,
+            rtol=options.rtol,
+            atol=options.atol,
+            maxiter=min(options.maxiter, 2**30 - 1),
+            refresh=min(options.residual_refresh, 2**30 - 1),
+        )
+        self._point(b=system.b, values=system.values)
+        if not system.dense:
+            self._point(row_starts=system.row_starts, columns=system.columns)
+        if options.preconditioner == "jacobi":
+            self._point(scale=run_setup("invert_diagonal", arguments, cupy.empty(system.n)))
+        self.plan = plan = plan_dense(system.n, gpu) if system.dense else self._store_sparse(system, gpu)
+        self.workspace = workspace or Workspace.allocate(plan)
+        self._x = cupy.empty(system.n)
+        self._point(x=self._x, scratch=self.workspace.scratch, mailbox=self.workspace.mailbox)
+        arguments.report = self.workspace.report.ptr
+        arguments.block_rows, arguments.halo = plan.block_rows, plan.halo
+        self.run = solve_launcher(plan, plan.macros(gpu, options), arguments)
+
+    def outcome(self) -> Outcome:
+        report = Report.from_address(self.workspace.report.ptr)
+        status = STATUSES[report.status]
+        return Outcome(
+            self._x.get(), status, report.iterations, report.matvecs, report.restarts, report.residual_norm
+        )
+
+    def _store_sparse(self, system: System, gpu: Gpu) -> Plan:
+        """Chooses the storage of a CSR matrix, and converts it on the GPU."""
+        pattern = self._survey(system)
+        plan = plan_sparse(system.n, pattern, gpu)
+        if plan.storage == "diagonals" and pattern.offsets:
+            self._arguments.offsets = pattern.offsets
+            diagonals = cupy.zeros((len(pattern.offsets), system.n))
+            self._point(values=run_setup("store_diagonals", self._arguments, diagonals))
+        elif plan.storage == "csr" and pattern.widest_row > (limit := int(plan.shape["LONG_ROW"])):
+            long_rows = cupy.flatnonzero(cupy.diff(system.row_starts) > limit).astype(np.int32)
+            self._arguments.long_row_count = len(long_rows)
+            self._point(long_rows=long_rows)
+        return plan
+
+    def _survey(self, system: System) -> Pattern:
+        survey = run_setup("survey", self._arguments, cupy.zeros(2 + MAX_DIAGONALS, np.int32))
+        widest_row, bandwidth, *offsets = survey.get().tolist()
+        few = 0 in offsets
+        return Pattern(
+            len(system.values), widest_row, bandwidth, tuple(sorted(set(offsets))) if few else None
+        )
+
+    def _point(self, **arrays: Array) -> None:
+        """Gives the kernel these arrays, and keeps them alive for it."""
+        for name, array in arrays.items():
+            setattr(self._arguments, name, array.data.ptr)
+            self._arrays.append(array)
