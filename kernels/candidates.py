@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Literal
 
+from . import cuda
 from .cases import Device, Layout
 from .method import IneligibleError, Options, Solver, Task
 
@@ -33,10 +34,6 @@ class Entry:
 
 
 def _on_gpu(task: Task, name: str) -> Solver:
-    from . import cuda
-
-    if reason := cuda.unavailable():
-        raise IneligibleError(reason)
     return cuda.CANDIDATES[name](task)
 
 
@@ -54,10 +51,7 @@ ENTRIES: dict[Device, dict[str, Entry]] = {
         "scipy-lu-total": Entry("scipy_solvers:lu_total", layout="csr", preconditioner="none"),
         "scipy-lu-reuse": Entry("scipy_solvers:lu_reuse", layout="csr", preconditioner="none"),
     },
-    "cuda": {
-        name: Entry("candidates:_on_gpu", (name,))
-        for name in ("native", "cuda-cublas", "torch-cuda-eager", "torch-cuda-graph", "cupyx-cg")
-    },
+    "cuda": {name: Entry("candidates:_on_gpu", (name,)) for name in cuda.CANDIDATES},
 }
 
 

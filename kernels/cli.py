@@ -74,7 +74,7 @@ def parser(prog: str) -> ArgumentParser:
         type=Path,
         action="append",
         metavar="FILE",
-        help="a symmetric positive definite matrix in Matrix Market format, plain or gzipped; may be repeated",
+        help="a symmetric positive definite Matrix Market file, plain or gzipped; may be repeated",
     )
     candidates = "; ".join(f"on {device}: {', '.join(names)}" for device, names in ENTRIES.items())
     add_list("--candidates", "candidates", str, candidates)
@@ -92,7 +92,7 @@ def parser(prog: str) -> ArgumentParser:
 
 
 def run(args: Namespace) -> tuple[int, Path | None]:
-    """Runs a campaign and prints its table. Returns the exit status, and the result file if one was written."""
+    """Runs a campaign and prints its table. Returns the exit status, and the result file if any."""
     host = args.host or platform.node() or "unnamed"
     path: Path = args.out or _default_path(host)
     try:
@@ -133,6 +133,12 @@ def _grids(args: Namespace) -> list[Grid]:
     chosen: dict[str, Any] = {
         name: value for name in _GRID_OPTIONS if (value := getattr(args, name)) is not None
     }
+    if args.suites:
+        members = {case.name for suite in args.suites for case in SUITES[suite].cases}
+        if stray := [case for case in args.cases or () if case not in members]:
+            raise InputError(
+                f"--case {stray[0]} is not in --suite {','.join(args.suites)}; leave --suite out"
+            )
     if args.suites or args.cases or args.matrices:
         chosen |= {"suites": args.suites or (SUITES if args.cases else ()), "cases": args.cases or ()}
     chosen = {name: value if isinstance(value, int) else tuple(value) for name, value in chosen.items()}

@@ -7,7 +7,7 @@ _SOURCES = {".py", ".cu", ".cuh", ".h"}
 
 
 def source_digest(folder: Path = Path(__file__).parent) -> str:
-    """The SHA-256, in hex, of every Python and CUDA source under `folder`: the same in a checkout and a wheel."""
+    """The SHA-256 of every Python and CUDA source under `folder`: the same in a checkout and a wheel."""
     digest = hashlib.sha256()
     sources = (path for path in folder.rglob("*") if path.suffix in _SOURCES)
     for name in sorted(path.relative_to(folder).as_posix() for path in sources):

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from . import cuda
 from .cases import Device
 
 _POOL_SIZES = (
@@ -80,8 +81,6 @@ def environment(device: Device, threads: int) -> dict[str, Any]:
         "threadpools": _thread_pools(),
     }
     if device == "cuda":
-        from . import cuda
-
         described["cuda"] = None if cuda.unavailable() else cuda.environment()
     return described
 

@@ -77,9 +77,10 @@ def _open(path: Path) -> Iterator[TextIO]:
         raise _ContentError("every worker reads the matrix again, so a pipe will not do; save it to a file")
     with ExitStack() as stack:
         raw: Any = stack.enter_context(path.open("rb"))
-        for magic, unpack in ((b"\x1f\x8b", gzip.GzipFile), (b"BZh", bz2.BZ2File)):
-            if raw.peek(3).startswith(magic):
-                raw = stack.enter_context(unpack(fileobj=raw) if unpack is gzip.GzipFile else unpack(raw))
+        if raw.peek(2).startswith(b"\x1f\x8b"):
+            raw = stack.enter_context(gzip.open(raw))
+        elif raw.peek(3).startswith(b"BZh"):
+            raw = stack.enter_context(bz2.open(raw))
         start = raw.peek(512)
         if start.startswith(b"PK\x03\x04") or start[257:262] == b"ustar":
             raise _ContentError("this is an archive; unpack it, and give the .mtx file inside")
@@ -128,7 +129,7 @@ def _read_header(stream: TextIO) -> _Header:
     ):
         if count > limit:
             raise _ContentError(
-                f"{count:,} {what} exceed the limit of {limit:,} for the {layout} form; use a smaller matrix",
+                f"{count:,} {what} exceed the {layout} form's limit of {limit:,}; use a smaller matrix",
                 number,
             )
     return _Header(dense, field == "pattern", symmetric, size, entries, number)
@@ -212,7 +213,7 @@ def _assemble_sparse(header: _Header, entries: NDArray[np.float64]) -> Matrix:
     elif (twice := below.astype(bool).multiply(above.astype(bool)).nonzero())[0].size:
         i, j = twice[0][0] + 1, twice[1][0] + 1
         raise _ContentError(
-            f"both ({i}, {j}) and ({j}, {i}) are listed; keep one triangle, or change 'symmetric' to 'general'"
+            f"both ({i}, {j}) and ({j}, {i}) are listed; keep one triangle, or say 'general', not 'symmetric'"
         )
     else:
         below = below + above

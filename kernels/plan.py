@@ -80,7 +80,8 @@ def plan(
                 found.setdefault(configuration.name, configuration)
     if not found:
         raise InputError(
-            "these options leave nothing to time. A --case must be in the --suite and suit the --candidates; "
+            "these options leave nothing to time. "
+            "The --candidates must suit a case (numpy-* are dense only, scipy-out and scipy-lu-* CSR only); "
             "the explicit algorithm takes no preconditioner; session scope is for CUDA"
         )
     return list(found.values())

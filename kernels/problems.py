@@ -27,7 +27,8 @@ class Problem:
     def sha256(self) -> str:
         """The hash of the case, A, b, x₀ and the solution, as `cgbench` computes it."""
         digest = hashlib.sha256(json.dumps(self.case.record(), sort_keys=True).encode())
-        for operand in (self.matrix, self.b, np.zeros_like(self.b), self.solution):
+        operands: list[Matrix] = [self.matrix, self.b, np.zeros_like(self.b), self.solution]
+        for operand in operands:
             digest.update(b"<f8" + json.dumps(operand.shape).encode())
             if sparse.issparse(operand):
                 digest.update(b"csr")

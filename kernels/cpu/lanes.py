@@ -72,6 +72,20 @@ def store(_: Any, base: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, base: Any, index: Any) -> Any:
+    """Asks for the cache line of base[index]. The address need not be valid."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        address = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        read, keep, data = _INT(0), _INT(3), _INT(1)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, read, keep, data])
+
+    return types.void(base, types.intp), emit
+
+
+@intrinsic
 def splat(_: Any, scalar: Any) -> Any:
     """A scalar in every lane."""
 
@@ -82,6 +96,23 @@ def splat(_: Any, scalar: Any) -> Any:
         return vector
 
     return _lanes(types.float64), emit
+
+
+def _window(first: int) -> Any:
+    lanes = ir.Constant(ir.VectorType(_INT, LANES), list(range(first, first + LANES)))
+    return _lanes(_lanes, _lanes), lambda _, builder, __, args: builder.shuffle_vector(*args, lanes)
+
+
+@intrinsic
+def slide_up(_: Any, a: Any, b: Any) -> Any:
+    """For consecutive vectors a and b, the vector that starts one element after a."""
+    return _window(1)
+
+
+@intrinsic
+def slide_down(_: Any, a: Any, b: Any) -> Any:
+    """For consecutive vectors a and b, the vector that starts one element before b."""
+    return _window(LANES - 1)
 
 
 @intrinsic

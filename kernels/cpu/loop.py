@@ -54,6 +54,7 @@ def solve(a: Storage, work: Workspace, rules: Rules, part: int) -> Tally:
         pointer(a.last_rows),
         pointer(a.offsets),
         pointer(a.columns),
+        pointer(a.twins),
         a.offsets.size,
         work.spacing,
     )

@@ -3,7 +3,21 @@
 from typing import NamedTuple
 
 from .jit import kernel
-from .lanes import LANES, Pointer, add, fma, load, multiply, shift, splat, store, total
+from .lanes import (
+    LANES,
+    Pointer,
+    add,
+    fma,
+    load,
+    multiply,
+    prefetch,
+    shift,
+    slide_down,
+    slide_up,
+    splat,
+    store,
+    total,
+)
 from .storage import BLOCK, PACKED_TRIANGLE, TILE
 
 
@@ -16,6 +30,7 @@ class Operator(NamedTuple):
     last_rows: Pointer
     offsets: Pointer
     columns: Pointer
+    twins: Pointer
     diagonals: int
     spacing: int
 
@@ -35,7 +50,7 @@ def sweep(start: int, stop: int, step: int, backward: bool) -> range:
 
 @kernel
 def triangle_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
-    """Reads each entry of these rows' lower triangle once, for its row and its column: y[:stop] is written."""
+    """Each entry left of the diagonal counts for its row and its column, so all of y[:stop] is written."""
     n, zero = a.size, splat(0.0)
     whole = n - n % LANES
     packed = a.kind == PACKED_TRIANGLE
@@ -49,6 +64,8 @@ def triangle_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
         s0 = s1 = s2 = s3 = zero
         for j in range(0, i, LANES):
             a0, a1, a2, a3 = load(tile, 0), load(tile, down), load(tile, 2 * down), load(tile, 3 * down)
+            prefetch(tile, 256)
+            prefetch(tile, 264)
             vj = load(v, j)
             s0, s1, s2, s3 = fma(a0, vj, s0), fma(a1, vj, s1), fma(a2, vj, s2), fma(a3, vj, s3)
             store(y, j, fma(a3, v3, fma(a2, v2, fma(a1, v1, fma(a0, v0, load(y, j))))))
@@ -79,12 +96,21 @@ def triangle_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
 def diagonal_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
     """Each stored diagonal also serves as its mirror image. Reads beyond either end fall on the halo."""
     vy = splat(0.0)
+    adjacent = a.diagonals > 0 and a.offsets[0] == 1
     for i in sweep(rows.start, rows.stop, BLOCK, rows.backward):
-        band, here = shift(a.values, i), shift(v, i)
+        band, here = shift(a.values, a.twins[i // BLOCK]), shift(v, i)
         v0, v1, v2, v3 = load(here, 0), load(here, 4), load(here, 8), load(here, 12)
         y0, y1 = multiply(load(band, 0), v0), multiply(load(band, 4), v1)
         y2, y3 = multiply(load(band, 8), v2), multiply(load(band, 12), v3)
-        for k in range(a.diagonals):
+        if adjacent:
+            # Loads that are off by one cost double, and these values are in registers already.
+            band = shift(band, a.spacing)
+            b0, b1, b2, b3 = load(band, 0), load(band, 4), load(band, 8), load(band, 12)
+            y0 = fma(b0, slide_up(v0, v1), fma(load(band, -1), load(here, -1), y0))
+            y1 = fma(b1, slide_up(v1, v2), fma(slide_down(b0, b1), slide_down(v0, v1), y1))
+            y2 = fma(b2, slide_up(v2, v3), fma(slide_down(b1, b2), slide_down(v1, v2), y2))
+            y3 = fma(b3, load(here, 13), fma(slide_down(b2, b3), slide_down(v2, v3), y3))
+        for k in range(int(adjacent), a.diagonals):
             band, d = shift(band, a.spacing), a.offsets[k]
             mirror, before, after = shift(band, -d), shift(here, -d), shift(here, d)
             y0 = fma(load(band, 0), load(after, 0), fma(load(mirror, 0), load(before, 0), y0))

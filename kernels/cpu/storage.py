@@ -18,6 +18,8 @@ TILE = LANES * LANES
 
 # A CSR entry costs about as much as this many values that are streamed four at a time without an index.
 _CSR_ENTRY_COST = 2
+# Past this many the coefficients evidently vary, and the search for repeats ends.
+_MAX_DISTINCT_BLOCKS = 1024
 
 _NO_VALUES = np.empty(0)
 _NO_OFFSETS = np.empty(0, np.int64)
@@ -33,6 +35,9 @@ class Storage(NamedTuple):
     last_rows: Vector = _NO_VALUES  # triangles: the rows after the last whole panel of four
     offsets: NDArray[np.int64] = _NO_OFFSETS  # diagonals: distances above the main one. CSR: row starts
     columns: NDArray[np.uint32] = _NO_COLUMNS
+    twins: NDArray[np.int64] = (
+        _NO_OFFSETS  # diagonals: for each block, the row whose values it may read instead
+    )
     halo: int = 0  # diagonals: the zeros that must precede and follow every vector
 
     def cost(self) -> int:
@@ -45,9 +50,8 @@ class Storage(NamedTuple):
             return np.array([0, padded(self.size)])
         shares = np.arange(parts) / parts
         if self.kind == CSR:
-            rows = np.searchsorted(self.offsets, shares * self.values.size)
-        else:
-            rows = self.size * (shares if self.kind == DIAGONALS else np.sqrt(shares))
+            shares = np.searchsorted(self.offsets, shares * self.values.size) / self.size
+        rows = self.size * (shares if self.kind >= DIAGONALS else np.sqrt(shares))
         return np.append(rows.astype(np.int64) // BLOCK * BLOCK, padded(self.size))
 
 
@@ -56,7 +60,7 @@ def padded(size: int) -> int:
 
 
 def spacing(size: int, halo: int) -> int:
-    """The distance between vectors in one buffer: not a multiple of a page, which would alias in the cache."""
+    """The distance between vectors in one buffer: never whole pages, which would alias in the cache."""
     length = padded(size) + halo
     return length if length < 512 else length + (72 - length) % 512
 
@@ -73,9 +77,9 @@ def choose(matrix: Matrix, reused: bool) -> Storage:
     if isinstance(matrix, np.ndarray):
         return _triangle(matrix, reused)
     n = matrix.shape[0]
-    values = np.require(matrix.data, np.float64, "CW")
+    values = np.require(matrix.data, np.float64, ["C", "W"])
     starts = matrix.indptr.astype(np.int64)
-    columns = np.require(matrix.indices, np.int32, "CW").view(np.uint32)
+    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
     slots = np.zeros(n, np.int64)
     _mark_diagonals(starts, columns, slots)
     offsets = np.flatnonzero(slots[1:]) + 1
@@ -92,12 +96,29 @@ def choose(matrix: Matrix, reused: bool) -> Storage:
     slots[offsets] = halo + stride * np.arange(1, offsets.size + 1)
     bands = aligned_zeros(halo + stride * (offsets.size + 1))
     _fill_diagonals(starts, columns, values, slots, bands)
-    return Storage(DIAGONALS, n, bands, offsets=offsets, halo=halo)
+    twins = np.arange(0, padded(n), BLOCK)
+    if reused:
+        runs = [slots[0], *slots[offsets], *(slots[offsets] - offsets)]
+        _share_repeated_blocks([bands[start : start + padded(n)] for start in runs], twins)
+    return Storage(DIAGONALS, n, bands, offsets=offsets, twins=twins, halo=halo)
+
+
+def _share_repeated_blocks(coefficients: list[Vector], twins: NDArray[np.int64]) -> None:
+    """Points each block of rows at the first with the same values.
+
+    A constant-coefficient stencil has only a few distinct blocks, which then stay in the fastest cache.
+    """
+    first_seen: dict[bytes, int] = {}
+    for block, row in enumerate(twins.tolist()):
+        values = b"".join(run[row : row + BLOCK].tobytes() for run in coefficients)
+        twins[block] = first_seen.setdefault(values, row)
+        if len(first_seen) > _MAX_DISTINCT_BLOCKS:
+            return
 
 
 def _triangle(matrix: Matrix, pack: bool) -> Storage:
     """The lower triangle, in panels of four rows. Packed, a panel is one run of 4 × 4 tiles."""
-    matrix = np.require(matrix, np.float64, "CW")
+    matrix = np.require(matrix, np.float64, ["C", "W"])
     n, panels = len(matrix), len(matrix) // LANES
     last_rows = matrix[panels * LANES :].ravel()
     if not pack:
