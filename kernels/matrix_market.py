@@ -149,7 +149,7 @@ def _read_entries(stream: TextIO, header: _Header) -> NDArray[np.float64]:
             )
     if count < header.entries:
         raise _ContentError(
-            f"the size line promises {header.entries:,} entries, but {count:,} follow; is the file cut short?",
+            f"the size line promises {header.entries:,} entries, but {count:,} follow; is it cut short?",
             header.lines,
         )
     entries = np.concatenate(chunks)

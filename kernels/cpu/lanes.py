@@ -71,18 +71,34 @@ def store(_: Any, base: Any, index: Any, value: Any) -> Any:
     return types.void(base, types.intp, _lanes), emit
 
 
+def _addresses(builder: Any, base: Any, indices: Any, start: Any) -> list[Any]:
+    first = builder.gep(indices, [start])
+    places = (builder.load(builder.gep(first, [_INT(lane)])) for lane in range(LANES))
+    return [builder.gep(base, [builder.zext(place, cgutils.intp_t)]) for place in places]
+
+
 @intrinsic
-def prefetch(_: Any, base: Any, index: Any) -> Any:
-    """Asks for the cache line of base[index]. The address need not be valid."""
+def gather(_: Any, base: Any, indices: Any, start: Any) -> Any:
+    """base[indices[start : start + 4]]"""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        vector = _VECTOR(ir.Undefined)
+        for lane, address in enumerate(_addresses(builder, *args)):
+            vector = builder.insert_element(vector, builder.load(address), _INT(lane))
+        return vector
+
+    return _lanes(base, types.CPointer(types.uint32), types.intp), emit
+
+
+@intrinsic
+def scatter(_: Any, base: Any, indices: Any, start: Any, value: Any) -> Any:
+    """base[indices[start : start + 4]] = value"""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
-        address = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        read, keep, data = _INT(0), _INT(3), _INT(1)
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, read, keep, data])
+        for lane, address in enumerate(_addresses(builder, *args[:3])):
+            builder.store(builder.extract_element(args[3], _INT(lane)), address)
 
-    return types.void(base, types.intp), emit
+    return types.void(base, types.CPointer(types.uint32), types.intp, _lanes), emit
 
 
 @intrinsic

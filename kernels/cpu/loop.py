@@ -51,12 +51,12 @@ def solve(a: Storage, work: Workspace, rules: Rules, part: int) -> Tally:
         a.kind,
         a.size,
         shift(pointer(a.values), a.halo),
+        a.pitch,
         pointer(a.last_rows),
         pointer(a.offsets),
         pointer(a.columns),
-        pointer(a.twins),
+        pointer(a.order),
         a.offsets.size,
-        work.spacing,
     )
     first, spacing = shift(pointer(work.vectors), a.halo), work.spacing
     s = System(
@@ -69,6 +69,7 @@ def solve(a: Storage, work: Workspace, rules: Rules, part: int) -> Tally:
         shift(first, INVERSE_DIAGONAL * spacing),
         rules.jacobi,
         shift(first, SHARES * spacing),
+        spacing,
         pointer(work.bounds),
         work.bounds.size - 1,
     )

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from .jit import kernel
 from .lanes import LANES, Pointer, add, fma, load, multiply, shift, splat, store, total
-from .products import Operator, Rows, csr_product, diagonal_product, sweep, triangle_product
-from .storage import BLOCK, CSR, DIAGONALS
+from .products import Operator, Rows, csr_product, diagonal_product, sliced_product, sweep, triangle_product
+from .storage import BLOCK, CSR, DIAGONALS, SLICES
 
 (
     MULTIPLY_P,  # q = Ap; gives p·q
@@ -36,11 +36,10 @@ class System(NamedTuple):
     p: Pointer
     q: Pointer
     b: Pointer
-    inverse_diagonal: (
-        Pointer  # z = inverse_diagonal · r is never stored: computing it is cheaper than reading it
-    )
+    inverse_diagonal: Pointer  # z is never stored: it is cheaper to compute again
     jacobi: bool
     shares: Pointer  # of a triangle's product, one vector for each part but the last
+    spacing: int  # between those
     bounds: Pointer
     parts: int
 
@@ -55,9 +54,11 @@ def run_part(s: System, job: Job, part: int) -> tuple[float, float]:
             return diagonal_product(a, rows, v, y), 0.0
         if a.kind == CSR:
             return csr_product(a, rows, v, y), 0.0
-        return triangle_product(
-            a, rows, v, y if part == s.parts - 1 else shift(s.shares, part * a.spacing)
-        ), 0.0
+        if a.kind == SLICES:
+            return sliced_product(a, rows, v, y), 0.0
+        if part < s.parts - 1:
+            y = shift(s.shares, part * s.spacing)
+        return triangle_product(a, rows, v, y), 0.0
     if job.step == RESIDUAL:
         return _subtract(s, rows, s.b, 1.0, s.r)
     if job.step == DESCEND:
@@ -102,11 +103,11 @@ def _subtract(s: System, rows: Rows, u: Pointer, alpha: float, v: Pointer) -> tu
 
 
 @kernel
-def gather(s: System, job: Job) -> None:
+def add_shares(s: System, job: Job) -> None:
     """Completes a triangle's product, whose parts also wrote to the rows above their own."""
     if job.step <= MULTIPLY_X and s.operator.kind < DIAGONALS:
         y = s.q if job.step == MULTIPLY_P else s.r
         for part in range(s.parts - 1):
-            share = shift(s.shares, part * s.operator.spacing)
+            share = shift(s.shares, part * s.spacing)
             for i in range(0, s.bounds[part + 1], LANES):
                 store(y, i, add(load(y, i), load(share, i)))

@@ -8,9 +8,10 @@ from .lanes import (
     Pointer,
     add,
     fma,
+    gather,
     load,
     multiply,
-    prefetch,
+    scatter,
     shift,
     slide_down,
     slide_up,
@@ -18,7 +19,7 @@ from .lanes import (
     store,
     total,
 )
-from .storage import BLOCK, PACKED_TRIANGLE, TILE
+from .storage import BLOCK, PACKED_TRIANGLE
 
 
 class Operator(NamedTuple):
@@ -26,13 +27,13 @@ class Operator(NamedTuple):
 
     kind: int
     size: int
-    values: Pointer  # diagonals: the main one, with the others following `spacing` apart
+    values: Pointer
+    pitch: int
     last_rows: Pointer
     offsets: Pointer
     columns: Pointer
-    twins: Pointer
+    order: Pointer
     diagonals: int
-    spacing: int
 
 
 class Rows(NamedTuple):
@@ -53,29 +54,25 @@ def triangle_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
     """Each entry left of the diagonal counts for its row and its column, so all of y[:stop] is written."""
     n, zero = a.size, splat(0.0)
     whole = n - n % LANES
-    packed = a.kind == PACKED_TRIANGLE
-    down, across = (LANES, TILE) if packed else (n, LANES)
     for j in range(0, rows.stop, LANES):
         store(y, j, zero)
 
     for i in sweep(rows.start, min(rows.stop, whole), LANES, rows.backward):
-        tile = shift(a.values, i * (i + LANES) // 2 if packed else i * n)
+        row0 = shift(a.values, i * (i + LANES) // (2 * LANES) if a.kind == PACKED_TRIANGLE else i * n)
+        row1, row2, row3 = shift(row0, a.pitch), shift(row0, 2 * a.pitch), shift(row0, 3 * a.pitch)
         v0, v1, v2, v3 = splat(v[i]), splat(v[i + 1]), splat(v[i + 2]), splat(v[i + 3])
         s0 = s1 = s2 = s3 = zero
         for j in range(0, i, LANES):
-            a0, a1, a2, a3 = load(tile, 0), load(tile, down), load(tile, 2 * down), load(tile, 3 * down)
-            prefetch(tile, 256)
-            prefetch(tile, 264)
+            a0, a1, a2, a3 = load(row0, j), load(row1, j), load(row2, j), load(row3, j)
             vj = load(v, j)
             s0, s1, s2, s3 = fma(a0, vj, s0), fma(a1, vj, s1), fma(a2, vj, s2), fma(a3, vj, s3)
             store(y, j, fma(a3, v3, fma(a2, v2, fma(a1, v1, fma(a0, v0, load(y, j))))))
-            tile = shift(tile, across)
-        # The tile on the diagonal is whole, so it counts for its rows only.
+        # The square on the diagonal is whole, so it counts for its rows only.
         vj = load(v, i)
-        y[i] += total(fma(load(tile, 0), vj, s0))
-        y[i + 1] += total(fma(load(tile, down), vj, s1))
-        y[i + 2] += total(fma(load(tile, 2 * down), vj, s2))
-        y[i + 3] += total(fma(load(tile, 3 * down), vj, s3))
+        y[i] += total(fma(load(row0, i), vj, s0))
+        y[i + 1] += total(fma(load(row1, i), vj, s1))
+        y[i + 2] += total(fma(load(row2, i), vj, s2))
+        y[i + 3] += total(fma(load(row3, i), vj, s3))
 
     for i in range(max(rows.start, whole), min(rows.stop, n)):
         row, v0, s0 = shift(a.last_rows, (i - whole) * n), splat(v[i]), zero
@@ -98,20 +95,20 @@ def diagonal_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
     vy = splat(0.0)
     adjacent = a.diagonals > 0 and a.offsets[0] == 1
     for i in sweep(rows.start, rows.stop, BLOCK, rows.backward):
-        band, here = shift(a.values, a.twins[i // BLOCK]), shift(v, i)
+        band, here = shift(a.values, a.order[i // BLOCK]), shift(v, i)
         v0, v1, v2, v3 = load(here, 0), load(here, 4), load(here, 8), load(here, 12)
         y0, y1 = multiply(load(band, 0), v0), multiply(load(band, 4), v1)
         y2, y3 = multiply(load(band, 8), v2), multiply(load(band, 12), v3)
         if adjacent:
             # Loads that are off by one cost double, and these values are in registers already.
-            band = shift(band, a.spacing)
+            band = shift(band, a.pitch)
             b0, b1, b2, b3 = load(band, 0), load(band, 4), load(band, 8), load(band, 12)
             y0 = fma(b0, slide_up(v0, v1), fma(load(band, -1), load(here, -1), y0))
             y1 = fma(b1, slide_up(v1, v2), fma(slide_down(b0, b1), slide_down(v0, v1), y1))
             y2 = fma(b2, slide_up(v2, v3), fma(slide_down(b1, b2), slide_down(v1, v2), y2))
             y3 = fma(b3, load(here, 13), fma(slide_down(b2, b3), slide_down(v2, v3), y3))
         for k in range(int(adjacent), a.diagonals):
-            band, d = shift(band, a.spacing), a.offsets[k]
+            band, d = shift(band, a.pitch), a.offsets[k]
             mirror, before, after = shift(band, -d), shift(here, -d), shift(here, d)
             y0 = fma(load(band, 0), load(after, 0), fma(load(mirror, 0), load(before, 0), y0))
             y1 = fma(load(band, 4), load(after, 4), fma(load(mirror, 4), load(before, 4), y1))
@@ -122,6 +119,19 @@ def diagonal_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
         store(y, i + 8, y2)
         store(y, i + 12, y3)
         vy = add(vy, add(fma(v0, y0, multiply(v1, y1)), fma(v2, y2, multiply(v3, y3))))
+    return float(total(vy))
+
+
+@kernel
+def sliced_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
+    """Four rows of about one length at a time. Here `rows` counts them in their stored order."""
+    vy = splat(0.0)
+    for i in range(rows.start, rows.stop, LANES):
+        sums = splat(0.0)
+        for entry in range(a.offsets[i // LANES], a.offsets[i // LANES + 1], LANES):
+            sums = fma(load(a.values, entry), gather(v, a.columns, entry), sums)
+        scatter(y, a.order, i, sums)
+        vy = fma(gather(v, a.order, i), sums, vy)
     return float(total(vy))
 
 

@@ -1,6 +1,6 @@
 """Chooses how to hold a symmetric matrix, from its entries alone, and converts it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +9,25 @@ from ..method import Matrix, Vector
 from .jit import entry_point
 from .lanes import LANES
 
-TRIANGLE, PACKED_TRIANGLE, DIAGONALS, CSR = range(4)
-NAMES = ("triangle in place", "packed triangle", "symmetric diagonals", "csr")
+TRIANGLE, PACKED_TRIANGLE, DIAGONALS, CSR, SLICES = range(5)
+NAMES = ("triangle in place", "packed triangle", "symmetric diagonals", "csr in place", "sliced rows")
 
 # Vectors are padded with zeros to whole blocks, so that no loop has a remainder.
 BLOCK = 4 * LANES
-TILE = LANES * LANES
 
-# A CSR entry costs about as much as this many values that are streamed four at a time without an index.
-_CSR_ENTRY_COST = 2
-# Past this many the coefficients evidently vary, and the search for repeats ends.
+# The time of an indexed entry, and of a triangle's for its two uses, against one use of a diagonal's.
+_INDEXED_COST, _TRIANGLE_COST = 3, 1.5
+# Past this many distinct blocks the coefficients evidently vary, and the search for repeats ends.
 _MAX_DISTINCT_BLOCKS = 1024
+# Rows are sorted by length only this far, which keeps neighbours near each other.
+_SORTING_WINDOW = 512
 
-_NO_VALUES = np.empty(0)
-_NO_OFFSETS = np.empty(0, np.int64)
-_NO_COLUMNS = np.empty(0, np.uint32)
+Offsets: TypeAlias = NDArray[np.int64]
+Indices: TypeAlias = NDArray[np.uint32]
+
+_NO_VALUES: Vector = np.empty(0)
+_NO_OFFSETS: Offsets = np.empty(0, np.int64)
+_NO_INDICES: Indices = np.empty(0, np.uint32)
 
 
 class Storage(NamedTuple):
@@ -32,25 +36,26 @@ class Storage(NamedTuple):
     kind: int
     size: int
     values: Vector
-    last_rows: Vector = _NO_VALUES  # triangles: the rows after the last whole panel of four
-    offsets: NDArray[np.int64] = _NO_OFFSETS  # diagonals: distances above the main one. CSR: row starts
-    columns: NDArray[np.uint32] = _NO_COLUMNS
-    twins: NDArray[np.int64] = (
-        _NO_OFFSETS  # diagonals: for each block, the row whose values it may read instead
-    )
+    pitch: int = 0  # from one row of a triangle's panel to the next, or from one diagonal to the next
+    last_rows: Vector = _NO_VALUES  # triangles: the rows after the last whole panel
+    offsets: Offsets = _NO_OFFSETS  # how far each diagonal is above the main one; where a row or slice starts
+    columns: Indices = _NO_INDICES
+    order: Indices = _NO_INDICES  # diagonals: the row where each block reads its values; slices: their rows
     halo: int = 0  # diagonals: the zeros that must precede and follow every vector
 
     def cost(self) -> int:
-        """About how many values one product reads."""
+        """The time of one product, in the time that streaming one value takes."""
+        if self.kind >= CSR:
+            return _INDEXED_COST * self.values.size
         return self.values.size // 2 if self.kind == TRIANGLE else self.values.size
 
-    def split(self, parts: int) -> NDArray[np.int64]:
+    def split(self, parts: int) -> Offsets:
         """The first row of each of `parts` equally costly runs of blocks, and then the padded size."""
         if parts == 1:
-            return np.array([0, padded(self.size)])
+            return np.array([0, padded(self.size)], np.int64)
         shares = np.arange(parts) / parts
-        if self.kind == CSR:
-            shares = np.searchsorted(self.offsets, shares * self.values.size) / self.size
+        if self.kind >= CSR:
+            shares = np.searchsorted(self.offsets, shares * self.offsets[-1]) / self.offsets.size
         rows = self.size * (shares if self.kind >= DIAGONALS else np.sqrt(shares))
         return np.append(rows.astype(np.int64) // BLOCK * BLOCK, padded(self.size))
 
@@ -77,78 +82,104 @@ def choose(matrix: Matrix, reused: bool) -> Storage:
     if isinstance(matrix, np.ndarray):
         return _triangle(matrix, reused)
     n = matrix.shape[0]
-    values = np.require(matrix.data, np.float64, ["C", "W"])
-    starts = matrix.indptr.astype(np.int64)
-    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
-    slots = np.zeros(n, np.int64)
-    _mark_diagonals(starts, columns, slots)
-    offsets = np.flatnonzero(slots[1:]) + 1
-
-    # A diagonal is read twice, once for each side; a triangle once, for both.
-    diagonals, triangle = (2 * offsets.size + 1) * n / 2, n * n / 4
-    if min(diagonals, triangle) > _CSR_ENTRY_COST * values.size:
-        return Storage(CSR, n, values, offsets=starts, columns=columns)
-    if triangle < diagonals:
+    csr = Storage(
+        CSR,
+        n,
+        np.require(matrix.data, np.float64, ["C", "W"]),
+        offsets=matrix.indptr.astype(np.int64),
+        columns=np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32),
+    )
+    used = np.zeros(n, np.bool_)
+    _mark_diagonals(csr, used)
+    offsets = np.flatnonzero(used)
+    as_diagonals, as_triangle = (2 * offsets.size + 1) * n, _TRIANGLE_COST * n * n / 2
+    if csr.cost() < min(as_diagonals, as_triangle):
+        return _slices(csr) if reused else csr
+    if as_triangle < as_diagonals:
         return _triangle(matrix.toarray(), reused)
+    return _diagonals(csr, offsets, reused)
+
+
+def _triangle(matrix: Matrix, pack: bool) -> Storage:
+    """The lower triangle, in panels of four rows that end with their square on the diagonal.
+
+    Packed, the panels lie side by side in four long rows, which memory delivers faster than one.
+    """
+    matrix = np.require(matrix, np.float64, ["C", "W"])
+    n = len(matrix)
+    whole = n - n % LANES
+    last_rows = matrix[whole:].ravel()
+    if not pack:
+        return Storage(TRIANGLE, n, matrix.ravel(), n, last_rows)
+    pitch = spacing(whole * (whole + LANES) // (2 * LANES), 0)
+    packed = aligned_zeros(LANES * pitch)
+    start = 0
+    for end in range(LANES, whole + 1, LANES):
+        packed.reshape(LANES, pitch)[:, start : start + end] = matrix[end - LANES : end, :end]
+        start += end
+    return Storage(PACKED_TRIANGLE, n, packed, pitch, last_rows)
+
+
+def _diagonals(csr: Storage, offsets: Offsets, share_repeats: bool) -> Storage:
+    """The main diagonal and those above it, each indexed by row and between two halos."""
+    n = csr.size
     halo = padded(int(offsets[-1])) if offsets.size else 0
-    stride = spacing(n, halo)
-    slots[0] = halo
-    slots[offsets] = halo + stride * np.arange(1, offsets.size + 1)
-    bands = aligned_zeros(halo + stride * (offsets.size + 1))
-    _fill_diagonals(starts, columns, values, slots, bands)
-    twins = np.arange(0, padded(n), BLOCK)
-    if reused:
-        runs = [slots[0], *slots[offsets], *(slots[offsets] - offsets)]
-        _share_repeated_blocks([bands[start : start + padded(n)] for start in runs], twins)
-    return Storage(DIAGONALS, n, bands, offsets=offsets, twins=twins, halo=halo)
+    pitch = spacing(n, halo)
+    starts = np.full(n, halo, np.int64)
+    starts[offsets] += pitch * np.arange(1, offsets.size + 1)
+    bands = aligned_zeros(halo + pitch * (offsets.size + 1))
+    _fill_diagonals(csr, starts, bands)
+    order = np.arange(0, padded(n), BLOCK, np.uint32)
+    if share_repeats:
+        runs = [halo, *starts[offsets], *(starts[offsets] - offsets)]
+        _share_repeated_blocks([bands[start:] for start in runs], order)
+    return Storage(DIAGONALS, n, bands, pitch, offsets=offsets, order=order, halo=halo)
 
 
-def _share_repeated_blocks(coefficients: list[Vector], twins: NDArray[np.int64]) -> None:
+def _share_repeated_blocks(coefficients: list[Vector], order: Indices) -> None:
     """Points each block of rows at the first with the same values.
 
     A constant-coefficient stencil has only a few distinct blocks, which then stay in the fastest cache.
     """
     first_seen: dict[bytes, int] = {}
-    for block, row in enumerate(twins.tolist()):
+    for block, row in enumerate(order.tolist()):
         values = b"".join(run[row : row + BLOCK].tobytes() for run in coefficients)
-        twins[block] = first_seen.setdefault(values, row)
+        order[block] = first_seen.setdefault(values, row)
         if len(first_seen) > _MAX_DISTINCT_BLOCKS:
             return
 
 
-def _triangle(matrix: Matrix, pack: bool) -> Storage:
-    """The lower triangle, in panels of four rows. Packed, a panel is one run of 4 × 4 tiles."""
-    matrix = np.require(matrix, np.float64, ["C", "W"])
-    n, panels = len(matrix), len(matrix) // LANES
-    last_rows = matrix[panels * LANES :].ravel()
-    if not pack:
-        return Storage(TRIANGLE, n, matrix.ravel(), last_rows)
-    packed = aligned_zeros(TILE * panels * (panels + 1) // 2)
-    tiles = packed.reshape(-1, LANES, LANES)
-    for k in range(panels):
-        panel = matrix[k * LANES : (k + 1) * LANES, : (k + 1) * LANES]
-        tiles[k * (k + 1) // 2 :][: k + 1] = panel.reshape(LANES, -1, LANES).swapaxes(0, 1)
-    return Storage(PACKED_TRIANGLE, n, packed, last_rows)
+def _slices(csr: Storage) -> Storage:
+    """Four rows of about one length, interleaved and filled up with zeros, so that they share a loop."""
+    rows = np.arange(padded(csr.size))
+    lengths = np.pad(np.diff(csr.offsets), (0, rows.size - csr.size))
+    order = np.lexsort((lengths, rows // _SORTING_WINDOW))
+    widths = lengths[order].reshape(-1, LANES).max(axis=1)
+    offsets = np.concatenate([[0], np.cumsum(LANES * widths)])
+
+    first = np.empty_like(rows)
+    first[order] = offsets[rows // LANES] + rows % LANES
+    count = csr.offsets[-1]
+    places = np.repeat(first[: csr.size] - LANES * csr.offsets[:-1], lengths[: csr.size])
+    places += LANES * np.arange(count)
+    values, columns = aligned_zeros(offsets[-1]), np.zeros(offsets[-1], np.uint32)
+    values[places], columns[places] = csr.values[:count], csr.columns[:count]
+    return Storage(SLICES, csr.size, values, offsets=offsets, columns=columns, order=order.astype(np.uint32))
 
 
 @entry_point
-def _mark_diagonals(starts: NDArray[np.int64], columns: NDArray[np.uint32], used: NDArray[np.int64]) -> None:
-    for row in range(used.size):
-        for entry in range(starts[row], starts[row + 1]):
-            if columns[entry] > row:
-                used[columns[entry] - row] = 1
+def _mark_diagonals(csr: Storage, used: NDArray[np.bool_]) -> None:
+    """used[d] is set if some A[i, i + d] is stored, for d > 0."""
+    for row in range(csr.size):
+        for entry in range(csr.offsets[row], csr.offsets[row + 1]):
+            used[max(csr.columns[entry] - row, 0)] = True  # no branch to mispredict on irregular rows
+    used[0] = False
 
 
 @entry_point
-def _fill_diagonals(
-    starts: NDArray[np.int64],
-    columns: NDArray[np.uint32],
-    values: Vector,
-    slots: NDArray[np.int64],
-    bands: Vector,
-) -> None:
-    """A[i, i + d] goes to bands[slots[d] + i]."""
-    for row in range(slots.size):
-        for entry in range(starts[row], starts[row + 1]):
-            if columns[entry] >= row:
-                bands[slots[columns[entry] - row] + row] += values[entry]
+def _fill_diagonals(csr: Storage, starts: Offsets, bands: Vector) -> None:
+    """A[i, i + d] goes to bands[starts[d] + i]."""
+    for row in range(csr.size):
+        for entry in range(csr.offsets[row], csr.offsets[row + 1]):
+            if csr.columns[entry] >= row:
+                bands[starts[csr.columns[entry] - row] + row] += csr.values[entry]

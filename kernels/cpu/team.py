@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .atomics import exchange, observe, publish, yield_core
 from .jit import kernel
 from .lanes import Pointer, shift
-from .passes import Job, System, gather, run_part
+from .passes import Job, System, add_shares, run_part
 
 # The words that each part has in either array: two cache lines, which processors fetch as a pair.
 SLOT = 16
@@ -53,7 +53,7 @@ def run(s: System, board: Board, step: int, alpha: float, beta: float) -> tuple[
         first += board.notes[part * SLOT]
         second += board.notes[part * SLOT + 1]
     if s.parts > 1:
-        gather(s, job)
+        add_shares(s, job)
     return first, second
 
 

@@ -28,8 +28,8 @@ def ones_task(matrix: Matrix, scope: Scope = "prepared", threads: int = 1) -> Ta
         ("dense", "api", "triangle in place"),
         ("filled", "prepared", "packed triangle"),
         ("banded", "prepared", "symmetric diagonals"),
-        ("unstructured", "prepared", "csr"),
-        ("arrow", "api", "csr"),
+        ("unstructured", "prepared", "sliced rows"),
+        ("arrow", "api", "csr in place"),
     ],
 )
 def test_storage_follows_the_entries(shape: str, scope: Scope, storage: str) -> None:
@@ -40,7 +40,7 @@ def test_renumbering_a_grid_changes_the_storage_but_not_the_work() -> None:
     problem = build(CASES["poisson-32"])
     order = np.random.default_rng(0).permutation(problem.case.size)
     task = Task(problem.matrix[order][:, order], problem.b[order])
-    assert native(task).setup["storage"] == "csr"
+    assert native(task).setup["storage"] == "sliced rows"
     assert cg.work(cg.solved(native, task)) == ("converged", 118, 122, 2)
 
 
@@ -49,6 +49,14 @@ def test_one_odd_coefficient_in_a_stencil_is_not_lost(row: int, column: int) -> 
     matrix = build(CASES["poisson-32"]).matrix
     matrix[row, column] = matrix[column, row] = matrix[row, column] + 0.25
     cg.assert_follows_the_reference(native, Task(matrix, np.random.default_rng(0).standard_normal(1024)))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("scope", ["prepared", "api"])
+@pytest.mark.parametrize("shape", ["banded", "unstructured", "arrow"])
+def test_large_sparse_systems(shape: str, scope: Scope, threads: int) -> None:
+    task = ones_task(cg.random_spd(shape, 20_003, seed=1), scope, threads)
+    cg.assert_follows_the_reference(native, replace(task, options=cg.JACOBI))
 
 
 def test_api_scope_converts_the_matrix_in_every_solve() -> None:
