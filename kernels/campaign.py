@@ -39,6 +39,8 @@ def open_campaign(path: Path, configurations: Sequence[Configuration], host: str
         "solver_digest": f"sha256:{source_digest()}",
     }
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file; give --out a file that can be written")
         if path.exists() and (content := path.read_bytes()):
             return _resume(path, content, identity)
         campaign = {
@@ -66,6 +68,7 @@ def run_campaign(path: Path, document: Document, configurations: Sequence[Config
     order += [(configuration, "reverse") for configuration in reversed(configurations)]
     done = {(artifact["configuration"], artifact["direction"]) for artifact in workers}
     campaign["failures"] = []
+    saved = path.read_bytes()
     with ProgressBar(len(order)) as bar:
         for index, (configuration, direction) in enumerate(order):
             if (configuration.name, direction) in done:
@@ -78,7 +81,9 @@ def run_campaign(path: Path, document: Document, configurations: Sequence[Config
                 campaign["failures"].append(label | {"reason": str(error)})
             if len(workers) == len(order):
                 campaign.update(complete=True, finished_at=_now())
-            _save(path, document)
+            if path.exists() and path.read_bytes() != saved:
+                raise InputError(f"another run is writing to {path}, so this one has stopped")
+            saved = _save(path, document)
 
 
 def _resume(path: Path, content: bytes, identity: dict[str, str]) -> Document:
@@ -110,17 +115,20 @@ def _plan_digest(configurations: Sequence[Configuration]) -> str:
     return f"sha256:{digest.hexdigest()}"
 
 
-def _save(path: Path, document: Document) -> None:
-    """Replaces the file whole, so an interruption leaves the last good version."""
-    aside = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def _save(path: Path, document: Document) -> bytes:
+    """Replaces the file whole, so an interruption leaves the last good version. Returns what it wrote."""
+    content = (json.dumps(document, sort_keys=True, indent=1, allow_nan=False) + "\n").encode()
+    target = path.resolve()  # a link stays a link
+    aside = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        with aside.open("w", encoding="utf-8") as stream:
-            stream.write(json.dumps(document, sort_keys=True, indent=1, allow_nan=False) + "\n")
+        with aside.open("wb") as stream:
+            stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
-        aside.replace(path)
+        aside.replace(target)
     finally:
         aside.unlink(missing_ok=True)
+    return content
 
 
 def _now() -> str:

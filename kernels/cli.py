@@ -23,7 +23,16 @@ from .problems import SEED
 T = TypeVar("T")
 
 MAX_THREADS = 1024
-_GRID_OPTIONS = ("preconditioners", "algorithms", "scopes", "threads", "warmups", "rounds", "repetitions")
+_GRID_OPTIONS = (
+    "preconditioners",
+    "algorithms",
+    "scopes",
+    "threads",
+    "maxiter",
+    "warmups",
+    "rounds",
+    "repetitions",
+)
 _SUITE_LABELS = {s.label.format(device=device): name for name, s in SUITES.items() for device in ENTRIES}
 
 _EXAMPLES = """\
@@ -82,6 +91,7 @@ def parser(prog: str) -> ArgumentParser:
     add_list("--algorithm", "algorithms", _one_of(("standard", "explicit")), "standard, explicit")
     add_list("--scope", "scopes", _one_of(("prepared", "api", "session")), "prepared, api, session (CUDA)")
     add_list("--threads", "threads", _integer(1, MAX_THREADS), "CPU threads, such as 1,2")
+    add("--maxiter", type=_integer(1, 10**9), metavar="N", help=f"the most updates (default: {Grid.maxiter})")
 
     add = result.add_argument_group("sampling").add_argument
     add("--rounds", type=_integer(1), metavar="N", help="timed rounds, rounded up to whole Williams cycles")
@@ -111,8 +121,8 @@ def run(args: Namespace) -> tuple[int, Path | None]:
     except KeyboardInterrupt:
         print(f"Interrupted. {resume}", file=sys.stderr)
         return 130, path
-    except OSError as error:
-        print(f"error: {error}. {resume}", file=sys.stderr)
+    except (OSError, InputError) as error:
+        print(f"error: {error}", file=sys.stderr)
         return 1, path
     print(summary.render(document), flush=True)
     print(f"Wrote {path}" if document["campaign"]["complete"] else f"Unfinished. {resume}", file=sys.stderr)

@@ -52,7 +52,7 @@ class Gate:
             if not math.isclose(norm, self.reference_norm, rel_tol=FIXED_WORK_AGREEMENT):
                 return f"‖b − Ax‖ = {norm:.9g}, but the reference loop ends at {self.reference_norm:.9g}"
         elif outcome.status != "converged":
-            return f"did not converge in {outcome.iterations} updates: {self._shortfall(norm)}"
+            return f"did not converge in {outcome.iterations} updates (--maxiter): {self._shortfall(norm)}"
         elif not norm <= self.threshold * ROUNDING_ALLOWANCE < math.inf:
             return f"claims to have converged, but {self._shortfall(norm)}"
         return None

@@ -99,7 +99,9 @@ def _read_header(stream: TextIO) -> _Header:
     number, line = next(lines, (1, ""))
     banner = line.lower().split()
     if len(banner) != 5 or banner[0].lstrip("%") != "matrixmarket" or banner[1] != "matrix":
-        raise _ContentError(f"a Matrix Market file starts with a line like '{_BANNER}'", number)
+        raise _ContentError(
+            f"a Matrix Market file starts with a line like '{_BANNER}', not {_quote(line.split())}", number
+        )
     layout, field, symmetry = banner[2:]
     dense = layout == "array"
     for word, allowed in (

@@ -121,7 +121,7 @@ def _configurations(
         if (algorithm, preconditioner) == ("explicit", "jacobi") or (device, scope) == ("cpu", "session"):
             continue
         options = Options(
-            cast(Any, algorithm), cast(Any, preconditioner), maxiter=first.fixed_updates or Options.maxiter
+            cast(Any, algorithm), cast(Any, preconditioner), maxiter=first.fixed_updates or grid.maxiter
         )
         names = chosen or line_up(device, strategies, options, threads)
         if suited := tuple(name for name in names if ENTRIES[device][name].layout in (None, first.layout)):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .cases import Device
+from .method import Options
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Grid:
     algorithms: tuple[str, ...] = ("standard",)
     scopes: tuple[str, ...] = ("prepared",)
     threads: tuple[int, ...] = (1,)
+    maxiter: int = Options.maxiter
     warmups: int = 3
     rounds: int = 36
     repetitions: int = 1

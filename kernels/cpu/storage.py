@@ -129,7 +129,7 @@ def _diagonals(csr: Storage, offsets: Offsets, share_repeats: bool) -> Storage:
     starts[offsets] += pitch * np.arange(1, offsets.size + 1)
     bands = aligned_zeros(halo + pitch * (offsets.size + 1))
     _fill_diagonals(csr, starts, bands)
-    order = np.arange(0, padded(n), BLOCK, np.uint32)
+    order = np.arange(0, padded(n), BLOCK, dtype=np.uint32)
     if share_repeats:
         runs = [halo, *starts[offsets], *(starts[offsets] - offsets)]
         _share_repeated_blocks([bands[start:] for start in runs], order)

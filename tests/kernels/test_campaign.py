@@ -120,6 +120,17 @@ def test_a_dead_worker_is_reported_and_run_again(
     assert load(path)["campaign"]["failures"] == []
 
 
+def test_a_run_stops_rather_than_overwrite_another(tmp_path: Path) -> None:
+    path = tmp_path / "out.json"
+    command = [sys.executable, "-m", "kernelhouse.kernels", *TWO_SUITES, "--out", str(path)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr is not None
+        assert process.stderr.readline().startswith("[1/4]")
+        path.write_text("theirs")
+        assert "another run is writing" in process.stderr.read()
+    assert (process.returncode, path.read_text()) == (1, "theirs")
+
+
 def test_an_indefinite_matrix_reports_its_breakdown(tmp_path: Path, capsys: Capture) -> None:
     path = tmp_path / "out.json"
     matrix = diagonal_file(tmp_path / "saddle.mtx", 1, -2, 3)

@@ -30,6 +30,8 @@ def test_full_preset_covers_the_method(device: Device, scopes: set[str]) -> None
 def test_only_the_fixed_work_case_lowers_the_update_limit() -> None:
     poisson, dense = plan(PRESETS["large"].grids("cpu"), "cpu", seed=1)
     assert (poisson.options.maxiter, dense.options.maxiter) == (500, 2000)
+    poisson, dense = plan([Grid(suites=("csr-large", "dense"), maxiter=9000)], "cpu", seed=1)
+    assert (poisson.options.maxiter, dense.options.maxiter) == (500, 9000)
 
 
 def test_line_up_follows_threads_preconditioner_and_suite() -> None:
