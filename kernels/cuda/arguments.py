@@ -40,7 +40,7 @@ class Arguments(ctypes.Structure):
         ("refresh", c_int),
         ("block_rows", c_int),
         ("halo", c_int),
-        ("long_row_count", c_int),
+        ("long_row", c_int),
         ("offsets", c_int * MAX_DIAGONALS),
     )
 

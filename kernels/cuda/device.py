@@ -10,7 +10,7 @@ import cupy
 import numpy as np
 
 from ..method import Task
-from .plan import Gpu
+from .plan import MAX_BLOCKS, Gpu
 
 Array: TypeAlias = Any  # a CuPy array
 fence = cupy.cuda.runtime.deviceSynchronize
@@ -59,7 +59,7 @@ def cupy_matrix(task: Task) -> Array:
 def current_gpu() -> Gpu:
     properties = _properties()
     return Gpu(
-        processors=properties["multiProcessorCount"],
+        processors=min(properties["multiProcessorCount"], MAX_BLOCKS),
         shared_bytes=properties["sharedMemPerBlockOptin"],
         hopper=properties["major"] == 9,
     )

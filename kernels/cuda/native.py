@@ -97,10 +97,11 @@ class Solve:
             self._arguments.offsets = pattern.offsets
             diagonals = cupy.zeros((len(pattern.offsets), system.n))
             self._point(values=run_setup("store_diagonals", self._arguments, diagonals))
-        elif plan.storage == "csr" and pattern.widest_row > (limit := int(plan.shape["LONG_ROW"])):
-            long_rows = cupy.flatnonzero(cupy.diff(system.row_starts) > limit).astype(np.int32)
-            self._arguments.long_row_count = len(long_rows)
-            self._point(long_rows=long_rows)
+        elif plan.storage == "csr":
+            self._arguments.long_row = plan.long_row
+            if pattern.widest_row > plan.long_row:
+                long_rows = cupy.zeros(1 + pattern.entries // plan.long_row, np.int32)
+                self._point(long_rows=run_setup("list_long_rows", self._arguments, long_rows))
         return plan
 
     def _survey(self, system: System) -> Pattern:

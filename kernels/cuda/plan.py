@@ -1,10 +1,9 @@
 """Chooses a kernel and its shape from a matrix's size and pattern. Needs no GPU."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from ..method import Options
-from .arguments import MAX_DIAGONALS
 
 Storage: TypeAlias = Literal["resident_dense", "triangle", "resident_sparse", "diagonals", "csr"]
 Team: TypeAlias = Literal["Block", "Cluster", "Grid"]
@@ -12,8 +11,13 @@ Macros: TypeAlias = dict[str, int | str]
 
 DOUBLE = 8
 STATIC_SHARED_BYTES = 4096  # left for the teams' own buffers
-STREAMING_THREADS = 1024
-RESIDENT_WIDTHS = (5, 7, 9, 16, 32)  # rows are padded to one of these, so that few kernels are compiled
+MAX_BLOCKS = 256  # a grid's sum has one thread collect each block's term
+# Every warp repeats the scalar work of an iteration, so one warp for each scheduler is fastest.
+FEW_THREADS = 128
+# What a thread's 255 registers hold beside its vectors: entries of a dense matrix, or sparse rows by
+# their padded width. Padding to a few widths keeps the compiled kernels few.
+REGISTER_ENTRIES = 64
+ROWS_PER_THREAD = {5: 4, 7: 4, 9: 4, 16: 2, 32: 1}
 MAX_HALO = 2048  # past this, a cluster's messages cost more than going through L2
 
 
@@ -56,6 +60,7 @@ class Plan:
     scratch_doubles: int = 0
     block_rows: int = 0
     halo: int = 0
+    long_row: int = 0
 
     def macros(self, gpu: Gpu, options: Options) -> Macros:
         return {
@@ -79,20 +84,20 @@ def plan_sparse(n: int, pattern: Pattern, gpu: Gpu) -> Plan:
 
 def _resident_dense(n: int, gpu: Gpu) -> Plan | None:
     size = max(32, _power_of_two(n))
-    threads = min(size, 256)
+    threads = min(size, FEW_THREADS) if size <= 4 * FEW_THREADS else 2 * FEW_THREADS
     columns = _ceil_div(n, threads)
     team: Team
-    if size <= 64:
+    if size == 32:
         team, rows, blocks = "Block", size, 1
-    elif gpu.hopper and size <= 32 * gpu.max_cluster:
-        team, rows, blocks = "Cluster", size // gpu.max_cluster, gpu.max_cluster
+    elif size <= 16 * gpu.max_cluster:
+        rows = max(8, size // gpu.max_cluster)
+        team, blocks = "Cluster", size // rows
     else:
         rows = max(8, _power_of_two(_ceil_div(n, gpu.processors)))
         team, blocks = "Grid", _ceil_div(n, rows)
-    # A thread has room for 64 matrix entries, or fewer beside many columns' worth of vectors.
-    register_rows = min(rows, (64 if columns <= 4 else 48) // columns)
+    register_rows = min(rows, REGISTER_ENTRIES // columns)
     shared_bytes = (rows - register_rows) * columns * threads * DOUBLE
-    if columns > 8 or rows > 64 or shared_bytes > gpu.shared_bytes - STATIC_SHARED_BYTES:
+    if columns > 8 or rows > 32 or shared_bytes > gpu.shared_bytes - STATIC_SHARED_BYTES:
         return None
     shape: Macros = {"ROWS": rows, "REGISTER_ROWS": register_rows, "COLUMNS": columns}
     return Plan("resident_dense", team, blocks, threads, shape, shared_bytes)
@@ -100,26 +105,29 @@ def _resident_dense(n: int, gpu: Gpu) -> Plan | None:
 
 def _triangle(n: int, gpu: Gpu) -> Plan:
     # Large tiles leave fewer subtotals; small ones share the work out more evenly.
-    tile = 256 if (n // 256) ** 2 >= 16 * gpu.processors else 128
-    shape: Macros = {"TILE": tile, "LOADS": 16, "LOAD": "__ldg", "VECTORS_ON_CHIP": 0}
-    block_rows = 32 * _ceil_div(n, 32 * gpu.processors)
-    scratch = (3 + _ceil_div(n, tile)) * n
-    return Plan("triangle", "Grid", gpu.processors, 512, shape, 0, scratch, block_rows)
+    tile = 256 if (n // 256) ** 2 >= 7 * gpu.processors else 128
+    return Plan(
+        "triangle",
+        "Grid",
+        gpu.processors,
+        512,
+        {"TILE": tile, "VECTORS_ON_CHIP": 0},
+        scratch_doubles=(3 + _ceil_div(n, tile)) * n,
+        block_rows=32 * _ceil_div(n, 32 * gpu.processors),
+    )
 
 
 def _resident_sparse(n: int, pattern: Pattern, gpu: Gpu) -> Plan | None:
-    width = next((width for width in RESIDENT_WIDTHS if width >= pattern.widest_row), None)
+    width = min((width for width in ROWS_PER_THREAD if width >= pattern.widest_row), default=None)
     if width is None:
         return None
-    # A row takes three registers an entry and twelve for its vectors; 256 threads have 255 each.
-    capacity = 256 * _power_of_two(216 // (3 * width + 12) + 1) // 2
+    roomy_block = FEW_THREADS * ROWS_PER_THREAD[width]
     size = max(32, _power_of_two(n))
-    blocks = 1 if size <= min(capacity, 1024) else min(gpu.max_cluster, size // 256)
-    halo = pattern.bandwidth if blocks > 1 else 0
-    span = size // blocks
-    if span > capacity or halo > MAX_HALO:
+    blocks = 1 if size <= 2 * roomy_block else min(gpu.max_cluster, size // FEW_THREADS)
+    span, halo = size // blocks, pattern.bandwidth if blocks > 1 else 0
+    if span > 2 * roomy_block or halo > MAX_HALO:
         return None
-    threads = min(span, 256)
+    threads = min(span, FEW_THREADS) if span <= roomy_block else 2 * FEW_THREADS
     shape: Macros = {"ROWS": span // threads, "WIDTH": width}
     team: Team = "Cluster" if blocks > 1 else "Block"
     return Plan("resident_sparse", team, blocks, threads, shape, (span + 2 * halo) * DOUBLE, halo=halo)
@@ -129,17 +137,18 @@ def _diagonals(n: int, pattern: Pattern, gpu: Gpu) -> Plan | None:
     # Worth it only if the diagonals, gaps included, take fewer bytes than CSR's 12 an entry.
     if pattern.offsets is None or len(pattern.offsets) * n * DOUBLE > pattern.entries * 12:
         return None
-    assert len(pattern.offsets) <= MAX_DIAGONALS
-    return _streamed("diagonals", {"DIAGONALS": len(pattern.offsets), "UNROLL": 2}, n, STREAMING_THREADS, gpu)
+    return _streamed("diagonals", {"DIAGONALS": len(pattern.offsets)}, n, 1, gpu)
 
 
 def _csr(n: int, pattern: Pattern, gpu: Gpu) -> Plan:
     lanes = min(32, _power_of_two(_ceil_div(pattern.entries, 4 * n)))
-    return _streamed("csr", {"LANES": lanes, "LONG_ROW": 256 * lanes}, n, STREAMING_THREADS // lanes, gpu)
+    return replace(_streamed("csr", {"LANES": lanes}, n, lanes, gpu), long_row=128 * lanes)
 
 
-def _streamed(storage: Storage, shape: Macros, n: int, rows_at_once: int, gpu: Gpu) -> Plan:
-    block_rows = max(rows_at_once, 32 * _ceil_div(n, 32 * gpu.processors))
+def _streamed(storage: Storage, shape: Macros, n: int, lanes: int, gpu: Gpu) -> Plan:
+    # Many threads hide the latency of memory, but make each sum slower.
+    threads = min(1024, max(MAX_BLOCKS, _power_of_two(n * lanes // (4 * gpu.processors))))
+    block_rows = max(threads // lanes, 32 * _ceil_div(n, 32 * gpu.processors))
     blocks = _ceil_div(n, block_rows)
     vector_bytes = 3 * block_rows * DOUBLE
     on_chip = vector_bytes <= gpu.shared_bytes - STATIC_SHARED_BYTES
@@ -147,7 +156,7 @@ def _streamed(storage: Storage, shape: Macros, n: int, rows_at_once: int, gpu: G
         storage,
         "Grid" if blocks > 1 else "Block",
         blocks,
-        STREAMING_THREADS,
+        threads,
         {**shape, "VECTORS_ON_CHIP": int(on_chip)},
         shared_bytes=vector_bytes if on_chip else 0,
         scratch_doubles=n if on_chip else 3 * n,

@@ -29,7 +29,7 @@ struct Arguments {
   const double* values;  // dense rows, CSR entries or diagonals
   const long long* row_starts;
   const int* columns;
-  const int* long_rows;
+  const int* long_rows;  // null, or a count and then the rows with more than long_row entries
   const double* b;
   const double* scale;  // 1 / diagonal, with Jacobi
   double* x;
@@ -38,7 +38,7 @@ struct Arguments {
   Report* report;
   double rtol, atol;
   int n, maxiter, refresh;
-  int block_rows, halo, long_row_count;
+  int block_rows, halo, long_row;
   int offsets[max_diagonals];
 };
 

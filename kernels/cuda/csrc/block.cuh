@@ -26,7 +26,7 @@ class Block {
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       const double* row = subtotals[turn][k];
-      terms[k] = warps <= 8 ? tree_sum<warps>(row) : warp_sum(lane() < warps ? row[lane()] : 0);
+      terms[k] = warps <= 16 ? tree_sum<warps>(row) : warp_sum(lane() < warps ? row[lane()] : 0);
     }
   }
 

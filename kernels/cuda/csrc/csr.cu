@@ -4,16 +4,15 @@
 
 struct Csr {
   static constexpr int lanes = LANES;
-  static constexpr int long_row = LONG_ROW;  // args.long_rows lists the rows with more entries
 
   __device__ void multiply(const Arguments& args, Team&, Rows rows, const double* v, double* out) const {
     for (int first = 0; first < rows.count; first += threads / lanes) {
       const int i = first + threadIdx.x / lanes, row = rows.first + i;
-      const bool mine = i < rows.count && args.row_starts[row + 1] - args.row_starts[row] <= long_row;
+      const bool mine = i < rows.count && args.row_starts[row + 1] - args.row_starts[row] <= args.long_row;
       const double total = lane_sum<lanes>(mine ? share_of_row<lanes>(args, row, v) : 0);
       if (mine && threadIdx.x % lanes == 0) out[i] = total;
     }
-    for (int k = 0; k < args.long_row_count; ++k) {
+    for (int k = args.long_rows ? args.long_rows[0] : 0; k > 0; --k) {
       const int row = args.long_rows[k], i = row - rows.first;
       if (i < 0 || i >= rows.count) continue;
       double total[1] = {share_of_row<threads>(args, row, v)};
@@ -36,4 +35,6 @@ struct Csr {
   }
 };
 
-extern "C" __global__ void TEAM_SHAPE solve(const __grid_constant__ Arguments args) { run<Streamed<Csr>>(args); }
+extern "C" __global__ void TEAM_SHAPE solve(const __grid_constant__ Arguments args) {
+  run<Streamed<Csr>>(args);
+}

@@ -4,11 +4,10 @@
 
 struct Diagonals {
   static constexpr int count = DIAGONALS;
-  static constexpr int unroll = UNROLL;
 
   __device__ void multiply(const Arguments& args, Team&, Rows rows, const double* v, double* out) const {
     const size_t n = args.n;
-#pragma unroll unroll
+#pragma unroll 2
     for (int i = threadIdx.x; i < rows.count; i += threads) {
       const int row = rows.first + i;
       double total = __ldg(args.values + row) * v[row];

@@ -43,7 +43,8 @@ class ResidentDense {
     for (int first = 0; first < rows; first += batch) {
       double products[batch] = {};
 #pragma unroll
-      for (int row = 0; row < batch; ++row) each([&](int i) { products[row] += entry(first + row, i) * v[i]; });
+      for (int row = 0; row < batch; ++row)
+        each([&](int i) { products[row] += entry(first + row, i) * v[i]; });
       const double subtotal = fold(products);
       if (lane() % (32 / batch) == 0) subtotals[warp()][first + lane() / (32 / batch)] = subtotal;
     }
@@ -62,7 +63,8 @@ class ResidentDense {
   __device__ static int column(int i) { return threadIdx.x + i * threads; }
 
   __device__ double& entry(int row, int i) {
-    return row < register_rows ? held[row][i] : on_chip[(row - register_rows) * columns * threads + column(i)];
+    if (row < register_rows) return held[row][i];
+    return on_chip[(row - register_rows) * columns * threads + column(i)];
   }
 
   const Arguments& args;
@@ -71,4 +73,6 @@ class ResidentDense {
   Vector held[register_rows];
 };
 
-extern "C" __global__ void TEAM_SHAPE solve(const __grid_constant__ Arguments args) { run<ResidentDense>(args); }
+extern "C" __global__ void TEAM_SHAPE solve(const __grid_constant__ Arguments args) {
+  run<ResidentDense>(args);
+}

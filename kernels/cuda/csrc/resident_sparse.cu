@@ -62,4 +62,6 @@ class ResidentSparse {
   int places[rows][width];
 };
 
-extern "C" __global__ void TEAM_SHAPE solve(const __grid_constant__ Arguments args) { run<ResidentSparse>(args); }
+extern "C" __global__ void TEAM_SHAPE solve(const __grid_constant__ Arguments args) {
+  run<ResidentSparse>(args);
+}

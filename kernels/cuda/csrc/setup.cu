@@ -4,7 +4,8 @@
 
 template <class Visit>
 __device__ void each_row(const Arguments& args, Visit visit) {
-  for (int row = blockIdx.x * blockDim.x + threadIdx.x; row < args.n; row += gridDim.x * blockDim.x) visit(row);
+  for (int row = blockIdx.x * blockDim.x + threadIdx.x; row < args.n; row += gridDim.x * blockDim.x)
+    visit(row);
 }
 
 // False if the list is full, which tells the host that there are too many diagonals.
@@ -35,7 +36,8 @@ extern "C" __global__ void survey(const __grid_constant__ Arguments args, Survey
   atomicMax(&local.widest_row, widest_row);
   atomicMax(&local.bandwidth, bandwidth);
   __syncthreads();
-  if (threadIdx.x < max_diagonals && local.offsets[threadIdx.x]) note_offset(*out, local.offsets[threadIdx.x]);
+  if (threadIdx.x < max_diagonals && local.offsets[threadIdx.x])
+    note_offset(*out, local.offsets[threadIdx.x]);
   if (threadIdx.x == 0) {
     atomicMax(&out->widest_row, local.widest_row);
     atomicMax(&out->bandwidth, local.bandwidth);
@@ -52,6 +54,13 @@ extern "C" __global__ void store_diagonals(const __grid_constant__ Arguments arg
       while (args.offsets[d] != offset) ++d;
       out[d * args.n + row] += args.values[k];
     }
+  });
+}
+
+// `out` starts as zeros. The order of the list varies, but no sum depends on it.
+extern "C" __global__ void list_long_rows(const __grid_constant__ Arguments args, int* out) {
+  each_row(args, [&](int row) {
+    if (args.row_starts[row + 1] - args.row_starts[row] > args.long_row) out[1 + atomicAdd(out, 1)] = row;
   });
 }
 

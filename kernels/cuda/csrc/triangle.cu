@@ -5,8 +5,8 @@
 
 class Triangle {
   static constexpr int tile = TILE;
-  static constexpr int columns = tile / 32;    // for each lane
-  static constexpr int batch = LOADS / columns;  // rows that a warp loads at once
+  static constexpr int columns = tile / 32;   // for each lane
+  static constexpr int batch = 16 / columns;  // rows that a warp loads at once
 
  public:
   __device__ void multiply(const Arguments& args, Team& team, Rows rows, const double* v, double* out) {
@@ -36,7 +36,8 @@ class Triangle {
     __shared__ double row_sums[tile], column_sums[warps][tile];
     const int top = down * tile, left = across * tile;
     // Most tiles lie wholly inside the triangle, and skip the test of each entry.
-    if (across < down && top + tile <= args.n) sum_tile<false>(args, top, left, v, row_sums, column_sums[warp()]);
+    const bool inside = across < down && top + tile <= args.n;
+    if (inside) sum_tile<false>(args, top, left, v, row_sums, column_sums[warp()]);
     else sum_tile<true>(args, top, left, v, row_sums, column_sums[warp()]);
     __syncthreads();
     if (const int i = threadIdx.x; i < tile) {
@@ -62,7 +63,8 @@ class Triangle {
 #pragma unroll
       for (int k = 0; k < batch; ++k)
 #pragma unroll
-        for (int c = 0; c < columns; ++c) entries[k][c] = entry<AtEdge>(args, top + first + k, left + lane(), 32 * c);
+        for (int c = 0; c < columns; ++c)
+          entries[k][c] = entry<AtEdge>(args, top + first + k, left + lane(), 32 * c);
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const double v_down = element(top + first + k);
@@ -84,9 +86,12 @@ class Triangle {
   __device__ static double entry(const Arguments& args, int row, int left, int step) {
     const int column = left + step;
     const double* start = args.values + size_t(row) * args.n + left;
-    const double value = !AtEdge || (column <= row && row < args.n) ? LOAD(start + step) : 0;
+    const double value = !AtEdge || (column <= row && row < args.n) ? load(start + step) : 0;
     return AtEdge && column == row ? value / 2 : value;
   }
+
+  // Large tiles mean a matrix far larger than L2, which should not push the subtotals out of it.
+  __device__ static double load(const double* entry) { return tile > 128 ? __ldcs(entry) : __ldg(entry); }
 
   bool backwards = false;
 };

@@ -47,4 +47,6 @@ def test_a_solver_compiles(storage, architecture, tmp_path):
 @pytest.mark.parametrize("architecture", GPUS)
 def test_the_setup_kernels_compile(architecture, tmp_path):
     cubin = compiled("setup.cu", architecture, {}, tmp_path)
-    assert all(name in cubin for name in (b"survey", b"store_diagonals", b"invert_diagonal"))
+    assert all(
+        name in cubin for name in (b"survey", b"store_diagonals", b"list_long_rows", b"invert_diagonal")
+    )

@@ -7,7 +7,8 @@ import cg_properties as properties
 import numpy as np
 import pytest
 from cg_properties import EXACT, EXPLICIT, JACOBI, SEEDED, random_spd, solved, work
-from hypothesis import given
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import sparse
 
 from kernelhouse.kernels import numpy_loop
@@ -16,7 +17,8 @@ from kernelhouse.kernels.cuda.plan import Gpu
 from kernelhouse.kernels.method import Options, Task
 from kernelhouse.kernels.problems import build
 
-TASKS = properties.tasks(max_size=700, scopes=("prepared", "api", "session"))
+PLAIN = Options()
+TASKS = properties.tasks(max_size=300, scopes=("prepared", "api", "session"))
 
 
 def native_on(gpu):
@@ -34,6 +36,12 @@ def native(request, gpu):
     return native_on(gpu if request.param == "tuned" else portable(gpu))
 
 
+@pytest.fixture(scope="module", params=["tuned", "portable"])
+def any_size(request, gpu):
+    """On four processors, small random systems reach the kernels that are meant for large ones."""
+    return native_on(gpu if request.param == "tuned" else portable(gpu, processors=4))
+
+
 def band(n, offsets):
     """Random entries on these diagonals and their mirror images, under a dominant main diagonal."""
     random = np.random.default_rng(n)
@@ -41,22 +49,33 @@ def band(n, offsets):
     return sparse.csr_array(half + half.T + sparse.diags_array(random.uniform(2, 4, n) * len(offsets)))
 
 
-def task_of(matrix, options=Options()):  # noqa: B008
+def task_of(matrix, options=PLAIN):
     return Task(matrix, np.random.default_rng(1).standard_normal(matrix.shape[0]), options)
 
 
 @SEEDED
 @given(task=TASKS)
-def test_solves_random_systems(native, task):
-    properties.assert_solves(native, task)
-    properties.assert_follows_the_reference(native, task)
+def test_solves_random_systems(any_size, task):
+    properties.assert_solves(any_size, task)
+    properties.assert_follows_the_reference(any_size, task)
+
+
+@settings(SEEDED, max_examples=20)
+@given(
+    shape=st.sampled_from(["banded", "unstructured"]),
+    n=st.integers(1025, 6000),
+    seed=st.integers(0, 2**32),
+    options=st.sampled_from([PLAIN, JACOBI, EXPLICIT]),
+)
+def test_follows_the_reference_on_random_systems_of_many_blocks(any_size, shape, n, seed, options):
+    properties.assert_follows_the_reference(any_size, task_of(random_spd(shape, n, seed), options))
 
 
 @SEEDED
 @given(task=TASKS)
-def test_stops_on_a_zero_right_hand_side_and_on_breakdowns(native, task):
-    properties.assert_zero_needs_no_update(native, task)
-    properties.assert_reports_breakdowns(native, task)
+def test_stops_on_a_zero_right_hand_side_and_on_breakdowns(any_size, task):
+    properties.assert_zero_needs_no_update(any_size, task)
+    properties.assert_reports_breakdowns(any_size, task)
 
 
 @pytest.mark.parametrize(("case", "preconditioner"), EXACT)
@@ -75,12 +94,12 @@ def test_does_the_published_work_with_the_explicit_algorithm(native):
 # whole of an H100; a few processors reach the kernels for large systems with small ones.
 KERNELS = {
     "one-by-one": (lambda: np.array([[4.0]]), None, "resident_dense", "block"),
-    "dense-block": (lambda: random_spd("dense", 61, 0), None, "resident_dense", "block"),
+    "dense-block": (lambda: random_spd("dense", 29, 0), None, "resident_dense", "block"),
     "dense-cluster": (lambda: random_spd("dense", 203, 0), None, "resident_dense", "cluster"),
     "dense-grid": (lambda: random_spd("dense", 1301, 0), None, "resident_dense", "grid"),
     "dense-grid-portable": (lambda: random_spd("dense", 131, 0), 30, "resident_dense", "grid"),
     "small-tiles": (lambda: random_spd("dense", 391, 0), 4, "triangle", "grid"),
-    "large-tiles": (lambda: random_spd("dense", 1555, 0), 2, "triangle", "grid"),
+    "large-tiles": (lambda: random_spd("dense", 1031, 0), 2, "triangle", "grid"),
     "sparse-block": (lambda: band(333, [1, 40]), None, "resident_sparse", "block"),
     "sparse-cluster": (lambda: band(5003, [1, 70]), None, "resident_sparse", "cluster"),
     "halo-spans-blocks": (lambda: band(1901, [3, 1500]), None, "resident_sparse", "cluster"),
@@ -89,17 +108,19 @@ KERNELS = {
     "too-many-diagonals": (lambda: band(1201, list(range(1, 17))), 4, "csr", "grid"),
     "unstructured": (lambda: random_spd("unstructured", 7001, 0), 2, "csr", "grid"),
     "one-long-row": (lambda: random_spd("arrow", 3001, 0), None, "csr", "grid"),
-    "filled": (lambda: random_spd("filled", 37, 0), None, "csr", "block"),
+    "filled": (lambda: random_spd("filled", 141, 0), None, "csr", "grid"),
+    "csr-block": (lambda: random_spd("arrow", 201, 0), None, "csr", "block"),
 }
 
 
-@pytest.mark.parametrize("options", [Options(), JACOBI, EXPLICIT], ids=["plain", "jacobi", "explicit"])
+@pytest.mark.parametrize("options", [PLAIN, JACOBI, EXPLICIT], ids=["plain", "jacobi", "explicit"])
 @pytest.mark.parametrize("name", KERNELS)
 def test_every_kernel(gpu, name, options):
     make, processors, storage, team = KERNELS[name]
     if processors is None and gpu.max_cluster < 16:
         pytest.skip("needs a whole Hopper GPU")
-    native, task = native_on(portable(gpu, processors) if processors else gpu), task_of(make(), options)
+    native = native_on(portable(gpu, processors) if processors else gpu)
+    task = task_of(make(), replace(options, rtol=1e-2))  # few iterations, because racecheck is slow
     setup = native(task).setup
     assert (setup["storage"], setup["team"]) == (storage, team)
     properties.assert_solves(native, task)
