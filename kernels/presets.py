@@ -46,7 +46,7 @@ PRESETS = {
     ),
     "default": Preset(
         "the eight dense and Poisson fixtures: prepared, no preconditioner, one thread",
-        (Grid(warmups=2, rounds=8),),
+        (Grid(warmups=1, rounds=8),),
     ),
     "targets": Preset(
         "the eight at 36 rounds, with dense-2048 on two threads (CPU) or the large cases (CUDA)",

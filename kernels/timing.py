@@ -120,7 +120,7 @@ def time_candidates(
             for done, index in enumerate(range(-sampling.warmups, rounds), start=1):
                 for trial in cycle[index % len(cycle)]:
                     if task.threads > 1:
-                        time.sleep(POOL_SETTLING_S)
+                        _let_pools_settle()
                     if trial.running:
                         trial.sample(sampling.repetitions, keep=index >= 0)
                 progress(done / (sampling.warmups + rounds))
@@ -147,6 +147,13 @@ def _start(task: Task, entries: Mapping[str, Entry], fixed_work: bool) -> list[_
         trials.append(_Trial(name, adapted, gates[preconditioner]))
         trials[-1].start(entry)
     return trials
+
+
+def _let_pools_settle() -> None:
+    """Waits without sleeping: a core that slept starts the next sample cold."""
+    end = time.perf_counter() + POOL_SETTLING_S
+    while time.perf_counter() < end:
+        pass
 
 
 @contextmanager

@@ -85,9 +85,9 @@ def choose(matrix: Matrix, reused: bool) -> Storage:
     csr = Storage(
         CSR,
         n,
-        np.require(matrix.data, np.float64, ["C", "W"]),
+        _plain(matrix.data, np.float64),
         offsets=matrix.indptr.astype(np.int64),
-        columns=np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32),
+        columns=_plain(matrix.indices, np.int32).view(np.uint32),
     )
     used = np.zeros(n, np.bool_)
     _mark_diagonals(csr, used)
@@ -100,12 +100,17 @@ def choose(matrix: Matrix, reused: bool) -> Storage:
     return _diagonals(csr, offsets, reused)
 
 
+def _plain(array: Matrix, dtype: type) -> Matrix:
+    """The array as the one type that the kernels are compiled for, copied only if it is not that already."""
+    return array if array.flags.carray and array.dtype == dtype else np.array(array, dtype, order="C")
+
+
 def _triangle(matrix: Matrix, pack: bool) -> Storage:
     """The lower triangle, in panels of four rows that end with their square on the diagonal.
 
     Packed, the panels lie side by side in four long rows, which memory delivers faster than one.
     """
-    matrix = np.require(matrix, np.float64, ["C", "W"])
+    matrix = _plain(matrix, np.float64)
     n = len(matrix)
     whole = n - n % LANES
     last_rows = matrix[whole:].ravel()
