@@ -1,0 +1,110 @@
+"""The warehouse as a Python object."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from . import citation, lookup, questions, scoring
+from .database import Database, Row
+from .home import Home
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Warehouse:
+    """A read-only view of the warehouse as it was when opened. Open another to see a later refresh.
+
+    `home` is the folder that `KERNELHOUSE_HOME` names by default. A run is named by its digest, a
+    unique prefix of that, or its external id. A name that is unknown or ambiguous raises `InputError`.
+    """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        self._db = Database(Home(home))
+
+    def sql(self, query: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> pl.DataFrame:
+        """Any read-only query, with `?` or `$name` parameters."""
+        return self._db.users_sql(query, parameters).frame()
+
+    def find(
+        self,
+        text: str = "",
+        *,
+        axes: Mapping[str, int] | None = None,
+        gpu: str | None = None,
+        source: str | None = None,
+    ) -> pl.DataFrame:
+        """Matching problems from every source: a row for each of their groups, with its leader."""
+        return questions.find(self._db, text, axes, gpu, source).frame()
+
+    def leaderboard(
+        self, text: str, *, gpu: str | None = None, source: str | None = None, as_of: str | int | None = None
+    ) -> pl.DataFrame:
+        """The boards of one problem, group by group. `as_of` is a snapshot's number or id, or a UTC time."""
+        return questions.leaderboard(self._db, lookup.one_problem(self._db, text, gpu, source), as_of).frame()
+
+    def records(self, text: str, *, gpu: str | None = None, source: str | None = None) -> pl.DataFrame:
+        """The succession of leaders in each group of one problem."""
+        return questions.records(self._db, lookup.one_problem(self._db, text, gpu, source)).frame()
+
+    def changes(self, *, since: str | int | None = None) -> pl.DataFrame:
+        """What the last refresh brought, or all that came after the snapshot `since`."""
+        return questions.changes(self._db, since).frame()
+
+    def show(self, run: str) -> pl.DataFrame:
+        """One row: the run, with its facets, findings, provenance, other versions and manifest."""
+        return _frame([questions.show(self._db, run)], as_json=("details", "facets", "shapes", "manifest"))
+
+    def compare(self, a: str, b: str) -> pl.DataFrame:
+        """One row: the `verdict`, and either the `ratio` of a's time over b's or the `differences`."""
+        return questions.compare(self._db, a, b).frame()
+
+    def cite(self, run: str, *, format: Literal["text", "bibtex"] = "text") -> str:
+        """A citation of the run."""
+        return {"text": citation.text, "bibtex": citation.bibtex}[format](citation.citation(self._db, run))
+
+    def targets(self) -> pl.DataFrame:
+        """The current SOL-ExecBench boards, lowest leading score first."""
+        return questions.easiest_targets(self._db).frame()
+
+    def target(self, kernel: str, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
+        """One row: a SOL board's `score_to_beat`, the `user`'s place, and each case's target time."""
+        return _frame([questions.target(self._db, kernel, user, gpu)])
+
+    def score(self, *names: str, p: Sequence[float] = scoring.THRESHOLDS, best_of: int = 1) -> pl.DataFrame:
+        """fast_p and the geometric mean of imported KernelBench evaluations; of all, if none is named."""
+        return _frame(scoring.scores(self._db, names, p, best_of))
+
+    def duel(self, a: str, b: str, *, best_of: int = 1) -> pl.DataFrame:
+        """Paired wins and losses of two evaluations, level by level."""
+        return _frame(scoring.duels(self._db, scoring.scores(self._db, (a, b), best_of=best_of), best_of))
+
+    def export(
+        self, folder: str | os.PathLike[str], *, sources: Sequence[str] | None = None
+    ) -> dict[str, Any]:
+        """Write a Parquet snapshot, of every source or only some. Returns its manifest."""
+        from .export import export
+
+        return export(self._db, Path(folder), sources)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _frame(rows: Sequence[Row], as_json: Sequence[str] = ()) -> pl.DataFrame:
+    """`as_json` names columns of no fixed shape, which stay JSON text as they do in the views."""
+    import json
+
+    import polars as pl
+
+    flat = [row | {name: row[name] and json.dumps(row[name]) for name in as_json} for row in rows]
+    return pl.DataFrame(flat, infer_schema_length=None)

@@ -1,0 +1,129 @@
+"""Manifests, with the digests and comparison keys that KernelIndex gives them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from . import specs
+from .canonical import canonical, digest, digest_bytes
+
+API_VERSION = "kernelindex.dev/v1alpha1"
+UNKNOWN_INSTANT = "1970-01-01T00:00:00.000Z"
+Spec = TypeVar("Spec", bound=Mapping[str, Any])
+
+
+@dataclass(slots=True)
+class Manifest:
+    kind: str
+    digest: str
+    spec: Any
+    canonical_spec: bytes
+    metadata: Mapping[str, Any]
+
+
+class Kind(Generic[Spec]):
+    """One kind of manifest. Calling it validates a spec and digests it; ValueError if it is invalid."""
+
+    def __init__(self, spec_type: type[Spec]) -> None:
+        self.name = spec_type.__name__
+        self._validate = TypeAdapter(spec_type).validator.validate_python
+        self._envelope = canonical({"apiVersion": API_VERSION, "kind": self.name, "spec": 0})[:-2]
+
+    def __call__(self, spec: Spec, metadata: Mapping[str, Any]) -> Manifest:
+        self._validate(spec, strict=True)
+        text = canonical(spec)
+        return Manifest(self.name, digest_bytes(b"%b%b}" % (self._envelope, text)), spec, text, metadata)
+
+
+OPERATION = Kind(specs.OperationSpec)
+WORKLOAD_CASE = Kind(specs.WorkloadCase)
+WORKLOAD_SUITE = Kind(specs.WorkloadSuite)
+IMPLEMENTATION = Kind(specs.ImplementationRevision)
+PROTOCOL = Kind(specs.BenchmarkProtocol)
+ENVIRONMENT = Kind(specs.ExecutionEnvironment)
+RUN = Kind(specs.BenchmarkRun)
+
+
+def named(title: str) -> dict[str, str]:
+    """Metadata for a manifest. It never counts in the digest."""
+    return {"name": kebab(title)[:200] or "unnamed", "title": title[:200]}
+
+
+def kebab(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
+def token(text: str) -> str:
+    """`text` as the lower-case identifier that specs use for names."""
+    name = kebab(text).replace("-", "_")
+    return name if name[:1].isalpha() else f"x{name}"
+
+
+def nanoseconds(milliseconds: float) -> int:
+    return int(milliseconds * 1e6 + 0.5)
+
+
+def instant(utc: datetime | None) -> str:
+    """A manifest needs a date. The fetch time would change its digest daily, so unknown is the epoch."""
+    return utc.isoformat(timespec="milliseconds") + "Z" if utc else UNKNOWN_INSTANT
+
+
+def primary_metric(result: specs.Result) -> str:
+    if timing := result.get("timing"):
+        return f"latency:{timing['primaryStatistic']}:ns"
+    if measurements := result.get("measurements"):
+        return "{metric}:{statistic}:{unit}".format_map(measurements[0])
+    return "none"
+
+
+def comparison_key(run: specs.BenchmarkRun, workload: Mapping[str, Any]) -> str:
+    return digest(
+        {
+            "v": 1,
+            "operation": workload["operationSpecDigest"],
+            "workload": run["workloadDigest"],
+            "protocol": run["protocolDigest"],
+            "environment": run["environmentDigest"],
+            "correctness": digest({"correctness": workload["correctness"]}),
+            "metric": primary_metric(run),
+        }
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A run's manifest, with its comparison key and the manifests that it names."""
+
+    run: Manifest
+    comparison_key: str | None
+    implementation: Manifest | None
+    shared: tuple[Manifest, ...]
+
+
+@dataclass(slots=True)
+class Conditions:
+    """What was run, how and where: the four manifests that many results share."""
+
+    operation: Manifest
+    workload: Manifest
+    protocol: Manifest
+    environment: Manifest
+    _keys: dict[str, str] = field(default_factory=dict, init=False)
+
+    def record(self, implementation: Manifest, result: specs.Result, metadata: Mapping[str, Any]) -> Record:
+        spec: specs.BenchmarkRun = {
+            **result,
+            "implementationDigest": implementation.digest,
+            "workloadDigest": self.workload.digest,
+            "protocolDigest": self.protocol.digest,
+            "environmentDigest": self.environment.digest,
+        }
+        run, metric = RUN(spec, metadata), primary_metric(result)
+        if metric not in self._keys:
+            self._keys[metric] = comparison_key(spec, self.workload.spec)
+        shared = (self.operation, self.workload, self.protocol, self.environment)
+        return Record(run, self._keys[metric], implementation, shared)

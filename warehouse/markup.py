@@ -1,0 +1,48 @@
+"""Making users' and upstreams' text stay text wherever it is shown."""
+
+import re
+
+# Controls, and the marks that reorder or break a line.
+_UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_"},
+    # Not `\{`: BibTeX counts braces even when they are escaped.
+    "{": r"\textbraceleft{}",
+    "}": r"\textbraceright{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "µ": r"\textmu{}",
+}
+
+
+def terminal(text: str, keep: str = "") -> str:
+    """Control characters spelled out, but for those in `keep`."""
+    return _UNSEEN.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
+
+
+def markdown(text: str) -> str:
+    # An underscore inside a word is no emphasis.
+    return re.sub(r"[\\`*\[\]<>|&~$!#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", terminal(text))
+
+
+def latex(text: str) -> str:
+    return terminal(text).translate(str.maketrans(_LATEX))
+
+
+def spreadsheet(text: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
+    return ("'" if text.lstrip().startswith(("=", "+", "-", "@")) else "") + terminal(text, keep="\n")
+
+
+def duration(nanoseconds: float | None) -> str:
+    """A time to four significant digits, in a unit that suits it."""
+    if nanoseconds is None:
+        return ""
+    unit, scale = next((u for u in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)) if nanoseconds >= u[1]), ("ns", 1))
+    value = nanoseconds / scale
+    return f"{value:.0f} {unit}" if value >= 1000 else f"{value:.4g} {unit}"

@@ -1,0 +1,11 @@
+-- What came of the evaluations and traces named $names, in words.
+SELECT format('{}, level {}: {} samples, {} compiled, {} correct. {}', name, level, samples, compiled, correct,
+              coalesce(why_no_speedup, 'A baseline matches.'))
+FROM kernelbench_evaluations WHERE list_contains($names, name)
+UNION ALL
+SELECT format('{} on {}: {} of {} traced cases passed.', implementation, benchmark, passed_cases, traced_cases)
+       || coalesce(format(' Estimated score {:.4f}', estimated_score)
+                   || coalesce(format(', about rank {} among {} entrants', estimated_rank, entrants), '') || '.', '')
+       || ' ' || note
+FROM sol_estimates WHERE list_contains($names, name)
+ORDER BY ALL

@@ -1,0 +1,66 @@
+-- The runs that a text names: by external id or key, else by digest prefix, old digests too.
+CREATE MACRO core.versions_named(text) AS TABLE
+SELECT version FROM (
+    SELECT v.version, v.run_digest, s.version IS NOT NULL AS is_current,
+           CASE WHEN v.external_id IN (text, 'submission/' || text) OR v.run_key = text THEN 1 ELSE 2 END AS way
+    FROM core.versions v LEFT JOIN core.standing s USING (version)
+    WHERE v.external_id IN (text, 'submission/' || text) OR v.run_key = text
+       OR starts_with(v.run_digest, 'sha256:' || replace(lower(text), 'sha256:', ''))
+)
+WHERE way = 2 OR is_current
+QUALIFY way = min(way) OVER ()
+    AND row_number() OVER (PARTITION BY run_digest ORDER BY is_current DESC, version DESC) = 1;
+
+CREATE MACRO core.compare_versions(version_a, version_b) AS TABLE
+WITH sides AS (
+    SELECT a, b, ga, gb, p.low AS paired_low, p.high AS paired_high,
+           a.group_key = b.group_key AS same_group,
+           same_group AND a.status = 'passed' AND b.status = 'passed'
+               AND a.time_ns IS NOT NULL AND b.time_ns IS NOT NULL AS comparable
+    FROM (FROM core.versions WHERE version = version_a) a
+    CROSS JOIN (FROM core.versions WHERE version = version_b) b
+    JOIN core.groups ga ON ga.group_key = a.group_key
+    JOIN core.groups gb ON gb.group_key = b.group_key
+    LEFT JOIN core.pairs p ON p.a_digest = a.run_digest AND p.b_digest = b.run_digest
+),
+measured AS (
+    SELECT *,
+           CASE WHEN comparable THEN a.time_ns / b.time_ns END AS ratio,
+           CASE WHEN comparable THEN core.ratio_low(ratio, paired_low, a.low_ns, b.high_ns, ga.noise) END AS ratio_low,
+           CASE WHEN comparable THEN core.ratio_high(ratio, paired_high, a.high_ns, b.low_ns, ga.noise) END AS ratio_high,
+           list_filter(
+               [{'facet': 'family', 'a': ga.family, 'b': gb.family}] || list_transform(
+                   list_sort(list_distinct(json_keys(ga.facets) || json_keys(gb.facets))),
+                   lambda name: {'facet': name, 'a': ga.facets ->> name, 'b': gb.facets ->> name}),
+               -- Two unknowns do not agree, where the facet is required.
+               lambda f: NOT same_group
+                   AND (f.a IS DISTINCT FROM f.b OR list_contains(ga.missing_facets, f.facet))) AS differences
+    FROM sides
+)
+SELECT a.run_digest AS a_digest,
+       b.run_digest AS b_digest,
+       CASE WHEN NOT comparable THEN 'incomparable' WHEN ratio_high < 1 THEN 'faster'
+            WHEN ratio_low > 1 THEN 'slower' ELSE 'tie' END AS verdict,
+       ratio, ratio_low, ratio_high,
+       CASE WHEN NOT comparable THEN NULL
+            WHEN ga.noise > 0 AND ratio_low = ratio * (1 - ga.noise) THEN 'stated noise'
+            WHEN paired_low IS NOT NULL THEN 'paired bootstrap'
+            WHEN 'reported spread' IN (a.interval_basis, b.interval_basis) THEN 'reported spread'
+            ELSE coalesce(a.interval_basis, b.interval_basis, 'none') END AS interval_basis,
+       CASE WHEN comparable AND ga.ranked_by = 'score' THEN round(a.score - b.score, 9) END AS score_difference,
+       CASE WHEN comparable THEN (a.details -> 'work') = (b.details -> 'work') END AS same_work,
+       differences,
+       CASE WHEN NOT same_group THEN 'They were not measured the same way.'
+            WHEN a.status <> 'passed' OR a.time_ns IS NULL THEN format('A has no valid time ({}).', a.status)
+            WHEN NOT comparable THEN format('B has no valid time ({}).', b.status) END AS reason
+FROM measured;
+
+-- Each argument is a digest, a unique prefix of one, or an external id.
+CREATE MACRO core.version_named(text) AS (
+    SELECT CASE count(*) WHEN 1 THEN min(version)
+           ELSE error(format('{} names {} runs; use a digest from the view runs', text, count(*))) END
+    FROM core.versions_named(text)
+);
+
+CREATE MACRO compare(run_a, run_b) AS TABLE
+FROM core.compare_versions(core.version_named(run_a), core.version_named(run_b));

@@ -1,0 +1,94 @@
+"""Normalizing snapshots into Parquet, cached by their content and the parsers' version."""
+
+import multiprocessing
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from .archive import Entry, Snapshot
+from .durable import move_into_place
+from .home import Home
+from .sink import Sink
+
+Normalize = Callable[[Snapshot, Sink], None]
+
+# Below this much input a worker's start-up costs more than it saves.
+_BYTES_PER_WORKER = 12_000_000
+_MOST_WORKERS = 4
+
+
+class Staging:
+    """The cache of normalized snapshots. Use it inside `Home.writing()`."""
+
+    def __init__(self, home: Home, normalize: Normalize, version: str) -> None:
+        self._home, self._normalize, self._version = home, normalize, version
+
+    def stage(self, snapshot: Snapshot) -> Path:
+        """The folder of the snapshot's tables, made now unless it is cached."""
+        folder = self._home.staging / f"{snapshot.content_id}-{self._version}"
+        if not folder.is_dir():
+            aside = Path(tempfile.mkdtemp(dir=self._home.scratch))
+            first, *others = _shards(snapshot)
+            if others:
+                with ProcessPoolExecutor(len(others), multiprocessing.get_context("spawn")) as pool:
+                    jobs = [
+                        pool.submit(_write, self._normalize, s, aside, n) for n, s in enumerate(others, 1)
+                    ]
+                    _write(self._normalize, first, aside, 0)
+                    for job in jobs:
+                        job.result()
+            else:
+                _write(self._normalize, first, aside, 0)
+            folder.parent.mkdir(exist_ok=True)
+            move_into_place(aside, folder)
+        return folder
+
+    def prune(self, keep: Collection[Path] = ()) -> None:
+        for folder in self._home.staging.glob("*"):
+            if folder not in keep:
+                # Renamed first, so that a kill cannot leave half a folder to pass for a whole one.
+                shutil.rmtree(folder.rename(Path(tempfile.mkdtemp(dir=self._home.scratch)) / folder.name))
+
+
+def files(folder: Path, table: str) -> list[Path]:
+    return sorted(folder.glob(f"{table}-*.parquet"))
+
+
+def count(folder: Path, table: str) -> int:
+    return sum(pq.read_metadata(file).num_rows for file in files(folder, table))
+
+
+def head(folder: Path, table: str, rows: int) -> list[dict[str, Any]]:
+    batches = (next(pq.ParquetFile(file).iter_batches(rows)) for file in files(folder, table))
+    return [row for batch in batches for row in batch.to_pylist()][:rows]
+
+
+def _write(normalize: Normalize, snapshot: Snapshot, folder: Path, shard: int) -> None:
+    sink = Sink(folder, shard)
+    normalize(snapshot, sink)
+    sink.close()
+
+
+def _shards(snapshot: Snapshot) -> list[Snapshot]:
+    """Deal whole parts, in order, into shards of about equal size."""
+    parts: dict[str, list[Entry]] = defaultdict(list)
+    for entry in snapshot.entries:
+        parts[entry.part].append(entry)
+    total = sum(entry.size for entry in snapshot.entries)
+    wanted = min(total // _BYTES_PER_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
+    if wanted < 2:
+        return [snapshot]
+    shards: dict[int, list[Entry]] = defaultdict(list)
+    done = 0
+    for entries in parts.values():
+        shards[done * wanted // total] += entries
+        done += sum(entry.size for entry in entries)
+    return [replace(snapshot, entries=entries) for entries in shards.values()]
