@@ -1,0 +1,138 @@
+"""Users' own baselines and evaluations. The import's options say what the files do not."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from ...warehouse import specs
+from ...warehouse.archive import Snapshot
+from ...warehouse.canonical import digest
+from ...warehouse.errors import InputError
+from ...warehouse.manifest import UNKNOWN_INSTANT, Conditions, named, token
+from ...warehouse.model import Family, Finding, Group, Run
+from ...warehouse.sink import Sink
+from .. import opaque, vocabulary
+from ..git import Mirror
+from ..reading import Document, parse, utf8
+from ..rows import rejecting
+from ..source import FetchError, ImportOptions, Visit
+from . import evaluations, timings
+from .evaluations import Sample
+from .problems import PUBLISHER
+from .repository import Texts, add_problems, mixed_hardware
+from .timings import Baseline
+
+BASELINE = "KernelBench baseline (baseline_time_torch*.json)"
+EVALUATION = "KernelBench evaluation (eval_results.json)"
+FAMILY = Family(
+    name="kernelbench_user_timing",
+    description="A baseline or a generated kernel that a user timed with KernelBench's scripts.",
+    facets=("level", "problem_id", "host", "gpu"),
+    optional_facets=("revision", "precision"),
+)
+_PROTOCOL = timings.protocol(
+    FAMILY, "Timed by a user. Comparable only on one host, GPU, revision and precision."
+)
+
+
+def sniff(document: Document) -> str | None:
+    content = document.head
+    if any(
+        evaluations.is_record(raw) and (key or "task_id" in raw)
+        for key, _, raw in evaluations.records(content)
+    ):
+        return EVALUATION
+    if isinstance(content, dict):
+        levels = [v for k, v in content.items() if timings.LEVEL.fullmatch(k.strip()) and isinstance(v, dict)]
+        if any(name.strip().endswith(".py") for level in levels for name in level):
+            return BASELINE
+    return None
+
+
+def annotate(document: Document, options: ImportOptions, visit: Visit) -> None:
+    recorder = visit.recorder
+    recorder.options |= options.labels(document)
+    if options.precision:
+        recorder.options["precision"] = vocabulary.precision(options.precision)
+    if recorder.options["format"] == BASELINE:
+        recorder.options["mode"] = timings.mode(document.path.name)
+        recorder.notes.append(f"Read as {recorder.options['mode']}, by the file's name.")
+    elif options.level is not None:
+        recorder.options["level"] = options.level
+    elif not any(
+        isinstance(raw, dict) and raw.get("task_id") for *_, raw in evaluations.records(document.head)
+    ):
+        raise InputError(
+            f"{document.path} does not say which level it evaluates. Add --level, such as --level 1."
+        )
+    if options.revision:
+        recorder.options["revision"] = options.revision
+        try:
+            mirror = Mirror(visit.settings.kernelbench_repo, visit.cache)
+            recorder.options["revision"] = commit = mirror.resolve(options.revision)
+            add_problems(mirror, commit, recorder)
+        except FetchError as error:
+            recorder.notes.append(f"The revision is kept as typed, and the problems have no shapes: {error}")
+
+
+def normalize(snapshot: Snapshot, sink: Sink) -> None:
+    entry, options, texts = snapshot.entries[0], snapshot.options, Texts(snapshot)
+    rows: Sequence[Baseline | Sample]
+    if options["format"] == BASELINE:
+        rows = timings.baselines(snapshot.read(entry), entry.url, sink)
+    else:
+        rows = evaluations.samples(parse(utf8(snapshot.read(entry))), options.get("level"), entry.url, sink)
+    gpus = Counter(row.gpu for row in rows if row.gpu)
+    for row in rows:
+        with rejecting(sink, row.locator):
+            sink.run(_run(row, snapshot, texts, mixed_hardware(row.gpu, options["host"], gpus)))
+
+
+def _run(row: Baseline | Sample, snapshot: Snapshot, texts: Texts, findings: list[Finding]) -> Run:
+    options = snapshot.options
+    name, host, revision, precision = (options.get(o) for o in ("name", "host", "revision", "precision"))
+    details: dict[str, Any]
+    if isinstance(row, Baseline):
+        file_name: str | None = row.file_name
+        implementation, details = options["mode"], {"role": "baseline"}
+        findings = [*findings, *(row.timing.findings() if row.timing else ())]
+    else:
+        file_name = texts.name_of(revision, row.level, row.number)
+        implementation = f"{name}/sample-{row.sample_id}"
+        details = {
+            "role": "sample",
+            "sample_id": row.sample_id,
+            "compiled": row.compiled,
+            "correct": row.correct,
+        }
+        findings = [*findings, *row.findings]
+    file = texts.file(revision, row.level, row.number, file_name)
+    external_id = f"{host}/{implementation}/level{row.level}/{row.number}"
+    result: specs.Result = timings.result(row.timing, row.status, UNKNOWN_INSTANT, f"{name}", external_id)
+    conditions = Conditions(*file.manifests, _PROTOCOL, vocabulary.environment(vocabulary.hardware(row.gpu)))
+    program = opaque.implementation(
+        conditions.operation, implementation, revision, [token(precision)] if precision else []
+    )
+    facets = {
+        "level": str(row.level),
+        "problem_id": str(row.number),
+        "host": host,
+        "gpu": row.gpu,
+        "revision": revision,
+        "precision": precision,
+    }
+    title = ", ".join(filter(None, (host, row.gpu or "not timed", revision and revision[:12], precision)))
+    return Run(
+        key=f"{PUBLISHER.name}/{external_id}#{digest([result, row.gpu])[7:23]}",
+        record=conditions.record(program, result, named(external_id)),
+        group=Group(FAMILY, facets, file.problem, row.gpu, title),
+        external_id=external_id,
+        implementation=implementation,
+        status=row.status,
+        url=snapshot.entries[0].url,
+        details=timings.details(
+            row.number, row.timing, file.code.digest if file.code else None, name=name, **details
+        ),
+        findings=findings,
+        **timings.columns(row.timing),
+    )

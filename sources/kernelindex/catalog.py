@@ -1,0 +1,165 @@
+"""The catalog export: Zstandard-compressed JSON Lines of `{table, row}`, behind a pointer file."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urljoin
+
+from pydantic import Field
+
+from ...warehouse import manifest
+from ...warehouse.manifest import Kind, Manifest
+from ...warehouse.model import Finding, Publisher, Run
+from ...warehouse.sink import Sink
+from ..http import Client, is_remote
+from ..reading import lines, parse_reply
+from ..rows import Name, Row, Text, rejecting, why
+from ..source import FetchError, Visit
+from .indexed import Indexed, expect, verified
+
+FORMAT = "KernelIndex catalog (.jsonl.zst)"
+_TABLES = ("sources", "projects", "operations", "workloads", "implementations", "benchmark_runs")
+_PERMISSIVE = ("Apache-2.0", "MIT", "BSD-2-Clause", "BSD-3-Clause", "CC0-1.0", "CC-BY-4.0")
+
+
+class Pointer(Row):
+    url: Text
+    sha256: Text
+
+
+class Line(Row):
+    table: Name
+    row: dict[str, Any]
+
+
+class Policy(Row):
+    url: Text | None = None
+    license: Text = "not stated"
+    attribution: Text | None = None
+
+
+class CatalogSource(Row):
+    slug: Name
+    name: Name
+    policy: Policy | None = None
+
+
+class Described(Row):
+    """A row of `projects`, `operations`, `workloads` or `implementations`."""
+
+    name: Text | None = None
+    tags: Sequence[Text] = ()
+    operationId: Name | None = None
+    projectId: Name | None = None
+
+
+class CatalogRun(Row):
+    id: Name
+    runDigest: Name
+    comparisonKey: Name
+    sourceId: Name
+    workloadId: Name
+    implementationId: Name
+    manifests: dict[str, Any] = Field(alias="manifest")
+    retractedAt: Text | None = None
+    retractionReason: Text | None = None
+
+
+def fetch(visit: Visit) -> None:
+    with Client(visit.settings) as client:
+        pointer_url, content = client.read(visit.settings.kernelindex_url)
+        visit.recorder.add("pointer", pointer_url, content)
+        try:
+            pointer = Pointer.model_validate(parse_reply(content))
+            location = urljoin(pointer_url, pointer.url)
+        except ValueError as error:
+            raise FetchError(f"{pointer_url} is not KernelIndex's latest.json: {why(error)}.") from None
+        if is_remote(pointer_url) and not is_remote(location):
+            raise FetchError(f"{pointer_url} points at {location!r}, which is not a web address.")
+
+        def check(catalog: bytes) -> None:
+            if hashlib.sha256(catalog).hexdigest() != pointer.sha256.lower().removeprefix("sha256:"):
+                raise ValueError("its SHA-256 is not the one that latest.json gives")
+
+        visit.recorder.add("catalog", *client.read(location, check))
+
+
+def read(content: bytes, url: str, sink: Sink) -> None:
+    catalog = _Catalog()
+    for number, text in lines(content):
+        with rejecting(sink, f"{url} line {number}"):
+            catalog.add(Line.model_validate(parse_reply(text)), number)
+    if not catalog.runs:
+        sink.reject(url, "it holds no row of benchmark_runs")
+    for number, raw in catalog.runs:
+        with rejecting(sink, f"{url} line {number}"):
+            row = CatalogRun.model_validate(raw)
+            publisher = catalog.publisher(row.sourceId)
+            sink.run(catalog.run(row, publisher.name, url))
+            sink.publisher(publisher)
+
+
+class _Catalog:
+    def __init__(self) -> None:
+        self.runs: list[tuple[int, dict[str, Any]]] = []
+        self._rows: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
+        self._superseded: set[str] = set()
+        self._manifests: dict[tuple[str, str | None], Manifest] = {}
+
+    def add(self, line: Line, number: int) -> None:
+        if line.table == "benchmark_runs":
+            self.runs.append((number, line.row))
+            self._superseded.add(str(line.row.get("supersedesId")))
+        elif line.table in _TABLES:
+            self._rows[line.table][str(line.row.get("id"))] = line.row
+
+    def publisher(self, source_id: str) -> Publisher:
+        source = CatalogSource.model_validate(self._row("sources", source_id))
+        policy = source.policy or Policy()
+        credit = policy.attribution or source.name
+        return Publisher(
+            source.slug, source.name, policy.url, policy.license, credit, policy.license not in _PERMISSIVE
+        )
+
+    def run(self, row: CatalogRun, source: str, url: str) -> Run:
+        operation_id = Described.model_validate(self._row("workloads", row.workloadId)).operationId
+        project_id = Described.model_validate(self._row("implementations", row.implementationId)).projectId
+        indexed = Indexed(
+            run=verified(row.manifests.get("run"), manifest.RUN, claimed=[row.runDigest]),
+            protocol=verified(row.manifests.get("protocol"), manifest.PROTOCOL),
+            environment=verified(row.manifests.get("environment"), manifest.ENVIRONMENT),
+            operation=self._manifest("operations", operation_id, "semanticDigest", manifest.OPERATION),
+            workload=self._manifest(
+                "workloads", row.workloadId, "workloadDigest", manifest.WORKLOAD_CASE, manifest.WORKLOAD_SUITE
+            ),
+            implementation=self._manifest(
+                "implementations", row.implementationId, "implementationDigest", manifest.IMPLEMENTATION
+            ),
+        )
+        operation = Described.model_validate(self._row("operations", operation_id))
+        project = Described.model_validate(self._rows["projects"].get(str(project_id), {}))
+        run = indexed.as_run(url, source, project.name, [*filter(None, [operation.name]), *operation.tags])
+        expect("comparison key", row.comparisonKey, str(run.record.comparison_key))
+        if row.retractedAt:
+            reason = f"KernelIndex retracted it: {row.retractionReason or 'no reason given'}"
+            run.status, run.findings = "revoked", [*run.findings, Finding("retracted", reason)]
+        if row.id in self._superseded:
+            run.superseded = True
+            run.findings = [*run.findings, Finding("superseded", "KernelIndex holds a newer record of it.")]
+            # Its successor may share its key, and must win whatever their order in the file.
+            run.precedence -= 1
+        return run
+
+    def _row(self, table: str, row_id: str | None) -> dict[str, Any]:
+        if (row := self._rows[table].get(str(row_id))) is None:
+            raise ValueError(f"it refers to {row_id} in {table}, which the catalog lacks")
+        return row
+
+    def _manifest(self, table: str, row_id: str | None, digest_field: str, *kinds: Kind[Any]) -> Manifest:
+        if (table, row_id) not in self._manifests:
+            row = self._row(table, row_id)
+            self._manifests[table, row_id] = verified(
+                row.get("manifest"), *kinds, claimed=[row.get(digest_field)]
+            )
+        return self._manifests[table, row_id]

@@ -1,0 +1,31 @@
+"""One run's manifest, alone or in an object with the manifests that it names."""
+
+from typing import Any
+
+from ...warehouse import manifest
+from ...warehouse.sink import Sink
+from ..reading import parse, utf8
+from ..rows import rejecting
+from .indexed import Indexed, verified
+
+FORMAT = "KernelIndex run manifest"
+_PARTS: dict[str, tuple[manifest.Kind[Any], ...]] = {
+    "protocol": (manifest.PROTOCOL,),
+    "environment": (manifest.ENVIRONMENT,),
+    "operation": (manifest.OPERATION,),
+    "workload": (manifest.WORKLOAD_CASE, manifest.WORKLOAD_SUITE),
+    "implementation": (manifest.IMPLEMENTATION,),
+}
+
+
+def is_manifest(content: Any) -> bool:
+    run = content.get("run", content) if isinstance(content, dict) else None
+    return isinstance(run, dict) and run.get("kind") == manifest.RUN.name
+
+
+def read(content: bytes, url: str, sink: Sink) -> None:
+    with rejecting(sink, url):
+        bundle = parse(utf8(content))
+        run = verified(bundle.get("run", bundle), manifest.RUN, claimed=[bundle.get("runDigest")])
+        parts = {name: verified(bundle[name], *kinds) for name, kinds in _PARTS.items() if name in bundle}
+        sink.run(Indexed(run, **parts).as_run(url))
