@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint docs soak bench wheel
+
+run: .venv/installed  ## The whole job on the bundled sample, offline
+	@$(BIN)/kernelhouse run --sample
+
+test: .venv/installed-dev  ## Every test; those on real data, a GPU or a browser skip without it
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+docs: .venv/installed-dev  ## Rewrite the generated reference pages
+	$(BIN)/python docs/generate.py
+
+soak: .venv/installed-dev  ## Kill 50 runs at random moments, and check that nothing is lost
+	KERNELHOUSE_SOAK_KILLS=50 $(BIN)/pytest -s tests/pipeline/test_crashes.py -k random_moments
+
+bench: .venv/installed-bench  ## Loading and query speed, beside dlt
+	$(BIN)/python benchmarks/ingest
+
+wheel: .venv/installed-dev  ## Build the wheel, and try it in a new environment outside the checkout
+	$(BIN)/pytest tests/install/check_install.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "kernelhouse needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv; the first time takes a few minutes."
+	@$(PIP) --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing the extra [$*] into .venv."
+	@$(PIP) --editable '.[$*]'
+	@touch $@ .venv/installed

@@ -1,0 +1,1 @@
+pipeline/dagster.yaml

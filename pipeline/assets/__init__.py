@@ -1,0 +1,1 @@
+"""Dagster assets and checks, layer by layer. They only wire; the work is done elsewhere."""

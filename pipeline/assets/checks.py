@@ -1,0 +1,97 @@
+"""Checks of the published warehouse. A failed one lists the rows at fault."""
+
+from collections.abc import Callable
+
+from dagster import AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity, asset_check
+
+from ...warehouse import integrity
+from ...warehouse.database import Database, Row
+from . import metadata
+from .resources import House
+from .warehouse import VIEWS
+
+ERROR, WARN = AssetCheckSeverity.ERROR, AssetCheckSeverity.WARN
+
+
+def _check(
+    view: str,
+    name: str,
+    faults: Callable[[Database], list[Row]],
+    severity: AssetCheckSeverity,
+    holds: str,
+    fails: str,
+) -> AssetChecksDefinition:
+    @asset_check(asset=VIEWS[view], name=name, description=holds)
+    def check(house: House) -> AssetCheckResult:
+        with Database(house.home) as db:
+            return metadata.verdict(faults(db), fails, severity)
+
+    return check
+
+
+def _findings(db: Database) -> list[Row]:
+    return db.sql("""
+        SELECT f.code, f.source, count(*) AS runs,
+               arg_min(coalesce(r.external_id, r.benchmark), run_digest) AS for_one,
+               arg_min(f.detail, run_digest) AS detail
+        FROM findings f JOIN runs r USING (run_digest) GROUP BY ALL ORDER BY ALL""").rows()
+
+
+def _blind_spots(db: Database) -> list[Row]:
+    return db.sql("""
+        SELECT source, detail FROM notices
+        WHERE kind = 'blind_spot' AND snapshot_id IN (
+            SELECT arg_max(snapshot_id, number) FROM core.snapshots WHERE mode = 'fetch' GROUP BY source)
+        ORDER BY ALL""").rows()
+
+
+CHECKS = [
+    _check(
+        "runs",
+        "digests_recompute",
+        integrity.wrong_digests,
+        ERROR,
+        "Every manifest gives its digest, and every group its comparison key.",
+        "Some digests do not recompute. Run `kernelhouse verify`, then `kernelhouse rebuild`.",
+    ),
+    _check(
+        "leaderboard",
+        "groups_share_facets",
+        integrity.mixed_groups,
+        ERROR,
+        "No group mixes facets, protocols, environments or statistics.",
+        "Some groups mix runs that were measured differently.",
+    ),
+    _check(
+        "rejects",
+        "reject_share",
+        integrity.too_many_rejects,
+        ERROR,
+        "No source's latest fetch has over 5% of rejects.",
+        "Over 5% of a source's rows could not be read; its format may have changed. Earlier rows are kept.",
+    ),
+    _check(
+        "runs",
+        "row_counts_hold",
+        integrity.collapsed_sources,
+        WARN,
+        "No source's latest complete fetch has under half the runs of the one before.",
+        "A source has under half the runs that it had. Earlier rows are kept.",
+    ),
+    _check(
+        "leaderboard",
+        "lists_still_answer",
+        _blind_spots,
+        WARN,
+        "No board or list that had rows has become empty, closed or unreadable.",
+        "Some lists that had rows are now empty, closed or unreadable. Their last rows stand.",
+    ),
+    _check(
+        "findings",
+        "no_findings",
+        _findings,
+        WARN,
+        "No run is in doubt. Real data has findings, so this warns and counts them by kind.",
+        "Some runs have findings; the view `findings` lists them.",
+    ),
+]

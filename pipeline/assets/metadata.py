@@ -1,0 +1,123 @@
+"""What the UI shows on an asset. Rows go in as tables, never as Markdown, so their text stays text."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dagster import (
+    AssetCheckResult,
+    AssetCheckSeverity,
+    AssetKey,
+    DataVersion,
+    MaterializeResult,
+    MetadataValue,
+    TableColumn,
+    TableRecord,
+    TableSchema,
+)
+
+from ...sources.registry import parser_version
+from ...warehouse import markup, schema
+from ...warehouse.archive import Snapshot
+from ...warehouse.canonical import digest
+from ..refresh import Staged
+
+log = logging.getLogger(__name__)
+
+_SHOWN = 50
+_CELL = 300
+_STAGED = {
+    "external_id": "VARCHAR",
+    "implementation": "VARCHAR",
+    "status": "VARCHAR",
+    "latency_ns": "BIGINT",
+    "score": "DOUBLE",
+    "observed_at": "TIMESTAMP",
+    "run_digest": "VARCHAR",
+}
+_RAW = {
+    "name": "The reply or file, as its source names it.",
+    "url": "Where it came from.",
+    "size": "Its size in bytes.",
+    "sha256": "Its name in the archive.",
+}
+
+
+def table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> MetadataValue[Any]:
+    columns = columns or list(rows[0])
+    records = [TableRecord({name: _cell(row[name]) for name in columns}) for row in rows[:_SHOWN]]
+    return MetadataValue.table(records, TableSchema([TableColumn(name, "any") for name in columns]))
+
+
+def column_schema(view: str, types: Mapping[str, str]) -> TableSchema:
+    return TableSchema([TableColumn(name, kind, schema.describe(view, name)) for name, kind in types.items()])
+
+
+def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> MaterializeResult[Any]:
+    entries = [entry for snapshot in snapshots for entry in snapshot.entries]
+    columns = [
+        TableColumn(name, "BIGINT" if name == "size" else "VARCHAR", about) for name, about in _RAW.items()
+    ]
+    return MaterializeResult(
+        asset_key=key,
+        data_version=version([snapshot.content_id for snapshot in snapshots]),
+        metadata={
+            "dagster/row_count": len(entries),
+            "dagster/column_schema": TableSchema(columns),
+            "snapshot": ", ".join(snapshot.id for snapshot in snapshots),
+            "bytes": sum(entry.size for entry in entries),
+            "preview": table([vars(entry) for entry in entries[:5]], list(_RAW)),
+            **more,
+        },
+    )
+
+
+def staged_result(key: AssetKey, staged: Sequence[Staged], note: str | None = None) -> MaterializeResult[Any]:
+    metadata: dict[str, Any] = {
+        "dagster/row_count": sum(one.records for one in staged),
+        "dagster/column_schema": column_schema("runs", _STAGED),
+        "rejects": sum(one.reject_count for one in staged),
+        "preview": table([row for one in staged for row in one.preview], list(_STAGED)),
+    }
+    if rejects := [row for one in staged for row in one.rejects]:
+        metadata["first rejects"] = table(rejects)
+    if notices := [row for one in staged for row in one.notices]:
+        metadata["notices"] = table(notices)
+    if note:
+        metadata["note"] = note
+    staged_version = version([parser_version(), *(one.snapshot.content_id for one in staged)])
+    return MaterializeResult(asset_key=key, data_version=staged_version, metadata=metadata)
+
+
+def verdict(
+    faults: Sequence[Mapping[str, Any]], meaning: str, severity: AssetCheckSeverity = AssetCheckSeverity.ERROR
+) -> AssetCheckResult:
+    """A check's result, with the rows at fault. `meaning` is ours, and holds no upstream text."""
+    if not faults:
+        return AssetCheckResult(passed=True, severity=severity)
+    at_fault: dict[str, Any] = {"count": len(faults), "at fault": table(faults)}
+    return AssetCheckResult(passed=False, severity=severity, description=meaning, metadata=at_fault)
+
+
+def log_staged(label: str, staged: Staged) -> None:
+    rejected = f", {staged.reject_count:,} rejected (see the view `rejects`)" if staged.reject_count else ""
+    log.info("%s: read %s records%s.", label, f"{staged.records:,}", rejected)
+    for note in [
+        *staged.snapshot.notes,
+        *(n["detail"] for n in staged.notices[:5] if n["kind"] != "ineligible"),
+    ]:
+        log.warning("%s: %s", label, markup.terminal(note))
+
+
+def version(parts: Sequence[str]) -> DataVersion:
+    return DataVersion(digest({"of": list(parts)})[7:23])
+
+
+def _cell(value: Any) -> str | int | float | bool | None:
+    if value is None or isinstance(value, int | float):
+        return value
+    text = (
+        json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list) else str(value)
+    )
+    return markup.terminal(text if len(text) <= _CELL else text[:_CELL] + "…")

@@ -1,0 +1,74 @@
+"""The `kernelhouse` command. A command imports what it needs when it runs, so that reading is quick."""
+
+import errno
+import logging
+import os
+import sys
+from typing import Annotated
+
+import duckdb
+import typer
+
+from ...warehouse.errors import KernelhouseError
+from . import asking, loading, output, ranking, searching, standing, upkeep
+
+app = typer.Typer(
+    name="kernelhouse",
+    help="GPU kernel benchmark results in one DuckDB warehouse that knows which may be compared.",
+    epilog=output.examples("run --sample", "leaderboard L1/004", "find rmsnorm", 'sql "FROM runs LIMIT 5"'),
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for module in (loading, searching, ranking, asking, standing, upkeep):
+    app.add_typer(module.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("kernelhouse", version("kernelhouse"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Exit 0: done. 1: something failed. 2: bad usage or an unreadable input. 3: incomparable."""
+    logger = logging.getLogger("kernelhouse")
+    logger.addHandler(output.ProgressHandler())
+    logger.setLevel(logging.INFO)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        if any("\udc80" <= character <= "\udcff" for argument in sys.argv[1:] for character in argument):
+            _refuse_undecodable()
+        app()
+    except KernelhouseError as error:
+        output.error(str(error))
+        sys.exit(error.exit_status)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        output.error(f"{error}. " + ("Make room" if full else "Correct that") + " and run the command again.")
+        sys.exit(1)
+
+
+def _refuse_undecodable() -> None:
+    """A path may be any bytes, but text for a query must be Unicode."""
+    if sys.argv[1] not in ("import", "withdraw"):
+        output.error("An argument is not valid text in this terminal's encoding. Retype it.")
+        sys.exit(2)

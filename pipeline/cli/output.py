@@ -1,0 +1,155 @@
+"""Results to stdout, all else to stderr. Text from outside is never taken for markup or escapes."""
+
+import csv
+import json
+import logging
+import math
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date, time
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from ...warehouse import markup
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+class RowsFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print it.")]
+RowsFormatOption = Annotated[RowsFormat, typer.Option("--format", help="How to print it.")]
+GpuOption = Annotated[str | None, typer.Option(help="Only this GPU, such as B200.")]
+SourceOption = Annotated[str | None, typer.Option(help="Only this source, such as kernelbench.")]
+
+
+class ProgressHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else None)
+
+
+def examples(*commands: str) -> str:
+    """An epilog for `--help`. Click rewraps a paragraph unless it starts with \\b."""
+    return "\n".join(["\b", "Examples:", *(f"  kernelhouse {command}" for command in commands)])
+
+
+def listed(values: Sequence[str] | None) -> list[str]:
+    """The items of an option that may be repeated, and that takes comma-separated lists."""
+    return [item.strip() for value in values or () for item in value.split(",")]
+
+
+def say(text: str = "", colour: str | None = None, *, bold: bool = False) -> None:
+    typer.secho(markup.terminal(text), fg=colour, bold=bold or None)
+
+
+def note(text: str, colour: str | None = None) -> None:
+    typer.secho(markup.terminal(text, keep="\n"), fg=colour, err=True)
+
+
+def error(text: str) -> None:
+    note(f"Error: {text}", "red")
+
+
+def table(rows: Sequence[Mapping[str, Any]], right: Collection[str] = ()) -> None:
+    """Rows under their keys, less the columns that are empty throughout."""
+    names = [name for name in (rows[0] if rows else ()) if any(row[name] not in (None, "") for row in rows)]
+    grid(names, [[row[name] for name in names] for row in rows], right)
+
+
+def grid(names: Sequence[str], rows: Sequence[Sequence[Any]], right: Collection[str] = ()) -> None:
+    from rich.table import Table
+    from rich.text import Text
+
+    drawn = Table(box=None, pad_edge=False, header_style="bold")
+    for index, name in enumerate(names):
+        numeric = name in right or any(type(row[index]) in (int, float, Decimal) for row in rows)
+        drawn.add_column(
+            Text(markup.terminal(name)),
+            justify="right" if numeric else "left",
+            overflow="fold",
+            no_wrap=numeric,
+        )
+    for row in rows:
+        drawn.add_row(*(Text(markup.terminal(cell(value))) for value in row))
+    _print(drawn)
+
+
+def fields(values: Mapping[str, Any]) -> None:
+    """Labels and values, less the empty ones."""
+    shown = {label: value for label, value in values.items() if value not in (None, "")}
+    width = max(map(len, shown))
+    for label, value in shown.items():
+        say(f"  {label:<{width}}  {cell(value)}")
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return json.dumps(_plain(value), ensure_ascii=False)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def short(digest: str | None) -> str:
+    return digest[7:19] if digest else ""
+
+
+def inputs(row: Mapping[str, Any]) -> str:
+    """A problem's first few inputs, with their shapes and types."""
+    shapes = [f"{name}[{', '.join(map(str, sizes))}]" for name, sizes in (row["shapes"] or {}).items()]
+    shown = ", ".join(shapes[:4]) + (f" and {len(shapes) - 4} more" if len(shapes) > 4 else "")
+    return f"{shown}  {'/'.join(row['dtypes'])}".strip()
+
+
+def as_json(value: Any) -> None:
+    print(json.dumps(_plain(value), indent=2))
+
+
+def as_data(names: Sequence[str], rows: Iterable[Sequence[Any]], how: str) -> None:
+    """Rows as `csv`, or as `json`: one array of objects. They are written as they come."""
+    if how == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(markup.spreadsheet, names))
+        writer.writerows(
+            [markup.spreadsheet(v) if isinstance(v, str) else markup.terminal(cell(v)) for v in row]
+            for row in rows
+        )
+        return
+    keys = [f"{name}_{n}" if (n := names[:index].count(name)) else name for index, name in enumerate(names)]
+    separator = "["
+    for row in rows:
+        sys.stdout.write(separator + json.dumps(_plain(dict(zip(keys, row, strict=True)))))
+        separator = ",\n "
+    print("[]" if separator == "[" else "]")
+
+
+def _plain(value: Any) -> Any:
+    """What strict JSON can hold."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _print(renderable: Any) -> None:
+    from rich.console import Console
+
+    # A file or a pipe has no edge to wrap at.
+    console = Console(width=None if sys.stdout.isatty() else 100_000)
+    with console.capture() as captured:
+        console.print(renderable)
+    for line in captured.get().splitlines():
+        print(line.rstrip())

@@ -1,0 +1,69 @@
+"""The Dagster code location."""
+
+from collections.abc import Sequence
+
+from dagster import (
+    AssetsDefinition,
+    AssetSelection,
+    DefaultScheduleStatus,
+    Definitions,
+    ScheduleDefinition,
+    define_asset_job,
+    in_process_executor,
+)
+
+from ..sources.cg import LOCAL
+from .assets import checks, files, kernels, upstreams, warehouse
+from .assets.resources import House, Upstreams
+
+# The names that `kernelhouse run --only` takes.
+INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.rerun}
+STAGED = [
+    key for assets in (*INPUTS.values(), files.your_files) for key in assets.keys if key.path[0] == "staged"
+]
+ASSETS = [*INPUTS.values(), files.your_files, warehouse.warehouse(STAGED), warehouse.parquet_snapshot]
+
+
+def through_to_the_outputs(inputs: Sequence[AssetsDefinition]) -> AssetSelection:
+    return AssetSelection.assets(*inputs).downstream()
+
+
+refresh_job = define_asset_job(
+    "refresh",
+    through_to_the_outputs(list(INPUTS.values())),
+    description="Fetch every source, rerun the CG solvers, publish and export.",
+)
+fetch_job = define_asset_job(
+    "fetch",
+    through_to_the_outputs(list(upstreams.ASSETS.values())),
+    description="Fetch every source, publish and export.",
+)
+rerun_job = define_asset_job(
+    "rerun_cg",
+    through_to_the_outputs([kernels.rerun]),
+    description="Time the CG solvers on this machine, publish and export. Set the options in the Launchpad.",
+)
+import_job = define_asset_job(
+    "import_files",
+    through_to_the_outputs([files.your_files]),
+    description="Import your own result files, publish and export. Give their paths in the Launchpad.",
+)
+
+defs = Definitions(
+    assets=ASSETS,
+    asset_checks=checks.CHECKS,
+    jobs=[refresh_job, fetch_job, rerun_job, import_job],
+    schedules=[
+        ScheduleDefinition(
+            name="daily_fetch",
+            job=fetch_job,
+            cron_schedule="0 6 * * *",
+            execution_timezone="UTC",
+            default_status=DefaultScheduleStatus.STOPPED,
+            description="Boards overwrite their history, so what is not fetched may be lost.",
+        )
+    ],
+    resources={"house": House(), "upstreams": Upstreams()},
+    # One step at a time, so that nothing else runs while a solver is timed.
+    executor=in_process_executor,
+)

@@ -1,0 +1,98 @@
+"""What is configured, what is missing and how to fix it. It makes no network request."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..kernels import cuda
+from ..sources.http import is_remote, public
+from ..sources.settings import Settings, load_settings
+from ..warehouse.archive import Archive
+from ..warehouse.database import Database
+from ..warehouse.errors import KernelhouseError
+from ..warehouse.home import Home
+from ..warehouse.publishing import was_written_to
+
+_LEAST_FREE_BYTES = 2**30
+
+
+class Diagnosis(NamedTuple):
+    subject: str
+    state: Literal["ok", "off", "broken"]
+    """`off` is something optional that is not set up."""
+    detail: str
+
+
+def examine(home: Home) -> Iterator[Diagnosis]:
+    yield from _storage(home)
+    try:
+        yield from _upstreams(load_settings())
+    except KernelhouseError as error:
+        yield Diagnosis("settings", "broken", str(error))
+    git = shutil.which("git")
+    yield Diagnosis("git", "ok" if git else "broken", git or "Not found. Install it to read KernelBench.")
+    reason = cuda.unavailable()
+    yield Diagnosis(
+        "CUDA reruns", "off" if reason else "ok", f"{reason}." if reason else cuda.environment()["name"]
+    )
+    for subject, module, extra in (("PyTorch peers", "torch", "torch"), ("fleet", "dagster_celery", "fleet")):
+        found = find_spec(module)
+        yield Diagnosis(
+            subject, "ok" if found else "off", "Installed." if found else f"Install the extra [{extra}]."
+        )
+
+
+def _storage(home: Home) -> Iterator[Diagnosis]:
+    existing = next(path for path in (home.root, *home.root.parents) if path.exists())
+    free = shutil.disk_usage(existing).free
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        yield Diagnosis(
+            "home", "broken", f"{existing} is not a folder you can write to. Set KERNELHOUSE_HOME."
+        )
+    elif free < _LEAST_FREE_BYTES:
+        yield Diagnosis("home", "broken", f"{home.root} has only {free >> 20} MiB free. Make room.")
+    else:
+        yield Diagnosis("home", "ok", f"{home.root} ({free >> 30} GiB free)")
+    try:
+        fetches = {s.source: s for s in Archive(home.archive).snapshots() if s.mode == "fetch"}
+        for source, last in sorted(fetches.items()):
+            outcome = "complete" if last.complete else f"failed: {last.errors[-1]}"
+            yield Diagnosis(
+                f"last fetch of {source}",
+                "ok" if last.complete else "broken",
+                f"{last.fetched_at[:16]} UTC, {outcome}",
+            )
+        if not home.database.exists():
+            yield Diagnosis("warehouse", "off", "None yet. Run `kernelhouse run --sample`.")
+        elif was_written_to(home):
+            yield Diagnosis(
+                "warehouse", "broken", "Someone wrote to it. `kernelhouse rebuild` sets their copy aside."
+            )
+        else:
+            with Database(home) as db:
+                yield Diagnosis(
+                    "warehouse", "ok", f"{db.sql('SELECT count(*) FROM runs').column()[0]:,} runs"
+                )
+    except KernelhouseError as error:
+        yield Diagnosis("warehouse", "broken", str(error))
+
+
+def _upstreams(settings: Settings) -> Iterator[Diagnosis]:
+    for name in ("sol_url", "kernelbench_repo", "pyc_url", "kernelindex_url"):
+        variable, value = f"KERNELHOUSE_{name.upper()}", getattr(settings, name)
+        if not value:
+            yield Diagnosis(variable, "off", "Not set, so the source is skipped. Set it to a URL or a file.")
+        elif is_remote(value) or (name != "sol_url" and (":" in value or Path(value).expanduser().exists())):
+            yield Diagnosis(variable, "ok", public(value))
+        else:
+            yield Diagnosis(variable, "broken", f"{value} is neither a URL nor a usable path. Correct it.")
+    yield Diagnosis("KERNELHOUSE_KERNELBENCH_REVISION", "ok", settings.kernelbench_revision)
+    if settings.sol_token:
+        yield Diagnosis("KERNELHOUSE_SOL_TOKEN", "ok", "Set.")
+    else:
+        yield Diagnosis(
+            "KERNELHOUSE_SOL_TOKEN", "off", "Not set. If the site asks for one, only its boards are fetched."
+        )

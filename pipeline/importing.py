@@ -1,0 +1,148 @@
+"""Importing users' files, and withdrawing an import. Both need the writer's lock."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..sources.reading import Document, UnreadableError, read_file
+from ..sources.registry import SOURCES
+from ..sources.settings import Settings
+from ..sources.source import ImportOptions, Source, Visit
+from ..warehouse import lookup
+from ..warehouse.archive import Archive, Snapshot, in_force
+from ..warehouse.errors import InputError
+from ..warehouse.home import Home
+from . import refresh
+
+FORMATS = [name for source in SOURCES.values() for name in source.formats]
+MAX_LABEL = 100
+
+
+@dataclass(frozen=True)
+class Imported:
+    path: Path
+    staged: refresh.Staged
+    is_new: bool
+
+
+@dataclass
+class Import:
+    files: list[Imported] = field(default_factory=list)
+    passed_over: list[Path] = field(default_factory=list)
+    """Files in a folder that are of no known format."""
+    failures: list[str] = field(default_factory=list)
+
+
+def import_paths(
+    home: Home, paths: Sequence[Path], options: ImportOptions, settings: Settings, refresh_id: str
+) -> Import:
+    """Archive and stage files and folders. If a file named outright is refused, nothing is imported."""
+    for name in ("name", "host", "revision", "precision"):
+        if (value := getattr(options, name)) is not None and not 0 < len(value.strip()) <= MAX_LABEL:
+            raise InputError(f"--{name} must have from 1 to {MAX_LABEL} characters.")
+    archive, outcome, recorders = Archive(home.archive), Import(), []
+    for source, kind, document in _documents(paths, home, outcome):
+        recorder = archive.record(source.name, "import", refresh_id, format=kind)
+        recorder.add("file", document.path.resolve().as_uri(), document.content)
+        source.annotate(document, options, Visit(settings, recorder, home.cache))
+        recorders.append((document.path, recorder))
+    if not recorders:
+        raise InputError(
+            "\n".join(outcome.failures) or _unknown(f"{paths[0]} holds no file of a known format.")
+        )
+
+    earlier = [snapshot for snapshot in in_force(archive.snapshots()) if snapshot.mode in ("import", "rerun")]
+    for path, recorder in recorders:
+        twin = _twin(recorder.draft(), earlier)
+        earlier.append(snapshot := twin or recorder.commit())
+        staged = refresh.stage(home, snapshot)
+        outcome.files.append(Imported(path, staged, is_new=twin is None))
+        if staged.reject_count and not staged.records:
+            outcome.failures.append(f"No row of {path} could be read: {staged.rejects[0]['reason']}.")
+    return outcome
+
+
+def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> list[Snapshot]:
+    """Take snapshots out of force, by id, or imports by name or path. The archive keeps their bytes."""
+    archive = Archive(home.archive)
+    snapshots = in_force(archive.snapshots())
+    imports = [snapshot for snapshot in snapshots if snapshot.mode in ("import", "rerun")]
+    chosen: dict[str, Snapshot] = {}
+    for target in targets:
+        uri = Path(target).resolve().as_uri()
+        found = (
+            [s for s in snapshots if len(target) >= 6 and s.id.startswith(target)]
+            or [s for s in imports if s.options.get("name") == target]
+            or [s for s in imports if target and f"{s.entries[0].url}/".startswith(f"{uri}/")]
+        )
+        if not found:
+            lines = [
+                f"{s.id}  {s.options.get('name', s.source)}  {s.entries[0].url}" for s in reversed(imports)
+            ]
+            lead = f"No import has the id, name or path {target!r}."
+            raise lookup.candidates(
+                f"{lead} These can be withdrawn:" if lines else f"{lead} There are none.", lines
+            )
+        chosen |= {snapshot.id: snapshot for snapshot in found}
+    source = next(iter(chosen.values())).source
+    archive.record(source, "withdraw", refresh_id, snapshots=sorted(chosen)).commit()
+    return list(chosen.values())
+
+
+def _twin(draft: Snapshot, earlier: Sequence[Snapshot]) -> Snapshot | None:
+    """An import of the same bytes with the same options, unless a later one declared them otherwise."""
+    same = [
+        snapshot
+        for snapshot in earlier
+        if snapshot.entries[0].sha256 == draft.entries[0].sha256
+        and all(
+            snapshot.options.get(key) == draft.options.get(key) for key in ("name", "host", "mode", "level")
+        )
+    ]
+    return (
+        same[-1]
+        if same and same[-1].options == draft.options and len(same[-1].entries) >= len(draft.entries)
+        else None
+    )
+
+
+def _documents(paths: Sequence[Path], home: Home, outcome: Import) -> Iterator[tuple[Source, str, Document]]:
+    for given in paths:
+        if not given.exists():
+            raise InputError(f"{given} does not exist. Check the path.")
+        for path in _files_in(given, home) if given.is_dir() else [given]:
+            try:
+                document = Document(path, read_file(path))
+                known = [(source, kind) for source in SOURCES.values() if (kind := source.sniff(document))]
+            except (UnreadableError, OSError) as error:
+                failure = f"{path} cannot be read: {getattr(error, 'strerror', error)}."
+                if path == given:
+                    raise InputError(failure) from None
+                # A log or a model's weights beside the results is no failure; a broken JSON file is.
+                if ".json" in path.name.lower():
+                    outcome.failures.append(failure)
+                    continue
+                known = []
+            if known:
+                yield *known[0], document
+            elif path == given:
+                raise InputError(
+                    _unknown(f"{path} is {'of no known format' if document.content.strip() else 'empty'}.")
+                )
+            else:
+                outcome.passed_over.append(path)
+
+
+def _files_in(folder: Path, home: Home) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(
+            f for f in folders if f[0] != "." and Path(parent, f).resolve() != home.root.resolve()
+        )
+        yield from (
+            path for name in sorted(files) if name[0] != "." and (path := Path(parent, name)).is_file()
+        )
+
+
+def _unknown(problem: str) -> str:
+    return "\n  ".join([f"{problem} kernelhouse reads:", *FORMATS])

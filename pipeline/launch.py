@@ -1,0 +1,65 @@
+"""Running the Dagster job from the command line."""
+
+import logging
+from collections.abc import Sequence
+
+from dagster import (
+    AssetCheckSeverity,
+    DagsterInstance,
+    DagsterRunStatus,
+    ExecuteInProcessResult,
+    RunsFilter,
+    TableMetadataValue,
+)
+
+from ..warehouse.errors import InputError
+from ..warehouse.home import Home
+from . import instance
+from .definitions import INPUTS, defs, through_to_the_outputs
+
+log = logging.getLogger(__name__)
+
+_FROM_THE_COMMAND_LINE = {"kernelhouse/launched_by": "command line"}
+_FAULTS_SHOWN = 3
+
+
+def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
+    """Run the job `refresh`, for `only` some sources if any are named. Returns what failed."""
+    if unknown := [name for name in only if name not in INPUTS]:
+        raise InputError(f"There is no source {unknown[0]!r}. --only takes: {', '.join(INPUTS)}.")
+    selection = through_to_the_outputs([INPUTS[name] for name in only or INPUTS])
+    with home.writing(), DagsterInstance.from_config(str(instance.prepare(home))) as dagster:
+        # We hold the lock, so a command-line run that still looks alive was killed.
+        alive = [DagsterRunStatus.NOT_STARTED, DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
+        for killed in dagster.get_runs(RunsFilter(statuses=alive, tags=_FROM_THE_COMMAND_LINE)):
+            dagster.report_run_failed(killed, "Its process was killed.")
+        result = defs.resolve_job_def("refresh").execute_in_process(
+            run_config={
+                "resources": {
+                    "house": {"config": {"path": str(home.root)}},
+                    "upstreams": {"config": {"sample": sample}},
+                },
+                "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+            },
+            instance=dagster,
+            asset_selection=list(selection.resolve(defs.resolve_asset_graph())),
+            tags=_FROM_THE_COMMAND_LINE,
+            raise_on_error=False,
+        )
+    return _failures(result)
+
+
+def _failures(result: ExecuteInProcessResult) -> list[str]:
+    failures = []
+    for event in result.get_step_failure_events():
+        error = event.step_failure_data.error
+        cause = error and (error.cause or error).message.strip().partition(": ")[2]
+        failures.append(f"The step {event.step_key} failed: {cause}")
+    for check in result.get_asset_check_evaluations():
+        if not check.passed and isinstance(at_fault := check.metadata.get("at fault"), TableMetadataValue):
+            rows = ["  ".join(map(str, record.data.values())) for record in at_fault.records[:_FAULTS_SHOWN]]
+            if check.severity == AssetCheckSeverity.ERROR:
+                failures.append("\n  ".join([str(check.description), *rows]))
+            elif check.check_name != "no_findings":
+                log.warning("%s", "\n  ".join([str(check.description), *rows]))
+    return failures or ([] if result.success else ["The run failed; `kernelhouse ui` shows its log."])

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from driver import House
+from fake_sol import FakeSol
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_live_sites(tmp_path_factory):
+    """The defaults are live sites, so every upstream points at nothing unless a test sets it."""
+    nothing = tmp_path_factory.mktemp("upstreams") / "not-set-by-this-test"
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("KERNELHOUSE_", "DAGSTER_"))]:
+            if not name.startswith(("KERNELHOUSE_TEST_", "KERNELHOUSE_SOAK_")):
+                patch.delenv(name)
+        for name in ("HOME", "SOL_URL", "KERNELBENCH_REPO", "KERNELINDEX_URL"):
+            patch.setenv(f"KERNELHOUSE_{name}", str(nothing))
+        patch.setenv("KERNELHOUSE_REQUEST_INTERVAL_S", "0")
+        yield
+
+
+@pytest.fixture
+def house(tmp_path):
+    return House(tmp_path / "home")
+
+
+@pytest.fixture
+def sol(house):
+    """A made-up SOL-ExecBench, which `house` fetches from."""
+    fake = FakeSol()
+    house.set(sol_url=fake.url)
+    yield fake
+    fake.close()

@@ -1,0 +1,118 @@
+"""Using kernelhouse in a test as a user would."""
+
+import io
+import json
+import logging
+import os
+import subprocess
+import sys
+import uuid
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from kernelhouse.pipeline import cli, refresh
+from kernelhouse.sources.registry import SOURCES
+from kernelhouse.sources.settings import load_settings
+from kernelhouse.warehouse.database import Database
+from kernelhouse.warehouse.home import Home
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+COMMAND = [sys.executable, "-P", "-m", "kernelhouse.pipeline.cli"]
+needs_real_data = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data is not beside the checkout")
+
+
+@dataclass
+class Done:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class House:
+    """One home, and the settings that go with it."""
+
+    def __init__(self, root):
+        self.home = Home(root)
+        self.settings = {"KERNELHOUSE_HOME": str(self.home.root)}
+
+    def set(self, **settings):
+        self.settings |= {f"KERNELHOUSE_{name.upper()}": str(value) for name, value in settings.items()}
+        return self
+
+    @property
+    def environment(self):
+        return os.environ | self.settings
+
+    def __call__(self, *arguments, status=0):
+        """Run a command in this process, which is much quicker than `process`."""
+        out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
+        with (
+            mock.patch.dict(os.environ, self.settings),
+            mock.patch.object(sys, "argv", ["kernelhouse", *map(str, arguments)]),
+            mock.patch.object(logging.getLogger("kernelhouse"), "handlers", []),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            pytest.raises(SystemExit) as stop,
+        ):
+            cli.main()
+        return _checked(
+            Done(stop.value.code or 0, *(s.buffer.getvalue().decode() for s in (out, err))), status
+        )
+
+    def process(self, *arguments, status=0, **options):
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            **options,
+        )
+        return _checked(Done(done.returncode, done.stdout, done.stderr), status)
+
+    def start(self, *arguments, **options):
+        options = {
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.DEVNULL,
+            "start_new_session": True,
+        } | options
+        return subprocess.Popen([*COMMAND, *map(str, arguments)], env=self.environment, **options)
+
+    def fetch(self, *names, publish=True, sample=False):
+        """What `run` does, less Dagster and the export. Returns the last snapshot."""
+        refresh_id = uuid.uuid4().hex
+        with mock.patch.dict(os.environ, self.settings), self.home.writing():
+            for name in names or ["sol-execbench"]:
+                if sample:
+                    snapshot = refresh.add_sample(self.home, SOURCES[name], refresh_id)
+                else:
+                    snapshot = refresh.fetch(self.home, SOURCES[name], load_settings(), refresh_id)
+            if publish:
+                refresh.publish(self.home)
+        return snapshot
+
+    def rows(self, sql, **parameters):
+        with Database(self.home) as db:
+            return list(db.sql(sql, **parameters).table()[1])
+
+    def column(self, sql, **parameters):
+        return [row[0] for row in self.rows(sql, **parameters)]
+
+    def one(self, sql, **parameters):
+        [row] = self.rows(sql, **parameters)
+        return row[0] if len(row) == 1 else row
+
+
+def _checked(done, status):
+    assert "Traceback" not in done.err, done.err
+    assert status is None or done.status == status, done.err
+    return done
