@@ -1,0 +1,1 @@
+"""Reruns on pools of workers, through Dagster's Celery executor. It needs the extra `fleet`."""

@@ -1,0 +1,147 @@
+"""Dagster's Celery executor, with the two things that it lacks.
+
+It routes a step by a tag fixed in the code, where we route by the run's partition. And it waits for a
+task's result for ever, even if the worker has died or there is none.
+"""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from celery.exceptions import OperationalError
+from dagster import (
+    DagsterEvent,
+    InitExecutorContext,
+    executor,
+    multiple_process_executor_requirements,
+    serialize_value,
+)
+from dagster._core.execution.context.system import PlanOrchestrationContext
+from dagster._core.execution.plan.objects import StepFailureData
+from dagster._core.execution.plan.plan import ExecutionPlan
+from dagster._core.execution.plan.state import KnownExecutionState
+from dagster._core.execution.plan.step import ExecutionStep
+from dagster._core.execution.retries import RetryMode
+from dagster._utils.error import SerializableErrorInfo
+from dagster_celery.core_execution_loop import core_celery_execution_loop
+from dagster_celery.executor import CeleryExecutor, _submit_task
+from dagster_celery.tags import DAGSTER_CELERY_QUEUE_TAG
+from redis import RedisError
+
+from .broker import Broker, celery_arguments, queue_of
+from .settings import FleetSettings, load_settings
+
+log = logging.getLogger(__name__)
+
+# The tags of a step that a worker runs. The coordinator runs every other step itself.
+ON_A_WORKER = {DAGSTER_CELERY_QUEUE_TAG: "pool"}
+PARTITION_TAG = "dagster/partition"
+
+
+@executor(name="celery", requirements=multiple_process_executor_requirements())
+def fleet_executor(context: InitExecutorContext) -> "FleetExecutor":
+    """Takes no configuration, because Dagster stores that, and the broker's URL may hold a password."""
+    return FleetExecutor(load_settings())
+
+
+class FleetExecutor(CeleryExecutor):  # type: ignore[misc]
+    def __init__(self, settings: FleetSettings) -> None:
+        super().__init__(RetryMode.ENABLED, **celery_arguments(settings))
+        self.queues = Broker(settings)
+        self.patience_s = settings.patience_s
+
+    def execute(self, context: PlanOrchestrationContext, plan: ExecutionPlan) -> Iterator[DagsterEvent]:
+        yield from core_celery_execution_loop(context, plan, self._submit)
+
+    def _submit(
+        self,
+        app: Any,
+        context: PlanOrchestrationContext,
+        step: ExecutionStep,
+        queue: str,
+        priority: int,
+        state: KnownExecutionState,
+    ) -> Any:
+        # An eager task runs in this process, so what writes the home cannot reach a worker.
+        app.conf.task_always_eager = queue not in ON_A_WORKER.values()
+        if app.conf.task_always_eager:
+            return _submit_task(app, context, step, queue, priority, state)
+        pool = context.dagster_run.tags[PARTITION_TAG]
+        result = _submit_task(app, context, step, queue_of(pool), 0, state)
+        return _Watched(self, result, pool, context.for_step(step), state)
+
+
+class _Watched:
+    """Stands in for a task's `AsyncResult`, and ends the step itself once nobody else will."""
+
+    def __init__(
+        self, executor: FleetExecutor, result: Any, pool: str, step: Any, state: KnownExecutionState
+    ) -> None:
+        self._executor, self._result, self._pool, self._step, self._state = (
+            executor,
+            result,
+            pool,
+            step,
+            state,
+        )
+        self._queues, self._queue = executor.queues, queue_of(pool)
+        self._last_in_hand = time.monotonic()
+        self._ending: list[str] | None = None
+
+    def ready(self) -> bool:
+        if self._ending is None:
+            self._ending = self._poll()
+        return self._ending is not None
+
+    def get(self) -> list[str] | None:
+        """The step's events, serialized."""
+        return self._ending
+
+    def revoke(self) -> None:
+        self._recall()
+        self._ending = self._end("The run was cancelled.", retry=False)
+
+    def _poll(self) -> list[str] | None:
+        with suppress(RedisError):  # An outage counts as silence.
+            if self._result.successful():
+                return list(self._result.get())
+            if self._result.ready():
+                return self._end(f"A worker of the pool {self._pool} broke off: {self._result.result!r}")
+            if self._is_in_hand():
+                self._last_in_hand = time.monotonic()
+        if time.monotonic() - self._last_in_hand < self._executor.patience_s:
+            return None
+        if self._recall():
+            return self._end(
+                f"The pool {self._pool} has had no worker for {self._executor.patience_s:g} s. "
+                f"Start one with `kernelhouse fleet worker {self._pool}`.",
+                retry=False,
+            )
+        return self._end(f"A worker of the pool {self._pool} died, or lost touch, in the middle of the step.")
+
+    def _is_in_hand(self) -> bool:
+        """A live worker has the task, or it waits its turn in a pool that has one."""
+        queues, task_id = self._queues, self._result.id
+        return queues.is_served(task_id) or (
+            queues.is_served(self._queue) and queues.waiting(self._queue, task_id) is not None
+        )
+
+    def _recall(self) -> bool:
+        """Stop the task wherever it is. Returns whether it was still in its queue."""
+        with suppress(RedisError, OperationalError):
+            if self._queues.withdraw(self._queue, self._result.id):
+                return True
+            self._result.revoke(terminate=True)
+        return False
+
+    def _end(self, reason: str, *, retry: bool = True) -> list[str]:
+        error = SerializableErrorInfo(f"WorkerLost: {reason}", stack=[], cls_name="WorkerLost")
+        if retry:
+            event = self._executor.log_failure_or_retry_event_after_error(self._step, error, self._state)
+            if event.is_step_up_for_retry:
+                log.warning("%s The step goes back to its queue.", reason)
+        else:
+            event = DagsterEvent.step_failure_event(self._step, StepFailureData(error, None))
+        return [serialize_value(event)]
