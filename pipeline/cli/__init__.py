@@ -10,7 +10,7 @@ import duckdb
 import typer
 
 from ...warehouse.errors import KernelhouseError
-from . import asking, fleet, loading, output, ranking, searching, standing, upkeep
+from . import asking, fleet, loading, output, ranking, reporting, searching, standing, upkeep
 
 app = typer.Typer(
     name="kernelhouse",
@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (loading, searching, ranking, asking, standing, upkeep, fleet):
+for module in (loading, searching, ranking, asking, standing, reporting, upkeep, fleet):
     app.add_typer(module.app)
 
 

@@ -1,0 +1,1 @@
+"""One self-contained HTML page of the warehouse. It does not import Dagster."""

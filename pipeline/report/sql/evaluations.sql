@@ -1,0 +1,25 @@
+-- Each imported evaluation, with its scores and its fast_p curves on sample 0, for p from 0 to 4.
+WITH points AS (
+    SELECT evaluation_id, baseline, step / 20 AS p,
+           round(count(*) FILTER (speedup > step / 20) / count(*), 4) AS share,
+           round(count(*) FILTER (trusted_speedup > step / 20) / count(*), 4) AS trusted_share
+    FROM kernelbench_best_of(1), range(81) steps(step)
+    GROUP BY evaluation_id, baseline, step
+),
+curves AS (
+    SELECT evaluation_id, baseline, list(p ORDER BY p) AS p, list(share ORDER BY p) AS share,
+           list(trusted_share ORDER BY p) AS trusted_share
+    FROM points GROUP BY ALL
+),
+scores AS (
+    SELECT evaluation_id,
+           list(struct_pack(baseline, problems, fast_0, fast_1, fast_2, geomean_speedup, suspects,
+                            trusted_fast_0, trusted_fast_1, trusted_fast_2, trusted_geomean_speedup,
+                            p, share, trusted_share) ORDER BY baseline) AS scores
+    FROM kernelbench_scores JOIN curves USING (evaluation_id, baseline)
+    GROUP BY evaluation_id
+)
+SELECT name, level, host, gpus, revision, precision, problems, samples, compile_rate, correct_rate, pass_at_1,
+       why_no_speedup, coalesce(scores, []) AS scores
+FROM kernelbench_evaluations LEFT JOIN scores USING (evaluation_id)
+ORDER BY why_no_speedup IS NOT NULL, name, level, evaluation_id
