@@ -1,5 +1,6 @@
 """Commands for reruns on pools of workers: fleet worker, fleet run and fleet ui."""
 
+import itertools
 import logging
 import os
 import sys
@@ -53,7 +54,7 @@ def run(
         typer.Option("--pool", metavar="NAME,...", help="Only these pools. Default: every one."),
     ] = None,
 ) -> None:
-    """Time the CG solvers on each pool, and publish each result as it arrives.
+    """Time the CG solvers on each pool, and publish the results.
 
     Other options are those of `kernelhouse bench` that the UI offers, such as --preset, --device and --case.
     """
@@ -91,6 +92,9 @@ def _rerun(dagster_home: Path, pool: str, options: dict[str, Any]) -> None:
     logger = logging.getLogger("kernelhouse")
     logger.addHandler(output.ProgressHandler())
     logger.setLevel(logging.INFO)
+    # The pools' runs take turns at the writer's lock step by step. Saying so once is enough.
+    waits = itertools.count()
+    logging.getLogger(Home.__module__).addFilter(lambda _: next(waits) == 0)
     failures = coordinator.rerun(dagster_home, pool, options)
     for failure in failures:
         output.error(f"{pool}: {failure}")

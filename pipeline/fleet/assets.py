@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from dagster import (
     AssetCheckSpec,
@@ -37,8 +37,8 @@ _ON_ONE_MACHINE = kernels.rerun.specs_by_key
 class PoolRerunConfig(kernels.RerunConfig):
     """The options of `kernelhouse bench`. An empty one is left to the preset; lists are comma-separated."""
 
-    device: Literal["cpu", "cuda"] | None = Field(
-        default=None, description="Default: the CPU, and the GPU if the worker has one."
+    device: str | None = Field(
+        default=None, description="cpu or cuda. Default: the CPU, and the GPU if the worker has one."
     )
 
 

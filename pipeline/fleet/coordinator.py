@@ -74,4 +74,4 @@ def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[st
     with DagsterInstance.from_config(str(dagster_home)) as instance:
         reconstructable = build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
         with execute_job(reconstructable, instance, config, tags) as result:
-            return _failures(result)
+            return _failures(result)  # type: ignore[arg-type]

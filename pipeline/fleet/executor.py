@@ -6,6 +6,7 @@ task's result for ever, even if the worker has died or there is none.
 
 import logging
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -24,10 +25,10 @@ from dagster._core.execution.plan.plan import ExecutionPlan
 from dagster._core.execution.plan.state import KnownExecutionState
 from dagster._core.execution.plan.step import ExecutionStep
 from dagster._core.execution.retries import RetryMode
-from dagster._utils.error import SerializableErrorInfo
 from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, _submit_task
 from dagster_celery.tags import DAGSTER_CELERY_QUEUE_TAG
+from dagster_shared.error import SerializableErrorInfo
 from redis import RedisError
 
 from .broker import Broker, celery_arguments, queue_of
@@ -53,6 +54,8 @@ class FleetExecutor(CeleryExecutor):  # type: ignore[misc]
         self.patience_s = settings.patience_s
 
     def execute(self, context: PlanOrchestrationContext, plan: ExecutionPlan) -> Iterator[DagsterEvent]:
+        # dagster-celery registers its task anew for every step, and Celery remarks on it.
+        warnings.filterwarnings("ignore", "Task name 'execute_plan' is already registered")
         yield from core_celery_execution_loop(context, plan, self._submit)
 
     def _submit(
@@ -143,5 +146,6 @@ class _Watched:
             if event.is_step_up_for_retry:
                 log.warning("%s The step goes back to its queue.", reason)
         else:
-            event = DagsterEvent.step_failure_event(self._step, StepFailureData(error, None))
+            failure = StepFailureData(error, None)  # type: ignore[no-untyped-call]
+            event = DagsterEvent.step_failure_event(self._step, failure)
         return [serialize_value(event)]

@@ -48,7 +48,7 @@ class FleetSettings(BaseSettings):
 
 def load_settings() -> FleetSettings:
     try:
-        return FleetSettings()
+        return FleetSettings()  # type: ignore[call-arg]
     except ValidationError as error:
         problems = {str(problem["loc"][0]): problem for problem in error.errors()}
         lines = [

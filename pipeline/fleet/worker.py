@@ -11,6 +11,7 @@ from dagster_celery.tasks import create_task
 from filelock import FileLock, Timeout
 
 from ...warehouse.errors import InputError
+from . import definitions  # noqa: F401  # A broken install fails now, not at the first step.
 from .broker import BEAT_S, Broker, celery_arguments, queue_of
 from .settings import PREFIX, FleetSettings
 
@@ -44,6 +45,7 @@ def serve(settings: FleetSettings, pool: str) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
+    logging.getLogger("kernelhouse").handlers.clear()  # Celery's handler takes over, and adds the time.
     threading.Thread(target=_beat, args=(Broker(settings), queue), daemon=True).start()
     log.info("Serving the pool %s. Ctrl-C stops it after the step in hand.", pool)
     worker.start()
