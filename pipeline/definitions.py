@@ -1,10 +1,12 @@
 """The Dagster code location."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from dagster import (
     AssetsDefinition,
     AssetSelection,
+    Config,
     DefaultScheduleStatus,
     Definitions,
     ScheduleDefinition,
@@ -13,7 +15,7 @@ from dagster import (
 )
 
 from ..sources.cg import LOCAL
-from .assets import checks, files, kernels, upstreams, warehouse
+from .assets import checks, files, kernels, outputs, upstreams, warehouse
 from .assets.resources import House, Upstreams
 
 # The names that `kernelhouse run --only` takes.
@@ -21,11 +23,22 @@ INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.r
 STAGED = [
     key for assets in (*INPUTS.values(), files.your_files) for key in assets.keys if key.path[0] == "staged"
 ]
-ASSETS = [*INPUTS.values(), files.your_files, warehouse.warehouse(STAGED), warehouse.parquet_snapshot]
+ASSETS = [
+    *INPUTS.values(),
+    files.your_files,
+    warehouse.warehouse(STAGED),
+    outputs.parquet_snapshot,
+    outputs.report,
+]
 
 
 def through_to_the_outputs(inputs: Sequence[AssetsDefinition]) -> AssetSelection:
     return AssetSelection.assets(*inputs).downstream()
+
+
+def _every_option(assets: AssetsDefinition, defaults: Config) -> dict[str, Any]:
+    """A form for the Launchpad, which by itself leaves out the options that default to null."""
+    return {"ops": {assets.op.name: {"config": defaults.model_dump()}}}
 
 
 refresh_job = define_asset_job(
@@ -42,11 +55,13 @@ rerun_job = define_asset_job(
     "rerun_cg",
     through_to_the_outputs([kernels.rerun]),
     description="Time the CG solvers on this machine, publish and export. Set the options in the Launchpad.",
+    config=_every_option(kernels.rerun, kernels.RerunConfig()),
 )
 import_job = define_asset_job(
     "import_files",
     through_to_the_outputs([files.your_files]),
     description="Import your own result files, publish and export. Give their paths in the Launchpad.",
+    config=_every_option(files.your_files, files.ImportConfig()),
 )
 
 defs = Definitions(

@@ -2,11 +2,14 @@
 
 import logging
 import os
+import runpy
 import shutil
 import socket
 import sys
+import threading
+import time
+import warnings
 from pathlib import Path
-from typing import NoReturn
 
 from dagster import DagsterInstance
 
@@ -14,6 +17,8 @@ from ..warehouse.errors import InputError
 from ..warehouse.home import Home
 
 log = logging.getLogger(__name__)
+
+_HOST = "127.0.0.1"
 
 
 def prepare(home: Home) -> Path:
@@ -32,18 +37,36 @@ def prepare(home: Home) -> Path:
     return home.dagster
 
 
-def serve(home: Home, port: int) -> NoReturn:
-    """Become Dagster's web server and its daemon, which runs the schedule and the freshness policies."""
-    with socket.socket() as probe:
-        if probe.connect_ex(("127.0.0.1", port)) == 0:
-            raise InputError(f"Port {port} is in use. Choose another with --port.")
+def serve(
+    home: Home, port: int, module: str = "kernelhouse.pipeline.definitions", dagster_home: Path | None = None
+) -> None:
+    """Run Dagster's web server and its daemon, which runs the schedule and the freshness policies."""
+    if _answers(port):
+        raise InputError(f"Port {port} is in use. Choose another with --port.")
     os.environ |= {
-        "DAGSTER_HOME": str(prepare(home)),
+        "DAGSTER_HOME": str(dagster_home or prepare(home)),
         "KERNELHOUSE_HOME": str(home.root),
-        # Dagster would advise `dg dev`, which needs a package and a project layout that we do not have.
-        "PYTHONWARNINGS": "ignore:Function `dev_command`",
+        # Dagster starts its services with `python -m`, which would import from the current folder.
+        "PYTHONSAFEPATH": "1",
     }
-    log.info("Starting the Dagster UI at http://127.0.0.1:%d. Ctrl-C stops it.", port)
-    location = ("--module-name", "kernelhouse.pipeline.definitions")
-    options = ("--host", "127.0.0.1", "--port", str(port), "--log-level", "warning")
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "dagster", "dev", *location, *options])
+    # Dagster would advise `dg dev`, which needs a package and a project layout that we do not have.
+    warnings.filterwarnings("ignore", "Function `dev_command`")
+    # In the checkout it would warn that dagster.yaml is unused, though the home has a copy of it.
+    logging.getLogger("dagster").addFilter(lambda record: "(dagster.yaml)" not in record.getMessage())
+
+    log.info("Starting the Dagster UI at http://%s:%d. Ctrl-C stops it.", _HOST, port)
+    threading.Thread(target=_announce, args=(port,), daemon=True).start()
+    location = ("--module-name", module, "--working-directory", str(home.root))
+    sys.argv = ["dagster", "dev", *location, "--host", _HOST, "--port", str(port), "--log-level", "warning"]
+    runpy.run_module("dagster", run_name="__main__")
+
+
+def _announce(port: int) -> None:
+    while not _answers(port):
+        time.sleep(0.2)
+    log.info("Ready. The asset graph is at http://%s:%d/asset-groups", _HOST, port)
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((_HOST, port)) == 0

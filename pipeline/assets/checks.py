@@ -7,6 +7,7 @@ from dagster import AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity,
 from ...warehouse import integrity
 from ...warehouse.database import Database, Row
 from . import metadata
+from .queries import query
 from .resources import House
 from .warehouse import VIEWS
 
@@ -27,22 +28,6 @@ def _check(
             return metadata.verdict(faults(db), fails, severity)
 
     return check
-
-
-def _findings(db: Database) -> list[Row]:
-    return db.sql("""
-        SELECT f.code, f.source, count(*) AS runs,
-               arg_min(coalesce(r.external_id, r.benchmark), run_digest) AS for_one,
-               arg_min(f.detail, run_digest) AS detail
-        FROM findings f JOIN runs r USING (run_digest) GROUP BY ALL ORDER BY ALL""").rows()
-
-
-def _blind_spots(db: Database) -> list[Row]:
-    return db.sql("""
-        SELECT source, detail FROM notices
-        WHERE kind = 'blind_spot' AND snapshot_id IN (
-            SELECT arg_max(snapshot_id, number) FROM core.snapshots WHERE mode = 'fetch' GROUP BY source)
-        ORDER BY ALL""").rows()
 
 
 CHECKS = [
@@ -81,7 +66,7 @@ CHECKS = [
     _check(
         "leaderboard",
         "lists_still_answer",
-        _blind_spots,
+        lambda db: query(db, "blind_spots").rows(),
         WARN,
         "No board or list that had rows has become empty, closed or unreadable.",
         "Some lists that had rows are now empty, closed or unreadable. Their last rows stand.",
@@ -89,9 +74,9 @@ CHECKS = [
     _check(
         "findings",
         "no_findings",
-        _findings,
+        lambda db: query(db, "findings").rows(),
         WARN,
-        "No run is in doubt. Real data has findings, so this warns and counts them by kind.",
+        "No run is in doubt. Real data has findings, so this only warns.",
         "Some runs have findings; the view `findings` lists them.",
     ),
 ]

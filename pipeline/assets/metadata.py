@@ -37,10 +37,10 @@ _STAGED = {
     "run_digest": "VARCHAR",
 }
 _RAW = {
-    "name": "The reply or file, as its source names it.",
-    "url": "Where it came from.",
-    "size": "Its size in bytes.",
-    "sha256": "Its name in the archive.",
+    "name": ("VARCHAR", "The reply or file, as its source names it."),
+    "url": ("VARCHAR", "Where it came from."),
+    "size": ("BIGINT", "Its size in bytes."),
+    "sha256": ("VARCHAR", "Its name in the archive."),
 }
 
 
@@ -54,20 +54,22 @@ def column_schema(view: str, types: Mapping[str, str]) -> TableSchema:
     return TableSchema([TableColumn(name, kind, schema.describe(view, name)) for name, kind in types.items()])
 
 
+def preview(rows: Sequence[Mapping[str, Any]], columns: Mapping[str, tuple[str, str]]) -> dict[str, Any]:
+    """Rows that are not a view's, with the type and meaning of each column."""
+    described = [TableColumn(name, kind, about) for name, (kind, about) in columns.items()]
+    return {"dagster/column_schema": TableSchema(described), "preview": table(rows, list(columns))}
+
+
 def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> MaterializeResult[Any]:
     entries = [entry for snapshot in snapshots for entry in snapshot.entries]
-    columns = [
-        TableColumn(name, "BIGINT" if name == "size" else "VARCHAR", about) for name, about in _RAW.items()
-    ]
     return MaterializeResult(
         asset_key=key,
         data_version=version([snapshot.content_id for snapshot in snapshots]),
         metadata={
             "dagster/row_count": len(entries),
-            "dagster/column_schema": TableSchema(columns),
             "snapshot": ", ".join(snapshot.id for snapshot in snapshots),
             "bytes": sum(entry.size for entry in entries),
-            "preview": table([vars(entry) for entry in entries[:5]], list(_RAW)),
+            **preview([vars(entry) for entry in entries[:5]], _RAW),
             **more,
         },
     )

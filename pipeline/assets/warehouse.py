@@ -1,28 +1,30 @@
-"""The warehouse, its views, and the Parquet snapshot."""
+"""The warehouse and its views."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dagster import (
+    AssetExecutionContext,
     AssetKey,
+    AssetObservation,
     AssetsDefinition,
     AssetSpec,
-    DataVersion,
     MaterializeResult,
-    MetadataValue,
-    asset,
     multi_asset,
 )
 
+from ...sources.cg import BASELINE
 from ...sources.registry import parser_version
 from ...warehouse import markup, schema
 from ...warehouse.database import Database
-from ...warehouse.export import export_to_home
 from .. import refresh
 from . import metadata
+from .kernels import DEVICES
+from .pictures import cg_charts
+from .queries import query
 from .resources import House
-from .upstreams import DAILY
+from .upstreams import DAILY, keys
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +32,10 @@ RUNS = AssetKey(["warehouse", "runs"])
 # The views that get an asset of their own. All are in the database, and in the snapshot.
 _SHOWN = ("leaderboard", "records", "findings", "rejects", "cg_speedups", "sol_targets", "kernelbench_scores")
 VIEWS = {"runs": RUNS} | {view: AssetKey(["warehouse", view]) for view in _SHOWN}
-_FIRST_OF_EACH_CONTENT = """
-    SELECT arg_min(snapshot_id, number) FROM core.snapshots WHERE content IS NOT NULL GROUP BY content"""
+_CHARTED: dict[AssetKey, dict[str, Any]] = {
+    keys(BASELINE.name)[1]: {"source": BASELINE.name},
+    **{key: {"evidence": "controlled", "is_sample": False, "device": name} for name, key in DEVICES.items()},
+}
 
 
 def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
@@ -49,15 +53,15 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
             for view, key in VIEWS.items()
         ],
     )
-    def publish(house: House) -> Iterator[Any]:
+    def publish(context: AssetExecutionContext, house: House) -> Iterator[Any]:
         refresh.publish(house.home)
         with Database(house.home) as db:
-            contents = db.sql(_FIRST_OF_EACH_CONTENT)
-            version = metadata.version([parser_version(), *sorted(contents.column())])
+            version = metadata.version([parser_version(), *query(db, "contents").column()])
             for view, key in VIEWS.items():
                 yield MaterializeResult(
                     asset_key=key, data_version=version, metadata=_view_metadata(db, view)
                 )
+            _chart_new_campaigns(context, db)
         log.info("Published %s.", house.home.database)
 
     return publish
@@ -65,28 +69,19 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
 
 def _view_metadata(db: Database, view: str) -> dict[str, Any]:
     columns = schema.columns(db.connection, view)
+    digests_last = sorted(columns, key=lambda name: name.endswith(("_key", "_digest")))
     return {
+        **(cg_charts(db) if view == "cg_speedups" else {}),
         "dagster/table_name": view,
         "dagster/row_count": db.sql(f"SELECT count(*) FROM {view}").column()[0],
         "dagster/column_schema": metadata.column_schema(view, columns),
-        "preview": metadata.table(db.sql(f"FROM {view} LIMIT 10").rows(), list(columns)),
+        "preview": metadata.table(db.sql(f"FROM {view} LIMIT 10").rows(), digests_last),
     }
 
 
-@asset(key=["outputs", "parquet_snapshot"], deps=VIEWS.values(), group_name="outputs", kinds={"parquet"})
-def parquet_snapshot(house: House) -> MaterializeResult[Any]:
-    """Every view as Parquet, with a manifest of row counts, checksums and licences."""
-    folder, manifest = export_to_home(house.home)
-    log.info("Exported %s.", home_link := folder.with_name("latest"))
-    tables = [
-        {"file": t["file"], "rows": t["rows"], "description": t["description"]}
-        for t in manifest["tables"].values()
-    ]
-    return MaterializeResult(
-        data_version=DataVersion(manifest["checksum"][:16]),
-        metadata={
-            "dagster/row_count": manifest["tables"]["runs"]["rows"],
-            "path": MetadataValue.path(home_link),
-            "preview": metadata.table(tables),
-        },
-    )
+def _chart_new_campaigns(context: AssetExecutionContext, db: Database) -> None:
+    """Put a chart on each CG asset that this run made. Its speed-ups exist only once it is published."""
+    for key, wanted in _CHARTED.items():
+        made = context.instance.get_latest_materialization_event(key)
+        if made and made.run_id == context.run.run_id and (charts := cg_charts(db, **wanted)):
+            context.log_event(AssetObservation(key, metadata=charts))

@@ -25,7 +25,9 @@ def report(file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to w
         raise InputError(f"{file} is the warehouse itself. Name another file, such as report.html.")
     held = page.write(home, file)
     [total] = held.tables["totals"]
-    say(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB), of {total['runs']:,} runs. Open it in a browser.")
+    say(
+        f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB), of {total['runs']:,} runs. Open it in a browser."
+    )
     if omissions := held.omissions():
         output.note(omissions, "yellow")
     if restricted := [source["source"] for source in held.tables["sources"] if source["restricted"]]:

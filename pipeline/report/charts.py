@@ -16,7 +16,13 @@ from ...warehouse.database import Row
 Spec = dict[str, Any]
 
 _ROWS = alt.NamedData("rows")
-_TIMES = alt.Axis(labelExpr="format(datum.value, '~g') + '×'", tickCount=8)
+_AS_TIMES = "format(datum.value, '~g') + '×'"
+_RATIOS = alt.Axis(
+    labelExpr=_AS_TIMES,
+    grid=True,
+    values=[digit * 10.0**power for power in range(-3, 5) for digit in (1, 2, 5)],
+)
+_DAYS = alt.Axis(format="%Y-%m-%d", tickCount=6, tickMinStep=86_400_000, grid=False)
 _PICTURE_STYLE = {
     "view": {"stroke": None},
     "axis": {"gridColor": "#e6e8ec", "domain": False, "ticks": False, "labelPadding": 6},
@@ -40,7 +46,9 @@ def specs() -> dict[str, Spec]:
 
 def cg_picture(rows: Sequence[Row], title: str, subtitle: str) -> str:
     """Rows of `cg_speedups.sql`, of one configuration, as a PNG in a data URL."""
-    chart = _cg_speedups().properties(width=520, title=alt.Title(title, subtitle=subtitle))
+    chart = _cg_speedups().properties(
+        width=520, height=20 * len(rows) + 20, title=alt.Title(title, subtitle=subtitle)
+    )
     spec = chart.to_dict(validate=False) | {"datasets": {"rows": rows}, "config": _PICTURE_STYLE}
     return "data:image/png;base64," + base64.b64encode(vl_convert.vegalite_to_png(spec, scale=1.5)).decode()
 
@@ -53,9 +61,11 @@ def _record(ranked_by: Literal["score", "time"]) -> alt.LayerChart:
         y = (
             alt.Y("value:Q", title="Time (lower is better)")
             .scale(type="log", nice=False, padding=16)
-            .axis(labelExpr="replace(format(datum.value / 1e9, '.3~s'), /([0-9.]+)/, '$1 ') + 's'", tickCount=5)
+            .axis(
+                labelExpr="replace(format(datum.value / 1e9, '.3~s'), /([0-9.]+)/, '$1 ') + 's'", tickCount=5
+            )
         )
-    x = alt.X("at:T", title=None).scale(type="utc", padding=12).axis(grid=False, tickCount=6)
+    x = alt.X("at:T", title=None).scale(type="utc", padding=12).axis(_DAYS)
     tooltip = [alt.Tooltip(f"{name.lower()}:N", title=name) for name in ("Name", "Result", "Date")]
 
     def only(*kinds: str) -> alt.Chart:
@@ -65,7 +75,7 @@ def _record(ranked_by: Literal["score", "time"]) -> alt.LayerChart:
         layer=[
             only("line").mark_rule(style="guide", strokeDash=[5, 4]).encode(y=y),
             only("run").mark_circle(style="guide", opacity=0.4, size=30).encode(x=x, y=y, tooltip=tooltip),
-            only("record", "now").mark_line(style="accent", interpolate="step-after").encode(x=x, y=y),
+            only("record", "end").mark_line(style="accent", interpolate="step-after").encode(x=x, y=y),
             only("record").mark_circle(style="accent", opacity=1, size=60).encode(x=x, y=y, tooltip=tooltip),
             only("line")
             .mark_text(style="guide", align="right", x="width", dy=alt.ExprRef("datum.below ? 9 : -7"))
@@ -79,13 +89,15 @@ def _cg_speedups() -> alt.LayerChart:
     """One solver against each peer, case by case, in one configuration of one campaign."""
     scale = alt.Scale(type="log", nice=False, padding=16)
     pairs = alt.Chart(_ROWS).encode(
-        y=alt.Y("case_name:N", title=None, sort=None).scale(paddingInner=0.3),
+        y=alt.Y("case_name:N", title=None, sort=None)
+        .scale(paddingInner=0.3, paddingOuter=0.15)
+        .axis(grid=True, tickBand="extent"),
         yOffset="peer:N",
         color=alt.Color("peer:N", title="Peer").legend(columns=3, symbolType="circle"),
     )
     intervals = pairs.transform_filter("datum.speedup_low > 0").mark_rule(strokeWidth=2)
-    points = pairs.mark_point(filled=True, size=55, opacity=1).encode(
-        x=alt.X("speedup:Q", title="Speed-up: the peer's time over the solver's", scale=scale, axis=_TIMES),
+    points = pairs.mark_point(filled=True, size=80, opacity=1).encode(
+        x=alt.X("speedup:Q", title="Speed-up: the peer's time over the solver's", scale=scale, axis=_RATIOS),
         shape=alt.Shape("work:N", title="Work").scale(
             domain=["same", "differs", "unknown"], range=["circle", "triangle-up", "square"]
         ),
@@ -98,14 +110,19 @@ def _cg_speedups() -> alt.LayerChart:
             alt.Tooltip("work:N", title="Work"),
         ],
     )
-    layers = [_parity(), intervals.encode(x="speedup_low:Q", x2="speedup_high:Q"), points]
-    return alt.LayerChart(layer=layers, height=alt.Step(13))
+    layers = [
+        intervals.encode(x=alt.X("speedup_low:Q", axis=_RATIOS), x2="speedup_high:Q"),
+        points,
+        _parity(),
+    ]
+    return alt.LayerChart(layer=layers)
 
 
 def _compile_speedups() -> alt.LayerChart:
     """A dot for each problem on one host, with each level's median and middle half."""
     y = alt.Y("level:N", title=None).scale(paddingInner=0.3)
-    x = alt.X("speedup:Q", title="Eager time over compiled time", axis=_TIMES)
+    title = "Eager time over compiled time"
+    x = alt.X("speedup:Q", title=title, axis=_RATIOS)
     problems = (
         alt.Chart(_ROWS)
         .transform_window(number="row_number()")
@@ -123,10 +140,12 @@ def _compile_speedups() -> alt.LayerChart:
             ],
         )
     )
-    levels = alt.Chart(_ROWS).encode(y=y)
-    middle = levels.mark_bar(style="guide", opacity=0.16).encode(x="q1(speedup):Q", x2="q3(speedup):Q")
-    median = levels.mark_tick(style="ink", thickness=2, opacity=1).encode(x="median(speedup):Q")
-    return alt.LayerChart(layer=[problems, middle, _parity(), median], height=220)
+    levels, band = alt.Chart(_ROWS).encode(y=y), alt.ExprRef("bandwidth('y')")
+    middle = levels.mark_bar(style="guide", opacity=0.16, size=band).encode(
+        x=alt.X("q1(speedup):Q", axis=_RATIOS, title=title), x2="q3(speedup):Q"
+    )
+    median = levels.mark_tick(style="ink", thickness=2, opacity=1, size=band).encode(x="median(speedup):Q")
+    return alt.LayerChart(layer=[middle, _parity(), problems, median], height=220)
 
 
 def _fast_p() -> alt.LayerChart:
@@ -134,7 +153,10 @@ def _fast_p() -> alt.LayerChart:
     curves = (
         alt.Chart(_ROWS)
         .transform_flatten(["p", "share", "trusted_share"])
-        .encode(x=alt.X("p:Q", title="p", axis=_TIMES), color=alt.Color("baseline:N", title="Baseline"))
+        .encode(
+            x=alt.X("p:Q", title="p").axis(labelExpr=_AS_TIMES, tickCount=8),
+            color=alt.Color("baseline:N", title="Baseline"),
+        )
     )
     y = alt.Y("share:Q", title="fast_p").scale(domain=[0, 1]).axis(format="%", tickCount=5)
     tooltip = [
@@ -144,9 +166,11 @@ def _fast_p() -> alt.LayerChart:
         alt.Tooltip("trusted_share:Q", title="Without suspects", format=".1%"),
     ]
     layers = [
-        _parity(),
         curves.mark_line().encode(y=y),
-        curves.transform_filter("datum.suspects > 0").mark_line(strokeDash=[4, 3]).encode(y="trusted_share:Q"),
+        _parity(),
+        curves.transform_filter("datum.suspects > 0")
+        .mark_line(strokeDash=[4, 3])
+        .encode(y="trusted_share:Q"),
         curves.mark_circle(size=200).encode(y=y, tooltip=tooltip, opacity=alt.value(0)),
     ]
     return alt.LayerChart(layer=layers, height=220)

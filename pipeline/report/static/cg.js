@@ -9,11 +9,9 @@ function offer(id, choices, wanted, label) {
   return choices.get(key);
 }
 
-function campaignLabel(rows) {
-  const [{ host, observed_at, evidence, is_sample, campaign }] = rows;
-  const hardware = [...new Set(rows.map((row) => row.hardware))].join(" and ");
+function campaignLabel([{ host, observed_at, evidence, is_sample, campaign }]) {
   const about = present([day(observed_at), evidence, is_sample && "sample", /^[0-9a-f]{16}/.test(campaign) && campaign.slice(0, 8)]);
-  return `${host}: ${hardware} (${about.join(", ")})`;
+  return `${host} (${about.join(", ")})`;
 }
 
 function showCg(state) {
@@ -30,10 +28,10 @@ function showCg(state) {
   const columns = [
     { title: "Case", cell: (row) => h("a", { href: linkTo({ group: row.group }) }, row.case_name) },
     { title: "Peer", cell: (row) => row.peer },
-    { title: "Solver's time", kind: "number", cell: (row) => duration(row.latency_ns) },
-    { title: "Peer's time", kind: "number", cell: (row) => duration(row.peer_latency_ns) },
     { title: "Speed-up", kind: "number", cell: (row) => h("b", {}, times(row.speedup)) },
     { title: "Interval", kind: "number", cell: (row) => `${times(row.speedup_low)} to ${times(row.speedup_high)}` },
+    { title: "Solver's time", kind: "number", cell: (row) => duration(row.latency_ns) },
+    { title: "Peer's time", kind: "number", cell: (row) => duration(row.peer_latency_ns) },
     { title: "Solver's work", kind: "number", cell: (row) => row.counts },
     { title: "Peer's work", cell: work },
   ];
@@ -46,7 +44,7 @@ function showCg(state) {
       evidence === "controlled" ? "Measured by kernelhouse's harness. " : "As its authors reported it. ",
       "Right of 1×, the solver is faster; a line is the interval. Work is iterations / matrix products / restarts.",
     ),
-    chart("cg_speedups", rows, `${title}. The table below has the figures.`),
+    chart("cg_speedups", rows, `${title}. The table below has the figures.`, { height: 20 * rows.length + 20 }),
     table(columns, rows),
   );
 }

@@ -4,7 +4,11 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 
 function rowsOf(name) {
   const { columns, rows } = DATA.tables[name];
-  return rows.map((row) => Object.fromEntries(columns.map((column, i) => [column, row[i]])));
+  return rows.map((values) => {
+    const row = {};
+    columns.forEach((column, i) => (row[column] = values[i]));
+    return row;
+  });
 }
 
 const byId = (id) => document.getElementById(id);
@@ -40,12 +44,15 @@ function table(columns, rows, first = Infinity) {
   return [frame, rows.length > first && more];
 }
 
+/** A long name, free to wrap after each underscore. */
+const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);
+
 function markCurrent(links, isCurrent) {
   for (const link of links) link.setAttribute("aria-current", isCurrent(link));
 }
 
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
-const count = (n) => n.toLocaleString("en");
+const count = new Intl.NumberFormat("en").format;
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const day = (time) => time?.slice(0, 10) ?? "";
 const digits = (value, n) => (value >= 10 ** n ? value.toFixed(0) : value.toPrecision(n));
@@ -58,6 +65,7 @@ function duration(ns) {
 }
 
 function ago(time) {
-  const days = Math.floor((Date.now() - Date.parse(time)) / 864e5);
-  return days < 1 ? "in the last day" : `${plural(days, "day")} ago`;
+  const hours = Math.floor((Date.now() - Date.parse(time)) / 36e5);
+  if (hours < 1) return "this hour";
+  return `${hours < 48 ? plural(hours, "hour") : plural(Math.floor(hours / 24), "day")} ago`;
 }

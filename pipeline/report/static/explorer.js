@@ -1,7 +1,7 @@
 // Searching and filtering the problems, and opening their groups.
 
 const FILTERS = ["q", "source", "gpu"];
-const FIRST_PROBLEMS = 200;
+const FIRST_PROBLEMS = 100;
 
 const squashed = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}|]/gu, "");
 const problemOf = (group) => `${group.source}/${group.benchmark}`;
@@ -46,7 +46,7 @@ function problemItem(groups, state) {
   const link = h(
     "a",
     { href: linkTo({ ...state, group: group.id }) },
-    h("span.name", {}, group.benchmark),
+    h("span.name", {}, breakable(group.benchmark)),
     h("span.quiet", {}, present(about).join(" · ")),
   );
   link.dataset.problem = problemOf(group);

@@ -38,7 +38,7 @@ function heading(group) {
   return [
     h("a.back", { href: linkTo({ ...chosen(), group: "" }) }, "← All problems"),
     h("p.quiet", {}, present([group.source, group.aliases[0]]).join(" · ")),
-    h("h2", {}, group.benchmark),
+    h("h2", {}, breakable(group.benchmark)),
     h("p", {}, group.title, " ", h("a.id", { href: linkTo({ group: group.id }), title: "This group's link" }, `#${group.id}`)),
     inputs && h("p.quiet.inputs", { title: inputs }, inputs),
   ];
@@ -55,7 +55,7 @@ function runColumns(runs, family) {
     byScore && { title: "Score", kind: "number", cell: (run) => run.score?.toFixed(4) },
     { title: "Time", kind: "number", cell: (run) => duration(run.time_ns) },
     isBoard && leader.time_ns > 0 && {
-      title: "÷ leader's",
+      title: "Over leader's",
       kind: "number",
       cell: (run) => run.time_ns != null && times(run.time_ns / leader.time_ns),
     },
@@ -109,12 +109,12 @@ function recordSection(group, family) {
     name: `${line.name} · ${duration(line.time_ns)}`,
     below: i > 0 && value(lines[i - 1]) - value(line) < crowded,
   }));
-  const now = { kind: "now", at: byId("explorer").dataset.loadedAt, value: current.value };
+  const end = { kind: "end", at: points.map(({ at }) => at).sort().at(-1), value: current.value };
   const summary = `${current.result}, by ${current.name} (${current.date}).`;
   return [
     h("h3", {}, "The record"),
     h("p.quiet", {}, summary),
-    chart(`record_${family.ranked_by}`, [...points, now, ...guides], `The record over time. It stands at ${summary}`),
+    chart(`record_${family.ranked_by}`, [...points, end, ...guides], `The record over time. It stands at ${summary}`),
   ];
 }
 
@@ -132,7 +132,9 @@ function facts(group) {
 
 /** The facets that part two groups, as `kernelhouse compare` finds them: two unknowns do not agree. */
 function differences(group, other) {
-  const [here, there] = [group, other].map(({ family, facets }) => ({ family, ...facets }));
+  // Two harnesses have different facets, which it would be idle to list.
+  if (group.family !== other.family) return [{ name: "harness", here: group.family, there: other.family }];
+  const [here, there] = [group.facets, other.facets];
   return Object.keys({ ...here, ...there })
     .filter((name) => (here[name] ?? null) !== (there[name] ?? null) || group.missing_facets.includes(name))
     .map((name) => ({ name, here: facetText(here[name]), there: facetText(there[name]) }));
@@ -142,7 +144,7 @@ function neighbourSection(group, neighbours) {
   const rows = neighbours
     .map((other) => ({ other, apart: differences(group, other) }))
     .sort((a, b) => a.apart.length - b.apart.length || naturally(a.other.title, b.other.title));
-  const why = ({ name, here, there }) => h("p", {}, h("b", {}, name), ` is ${there}, `, h("span.quiet", {}, `not ${here}`));
+  const why = ({ name, here, there }) => h("p", {}, h("b", {}, name), ` is ${there} `, h("span.quiet", {}, `(here: ${here})`));
   const columns = [
     { title: "Group", kind: "prose", cell: ({ other }) => h("a", { href: linkTo({ ...chosen(), group: other.id }) }, other.title) },
     { title: "Runs", kind: "number", cell: ({ other }) => count(other.runs) },

@@ -2,11 +2,13 @@
 
 function hostPanel(rows) {
   const [{ host, mode }] = rows;
-  const speedups = rows.map((row) => row.speedup);
+  const speedups = rows.map((row) => row.speedup).sort((a, b) => a - b);
+  const middle = (speedups.length - 1) / 2;
+  const median = (speedups[Math.floor(middle)] + speedups[Math.ceil(middle)]) / 2;
   const summary =
     `${mode} is faster on ${count(speedups.filter((speedup) => speedup > 1).length)} of ` +
-    `${plural(rows.length, "problem")}. Median ${times(vega.median(speedups))}, ` +
-    `from ${times(Math.min(...speedups))} to ${times(Math.max(...speedups))}.`;
+    `${plural(rows.length, "problem")}. Median ${times(median)}, ` +
+    `from ${times(speedups[0])} to ${times(speedups.at(-1))}.`;
   return h("div.card", {}, h("h3", {}, host), h("p.quiet", {}, summary), chart("compile_speedups", rows, summary));
 }
 

@@ -1,0 +1,9 @@
+"""The SQL that only the assets and their checks need."""
+
+from pathlib import Path
+
+from ...warehouse.database import Database, Query
+
+
+def query(db: Database, name: str) -> Query:
+    return db.sql((Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8"))

@@ -1,0 +1,39 @@
+"""Headless Chromium for tests, with a record of all that a page complains of or asks for."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic", "--disable-sync"]
+        )
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def offline_page(browser, file, fragment="", **options):
+    """The file in a new tab. On leaving, it must have raised no complaint or dialog, and asked for nothing."""
+    page = browser.new_page(**options)
+    trouble = []
+    page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error.stack))
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url.startswith(file.as_uri()) or trouble.append(request.url))
+    try:
+        page.goto(file.as_uri() + fragment)
+        yield page
+    finally:
+        page.close()
+        assert not trouble, trouble
