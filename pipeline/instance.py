@@ -4,6 +4,7 @@ import logging
 import os
 import runpy
 import shutil
+import signal
 import socket
 import sys
 import threading
@@ -53,6 +54,8 @@ def serve(
     warnings.filterwarnings("ignore", "Function `dev_command`")
     # In the checkout it would warn that dagster.yaml is unused, though the home has a copy of it.
     logging.getLogger("dagster").addFilter(lambda record: "(dagster.yaml)" not in record.getMessage())
+    # A script's background job ignores SIGINT, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     log.info("Starting the Dagster UI at http://%s:%d. Ctrl-C stops it.", _HOST, port)
     threading.Thread(target=_announce, args=(port,), daemon=True).start()
