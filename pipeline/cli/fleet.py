@@ -106,9 +106,11 @@ def _rerun(dagster_home: Path, pool: str, options: dict[str, Any]) -> None:
 def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000) -> None:
     """Open the fleet's Dagster UI, where each pool is a partition."""
     _require_services(_settings())
-    from ..fleet import coordinator
+    from .. import instance
+    from ..fleet import coordinator, definitions
 
-    coordinator.serve(Home(), port)
+    home = Home()
+    instance.serve(home, port, definitions.__name__, coordinator.prepare(home))
 
 
 def _settings() -> "FleetSettings":

@@ -1,19 +1,15 @@
 """Launching the fleet's jobs from the machine that holds the home."""
 
 import logging
-import os
-import socket
-import sys
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from dagster import DagsterInstance, build_reconstructable_job, execute_job
 
 from ...kernels import cli as bench
 from ...warehouse.durable import write_file
-from ...warehouse.errors import InputError
 from ...warehouse.home import Home
 from ..launch import _failures
 from . import assets, definitions
@@ -30,22 +26,6 @@ def prepare(home: Home) -> Path:
     # Opening it makes Dagster's tables, which runs that start together would race to do.
     DagsterInstance.from_config(str(folder)).dispose()
     return folder
-
-
-def serve(home: Home, port: int) -> NoReturn:
-    """Become Dagster's web server and its daemon, which runs backfills and the schedule."""
-    with socket.socket() as probe:
-        if probe.connect_ex(("127.0.0.1", port)) == 0:
-            raise InputError(f"Port {port} is in use. Choose another with --port.")
-    os.environ |= {
-        "DAGSTER_HOME": str(prepare(home)),
-        "KERNELHOUSE_HOME": str(home.root),
-        "PYTHONWARNINGS": "ignore:Function `dev_command`",
-    }
-    log.info("Starting the fleet's Dagster UI at http://127.0.0.1:%d. Ctrl-C stops it.", port)
-    location = ("--module-name", definitions.__name__)
-    options = ("--host", "127.0.0.1", "--port", str(port), "--log-level", "warning")
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "dagster", "dev", *location, *options])
 
 
 def rerun_options(arguments: Sequence[str]) -> dict[str, Any]:

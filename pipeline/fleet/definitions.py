@@ -4,13 +4,14 @@ from dagster import Definitions, JobDefinition, define_asset_job
 
 from .. import definitions as one_machine
 from ..assets import kernels
-from .assets import collect, rerun_on_pool
+from .assets import PoolRerunConfig, collect, rerun_on_pool
 from .executor import fleet_executor
 
 rerun_job = define_asset_job(
     "rerun_cg",
     one_machine.through_to_the_outputs([rerun_on_pool]),
     description="Time the CG solvers on a pool, publish and export. Each partition is a pool.",
+    config={"ops": {rerun_on_pool.op.name: {"config": PoolRerunConfig().model_dump()}}},
 )
 collect_job = define_asset_job(
     "collect_reruns",

@@ -104,14 +104,14 @@ class _Watched:
 
     def revoke(self) -> None:
         self._recall()
-        self._ending = self._end("The run was cancelled.", retry=False)
+        self._ending = []
 
     def _poll(self) -> list[str] | None:
         with suppress(RedisError):  # An outage counts as silence.
             if self._result.successful():
                 return list(self._result.get())
             if self._result.ready():
-                return self._end(f"A worker of the pool {self._pool} broke off: {self._result.result!r}")
+                return self._end(f"A worker of the pool {self._pool} broke off: {self._result.result!r}.")
             if self._is_in_hand():
                 self._last_in_hand = time.monotonic()
         if time.monotonic() - self._last_in_hand < self._executor.patience_s:

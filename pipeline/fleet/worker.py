@@ -39,6 +39,7 @@ def serve(settings: FleetSettings, pool: str) -> int:
         queues=[queue],
         pool="prefork",
         concurrency=1,
+        max_tasks_per_child=1,  # No step inherits what a cancelled one left behind.
         quiet=True,
         redirect_stdouts=False,
         without_gossip=True,
@@ -47,7 +48,7 @@ def serve(settings: FleetSettings, pool: str) -> int:
     )
     logging.getLogger("kernelhouse").handlers.clear()  # Celery's handler takes over, and adds the time.
     threading.Thread(target=_beat, args=(Broker(settings), queue), daemon=True).start()
-    log.info("Serving the pool %s. Ctrl-C stops it after the step in hand.", pool)
+    log.info("Serving the pool %s. Ctrl-C stops it.", pool)
     worker.start()
     return worker.exitcode or 0
 
