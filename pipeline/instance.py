@@ -10,9 +10,11 @@ import sys
 import threading
 import time
 import warnings
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
-from dagster import DagsterInstance
+from dagster import DagsterError, DagsterInstance, DagsterRunStatus, RunsFilter
 
 from ..warehouse.errors import InputError
 from ..warehouse.home import Home
@@ -61,7 +63,24 @@ def serve(
     threading.Thread(target=_announce, args=(port,), daemon=True).start()
     location = ("--module-name", module, "--working-directory", str(home.root))
     sys.argv = ["dagster", "dev", *location, "--host", _HOST, "--port", str(port), "--log-level", "warning"]
-    runpy.run_module("dagster", run_name="__main__")
+    started = datetime.now(UTC)
+    try:
+        runpy.run_module("dagster", run_name="__main__")
+    finally:
+        _cancel_runs(since=started)
+
+
+def _cancel_runs(since: datetime) -> None:
+    """Dagster would leave the UI's runs going, unseen and holding the writer's lock."""
+    with DagsterInstance.get() as dagster:
+        alive = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
+        for run in dagster.get_runs(RunsFilter(statuses=alive, created_after=since)):
+            if run.remote_job_origin is None:  # It belongs to a command line.
+                continue
+            log.info("Cancelling the run %s.", run.run_id[:8])
+            # Ctrl-C reaches the run as well, so it may be gone already.
+            with suppress(DagsterError):
+                dagster.run_launcher.terminate(run.run_id)
 
 
 def _announce(port: int) -> None:

@@ -32,7 +32,7 @@ class RerunConfig(Config):
     preconditioner: str | None = Field(default=None, description="none, jacobi")
     algorithm: str | None = Field(default=None, description="standard, explicit")
     scope: str | None = Field(default=None, description="prepared, api, session (CUDA)")
-    threads: str | None = Field(default=None, description="CPU threads, such as 1,2.")
+    threads: str | None = Field(default=None, description='CPU threads, in quotes, such as "1,2".')
     rounds: int | None = Field(default=None, description="Timed rounds.")
     host: str | None = Field(
         default=None, description="This machine's name in the results. Default: its host name."

@@ -33,8 +33,6 @@ _STAGED = {
     "status": "VARCHAR",
     "latency_ns": "BIGINT",
     "score": "DOUBLE",
-    "observed_at": "TIMESTAMP",
-    "run_digest": "VARCHAR",
 }
 _RAW = {
     "name": ("VARCHAR", "The reply or file, as its source names it."),

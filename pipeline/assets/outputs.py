@@ -9,7 +9,7 @@ from ...warehouse.durable import sha256_of
 from ...warehouse.export import export_to_home
 from . import metadata
 from .resources import House
-from .warehouse import VIEWS
+from .warehouse import DERIVED
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ _SOURCES = {
 }
 
 
-@asset(key=["outputs", "parquet_snapshot"], deps=VIEWS.values(), group_name="outputs", kinds={"parquet"})
+@asset(key=["outputs", "parquet_snapshot"], deps=DERIVED, group_name="outputs", kinds={"parquet"})
 def parquet_snapshot(house: House) -> MaterializeResult[Any]:
     """Every view as Parquet, with a manifest of row counts, checksums and licences."""
     folder, manifest = export_to_home(house.home)
@@ -43,7 +43,7 @@ def parquet_snapshot(house: House) -> MaterializeResult[Any]:
     )
 
 
-@asset(key=["outputs", "report"], deps=VIEWS.values(), group_name="outputs", kinds={"html"})
+@asset(key=["outputs", "report"], deps=DERIVED, group_name="outputs", kinds={"html"})
 def report(house: House) -> MaterializeResult[Any]:
     """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
     from ..report import page  # Altair takes a second to load, and the UI loads this module often.

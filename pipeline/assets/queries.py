@@ -5,5 +5,6 @@ from pathlib import Path
 from ...warehouse.database import Database, Query
 
 
-def query(db: Database, name: str) -> Query:
-    return db.sql((Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8"))
+def query(db: Database, name: str, limit: int | None = None) -> Query:
+    sql = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    return db.sql(f"{sql} LIMIT $limit", limit=limit)

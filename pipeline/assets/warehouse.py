@@ -7,7 +7,6 @@ from typing import Any
 from dagster import (
     AssetExecutionContext,
     AssetKey,
-    AssetObservation,
     AssetsDefinition,
     AssetSpec,
     MaterializeResult,
@@ -32,6 +31,7 @@ RUNS = AssetKey(["warehouse", "runs"])
 # The views that get an asset of their own. All are in the database, and in the snapshot.
 _SHOWN = ("leaderboard", "records", "findings", "rejects", "cg_speedups", "sol_targets", "kernelbench_scores")
 VIEWS = {"runs": RUNS} | {view: AssetKey(["warehouse", view]) for view in _SHOWN}
+DERIVED = [VIEWS[view] for view in _SHOWN]
 _CHARTED: dict[AssetKey, dict[str, Any]] = {
     keys(BASELINE.name)[1]: {"source": BASELINE.name},
     **{key: {"evidence": "controlled", "is_sample": False, "device": name} for name, key in DEVICES.items()},
@@ -69,13 +69,14 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
 
 def _view_metadata(db: Database, view: str) -> dict[str, Any]:
     columns = schema.columns(db.connection, view)
-    digests_last = sorted(columns, key=lambda name: name.endswith(("_key", "_digest")))
+    # A few telling columns: the UI squeezes a wide table until it cannot be read.
+    preview = query(db, f"previews/{view}", limit=10).frame()
     return {
         **(cg_charts(db) if view == "cg_speedups" else {}),
         "dagster/table_name": view,
         "dagster/row_count": db.sql(f"SELECT count(*) FROM {view}").column()[0],
         "dagster/column_schema": metadata.column_schema(view, columns),
-        "preview": metadata.table(db.sql(f"FROM {view} LIMIT 10").rows(), digests_last),
+        "preview": metadata.table(preview.to_dicts(), preview.columns),
     }
 
 
@@ -84,4 +85,7 @@ def _chart_new_campaigns(context: AssetExecutionContext, db: Database) -> None:
     for key, wanted in _CHARTED.items():
         made = context.instance.get_latest_materialization_event(key)
         if made and made.run_id == context.run.run_id and (charts := cg_charts(db, **wanted)):
-            context.log_event(AssetObservation(key, metadata=charts))
+            # Said again with the chart, since an asset's overview does not show observations.
+            said = made.asset_materialization
+            assert said is not None
+            context.log_event(said.with_metadata({**said.metadata, **charts}))

@@ -43,13 +43,9 @@ def execute(house, job, **ops):
 
 
 def shown(result):
-    """What the UI shows on each asset of a run."""
-    metadata = {}
-    for event in [*result.get_asset_materialization_events(), *result.get_asset_observation_events()]:
-        data = event.event_specific_data
-        said = getattr(data, "materialization", None) or data.asset_observation
-        metadata.setdefault(said.asset_key.to_user_string(), {}).update(said.metadata)
-    return metadata
+    """What the UI shows on each asset of a run: the metadata of its last materialization."""
+    events = result.get_asset_materialization_events()
+    return {event.asset_key.to_user_string(): event.materialization.metadata for event in events}
 
 
 def failed(result):

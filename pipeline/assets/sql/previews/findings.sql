@@ -1,0 +1,1 @@
+SELECT code, source, detail FROM findings ORDER BY ALL

@@ -1,0 +1,1 @@
+SELECT source, locator, reason FROM rejects ORDER BY ALL
