@@ -13,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NaiveDatetime,
     PlainValidator,
     StringConstraints,
     ValidationError,
@@ -22,6 +23,7 @@ from ..warehouse.sink import Sink
 from .reading import REPEATED
 
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)\b")
+_UNION_LABEL = re.compile(r"datetime|int|constrained-\w+|function-\w+\[.*")
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
 
 
@@ -64,7 +66,10 @@ def _not_a_flag(value: Any) -> Any:
     return value
 
 
-Instant = Annotated[datetime, PlainValidator(utc_time)]
+Instant = Annotated[
+    NaiveDatetime | Annotated[datetime, PlainValidator(utc_time)], Field(union_mode="left_to_right")
+]
+"""pydantic's own parser takes the usual spelling without a call into Python."""
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Milliseconds = Annotated[Finite, Field(ge=1e-6, le=1e9), BeforeValidator(_not_a_flag)]
 """From a nanosecond to eleven days."""
@@ -77,7 +82,7 @@ Text = Annotated[str, StringConstraints(min_length=0)]
 class Row(BaseModel):
     """A record of an upstream format. A field that it does not know is drift, not an error."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True)
     unused: ClassVar[str] = ""
     """The names of fields that are known and not needed."""
 
@@ -86,7 +91,8 @@ class Row(BaseModel):
         if isinstance(raw, dict) and not raw.keys() <= (known := _known_fields(cls)):
             for name in sorted(raw.keys() - known):
                 sink.notice("drift", f"{cls.__name__} has the unknown field {name!r}.")
-        return cls.model_validate(raw)
+        row: Self = cls.__pydantic_validator__.validate_python(raw)
+        return row
 
 
 @cache
@@ -99,8 +105,13 @@ def why(error: ValueError) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     reasons = []
-    for problem in error.errors(include_url=False)[:3]:
-        field, value = ".".join(map(str, problem["loc"])) or "the row", problem["input"]
+    # Of a union's complaints about one field the last is the most general. Their labels are no names.
+    by_field = {
+        ".".join(str(step) for step in problem["loc"] if not _UNION_LABEL.fullmatch(str(step))): problem
+        for problem in error.errors(include_url=False)
+    }
+    for field, problem in list(by_field.items())[:3]:
+        field, value = field or "the row", problem["input"]
         if value is REPEATED:
             reasons.append(f"{field} is given twice; keep one")
         elif problem["type"] == "missing":

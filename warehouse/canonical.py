@@ -8,7 +8,10 @@ import orjson
 import rfc8785
 
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
-_EXPONENT = re.compile(rb"e[-+]?\d{1,3}[,\]}]")
+# Each pattern starts with a rare character, which is what makes searching quick.
+_SMALL_EXPONENT = re.compile(rb"-(?<=\de-)\d{1,3}[,\]}]")
+_PLUS = ord("+")
+_NULL = re.compile(rb"null")
 _WHOLE_FLOAT = re.compile(rb"\.0[,\]}]")
 _BEYOND_THE_BMP = re.compile(rb"[\xf0-\xf4]")
 
@@ -27,8 +30,9 @@ def canonical(value: Any) -> bytes:
     if (
         not isinstance(value, dict)
         or _WHOLE_FLOAT.search(fast)
-        or _EXPONENT.search(fast)
-        or b"null" in fast
+        or _SMALL_EXPONENT.search(fast)
+        or (_PLUS in fast and b"e+" in fast)
+        or _NULL.search(fast)
         or (not fast.isascii() and _BEYOND_THE_BMP.search(fast))
     ):
         return rfc8785.dumps(value)

@@ -58,9 +58,7 @@ class Query:
         return [row[0] for row in self.table()[1]]
 
     def frame(self) -> "pl.DataFrame":
-        import polars as pl
-
-        return pl.DataFrame(self.connection.execute(self.sql, self.parameters).to_arrow_table())
+        return self.connection.sql(self.sql, params=self.parameters).pl()
 
 
 class Database:

@@ -35,6 +35,10 @@ class Kind(Generic[Spec]):
 
     def __call__(self, spec: Spec, metadata: Mapping[str, Any]) -> Manifest:
         self._validate(spec, strict=True)
+        return self.unchecked(spec, metadata)
+
+    def unchecked(self, spec: Spec, metadata: Mapping[str, Any]) -> Manifest:
+        """For a hot path whose spec is made only of values that it has already validated."""
         text = canonical(spec)
         return Manifest(self.name, digest_bytes(b"%b%b}" % (self._envelope, text)), spec, text, metadata)
 
@@ -94,7 +98,7 @@ def comparison_key(run: specs.BenchmarkRun, workload: Mapping[str, Any]) -> str:
     )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Record:
     """A run's manifest, with its comparison key and the manifests that it names."""
 
@@ -114,7 +118,14 @@ class Conditions:
     environment: Manifest
     _keys: dict[str, str] = field(default_factory=dict, init=False)
 
-    def record(self, implementation: Manifest, result: specs.Result, metadata: Mapping[str, Any]) -> Record:
+    def record(
+        self,
+        implementation: Manifest,
+        result: specs.Result,
+        metadata: Mapping[str, Any],
+        *,
+        check: bool = True,
+    ) -> Record:
         spec: specs.BenchmarkRun = {
             **result,
             "implementationDigest": implementation.digest,
@@ -122,7 +133,7 @@ class Conditions:
             "protocolDigest": self.protocol.digest,
             "environmentDigest": self.environment.digest,
         }
-        run, metric = RUN(spec, metadata), primary_metric(result)
+        run, metric = (RUN if check else RUN.unchecked)(spec, metadata), primary_metric(result)
         if metric not in self._keys:
             self._keys[metric] = comparison_key(spec, self.workload.spec)
         shared = (self.operation, self.workload, self.protocol, self.environment)

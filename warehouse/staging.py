@@ -1,5 +1,6 @@
 """Normalizing snapshots into Parquet, cached by their content and the parsers' version."""
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -73,8 +74,13 @@ def head(folder: Path, table: str, rows: int) -> list[dict[str, Any]]:
 
 def _write(normalize: Normalize, snapshot: Snapshot, folder: Path, shard: int) -> None:
     sink = Sink(folder, shard)
-    normalize(snapshot, sink)
-    sink.close()
+    # Rows make no cycles, and the collector would walk every waiting batch again and again.
+    gc.disable()
+    try:
+        normalize(snapshot, sink)
+        sink.close()
+    finally:
+        gc.enable()
 
 
 def _shards(snapshot: Snapshot) -> list[Snapshot]:

@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 
 _TEXT, _NUMBER, _INTEGER, _FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
 _TEXTS = pa.list_(_TEXT)
-_BATCH_ROWS = 16_384
+_BATCH_ROWS = 8192
+_REPETITIVE = ["comparison_key", "group_key", "status", "evidence", "kind", "url", "endpoint"]
 
 
 def _texts(names: str) -> dict[str, Any]:
@@ -89,6 +90,8 @@ class TableWriter:
         if not self._rows:
             return
         batch = pa.RecordBatch.from_struct_array(pa.array(self._rows, pa.struct(self._schema)))
-        self._writer = self._writer or pq.ParquetWriter(self._path, self._schema, write_statistics=False)
+        self._writer = self._writer or pq.ParquetWriter(
+            self._path, self._schema, write_statistics=False, use_dictionary=_REPETITIVE
+        )
         self._writer.write_batch(batch)
         self._rows.clear()

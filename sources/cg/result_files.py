@@ -253,9 +253,8 @@ def _run(
 ) -> Run:
     # A failure in either process fails the result.
     result = next((r for r in results if r.status != "measured"), results[0])
-    status: specs.Status = (
-        "passed" if samples else "incorrect_numerical" if result.solver_status else "runtime_error"
-    )
+    raised = result.solver_status in (None, "error")
+    status: specs.Status = "passed" if samples else "runtime_error" if raised else "incorrect_numerical"
     latency_ns = max(1, round(median(map(median, samples)))) if samples else None
     if samples and not spread:
         spread = min(map(min, samples)), max(map(max, samples))

@@ -92,7 +92,8 @@ def read(content: bytes, url: str, sink: Sink) -> None:
             catalog.add(Line.model_validate(parse_reply(text)), number)
     if not catalog.runs:
         sink.reject(url, "it holds no row of benchmark_runs")
-    for number, raw in catalog.runs:
+    # A successor may share its predecessor's key, and of two records the later wins.
+    for number, raw in sorted(catalog.runs, key=lambda run: str(run[1].get("id")) not in catalog.superseded):
         with rejecting(sink, f"{url} line {number}"):
             row = CatalogRun.model_validate(raw)
             publisher = catalog.publisher(row.sourceId)
@@ -104,13 +105,13 @@ class _Catalog:
     def __init__(self) -> None:
         self.runs: list[tuple[int, dict[str, Any]]] = []
         self._rows: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
-        self._superseded: set[str] = set()
+        self.superseded: set[str] = set()
         self._manifests: dict[tuple[str, str | None], Manifest] = {}
 
     def add(self, line: Line, number: int) -> None:
         if line.table == "benchmark_runs":
             self.runs.append((number, line.row))
-            self._superseded.add(str(line.row.get("supersedesId")))
+            self.superseded.add(str(line.row.get("supersedesId")))
         elif line.table in _TABLES:
             self._rows[line.table][str(line.row.get("id"))] = line.row
 
@@ -144,11 +145,9 @@ class _Catalog:
         if row.retractedAt:
             reason = f"KernelIndex retracted it: {row.retractionReason or 'no reason given'}"
             run.status, run.findings = "revoked", [*run.findings, Finding("retracted", reason)]
-        if row.id in self._superseded:
+        if row.id in self.superseded:
             run.superseded = True
             run.findings = [*run.findings, Finding("superseded", "KernelIndex holds a newer record of it.")]
-            # Its successor may share its key, and must win whatever their order in the file.
-            run.precedence -= 1
         return run
 
     def _row(self, table: str, row_id: str | None) -> dict[str, Any]:

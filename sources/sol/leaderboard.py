@@ -211,7 +211,8 @@ class _Contest:
             raise ValueError("sol_score should be a number, as the submission passed")
         observed_at = row.finished_at or row.submitted_at
         metadata = {"name": f"sol-submission-{submission_id}"}
-        implementation = IMPLEMENTATION(
+        # Unchecked, for speed: every value in these two has passed `Entry` or another manifest.
+        implementation = IMPLEMENTATION.unchecked(
             {
                 "projectRevision": {"version": f"submission-{submission_id}"},
                 "operation": {"specDigest": self._conditions.operation.digest},
@@ -237,7 +238,7 @@ class _Contest:
         title = f"{row.username} · {kernel}"[:200]
         return Run(
             key=run_key(kernel, submission_id),
-            record=self._conditions.record(implementation, result, {**metadata, "title": title}),
+            record=self._conditions.record(implementation, result, {**metadata, "title": title}, check=False),
             group=self.group,
             external_id=f"submission/{submission_id}",
             implementation=row.username,

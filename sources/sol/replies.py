@@ -8,6 +8,7 @@ from ..reading import parse_reply
 from ..rows import Finite, Instant, Milliseconds, Name, Row, Text, Whole
 
 STACKS = ("v1.1", "v1.0")
+Gpu = Annotated[Name, Field(max_length=90)]
 Latency = Annotated[Finite, Field(ge=0, le=1e9)]
 
 
@@ -65,7 +66,7 @@ class Definition(Row):
 class Board(Row):
     unused = "kernel_name kernel_title kernel_id sol_entry"
 
-    gpu_type: Name
+    gpu_type: Gpu
     evaluation_stack_version: Name
     latency_unit: Literal["ms"] = "ms"
     reference_entries: list[Any] = Field(default_factory=list)
@@ -110,7 +111,7 @@ class Submission(Entry):
     is_correct: bool | None
     is_disqualified: bool | None
     disqualification_reason: Text | None = None
-    gpu_type: Name | None
+    gpu_type: Gpu | None
     evaluation_stack_version: Name | None
 
 

@@ -62,10 +62,10 @@ winners AS MATERIALIZED (
 pool AS NOT MATERIALIZED (SELECT e.*, w.run_id, w.first_number FROM winners w JOIN core.eligible e USING (version)),
 
 entrants AS (
-    SELECT pool.version, pool.group_key, board.rank, board.score AS board_score
+    SELECT pool.version, pool.group_key, pool.first_number, board.rank, board.score AS board_score
     FROM pool JOIN board USING (run_id, group_key)
     UNION ALL
-    SELECT version, group_key, rank() OVER (PARTITION BY group_key ORDER BY demerit), NULL
+    SELECT version, group_key, first_number, rank() OVER (PARTITION BY group_key ORDER BY demerit), NULL
     FROM (
         FROM pool ANTI JOIN board USING (group_key)
         QUALIFY entrants = 'every' OR 1 = row_number() OVER (
@@ -82,7 +82,7 @@ ranked AS (
            rank() OVER (PARTITION BY e.group_key ORDER BY v.time_ns) AS latency_rank,
            count(*) OVER (PARTITION BY e.group_key) AS group_size,
            first({'digest': v.run_digest, 'time_ns': v.time_ns, 'low_ns': v.low_ns, 'high_ns': v.high_ns})
-               OVER (PARTITION BY e.group_key ORDER BY e.rank, v.observed_at, v.run_digest) AS leader
+               OVER (PARTITION BY e.group_key ORDER BY e.rank, v.observed_at, e.first_number, v.run_key) AS leader
     FROM entrants e JOIN core.versions v USING (version)
 ),
 

@@ -1,0 +1,208 @@
+import ast
+import csv
+import io
+import subprocess
+import sys
+
+import made_up
+import polars as pl
+import pytest
+from driver import ROOT
+from fake_sol import submission
+from made_up import write
+
+HOSTILE = [
+    "x'); DROP TABLE runs; --",
+    '<script>alert("1")</script>',
+    "[bold]*a* | `b`[/nope]",
+    "\x1b]0;title\x07\x1b[2J",
+    "=1+1",
+    "../../etc",
+]
+
+
+def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(house):
+    done = house.process("run", "--sample")
+    assert "RIAC as well" in done.out and done.out.split("Next:")[1].split()[1:3] == ["run", "#"]
+    assert house.rows("SELECT DISTINCT source, is_sample, evidence FROM runs ORDER BY ALL") == [
+        ("cg-baseline", False, "reported"),
+        ("cg-local", False, "controlled"),
+        ("cg-local", True, "controlled"),
+        ("kernelbench", True, "reported"),
+        ("pyc", True, "reported"),
+        ("sol-execbench", True, "reported"),
+    ]
+    assert (
+        house.one("SELECT count(DISTINCT case_name) FROM cg_runs WHERE source = 'cg-local' AND NOT is_sample")
+        >= 8
+    )
+    assert (
+        house.one("SELECT count(*) FROM rejects")
+        == house.one("SELECT count(*) FROM notices WHERE kind = 'drift'")
+        == 0
+    )
+    assert pl.read_parquet(house.home.exports / "latest" / "runs.parquet").height == house.one(
+        "SELECT count(*) FROM runs"
+    )
+    house("verify")
+
+
+def test_an_unset_source_is_skipped_and_an_empty_warehouse_answers(house):
+    assert "KERNELHOUSE_PYC_URL" in house.process("run", "--only", "pyc").err
+    assert house("sql", "FROM runs", "--format", "json").json == []
+    assert "Nothing changed" in house("changes").out
+    assert "No SOL-ExecBench board" in house("target").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        (["sql", "FROM runs"], "run --sample"),
+        (["rebuild"], "no archive"),
+        (["run", "--only", "solexec"], "sol-execbench"),
+        (["import", "nowhere.json"], "does not exist"),
+        (["withdraw", "nothing"], "There are none"),
+        (["verify", "nowhere"], "not a Parquet snapshot"),
+        (["bench", "--case", "dense-65"], "dense-64"),
+    ],
+)
+def test_a_mistake_exits_2_with_the_remedy(house, arguments, remedy):
+    assert remedy in house(*arguments, status=2).err
+
+
+def test_sql_is_read_only_and_its_json_is_strict(house, sol, tmp_path):
+    house.fetch()
+    for statement in ("DROP VIEW runs", f"COPY runs TO '{tmp_path / 'out.csv'}'", "SELEC 1", ""):
+        house("sql", statement, status=2)
+    query = """SELECT 'nan'::DOUBLE AS x, 1.5 AS x, DATE '2026-01-02' AS day, '{"a": [1]}'::JSON AS j"""
+    assert house("sql", query, "--format", "json").json == [
+        {"x": None, "x_1": 1.5, "day": "2026-01-02", "j": {"a": [1]}}
+    ]
+    assert house("sql", "SELECT now() AS t", "--format", "json").json[0]["t"].endswith("+00:00")
+
+
+def test_commands_that_read_import_nothing_heavy(house, sol):
+    house.fetch()
+    for arguments in (
+        ["sql", "FROM runs"],
+        ["leaderboard", "L1/007"],
+        ["show", "11"],
+        ["compare", "11", "13"],
+    ):
+        command = [sys.executable, "-X", "importtime", "-m", "kernelhouse.pipeline.cli", *arguments]
+        imports = subprocess.run(
+            command, env=house.environment, capture_output=True, text=True, check=True
+        ).stderr
+        modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+        assert "duckdb" in modules and not modules & {
+            "dagster",
+            "pydantic",
+            "polars",
+            "pyarrow",
+            "numpy",
+            "requests",
+        }
+
+
+def test_importing_twice_adds_nothing_and_withdraw_undoes_it(house, tmp_path):
+    path = write(tmp_path / "mine" / "suite.json", {"rows": [made_up.readout("a", 0.3)]})
+    house("import", path)
+    assert "Already imported" in house("import", path).out
+    assert house.one("SELECT count(*), (SELECT count(*) FROM runs) FROM snapshots") == (1, 1)
+    house("withdraw", path.parent)
+    assert house.one("SELECT count(*) FROM runs") == 0
+    house("import", path)
+    assert house.one("SELECT count(*) FROM runs") == 1
+
+
+def test_importing_again_with_other_options_corrects_them(house, tmp_path):
+    path = write(tmp_path / "mine" / "baseline_time_torch.json", made_up.baseline(1.0))
+    for precision in ("fp32", "bf16", "fp32"):
+        house("import", path, "--precision", precision)
+        assert house.one("SELECT facets ->> 'precision' FROM groups") == precision
+    house("withdraw", "mine")
+    assert house.one("SELECT count(*) FROM runs") == 0
+
+
+def test_a_broken_file_in_a_folder_fails_alone(house, tmp_path):
+    write(tmp_path / "mine" / "baseline_time_torch.json", made_up.baseline(1.0))
+    write(tmp_path / "mine" / "eval_results.json", b'{"1": [')
+    write(tmp_path / "mine" / "run.log", b"[INFO] started")
+    done = house("import", tmp_path / "mine", status=1)
+    assert "eval_results.json cannot be read" in done.err and "run.log" in done.out
+    assert house.one("SELECT count(*) FROM runs") == 1
+
+
+def test_text_stays_text(house, sol, tmp_path):
+    sol.submissions += [
+        submission(40 + n, name, 0.95 + n / 1000, 0.012, day=10 + n) for n, name in enumerate(HOSTILE)
+    ]
+    sol.kernels[2]["name"] = "../../\x1b[2Jescape"
+    house.fetch()
+    house("export", tmp_path / "snapshot")
+    assert set(HOSTILE) < set(house.column("SELECT implementation FROM runs"))
+    assert set(HOSTILE) < set(pl.read_parquet(tmp_path / "snapshot" / "runs.parquet")["implementation"])
+    assert set(HOSTILE) < {
+        row["implementation"] for row in house("sql", "FROM runs", "--format", "json").json
+    }
+    assert not list(tmp_path.rglob("*escape*"))
+
+    commands = [
+        ["leaderboard", "L1/007"],
+        ["records", "1"],
+        ["sql", "FROM runs"],
+        ["find"],
+        ["show", "43"],
+        ["show", "12"],
+        ["cite", "43"],
+        ["target"],
+    ]
+    commands += [
+        ["compare", "42", "43"],
+        ["target", "1", "--user", HOSTILE[3]],
+        ["leaderboard", HOSTILE[0]],
+        ["sql", "FROM runs", "--format", "csv"],
+    ]
+    for arguments in commands:
+        done = house(*arguments, status=None)
+        assert (done.out or done.err) and "\x1b" not in done.out + done.err
+    assert HOSTILE[2] in house("leaderboard", "L1/007").out
+    cells = [
+        row[0]
+        for row in csv.reader(
+            io.StringIO(house("sql", "SELECT implementation, -1 FROM runs", "--format", "csv").out)
+        )
+    ]
+    assert "'=1+1" in cells and HOSTILE[1] in cells
+
+
+def test_doctor_says_what_is_broken_and_hides_secrets(house, sol):
+    house.set(sol_token="s3cret-t0ken", pyc_url="https://user:s3cret@example.org/x.json")
+    done = house("doctor", "--format", "json", status=1)
+    states = {row["subject"]: row["state"] for row in done.json}
+    assert (states["KERNELHOUSE_SOL_URL"], states["warehouse"], states["KERNELHOUSE_KERNELBENCH_REPO"]) == (
+        "ok",
+        "off",
+        "broken",
+    )
+    assert "s3cret" not in done.out
+
+
+@pytest.mark.parametrize(
+    ("folder", "forbidden"),
+    [
+        ("kernels", {"pipeline", "sources", "warehouse", "pydantic", "duckdb", "dagster"}),
+        ("warehouse", {"pipeline", "sources", "kernels", "dagster"}),
+        ("sources", {"pipeline", "kernels", "duckdb", "dagster"}),
+    ],
+)
+def test_imports_run_one_way(folder, forbidden):
+    imported = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = (
+                    [node.module] if getattr(node, "module", None) else [alias.name for alias in node.names]
+                )
+                imported |= {name.removeprefix("kernelhouse.").partition(".")[0] for name in names}
+    assert imported and not imported & forbidden

@@ -1,0 +1,264 @@
+"""Files as people save them, files past the limits, and files that a fuzzer mangled."""
+
+import copy
+import gzip
+import json
+import re
+from datetime import datetime
+
+import made_up
+import pyarrow.parquet as pq
+import pytest
+from fake_sol import FakeSol
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from made_up import write
+
+from kernelhouse.sources import reading
+from kernelhouse.sources.kernelbench.problems import ProblemFile
+from kernelhouse.sources.registry import SOURCES
+from kernelhouse.sources.rows import utc_time
+from kernelhouse.sources.settings import load_settings
+from kernelhouse.sources.source import ImportOptions, Visit
+from kernelhouse.warehouse.archive import Archive
+from kernelhouse.warehouse.errors import InputError
+from kernelhouse.warehouse.sink import Sink
+
+DOCUMENTS = {
+    "baseline": made_up.baseline(1.5, 2.5),
+    "evaluation": made_up.evaluation(1.5, None),
+    "pyc": {"rows": [made_up.readout("café", 0.3, tflops=7.158), made_up.readout("b", 0.2)]},
+    "cg": made_up.cg_campaign(made_up.cg_worker({"native": [1, 2, 3, 4, 5], "numpy-out": [5, 6, 7, 8, 9]})),
+    "cgbench": made_up.cg_worker({"native": [100, 200]}),
+    "trace": [made_up.trace(128, 0.05), made_up.trace(256, None)],
+    "catalog": made_up.catalog_rows({"quick": 1e-05}),
+}
+SAVED = {
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 with no mark": lambda text: text.encode("utf-16-be"),
+    "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
+    "gzip": lambda text: gzip.compress(text.encode("utf-8-sig")),
+    "numbers as strings": lambda text: re.sub(r"(?<=\s)(-?\d[\d.e-]*)(?=[,\n}\]])", r'"\1"', text).encode(),
+}
+FUZZ = settings(
+    max_examples=120, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+
+
+def text_of(kind, document):
+    if kind in ("trace", "catalog") and isinstance(document, list):
+        return "".join(json.dumps(line) + "\n" for line in document)
+    return json.dumps(document, indent=1, ensure_ascii=kind != "pyc" or document is not DOCUMENTS["pyc"])
+
+
+def normalized(source, snapshot, folder):
+    """The source's own reader, without the registry's net under it."""
+    folder.mkdir()
+    sink = Sink(folder)
+    source.normalize(snapshot, sink)
+    sink.close()
+    return {path.name.partition("-")[0]: pq.read_table(path).to_pylist() for path in folder.iterdir()}
+
+
+def read(content, folder):
+    document = reading.Document(folder / 'it\'s a "run"' / "résumé.json", content)
+    known = [(source, kind) for source in SOURCES.values() if (kind := source.sniff(document))]
+    if not known:
+        raise InputError("of no known format")
+    (source, kind), *_ = known
+    recorder = Archive(folder / "archive").record(source.name, "import", "test", format=kind)
+    recorder.add("file", "file", content)
+    source.annotate(document, ImportOptions(level=1), Visit(load_settings(), recorder, folder))
+    return normalized(source, recorder.draft(), folder / "staged")
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("kind", DOCUMENTS)
+def test_a_file_as_people_save_it_gives_the_same_rows(kind, saved, tmp_path):
+    text = text_of(kind, DOCUMENTS[kind])
+    clean, other = read(text.encode(), tmp_path / "clean"), read(SAVED[saved](text), tmp_path / "other")
+    assert clean["runs"] and "rejects" not in clean
+    if (kind, saved) == ("catalog", "numbers as strings"):
+        # A digest covers the types, so this is an altered manifest.
+        assert "runs" not in other and other["rejects"]
+    else:
+        assert other == clean
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2026-07-05T08:07:00",
+        "2026-07-05 10:07:00+02:00",
+        "2026/7/5 8:07",
+        "2026-07-05 08:07:00 UTC",
+        "5 Jul 2026 08:07",
+        "Sun, 05 Jul 2026 08:07:00 GMT",
+        1783238820,
+        "1783238820000",
+    ],
+)
+def test_other_spellings_of_a_date(spelling):
+    assert utc_time(spelling) == datetime(2026, 7, 5, 8, 7)
+
+
+def test_an_ambiguous_date_is_not_guessed():
+    with pytest.raises(ValueError, match="without guessing"):
+        utc_time("01/02/2026")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"kernel,ms\na,1\n", "PyC kernel suite"),
+        (b'{"rows": [\n{"kernel": "a"},\n{"ker', "line 3, column 2"),
+        ('{"rows": [\n{"kernel": "café"}]}'.encode("cp1252"), "line 2 is not UTF-8"),
+        (b"[" * 10**6, "deeper than the limit of 100"),
+        (b'{"rows": ' + b"9" * 10**5 + b"}", "thousands of digits"),
+        (gzip.compress(b"{}" * 1000)[:-12], "compression is damaged"),
+        (gzip.compress(b" " * 2**20) * 8, "limit of 4 MiB"),
+        (b" " * (4 * 2**20 + 1), "limit of 4 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_is_refused_by_name_and_cause(house, tmp_path, monkeypatch, content, cause):
+    monkeypatch.setattr(reading, "MAX_BYTES", 4 * 2**20)
+    error = house("import", write(tmp_path / "mine.json", content), status=2).err
+    assert "mine.json" in error and cause in error
+    assert not house.home.database.exists()
+
+
+ODD_VALUES = st.sampled_from(
+    [
+        None,
+        True,
+        -1,
+        0,
+        0.5,
+        1e308,
+        1e-320,
+        2**64,
+        float("nan"),
+        float("inf"),
+        "",
+        " ",
+        "x" * 600,
+        "\ud800",
+        "\0",
+        "٣",
+        "0001-01-01T00:00:00+23:00",
+        [],
+        [None],
+        {},
+        {"\ud800": 1},
+    ]
+)
+
+
+def places(value, path=()):
+    children = (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
+    return [place for key, child in children for place in [(*path, key), *places(child, (*path, key))]]
+
+
+def mangled(data, document):
+    document = copy.deepcopy(document)
+    for _ in range(data.draw(st.integers(1, 2))):
+        *path, last = data.draw(st.sampled_from(places(document)))
+        parent = document
+        for key in path:
+            parent = parent[key]
+        value = copy.deepcopy(data.draw(ODD_VALUES))
+        if isinstance(value, str) and isinstance(parent, dict) and data.draw(st.booleans()):
+            parent[value] = parent.pop(last)
+        else:
+            parent[last] = value
+    return document
+
+
+@pytest.mark.parametrize("kind", DOCUMENTS)
+@FUZZ
+@given(data=st.data())
+def test_a_mangled_file_gives_rows_rejects_or_a_message_and_never_a_crash(kind, data, tmp_path_factory):
+    try:
+        tables = read(text_of(kind, mangled(data, DOCUMENTS[kind])).encode(), tmp_path_factory.mktemp("fuzz"))
+    except (InputError, ValueError):
+        return
+    assert all(run["time_ns"] is None or 0 < run["time_ns"] < 2**53 for run in tables.get("runs", ()))
+
+
+@pytest.fixture(scope="module")
+def replies():
+    fake = FakeSol()
+    fake.close()
+    paths = {
+        "definition": "/kernels/1",
+        "board/B200/v1.1": "/leaderboard/kernel/1/B200?evaluation_stack_version=v1.1",
+        "submissions": "/submissions?kernel_id=1&offset=3&limit=50",
+    }
+    return {name: [fake.reply(path)] for name, path in paths.items()}
+
+
+@settings(FUZZ, max_examples=300)
+@given(data=st.data())
+def test_a_mangled_sol_reply_gives_rows_or_rejects(replies, data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fuzz")
+    recorder = Archive(folder).record("sol-execbench", "sample", "test")
+    broken = data.draw(st.sampled_from(sorted(replies)))
+    for name, reply in replies.items():
+        recorder.add(name, name, json.dumps((mangled(data, reply) if name == broken else reply)[0]).encode())
+    tables = normalized(SOURCES["sol-execbench"], recorder.draft(), folder / "staged")
+    assert "runs" in tables or "rejects" in tables
+    assert all(run["time_ns"] > 0 for run in tables.get("runs", ()) if run["status"] == "passed")
+
+
+EXPRESSIONS = st.recursive(
+    st.sampled_from(
+        ["n", "t", "0", "-1", "2.5", "1e999", "10**15", "'a'", "None", "True", "()", "b'x'", "1j", "é"]
+    ),
+    lambda inner: st.builds(
+        str.format,
+        st.sampled_from(
+            [
+                *(f"({{}} {op} {{}})" for op in ("+", "-", "*", "/", "//", "%", "**", "<<", "@")),
+                *(
+                    "({}, {})",
+                    "[*{}, {}]",
+                    "({})[{}]",
+                    "({}).shape",
+                    "({}).T",
+                    "-{}",
+                    "max({}, {})",
+                    "int({})",
+                    "len({})",
+                ),
+                *(
+                    "torch.rand({}, {})",
+                    "torch.rand(*{})",
+                    "torch.randint({}, {})",
+                    "torch.triu({})",
+                    "({}).half()",
+                    "torch.rand(size={}, dtype={})",
+                ),
+            ]
+        ),
+        inner,
+        inner,
+    ),
+    max_leaves=6,
+)
+
+
+@settings(FUZZ, max_examples=400)
+@given(first=EXPRESSIONS, second=EXPRESSIONS)
+def test_any_problem_file_gives_manifests(first, second):
+    text = (
+        f"n = 4\nt = torch.rand(n)\nk = {first}\ndef get_inputs():\n x = {second}\n return [t, x]\n"
+        "def get_init_inputs():\n return [k]"
+    )
+    file = ProblemFile(1, 1, "1_Fuzzed.py", "0" * 40, text.encode())
+    assert [manifest.kind for manifest in file.manifests] == ["OperationSpec", "WorkloadCase"]
+    assert json.dumps([file.problem.shapes, file.problem.details], allow_nan=False)

@@ -1,0 +1,211 @@
+"""The right answers on real upstream data, where that lies beside the checkout.
+
+Set KERNELHOUSE_TEST_KERNELBENCH_REPO to a clone of KernelBench to check its timings too.
+"""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import jsonschema
+import pytest
+from driver import SHARED, House, needs_real_data
+
+from kernelhouse.warehouse import integrity
+from kernelhouse.warehouse.database import Database
+
+pytestmark = needs_real_data
+DATA = SHARED / "data"
+CATALOG = DATA / "kernelindex" / "catalog-2026-08-16.jsonl.zst"
+REPOSITORY = os.environ.get("KERNELHOUSE_TEST_KERNELBENCH_REPO")
+needs_kernelbench = pytest.mark.skipif(not REPOSITORY, reason="KERNELHOUSE_TEST_KERNELBENCH_REPO is not set")
+NEW, OLD = "423217d9fda91e0c2d67e4a43bf62f96f6d104f1", "7dd9cfa0c02e8340c9bc9a919d3f19777a8f2eb2"
+COUNT = "SELECT count(*) FROM runs"
+
+
+@contextmanager
+def replay(house, *options):
+    with subprocess.Popen(
+        [sys.executable, SHARED / "tools" / "replay-upstreams", *options], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            house.settings |= dict(setting.split("=", 1) for setting in server.stdout.readline().split()[1:])
+            yield
+        finally:
+            server.kill()
+
+
+def assert_expected_digests(house):
+    with (DATA / "sol-execbench" / "expected-digests.csv").open() as file:
+        expected = {(row["run_digest"], row["comparison_key"]) for row in csv.DictReader(file)}
+    assert len(expected) == 705 and expected <= set(house.rows("SELECT run_digest, comparison_key FROM runs"))
+
+
+def assert_published_record(house, name):
+    published = json.loads((DATA / "kernelindex" / f"run-{name}.json").read_text())["run"]["spec"]
+    ours = house.column(
+        "SELECT manifest -> 'spec' FROM manifests WHERE (manifest ->> '$.spec.implementationDigest') = $d",
+        d=published["implementationDigest"],
+    )
+    assert published in ours
+
+
+def assert_valid_manifests(house, most=150):
+    schemas = [json.loads(path.read_text()) for path in (DATA / "kernelindex" / "schemas").iterdir()]
+    validators = {
+        schema["properties"]["kind"]["const"]: jsonschema.Draft202012Validator(schema) for schema in schemas
+    }
+    some = (
+        "SELECT manifest FROM manifests QUALIFY row_number() OVER (PARTITION BY kind, "
+        "json_structure(manifest) ORDER BY digest) <= $most"
+    )
+    for manifest in house.column(some, most=most):
+        validators[manifest["kind"]].validate(manifest)
+    with Database(house.home) as db:
+        assert integrity.wrong_digests(db) == integrity.mixed_groups(db) == []
+
+
+def test_three_days_of_sol(house):
+    with replay(house):
+        house.fetch("sol-execbench", "pyc")
+    assert house.one(f"{COUNT} WHERE source = 'sol-execbench'") == 708
+    assert house.one("SELECT count(*) FROM leaderboard WHERE source = 'sol-execbench'") == 656
+    assert_expected_digests(house)
+    assert_published_record(house, "sol-25659")
+    assert_published_record(house, "sol-6929")
+    assert house.one("SELECT count(*), count(DISTINCT group_key) FROM runs WHERE source = 'pyc'") == (15, 2)
+    assert house.one("SELECT count(*) FROM findings WHERE source = 'pyc'") == 0
+
+    for day in ("2026-09-06", "2026-11-24"):
+        with replay(house, "--day", day):
+            house.fetch(publish=day == "2026-11-24")
+    assert house.one(f"{COUNT} WHERE source = 'sol-execbench'") == 771
+    assert_expected_digests(house)
+    leaders = {}
+    for kernel in (4, 62):
+        saved = json.loads((DATA / "sol-execbench" / "saved" / f"board-{kernel}-2026-11-24.json").read_text())
+        board = house("leaderboard", f"kernel/{kernel}", "v1.1", "--format", "json").json
+        assert [(row["rank"], row["external_id"]) for row in board] == [
+            (row["rank"], f"submission/{row['submission_id']}")
+            for row in saved["data"]["rankings"]
+            if row["rank"]
+        ]
+        leaders[kernel] = board[0]
+    assert leaders[62]["findings"] == ["beats_bound"]
+    records = house("records", "L1/004", "v1.1", "--format", "json").json
+    assert [int(row["external_id"].split("/")[1]) for row in records] == [
+        19170,
+        19651,
+        21987,
+        35829,
+        54870,
+        68719,
+    ]
+    assert "from submission/35829 (RIAC as well) to submission/68719" in house("changes").out
+    assert (
+        house("leaderboard", "L1/004", "--as-of", "3", "--format", "json").json[0]["external_id"]
+        == "submission/35829"
+    )
+    assert "0.8081" in house("target", "L1/004").out
+    assert house.one("SELECT (SELECT count(*) FROM rejects), (SELECT count(*) FROM notices)") == (0, 0)
+
+    house("import", DATA / "sol-execbench" / "traces")
+    cases = house.rows("SELECT hardware, status, round(estimated_score, 2) FROM sol_trace_cases")
+    assert sorted(score for _, status, score in cases if status == "passed" and score) == [0.72, 0.84, 0.9]
+    assert [score for gpu, _, score in cases if "AMD" in gpu] == [None] * 3
+    assert {status for _, status, _ in cases} == {"passed", "incorrect_numerical"}
+    assert house.one("SELECT count(estimated_score) FROM sol_estimates") == 0
+    assert_valid_manifests(house)
+
+
+def test_the_boards_alone_and_a_faulty_day(house, tmp_path):
+    with replay(house, "--no-submissions"):
+        house.fetch()
+    assert house.one(COUNT) == 656
+    faulty = House(tmp_path / "faulty")
+    with replay(faulty, "--fail-rate", "0.2"):
+        assert faulty.fetch().complete
+    with replay(house):
+        house.fetch()
+    runs = "SELECT * EXCLUDE (first_seen_at) FROM runs ORDER BY run_key"
+    assert faulty.rows(runs) == house.rows(runs)
+
+
+@pytest.mark.parametrize("order", [("kernelindex", "sol-execbench"), ("sol-execbench", "kernelindex")])
+def test_the_catalog_and_sol_in_either_order(house, order):
+    with replay(house):
+        house.fetch(order[0])
+        assert house.one(COUNT) == (7857 if order[0] == "kernelindex" else 708)
+        house.fetch(order[1])
+    assert house.one(f"SELECT ({COUNT}), count(*) FROM rejects") == (7860, 0)
+    assert (
+        house.one(
+            "SELECT count(*) FROM (SELECT run_key FROM provenance "
+            "GROUP BY ALL HAVING count(DISTINCT route) = 2)"
+        )
+        == 705
+    )
+    assert (
+        house.one(f"{COUNT} WHERE source = 'gpumode-kernelbot' AND latency_ns IS NULL AND score > 0") == 3135
+    )
+
+
+def test_users_kernelbench_files_and_a_cgbench_artifact(house):
+    house.fetch("cg-baseline", publish=False)
+    house("import", DATA / "kernelbench", DATA / "cg" / "cgbench-artifact.json", "--level", 1)
+    assert house.one("SELECT count(*) FROM rejects") == 0
+    old, musa = house("score", "--p", "0,0.5,0.8,1,1.5,2", "--format", "json").json
+    assert [musa[f"fast_{p}"] for p in (0, 0.5, 0.8, 1, 1.5, 2)] == [0.99, 0.25, 0.13, 0.07, 0.06, 0.04]
+    assert musa["geomean_speedup"] == pytest.approx(0.12619373188126815, rel=1e-14)
+    assert (old["samples"], old["compiled"], old["correct"], old["fast_1"]) == (98, 63, 37, None)
+    timed = "SELECT count(*), count(latency_ns) FROM runs WHERE starts_with(external_id, $host)"
+    assert (house.one(timed, host="all-null"), house.one(timed, host="mi250-v0")) == ((250, 0), (250, 250))
+    assert house.one("SELECT count(*) FROM cg_runs WHERE source = 'cg-local' AND 'RTX 2060' IN hardware") == 3
+    assert_valid_manifests(house)
+
+
+@needs_kernelbench
+def test_both_revisions_of_kernelbench(house):
+    house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW).fetch("kernelbench")
+    assert house.one("SELECT count(latency_ns), count(DISTINCT group_key) FROM runs") == (1000, 500)
+    assert house.rows(
+        "SELECT code, details ->> 'problem_id', count(*) FROM findings JOIN runs USING (run_digest) "
+        "GROUP BY ALL ORDER BY ALL"
+    ) == [
+        ("stale_problem", "12", 4),
+        ("stale_problem", "92", 2),
+        ("stale_problem", "97", 4),
+    ]
+    assert_published_record(house, "kernelbench-42")
+    assert (
+        house("show", "e7f8d93d08d74baf970138d0", "--format", "json")
+        .json["comparison_key"]
+        .startswith("sha256:f133cb9d077326f9")
+    )
+    eager = "H100_PCIe_LambdaLabs/torch/level1/42_Max_Pooling_2D.py"
+    result = house(
+        "compare", eager, eager.replace("torch", "torch-compile-inductor"), "--format", "json"
+    ).json
+    assert (result["verdict"], round(result["ratio"], 2)) == ("slower", 2.3)
+    across = house(
+        "compare", eager, eager.replace("PCIe_LambdaLabs", "Modal"), "--format", "json", status=3
+    ).json
+    assert [difference["facet"] for difference in across["differences"]] == ["gpu", "host"]
+
+    house.set(kernelbench_revision=OLD).fetch("kernelbench")
+    older = "FROM runs WHERE observed_at < '2025-04-01'"
+    assert house.one(
+        "SELECT count(*), count(latency_ns), count(DISTINCT group_key) FILTER (latency_ns > 0), "
+        f"count(DISTINCT implementation) {older}"
+    ) == (7500, 7486, 2372, 6)
+    assert house.one("SELECT count(DISTINCT group_key) FILTER (latency_ns > 0) FROM runs") == 2372 + 500
+    assert house.one("SELECT count(*) FROM findings WHERE code = 'stale_problem'") == 10
+    assert house.one("SELECT count(*) FROM problems WHERE shapes IS NULL") == 0
+
+    house("import", DATA / "kernelbench", DATA / "kernelindex" / "run-kernelbench-42.json", "--level", 1)
+    assert house.one("SELECT name, fast_1 FROM kernelbench_scores") == ("musa-s4000", 0.07)
+    assert house.one("SELECT count(*) FROM runs WHERE external_id = $id", id=eager) == 1
+    assert_valid_manifests(house)
