@@ -46,7 +46,11 @@ class Fleet:
 
     def _start(self, machine, *arguments):
         (folder := self.root / f"{arguments[0]}-{len(self._started)}").mkdir()
-        log, environment = folder.with_suffix(".log"), machine(folder).environment
+        # A killed worker cannot remove its temporary folder.
+        log, environment = (
+            folder.with_suffix(".log"),
+            machine(folder).environment | {"TMPDIR": str(self.root)},
+        )
         process = self._stack.enter_context(
             running([*COMMAND, "fleet", *arguments], log, env=environment, cwd=folder)
         )
