@@ -24,7 +24,7 @@ def chromium():
 
 @contextmanager
 def offline_page(browser, file, fragment="", **options):
-    """The file in a new tab. On leaving, it must have raised no complaint or dialog, and asked for nothing."""
+    """The file in a new tab. On leaving, it must have shown no complaint or dialog and asked for nothing."""
     page = browser.new_page(**options)
     trouble = []
     page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))

@@ -1,4 +1,4 @@
-"""The charts, as Vega-Lite without their rows. Each reads the data set `rows`, which whoever draws it supplies.
+"""The charts, as Vega-Lite without their rows. Whoever draws one supplies the data set `rows`.
 
 None ranks across groups: a chart shows one group, or ratios that were each taken inside one.
 Colours that are not data come from named styles, so that the page can follow the reader's colour scheme.

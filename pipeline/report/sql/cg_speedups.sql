@@ -12,4 +12,4 @@ JOIN cg_runs p ON p.run_digest = s.peer_digest
 ORDER BY s.evidence = 'controlled' DESC, s.device = 'cuda' DESC,
          max(n.observed_at) OVER (PARTITION BY s.campaign) DESC, s.campaign,
          s.scope = 'prepared' DESC, s.preconditioner = 'none' DESC, s.configuration, s.candidate,
-         regexp_replace(s.case_name, '\d+$', ''), try_cast(regexp_extract(s.case_name, '\d+$') AS BIGINT), s.peer
+         regexp_replace(s.case_name, '\d+', '', 'g'), regexp_extract_all(s.case_name, '\d+')::DOUBLE[], s.peer
