@@ -1,12 +1,10 @@
 """The Dagster code location."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from dagster import (
     AssetsDefinition,
     AssetSelection,
-    Config,
     DefaultScheduleStatus,
     Definitions,
     ScheduleDefinition,
@@ -36,11 +34,6 @@ def through_to_the_outputs(inputs: Sequence[AssetsDefinition]) -> AssetSelection
     return AssetSelection.assets(*inputs).downstream()
 
 
-def _every_option(assets: AssetsDefinition, defaults: Config) -> dict[str, Any]:
-    """A form for the Launchpad, which by itself leaves out the options that default to null."""
-    return {"ops": {assets.op.name: {"config": defaults.model_dump()}}}
-
-
 refresh_job = define_asset_job(
     "refresh",
     through_to_the_outputs(list(INPUTS.values())),
@@ -55,13 +48,11 @@ rerun_job = define_asset_job(
     "rerun_cg",
     through_to_the_outputs([kernels.rerun]),
     description="Time the CG solvers on this machine, publish and export. Set the options in the Launchpad.",
-    config=_every_option(kernels.rerun, kernels.RerunConfig()),
 )
 import_job = define_asset_job(
     "import_files",
     through_to_the_outputs([files.your_files]),
     description="Import your own result files, publish and export. Give their paths in the Launchpad.",
-    config=_every_option(files.your_files, files.ImportConfig()),
 )
 
 defs = Definitions(

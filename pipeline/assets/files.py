@@ -22,16 +22,18 @@ RAW, STAGED = keys("your-files")
 
 
 class ImportConfig(Config):
+    """The options of `kernelhouse import`. The Launchpad would leave out one whose default is null."""
+
     paths: list[str] = Field(default=[], description="Files or folders on the machine that runs Dagster.")
-    name: str | None = Field(
-        default=None, description="What to call the results. Default: the folder's name."
-    )
+    name: str | None = Field(default="", description="What to call the results. Default: the folder's name.")
     host: str | None = Field(
-        default=None, description="The machine that measured them. Default: the folder's name."
+        default="", description="The machine that measured them. Default: the folder's name."
     )
-    level: int | None = Field(default=None, description="The KernelBench level that an evaluation covers.")
-    revision: str | None = Field(default=None, description="The KernelBench commit that was used.")
-    precision: str | None = Field(default=None, description="The precision that was used, such as fp32.")
+    level: int | None = Field(
+        default=0, description="The KernelBench level that an evaluation covers. 0 declares none."
+    )
+    revision: str | None = Field(default="", description="The KernelBench commit that was used.")
+    precision: str | None = Field(default="", description="The precision that was used, such as fp32.")
 
 
 @multi_asset(
@@ -59,7 +61,8 @@ def your_files(
 ) -> Iterator[Any]:
     outcome = Import()
     if config.paths:
-        options = ImportOptions(config.name, config.host, config.level, config.revision, config.precision)
+        declared = config.model_dump(exclude={"paths"})
+        options = ImportOptions(**{name: value for name, value in declared.items() if value})
         paths = [Path(path).expanduser() for path in config.paths]
         try:
             outcome = import_paths(house.home, paths, options, upstreams.settings(), context.run.run_id)

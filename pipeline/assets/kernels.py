@@ -24,23 +24,24 @@ _, STAGED = keys(LOCAL.name)
 class RerunConfig(Config):
     """The options of `kernelhouse bench`. An empty one is left to the preset; lists are comma-separated."""
 
+    # Empty, not null: the Launchpad leaves out an option whose default is null.
     preset: str = Field(default="default", description=f"One of {', '.join(PRESETS)}.")
-    suite: str | None = Field(default=None, description="Such as dense, csr or sparse-solvers.")
-    case: str | None = Field(default=None, description="Such as dense-1024 or poisson-64.")
-    matrix: str | None = Field(default=None, description="The path of your own Matrix Market file.")
-    candidates: str | None = Field(default=None, description="Such as native,numpy-out.")
-    preconditioner: str | None = Field(default=None, description="none, jacobi")
-    algorithm: str | None = Field(default=None, description="standard, explicit")
-    scope: str | None = Field(default=None, description="prepared, api, session (CUDA)")
-    threads: str | None = Field(default=None, description='CPU threads, in quotes, such as "1,2".')
-    rounds: int | None = Field(default=None, description="Timed rounds.")
+    suite: str | None = Field(default="", description="Such as dense, csr or sparse-solvers.")
+    case: str | None = Field(default="", description="Such as dense-1024 or poisson-64.")
+    matrix: str | None = Field(default="", description="The path of your own Matrix Market file.")
+    candidates: str | None = Field(default="", description="Such as native,numpy-out.")
+    preconditioner: str | None = Field(default="", description="none, jacobi")
+    algorithm: str | None = Field(default="", description="standard, explicit")
+    scope: str | None = Field(default="", description="prepared, api, session (CUDA)")
+    threads: str | None = Field(default="", description='CPU threads, in quotes, such as "1,2".')
+    rounds: int | None = Field(default=0, description="Timed rounds. 0 leaves them to the preset.")
     host: str | None = Field(
-        default=None, description="This machine's name in the results. Default: its host name."
+        default="", description="This machine's name in the results. Default: its host name."
     )
 
     def arguments(self, device: str) -> list[str]:
-        given = {"device": device} | self.model_dump(include=set(RerunConfig.model_fields), exclude_none=True)
-        return [f"--{name}={value}" for name, value in given.items()]
+        given = {"device": device} | self.model_dump(include=set(RerunConfig.model_fields))
+        return [f"--{name}={value}" for name, value in given.items() if value]
 
 
 @multi_asset(

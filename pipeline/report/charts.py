@@ -178,4 +178,5 @@ def _fast_p() -> alt.LayerChart:
 
 def _parity() -> alt.Chart:
     """The line at 1×."""
-    return alt.Chart(alt.InlineData([{}])).mark_rule(style="guide").encode(x=alt.datum(1))
+    line: alt.Chart = alt.Chart(alt.InlineData([{}])).mark_rule(style="guide")
+    return line.encode(x=alt.datum(1))

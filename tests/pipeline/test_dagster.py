@@ -90,12 +90,9 @@ def test_every_job_ends_with_the_snapshot_and_the_report(job):
     assert {AssetKey(["outputs", "report"]), AssetKey(["outputs", "parquet_snapshot"])} <= made
 
 
-@pytest.mark.parametrize(
-    ("job", "step", "options"),
-    [("rerun_cg", "rerun", kernels.RerunConfig), ("import_files", "your_files", files.ImportConfig)],
-)
-def test_the_launchpad_opens_with_every_option(job, step, options):
-    assert set(defs.resolve_job_def(job).run_config["ops"][step]["config"]) == set(options.model_fields)
+@pytest.mark.parametrize("options", [kernels.RerunConfig, files.ImportConfig])
+def test_no_option_defaults_to_null_which_the_launchpad_would_hide(options):
+    assert None not in options().model_dump().values()
 
 
 def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_text(house, sol):
