@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -19,19 +20,29 @@ _SETTINGS = {
     # DuckDB 1.x clients cannot read the default storage format.
     "storage_compatibility_version": "v1.0.0",
     "preserve_insertion_order": False,
-    "memory_limit": "1200MB",
     "threads": 2,
 }
+# DuckDB would fill most of the machine with pages it has finished with. Past this it spills to disk.
+_BASE_MEMORY_BYTES, _BYTES_PER_RECORD = 300_000_000, 800
 
 
 def build(home: Home, snapshots: Sequence[Snapshot], staged: Mapping[str, Path]) -> None:
     """Build aside and publish. `staged` maps the id of each snapshot in force to its tables."""
     path = home.scratch / home.database.name
+    records = sum(staging.count(folder, "runs") for folder in set(staged.values()))
+    memory = {
+        "memory_limit": f"{_BASE_MEMORY_BYTES + _BYTES_PER_RECORD * min(records, 4_000_000)}B",
+        "temp_directory": str(home.scratch / "spill"),
+    }
     try:
-        with connect(path, temp_directory=str(home.scratch / "spill"), **_SETTINGS) as connection:
+        with connect(path, **_SETTINGS, **memory) as connection:
             _register(connection, snapshots, staged, home.scratch)
-            for script in [*sorted((SQL / "build").glob("*.sql")), *sorted((SQL / "views").glob("*.sql"))]:
-                connection.execute(script.read_text(encoding="utf-8"))
+            connection.execute("CREATE SCHEMA core")
+            with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
+                manifests = beside.submit(_run, second, "build/manifests.sql")
+                _run(connection, "build/[0-9]*.sql")
+                manifests.result()
+            _run(connection, "views/*.sql")
             connection.execute(f"CREATE TABLE core.format AS SELECT {SCHEMA_VERSION} AS schema_version")
             schema.comment(connection)
             connection.execute("CHECKPOINT")
@@ -43,13 +54,18 @@ def build(home: Home, snapshots: Sequence[Snapshot], staged: Mapping[str, Path])
     publish(path, home)
 
 
+def _run(connection: duckdb.DuckDBPyConnection, pattern: str) -> None:
+    for script in sorted(SQL.glob(pattern)):
+        connection.execute(script.read_text(encoding="utf-8"))
+
+
 def _register(
     connection: duckdb.DuckDBPyConnection,
     snapshots: Sequence[Snapshot],
     staged: Mapping[str, Path],
     scratch: Path,
 ) -> None:
-    """Make `archived` and a `staged_<table>` view of each table.
+    """Make `archived` and a `staged.<table>` view of each table.
 
     Each staged row gains its `content`, the number of the last snapshot that held it, and a
     `record` number that grows from the oldest row to the newest.
@@ -82,6 +98,7 @@ def _register(
     }
     connection.register("archived", pa.Table.from_struct_array(pa.array(rows, pa.struct(columns))))
 
+    connection.execute("ATTACH ':memory:' AS staged")
     for table in tables.COLUMNS:
         # DuckDB needs one file at least to learn the columns.
         tables.write_empty(table, empty := scratch / f"{table}.parquet")
@@ -92,7 +109,7 @@ def _register(
         ]
         paths = ", ".join(literal(_not_a_glob(file)) for file, _ in files)
         connection.execute(f"""
-            CREATE TEMP VIEW staged_{table} AS
+            CREATE VIEW staged.{table} AS
             SELECT {[content for _, content in files]}[file_index::BIGINT + 1] AS content,
                    (file_index::BIGINT << 32) + file_row_number AS record, *
             FROM read_parquet([{paths}], hive_partitioning = false)

@@ -58,7 +58,8 @@ class Query:
         return [row[0] for row in self.table()[1]]
 
     def frame(self) -> "pl.DataFrame":
-        return self.connection.sql(self.sql, params=self.parameters).pl()
+        frame: pl.DataFrame = self.connection.sql(self.sql, params=self.parameters).pl()
+        return frame
 
 
 class Database:

@@ -20,6 +20,11 @@ def views() -> dict[str, str]:
     return {name: view["about"] for name, view in _descriptions()["views"].items()}
 
 
+def macros() -> dict[str, str]:
+    """Each public macro's call, and what it gives."""
+    return dict(_descriptions()["macros"])
+
+
 def describe(view: str, column: str) -> str:
     """The view's own words for the column, else those that all views share."""
     descriptions = _descriptions()

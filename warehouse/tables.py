@@ -91,7 +91,7 @@ class TableWriter:
             return
         batch = pa.RecordBatch.from_struct_array(pa.array(self._rows, pa.struct(self._schema)))
         self._writer = self._writer or pq.ParquetWriter(
-            self._path, self._schema, write_statistics=False, use_dictionary=_REPETITIVE
+            self._path, self._schema, compression="lz4", write_statistics=False, use_dictionary=_REPETITIVE
         )
         self._writer.write_batch(batch)
         self._rows.clear()

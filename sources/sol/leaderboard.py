@@ -152,18 +152,24 @@ class _Kernel:
                 )
 
     def _page(self, page: Page, url: str) -> None:
-        sink = self._sink
+        # The hot path of a rebuild. One pass for each step keeps its code in the processor's cache,
+        # and `try` costs less than `rejecting`.
+        sink, rows, runs = self._sink, [], []
         for index, raw in enumerate(page.submissions):
-            # Not `rejecting`: this loop is the hot path of a rebuild.
             try:
-                if _is_private(raw):
-                    continue
-                row = Submission.read(raw, sink)
-                status, precedence, findings = _verdict(row)
-                contest = self._contest(row.gpu_type, row.evaluation_stack_version)
-                sink.run(contest.run(row, row.id, status, url, precedence, findings))
+                if not _is_private(raw):
+                    rows.append((index, Submission.read(raw, sink)))
             except ValueError as error:
                 sink.reject(f"{url} submissions[{index}]", why(error))
+        for index, row in rows:
+            try:
+                status, precedence, findings = _verdict(row)
+                contest = self._contest(row.gpu_type, row.evaluation_stack_version)
+                runs.append(contest.run(row, row.id, status, url, precedence, findings))
+            except ValueError as error:
+                sink.reject(f"{url} submissions[{index}]", why(error))
+        for run in runs:
+            sink.run(run)
 
     def _lines_from_definition(self, board: Group) -> None:
         """For a board that was absent, or came without its reference lines."""

@@ -1,7 +1,5 @@
 -- The archive's history. Snapshots with equal bytes share one `content`, so a daily fetch of an
 -- unchanged upstream adds one row here and none elsewhere. A snapshot out of force has no content.
-CREATE SCHEMA core;
-
 CREATE TABLE core.snapshots AS
 SELECT * REPLACE (fetched_at::TIMESTAMP AS fetched_at, options::JSON AS options),
        len(errors) = 0 AS complete,
@@ -18,6 +16,6 @@ FROM core.snapshots
 WHERE content IS NOT NULL AND number <= upto
 GROUP BY content;
 
-CREATE TABLE core.rejects AS SELECT content, locator, reason FROM staged_rejects;
-CREATE TABLE core.notices AS SELECT DISTINCT content, kind, detail FROM staged_notices;
-CREATE TABLE core.blind_spots AS SELECT content, endpoint, reason FROM staged_blind_spots;
+CREATE TABLE core.rejects AS SELECT content, locator, reason FROM staged.rejects;
+CREATE TABLE core.notices AS SELECT DISTINCT content, kind, detail FROM staged.notices;
+CREATE TABLE core.blind_spots AS SELECT content, endpoint, reason FROM staged.blind_spots;

@@ -4,14 +4,14 @@
 -- A manifest that arrives with no key of its own is the run that has its digest, if there is one.
 CREATE TEMP TABLE adopted AS
 SELECT run_digest, min(run_key) AS run_key
-FROM staged_runs
-WHERE run_key IS NOT NULL AND run_digest IN (SELECT run_digest FROM staged_runs WHERE run_key IS NULL)
+FROM staged.runs
+WHERE run_key IS NOT NULL AND run_digest IN (SELECT run_digest FROM staged.runs WHERE run_key IS NULL)
 GROUP BY run_digest;
 
 CREATE TEMP VIEW keyed AS
 SELECT r.* REPLACE (coalesce(r.run_key, adopted.run_key, r.run_digest) AS run_key),
        r.content IN (SELECT content FROM core.snapshots WHERE mode = 'sample' AND content IS NOT NULL) AS is_sample
-FROM staged_runs r LEFT JOIN adopted USING (run_digest);
+FROM staged.runs r LEFT JOIN adopted USING (run_digest);
 
 CREATE TABLE core.sightings AS
 SELECT max(record) OVER (
