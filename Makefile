@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint docs soak bench wheel
+.PHONY: run test lint docs soak bench wheel fleet-test
 
 run: .venv/installed  ## The whole job on the bundled sample, offline
 	@$(BIN)/kernelhouse run --sample
@@ -25,7 +25,10 @@ bench: .venv/installed-bench  ## Loading and query speed, beside dlt
 	$(BIN)/python benchmarks/ingest
 
 wheel: .venv/installed-dev  ## Build the wheel, and try it in a new environment outside the checkout
-	$(BIN)/pytest tests/install/check_install.py
+	$(BIN)/pytest -n 2 tests/install/check_install.py
+
+fleet-test: .venv/installed-dev .venv/installed-fleet  ## Two workers on Redis and PostgreSQL, one of them killed
+	$(BIN)/pytest tests/fleet/check_fleet.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "kernelhouse needs Python 3.11 or newer: try make PYTHON=python3.12")'

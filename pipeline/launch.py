@@ -8,6 +8,7 @@ from dagster import (
     DagsterInstance,
     DagsterRunStatus,
     ExecuteInProcessResult,
+    JobExecutionResult,
     RunsFilter,
     TableMetadataValue,
 )
@@ -46,20 +47,21 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
             tags=_FROM_THE_COMMAND_LINE,
             raise_on_error=False,
         )
-    return _failures(result)
+    return failures(result)
 
 
-def _failures(result: ExecuteInProcessResult) -> list[str]:
-    failures = []
+def failures(result: ExecuteInProcessResult | JobExecutionResult) -> list[str]:
+    """What went wrong in a run, in words. A check that only warns is logged."""
+    found = []
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error
         cause = error and (error.cause or error).message.strip().partition(": ")[2]
-        failures.append(f"The step {event.step_key} failed: {cause}")
+        found.append(f"The step {event.step_key} failed: {cause}")
     for check in result.get_asset_check_evaluations():
         if not check.passed and isinstance(at_fault := check.metadata.get("at fault"), TableMetadataValue):
             rows = ["  ".join(map(str, record.data.values())) for record in at_fault.records[:_FAULTS_SHOWN]]
             if check.severity == AssetCheckSeverity.ERROR:
-                failures.append("\n  ".join([str(check.description), *rows]))
+                found.append("\n  ".join([str(check.description), *rows]))
             elif check.check_name != "no_findings":
                 log.warning("%s", "\n  ".join([str(check.description), *rows]))
-    return failures or ([] if result.success else ["The run failed; `kernelhouse ui` shows its log."])
+    return found or ([] if result.success else ["The run failed; the Dagster UI shows its log."])

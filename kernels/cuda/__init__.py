@@ -10,7 +10,7 @@ from ..method import Candidate, IneligibleError, Solver, Task
 def unavailable() -> str | None:
     """Why no CUDA candidate can run on this machine, or None if there is a usable GPU."""
     if find_spec("cupy") is None:
-        return "CuPy is not installed (install kernelhouse[cuda])"
+        return "CuPy is not installed (install the extra [cuda])"
     try:
         import cupy
 

@@ -11,7 +11,7 @@ from dagster import DagsterInstance, build_reconstructable_job, execute_job
 from ...kernels import cli as bench
 from ...warehouse.durable import write_file
 from ...warehouse.home import Home
-from ..launch import _failures
+from ..launch import failures
 from . import assets, definitions
 from .executor import PARTITION_TAG
 
@@ -54,4 +54,4 @@ def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[st
     with DagsterInstance.from_config(str(dagster_home)) as instance:
         reconstructable = build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
         with execute_job(reconstructable, instance, config, tags) as result:
-            return _failures(result)  # type: ignore[arg-type]
+            return failures(result)

@@ -1,0 +1,87 @@
+"""Writes schema.md and commands.md from the code: `make docs`."""
+
+import inspect
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from kernelhouse.kernels import cli as bench
+from kernelhouse.pipeline import cli, refresh
+from kernelhouse.warehouse import Warehouse, markup, schema
+from kernelhouse.warehouse.database import Database
+from kernelhouse.warehouse.home import Home
+
+NOTICE = "<!-- Written by `make docs`. Change its source, not this file. -->"
+
+
+def schema_page() -> Iterator[str]:
+    yield from (
+        "# Schema",
+        "",
+        "Times are in UTC. Every view and column has the same text as its `COMMENT`.",
+        "",
+    )
+    yield from (" · ".join(f"[{view}](#{view})" for view in schema.views()), "")
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home(folder)
+        with home.writing():
+            refresh.publish(home)
+        with Database(home) as db:
+            for view, about in schema.views().items():
+                yield from (
+                    f"## {view}",
+                    "",
+                    markup.markdown(about),
+                    "",
+                    "| Column | Type | Meaning |",
+                    "|---|---|---|",
+                )
+                for column, kind in schema.columns(db.connection, view).items():
+                    yield f"| `{column}` | `{kind}` | {markup.markdown(schema.describe(view, column))} |"
+                yield ""
+    yield from ("## Macros", "", "| Call | Gives |", "|---|---|")
+    yield from (f"| `{call}` | {markup.markdown(about)} |" for call, about in schema.macros().items())
+
+
+def commands_page() -> Iterator[str]:
+    yield from ("# Commands", "", "[Operations](operations.md) has the settings and the exit statuses.", "")
+    yield from _help(typer.main.get_command(cli.app), "kernelhouse")
+    yield from (
+        "## Python",
+        "",
+        "`from kernelhouse.warehouse import Warehouse`",
+        "",
+        inspect.getdoc(Warehouse) or "",
+    )
+    for name, method in vars(Warehouse).items():
+        if not name.startswith("_") and method.__doc__:
+            signature = inspect.signature(method)
+            parameters = [p.replace(annotation=p.empty) for p in list(signature.parameters.values())[1:]]
+            yield from ("", f"- `{name}{inspect.Signature(parameters)}`: {inspect.getdoc(method)}")
+
+
+def _help(command: Any, path: str) -> Iterator[str]:
+    if command.name == "bench":
+        os.environ["COLUMNS"] = "102"
+        text = bench.parser(path).format_help()
+    else:
+        text = command.get_help(command.context_class(command, info_name=path, terminal_width=100))
+    yield from (f"## {path}", "", "```text", text.rstrip(), "```", "")
+    for name, subcommand in getattr(command, "commands", {}).items():
+        yield from _help(subcommand, f"{path} {name}")
+
+
+def pages() -> dict[str, str]:
+    return {
+        name: "\n".join([NOTICE, "", *lines, ""])
+        for name, lines in (("schema.md", schema_page()), ("commands.md", commands_page()))
+    }
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        Path(__file__).with_name(name).write_text(text, encoding="utf-8")
