@@ -1,13 +1,15 @@
 """Normalizing snapshots into Parquet, cached by their content and the parsers' version."""
 
 import gc
-import multiprocessing
 import os
+import pickle
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -38,16 +40,13 @@ class Staging:
         if not folder.is_dir():
             aside = Path(tempfile.mkdtemp(dir=self._home.scratch))
             first, *others = _shards(snapshot)
-            if others:
-                with ProcessPoolExecutor(len(others), multiprocessing.get_context("spawn")) as pool:
-                    jobs = [
-                        pool.submit(_write, self._normalize, s, aside, n) for n, s in enumerate(others, 1)
-                    ]
-                    _write(self._normalize, first, aside, 0)
-                    for job in jobs:
-                        job.result()
-            else:
+            with ThreadPoolExecutor(_MOST_WORKERS) as pool:
+                jobs = [
+                    pool.submit(_elsewhere, self._normalize, s, aside, n) for n, s in enumerate(others, 1)
+                ]
                 _write(self._normalize, first, aside, 0)
+                for job in jobs:
+                    job.result()
             folder.parent.mkdir(exist_ok=True)
             move_into_place(aside, folder)
         return folder
@@ -83,6 +82,17 @@ def _write(normalize: Normalize, snapshot: Snapshot, folder: Path, shard: int) -
         gc.enable()
 
 
+def _elsewhere(*arguments: Any) -> None:
+    """`_write` in another process. One of multiprocessing's would run the caller's script again, and
+    would wait for ever if we were killed."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", __name__], input=pickle.dumps(arguments), capture_output=True
+    )
+    if done.returncode:
+        # Again here, so that whatever went wrong is raised as itself.
+        _write(*arguments)
+
+
 def _shards(snapshot: Snapshot) -> list[Snapshot]:
     """Deal whole parts, in order, into shards of about equal size."""
     parts: dict[str, list[Entry]] = defaultdict(list)
@@ -98,3 +108,7 @@ def _shards(snapshot: Snapshot) -> list[Snapshot]:
         shards[done * wanted // total] += entries
         done += sum(entry.size for entry in entries)
     return [replace(snapshot, entries=entries) for entries in shards.values()]
+
+
+if __name__ == "__main__":
+    _write(*pickle.load(sys.stdin.buffer))

@@ -1,6 +1,7 @@
 """Loading and query speed beside the peers, on the same pages and in interleaved rounds."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -31,6 +32,8 @@ def main() -> None:
     parser.add_argument("--large", type=int, default=1_000_000, help="rows of the scaling run; 0 skips it")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    # Installed packages come compiled, and an editable one must be allowed to catch up.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         small, large = Home(folder / "small"), Home(folder / "large")

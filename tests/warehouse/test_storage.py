@@ -78,8 +78,13 @@ def test_normalizing_in_several_processes_gives_the_same_rows(house, sol, monkey
     runs = house.rows("FROM leaderboard ORDER BY ALL")
     monkeypatch.setattr(staging, "_BYTES_PER_WORKER", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    here, write_shard = [], staging._write
+    monkeypatch.setattr(
+        staging, "_write", lambda *arguments: (here.append(arguments[-1]), write_shard(*arguments))
+    )
     with house.home.writing():
         refresh.publish(house.home, ignore_cache=True)
+    assert here == [0]
     assert len(list(house.home.staging.glob("*/runs-*"))) == 2
     assert house.rows("FROM leaderboard ORDER BY ALL") == runs
 
