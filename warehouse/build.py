@@ -21,6 +21,8 @@ _SETTINGS = {
     "storage_compatibility_version": "v1.0.0",
     "preserve_insertion_order": False,
     "threads": 2,
+    # Else the last checkpoint may write a whole table again, only to merge two row groups.
+    "max_vacuum_tasks": 0,
 }
 # DuckDB would fill most of the machine with pages it has finished with. Past this it spills to disk.
 _BASE_MEMORY_BYTES, _BYTES_PER_RECORD = 300_000_000, 800
