@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..sources.reading import Document, UnreadableError, read_file
+from ..sources.reading import Document, NotJsonError, UnreadableError, read_file
 from ..sources.registry import SOURCES
 from ..sources.settings import Settings
 from ..sources.source import ImportOptions, Source, Visit
@@ -118,7 +118,9 @@ def _documents(paths: Sequence[Path], home: Home, outcome: Import) -> Iterator[t
             except (UnreadableError, OSError) as error:
                 failure = f"{path} cannot be read: {getattr(error, 'strerror', error)}."
                 if path == given:
-                    raise InputError(failure) from None
+                    raise InputError(
+                        _unknown(failure) if isinstance(error, NotJsonError) else failure
+                    ) from None
                 # A log or a model's weights beside the results is no failure; a broken JSON file is.
                 if ".json" in path.name.lower():
                     outcome.failures.append(failure)
@@ -127,9 +129,7 @@ def _documents(paths: Sequence[Path], home: Home, outcome: Import) -> Iterator[t
             if known:
                 yield *known[0], document
             elif path == given:
-                raise InputError(
-                    _unknown(f"{path} is {'of no known format' if document.content.strip() else 'empty'}.")
-                )
+                raise InputError(_unknown(f"{path} is of no known format."))
             else:
                 outcome.passed_over.append(path)
 

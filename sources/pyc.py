@@ -16,7 +16,7 @@ from ..warehouse.sink import Sink
 from . import opaque, vocabulary
 from .http import Client
 from .reading import Document, parse, utf8
-from .rows import Finite, Milliseconds, Name, Row, rejecting, why
+from .rows import Finite, Label, Milliseconds, Name, Row, rejecting, tidy, why
 from .source import SAMPLE, FetchError, NotConfiguredError, Source, Visit
 
 FORMAT = "PyC kernel suite (kernel-suite-latest.json)"
@@ -44,13 +44,9 @@ _PROTOCOL = PROTOCOL(
 )
 
 
-def _none_if_blank(value: Any) -> Any:
-    return (value.strip() or None) if isinstance(value, str) else value
-
-
 def _shape(value: Any) -> Any:
     """`4096x4096x4096`, `4096^3`, `4096 × 4096 × 4096` and a list of three are all M, N, K."""
-    if not isinstance(value := _none_if_blank(value), str):
+    if not isinstance(value := tidy(value), str):
         return value
     if cube := re.fullmatch(r"(\d+)\s*(?:\^\s*3|\*\*\s*3|³)", value):
         return [cube[1]] * 3
@@ -60,7 +56,7 @@ def _shape(value: Any) -> Any:
     return sizes
 
 
-Blankable = BeforeValidator(_none_if_blank)
+Blankable = BeforeValidator(tidy)
 Size = Annotated[int, Field(gt=0, lt=2**40)]
 
 
@@ -68,10 +64,10 @@ class Readout(Row):
     unused = "gflops max_abs_diff"
 
     kernel: Annotated[Name, Blankable]
-    arch: Annotated[Name | None, Blankable] = None
+    arch: Label = None
     shape: Annotated[tuple[Size, Size, Size] | None, BeforeValidator(_shape)] = None
-    precision: Annotated[Name | None, Blankable] = None
-    lane: Annotated[Name | None, Blankable] = None
+    precision: Label = None
+    lane: Label = None
     best_ms: Annotated[Milliseconds | None, Blankable] = None
     tflops: Annotated[Annotated[Finite, Field(ge=0)] | None, Blankable] = None
     skip_reference: Annotated[bool | None, Blankable] = None

@@ -6,9 +6,9 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,10 @@ _BYTE_ORDER_MARKS = {
 
 class UnreadableError(ValueError):
     """The message says what is wrong and where; the caller adds which file."""
+
+
+class NotJsonError(UnreadableError):
+    """It is not broken JSON, but something else altogether."""
 
 
 class Repeated:
@@ -102,6 +106,18 @@ def lines(content: bytes) -> Iterator[tuple[int, bytes]]:
     return _lines(utf8(content))
 
 
+def records(content: bytes) -> Iterator[tuple[str, Callable[[], Any]]]:
+    """The place of each record of JSON Lines, and how to parse it. `jq` makes one array or object of them."""
+    text = utf8(content)
+    try:
+        whole = parse(text)
+    except UnreadableError:
+        yield from ((f"line {number}", partial(parse, line)) for number, line in _lines(text))
+    else:
+        items = whole if isinstance(whole, list) else [whole]
+        yield from ((f"record {index + 1}", partial(items.__getitem__, index)) for index in range(len(items)))
+
+
 @dataclass
 class Document:
     """A file offered for import."""
@@ -114,7 +130,7 @@ class Document:
         """Its JSON value or, for JSON Lines, the first record that can be read."""
         text = utf8(self.content).strip()
         if not text.startswith((b"{", b"[")):
-            return []
+            raise NotJsonError(f"it is not JSON, as it starts with {text[:12]!a}" if text else "it is empty")
         first = [line for _, line in islice(_lines(text), 3)]
         if len(first) > 1 and all(line.startswith(b"{") for line in first[1:]):
             for line in first:

@@ -1,6 +1,7 @@
 """Validating one row of input: shared field types, rejects that say why, and drift."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -60,6 +61,13 @@ def utc_time(value: Any) -> datetime:
         raise ValueError("is out of range") from None
 
 
+def tidy(value: Any) -> Any:
+    """One spelling for a label that is compared: composed accents, single spaces, and None if blank."""
+    return (
+        (" ".join(unicodedata.normalize("NFC", value).split()) or None) if isinstance(value, str) else value
+    )
+
+
 def _not_a_flag(value: Any) -> Any:
     if value is True or value is False:
         raise ValueError("is not a number")
@@ -75,6 +83,7 @@ Milliseconds = Annotated[Finite, Field(ge=1e-6, le=1e9), BeforeValidator(_not_a_
 """From a nanosecond to eleven days."""
 Whole = Annotated[int, Field(ge=0, lt=2**53)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Label = Annotated[Name | None, BeforeValidator(tidy)]
 Text = Annotated[str, StringConstraints(min_length=0)]
 """The idle constraint makes pydantic refuse lone surrogates, which no UTF-8 file can store."""
 

@@ -9,6 +9,7 @@ from ..warehouse.archive import Recorder, Snapshot, printable
 from ..warehouse.model import Family, Publisher
 from ..warehouse.sink import Sink
 from .reading import Document
+from .rows import tidy
 from .settings import Settings
 
 SAMPLE = Path(__file__).parent / "sample"
@@ -49,7 +50,10 @@ class ImportOptions:
     def labels(self, document: Document) -> dict[str, str]:
         """Name and host default to the folder's name, so that two files in one folder pair up."""
         folder = printable(document.path.resolve().parent.name) or "unnamed"
-        return {"name": printable(self.name or folder), "host": printable(self.host or folder)}
+        return {
+            "name": printable(self.name or folder),
+            "host": tidy(printable(self.host or folder)) or "unnamed",
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

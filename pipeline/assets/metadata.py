@@ -102,7 +102,7 @@ def verdict(
 
 def log_staged(label: str, staged: Staged) -> None:
     rejected = f", {staged.reject_count:,} rejected (see the view `rejects`)" if staged.reject_count else ""
-    log.info("%s: read %s records%s.", label, f"{staged.records:,}", rejected)
+    log.info("%s: records read: %s%s.", label, f"{staged.records:,}", rejected)
     for note in [
         *staged.snapshot.notes,
         *(n["detail"] for n in staged.notices[:5] if n["kind"] != "ineligible"),

@@ -182,7 +182,8 @@ def _print_imported(file: "Imported") -> None:
     say(f"  {staged.records:,} runs{rejected}" + (f"; {', '.join(declared)}" if declared else ""))
     for note in snapshot.notes if file.is_new else ["Already imported, so nothing was added."]:
         say(f"  {note}")
-    for notice in staged.notices[:_SHOWN]:
+    # The view `notices` lists the candidates that could not run, which is no fault of the file.
+    for notice in [notice for notice in staged.notices if notice["kind"] != "ineligible"][:_SHOWN]:
         output.note(f"  {notice['kind']}: {notice['detail']}", "yellow")
     for reject in staged.rejects[:_SHOWN]:
         place = reject["locator"].removeprefix(snapshot.entries[0].url).strip()

@@ -11,7 +11,7 @@ from ...warehouse import specs
 from ...warehouse.model import Finding
 from ...warehouse.sink import Sink
 from ..reading import REPEATED
-from ..rows import Name, Row, Text, Whole, rejecting
+from ..rows import Label, Row, Text, Whole, rejecting
 from .timings import Timing
 
 _TASK = re.compile(r"level_([0-9]{1,3})_problem_([0-9]{1,9})")
@@ -19,7 +19,7 @@ _SAMPLE = re.compile(r"_sample_([0-9]{1,9})$")
 
 
 class Metadata(Row):
-    hardware: Name | None = None
+    hardware: Label = None
     excessive_speedup: bool | None = None
     correctness_issue: Any = None
     runtime_error: Any = None

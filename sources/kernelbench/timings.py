@@ -13,7 +13,7 @@ from ...warehouse.manifest import PROTOCOL, Manifest, kebab, named, nanoseconds
 from ...warehouse.model import Family, Finding, Interval, interval
 from ...warehouse.sink import Sink
 from ..reading import REPEATED, parse, utf8
-from ..rows import Finite, Milliseconds, Name, Row, Whole, rejecting
+from ..rows import Finite, Label, Milliseconds, Row, Whole, rejecting
 from ..workloads import inconsistent_statistics
 from .problems import REPOSITORY, problem_number
 
@@ -30,7 +30,7 @@ class Timing(Row):
     min: Milliseconds | None = None
     max: Milliseconds | None = None
     num_trials: Annotated[Whole, Field(gt=0)] | None = None
-    hardware: Name | None = None
+    hardware: Label = None
 
     @property
     def latency_ns(self) -> int:

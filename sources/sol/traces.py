@@ -14,8 +14,8 @@ from ...warehouse.manifest import PROTOCOL, Conditions, instant, named, nanoseco
 from ...warehouse.model import Family, Group, Problem, Run, interval
 from ...warehouse.sink import Sink
 from .. import opaque, vocabulary
-from ..reading import Document, lines, parse
-from ..rows import Milliseconds, Name, Row, Whole, rejecting, utc_time, zoned_time
+from ..reading import Document, records
+from ..rows import Label, Milliseconds, Name, Row, Whole, rejecting, utc_time, zoned_time
 from ..source import ImportOptions, Visit
 from .definitions import PUBLISHER, lowered
 
@@ -54,7 +54,7 @@ class Workload(Row):
 
 
 class Environment(Row):
-    hardware: Name | None = None
+    hardware: Label = None
     libs: dict[Name, Name] = Field(default_factory=dict)
 
 
@@ -84,7 +84,8 @@ class Trace(Row):
 
 
 def sniff(document: Document) -> str | None:
-    return FORMAT if document.has("definition", "workload") else None
+    first = next(iter(document.head), None) if isinstance(document.head, list) else document.head
+    return FORMAT if isinstance(first, dict) and {"definition", "workload"} <= first.keys() else None
 
 
 def annotate(document: Document, options: ImportOptions, visit: Visit) -> None:
@@ -94,9 +95,9 @@ def annotate(document: Document, options: ImportOptions, visit: Visit) -> None:
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
     [entry] = snapshot.entries
     occurrences: Counter[str] = Counter()
-    for number, line in lines(snapshot.read(entry)):
-        with rejecting(sink, f"{entry.url} line {number}"):
-            trace = Trace.read(parse(line), sink)
+    for place, read in records(snapshot.read(entry)):
+        with rejecting(sink, f"{entry.url} {place}"):
+            trace = Trace.read(read(), sink)
             sink.run(_run(trace, snapshot.options["name"], snapshot.options["host"], entry.url, occurrences))
 
 

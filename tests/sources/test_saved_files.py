@@ -86,6 +86,12 @@ def test_a_file_as_people_save_it_gives_the_same_rows(kind, saved, tmp_path):
         assert other == clean
 
 
+def test_a_trace_as_one_array_and_a_gpu_spelled_with_other_spaces_are_the_same_rows(tmp_path):
+    clean = read(made_up.json_lines(DOCUMENTS["trace"]), tmp_path / "clean")
+    array = json.dumps(DOCUMENTS["trace"], indent=2).replace("NVIDIA B200", " NVIDIA\u00a0B200 ")
+    assert read(array.encode(), tmp_path / "array") == clean
+
+
 @pytest.mark.parametrize(
     "spelling",
     [
@@ -112,6 +118,8 @@ def test_an_ambiguous_date_is_not_guessed():
     ("content", "cause"),
     [
         (b"", "is empty"),
+        (b"```json\n{}", "not JSON"),
+        (b'{"other": 1}', "KernelIndex catalog"),
         (b"kernel,ms\na,1\n", "PyC kernel suite"),
         (b'{"rows": [\n{"kernel": "a"},\n{"ker', "line 3, column 2"),
         ('{"rows": [\n{"kernel": "café"}]}'.encode("cp1252"), "line 2 is not UTF-8"),
