@@ -10,7 +10,7 @@ from ..sources.registry import SOURCES
 from ..sources.settings import Settings
 from ..sources.source import ImportOptions, Source, Visit
 from ..warehouse import lookup
-from ..warehouse.archive import Archive, Snapshot, in_force
+from ..warehouse.archive import Archive, Snapshot, in_force, printable
 from ..warehouse.errors import InputError
 from ..warehouse.home import Home
 from . import refresh
@@ -23,7 +23,7 @@ MAX_LABEL = 100
 class Imported:
     path: Path
     staged: refresh.Staged
-    is_new: bool
+    notes: Sequence[str]
 
 
 @dataclass
@@ -39,8 +39,8 @@ def import_paths(
 ) -> Import:
     """Archive and stage files and folders. If a file named outright is refused, nothing is imported."""
     for name in ("name", "host", "revision", "precision"):
-        if (value := getattr(options, name)) is not None and not 0 < len(value.strip()) <= MAX_LABEL:
-            raise InputError(f"--{name} must have from 1 to {MAX_LABEL} characters.")
+        if (value := getattr(options, name)) is not None and not _is_label(value):
+            raise InputError(f"--{name} must be valid text of 1 to {MAX_LABEL} characters.")
     archive, outcome, recorders = Archive(home.archive), Import(), []
     for source, kind, document in _documents(paths, home, outcome):
         recorder = archive.record(source.name, "import", refresh_id, format=kind)
@@ -53,21 +53,39 @@ def import_paths(
         )
 
     earlier = [snapshot for snapshot in in_force(archive.snapshots()) if snapshot.mode in ("import", "rerun")]
+    batch = {recorder.entries[0].sha256 for _, recorder in recorders}
     for path, recorder in recorders:
-        twin = _twin(recorder.draft(), earlier)
-        earlier.append(snapshot := twin or recorder.commit())
+        draft = recorder.draft()
+        copies = [snapshot for snapshot in earlier if snapshot.entries[0].sha256 == draft.entries[0].sha256]
+        replaced = [copy for copy in copies if _labels(copy) == _labels(draft)]
+        if replaced and _stands(replaced[-1], draft, earlier, batch):
+            snapshot, notes = replaced[-1], ["Already imported, so nothing was added."]
+        else:
+            snapshot = recorder.commit()
+            if replaced:
+                archive.record(
+                    snapshot.source, "withdraw", refresh_id, snapshots=[s.id for s in replaced]
+                ).commit()
+            earlier = [*(s for s in earlier if s not in replaced), snapshot]
+            notes = [*snapshot.notes, *(f"It replaces the import {s.id} of the same file." for s in replaced)]
+        notes += [
+            f"The same file is also imported as {', '.join(filter(None, _labels(copy)))}. "
+            f"If that was a mistake, withdraw {copy.id}."
+            for copy in copies
+            if copy not in replaced
+        ]
         staged = refresh.stage(home, snapshot)
-        outcome.files.append(Imported(path, staged, is_new=twin is None))
+        outcome.files.append(Imported(path, staged, notes))
         if staged.reject_count and not staged.records:
             outcome.failures.append(f"No row of {path} could be read: {staged.rejects[0]['reason']}.")
     return outcome
 
 
-def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> list[Snapshot]:
-    """Take snapshots out of force, by id, or imports by name or path. The archive keeps their bytes."""
+def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> tuple[list[Snapshot], Snapshot]:
+    """Take snapshots out of force by id, or imports by name or path. Returns them, and the withdrawal."""
     archive = Archive(home.archive)
-    snapshots = in_force(archive.snapshots())
-    imports = [snapshot for snapshot in snapshots if snapshot.mode in ("import", "rerun")]
+    snapshots = archive.snapshots()
+    imports = [snapshot for snapshot in in_force(snapshots) if snapshot.mode in ("import", "rerun")]
     chosen: dict[str, Snapshot] = {}
     for target in targets:
         uri = Path(target).resolve().as_uri()
@@ -86,25 +104,26 @@ def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> list[Snapsh
             )
         chosen |= {snapshot.id: snapshot for snapshot in found}
     source = next(iter(chosen.values())).source
-    archive.record(source, "withdraw", refresh_id, snapshots=sorted(chosen)).commit()
-    return list(chosen.values())
+    withdrawal = archive.record(source, "withdraw", refresh_id, snapshots=sorted(chosen)).commit()
+    return list(chosen.values()), withdrawal
 
 
-def _twin(draft: Snapshot, earlier: Sequence[Snapshot]) -> Snapshot | None:
-    """An import of the same bytes with the same options, unless a later one declared them otherwise."""
-    same = [
-        snapshot
-        for snapshot in earlier
-        if snapshot.entries[0].sha256 == draft.entries[0].sha256
-        and all(
-            snapshot.options.get(key) == draft.options.get(key) for key in ("name", "host", "mode", "level")
-        )
-    ]
-    return (
-        same[-1]
-        if same and same[-1].options == draft.options and len(same[-1].entries) >= len(draft.entries)
-        else None
+def _is_label(text: str) -> bool:
+    return 0 < len(text.strip()) <= MAX_LABEL and printable(text) == text
+
+
+def _labels(snapshot: Snapshot) -> list[str | None]:
+    """What tells two imports of one file apart. Its other options can only be corrections."""
+    return [snapshot.options.get(key) for key in ("name", "host", "mode")]
+
+
+def _stands(old: Snapshot, draft: Snapshot, earlier: Sequence[Snapshot], batch: set[str]) -> bool:
+    """Whether `old` says all that `draft` would, and no other file has since taken its place."""
+    overtaken = "name" in old.options and any(
+        later.number > old.number and later.options == old.options and later.entries[0].sha256 not in batch
+        for later in earlier
     )
+    return old.options == draft.options and len(old.entries) >= len(draft.entries) and not overtaken
 
 
 def _documents(paths: Sequence[Path], home: Home, outcome: Import) -> Iterator[tuple[Source, str, Document]]:

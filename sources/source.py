@@ -49,7 +49,7 @@ class ImportOptions:
 
     def labels(self, document: Document) -> dict[str, str]:
         """Name and host default to the folder's name, so that two files in one folder pair up."""
-        folder = printable(document.path.resolve().parent.name) or "unnamed"
+        folder = printable(document.path.parent.resolve().name) or "unnamed"
         return {
             "name": printable(self.name or folder),
             "host": tidy(printable(self.host or folder)) or "unnamed",

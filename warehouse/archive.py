@@ -94,7 +94,7 @@ class Archive:
         return sha256
 
     def append(self, snapshot: Snapshot) -> Snapshot:
-        number = max((int(path.name.partition("-")[0]) for path in self._record_paths()), default=0) + 1
+        number = max(self._numbers(), default=0) + 1
         fields = asdict(replace(snapshot, number=number))
         del fields["id"], fields["blobs"]
         content = _json({"format_version": FORMAT_VERSION, **fields})
@@ -117,6 +117,9 @@ class Archive:
 
     def damage(self) -> Iterator[str]:
         """One line for each file that is missing or no longer matches its checksum."""
+        numbers = self._numbers()
+        for number in sorted(set(range(1, max(numbers, default=0))) - numbers):
+            yield f"{self.records}/{number:06d}-*.json is missing. Restore it from a backup."
         needed: set[str] = set()
         for path in self._record_paths():
             try:
@@ -132,7 +135,10 @@ class Archive:
                 yield f"{path} does not match its checksum. Restore it from a backup."
 
     def _record_paths(self) -> list[Path]:
-        return sorted(self.records.glob("[0-9]*-*.json"))
+        return sorted(self.records.glob("[0-9]" * 6 + "-" + "?" * 32 + ".json"))
+
+    def _numbers(self) -> set[int]:
+        return {int(path.name.partition("-")[0]) for path in self._record_paths()}
 
     def _load(self, path: Path) -> Snapshot:
         content, checksum = path.read_bytes(), path.stem.partition("-")[2]
@@ -189,7 +195,10 @@ class Recorder:
 
 def in_force(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
     """Those not withdrawn, less the samples of any source that has been fetched in full."""
-    withdrawn = {id for s in snapshots if s.mode == "withdraw" for id in s.options["snapshots"]}
+    withdrawn: set[str] = set()
+    for snapshot in reversed(snapshots):
+        if snapshot.mode == "withdraw" and snapshot.id not in withdrawn:
+            withdrawn.update(snapshot.options["snapshots"])
     kept = [s for s in snapshots if s.mode != "withdraw" and s.id not in withdrawn]
     fetched = {s.source for s in kept if s.mode == "fetch" and s.complete}
     return [s for s in kept if not (s.mode == "sample" and s.source in fetched)]

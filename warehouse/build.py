@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from . import schema, staging, tables
-from .archive import Snapshot
+from .archive import Snapshot, printable
 from .database import SCHEMA_VERSION, SQL, connect, literal
 from .errors import KernelhouseError
 from .home import Home
@@ -84,7 +84,7 @@ def _register(
             contents[staged[s.id]] if s.id in staged else None,
             len(s.entries),
             sum(entry.size for entry in s.entries),
-            json.dumps(s.options, ensure_ascii=False),
+            printable(json.dumps(s.options, ensure_ascii=False)),
             s.errors,
             s.notes,
         )

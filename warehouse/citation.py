@@ -6,7 +6,7 @@ from . import markup, questions
 from .database import Database, Row
 
 _FIELDS = """run_digest source publisher external_id benchmark title implementation status latency_ns
-    statistic score observed_at rank group_size licence credit is_sample"""
+    statistic observed_at rank group_size licence credit is_sample"""
 
 
 def citation(db: Database, name: str) -> Row:
@@ -14,6 +14,7 @@ def citation(db: Database, name: str) -> Row:
     # A real fetch or import, where there is one besides the sample.
     seen = min(run["provenance"], key=lambda sighting: sighting["route"] == "sample")
     return {field: run[field] for field in _FIELDS.split()} | {
+        "score": run["score"] if run["board_score"] is None else run["board_score"],
         "url": seen["url"],
         "retrieved_at": seen["fetched_at"],
         "snapshot_id": seen["snapshot_id"],

@@ -46,9 +46,11 @@ def export(db: Database, folder: Path, sources: Sequence[str] | None = None) -> 
         raise InputError(
             f"{folder / taken[0]} exists and is not from a kernelhouse snapshot. Name another folder."
         )
-    known = db.sql("SELECT source FROM sources UNION SELECT source FROM groups ORDER BY source").column()
+    known = db.sql("SELECT DISTINCT source FROM groups ORDER BY source").column()
     if unknown := [source for source in sources or () if source not in known]:
-        raise lookup.candidates(f"There is no source {unknown[0]!r}. Choose from:", known)
+        raise lookup.candidates(f"No run has the source {unknown[0]!r}. Choose from:", known)
+    if sources is not None and not sources:
+        raise InputError("No source is left to export. The view `sources` says which are restricted.")
     aside = folder / UNFINISHED
     shutil.rmtree(aside, ignore_errors=True)
     aside.mkdir(parents=True)

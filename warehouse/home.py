@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .errors import InputError
+
 log = logging.getLogger(__name__)
 
 
@@ -30,7 +32,7 @@ class Home:
         """Be the only writer. The OS frees the lock if its holder dies, and a holder may nest."""
         from filelock import FileLock, Timeout  # Readers need not pay for this import.
 
-        self.root.mkdir(parents=True, exist_ok=True)
+        self._claim()
         lock = FileLock(self.root / "writer.lock", is_singleton=True)
         try:
             lock.acquire(timeout=0)
@@ -47,3 +49,13 @@ class Home:
             if outermost:
                 shutil.rmtree(self.scratch, ignore_errors=True)
             lock.release()
+
+    def _claim(self) -> None:
+        """Some of a home's folders get emptied, so a folder that has its own of those names is refused."""
+        theirs = [path for path in (self.scratch, self.staging, self.exports, self.report) if path.exists()]
+        if theirs and not (self.root / "writer.lock").exists() and not (self.archive / "snapshots").exists():
+            raise InputError(
+                f"{self.root} is not a kernelhouse home, and kernelhouse would overwrite its "
+                f"{theirs[0].name}. Point KERNELHOUSE_HOME at a folder of its own."
+            )
+        self.root.mkdir(parents=True, exist_ok=True)

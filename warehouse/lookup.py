@@ -1,5 +1,6 @@
 """From the names that people type to runs, groups and snapshots. An ambiguous name lists its candidates."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, time
 
@@ -22,8 +23,10 @@ def run_version(db: Database, name: str) -> int:
     if not versions:
         part_of_a_name = """
             SELECT version FROM core.standing JOIN core.versions USING (version)
-            WHERE contains(lower(external_id), lower($name)) OR implementation = $name"""
-        versions = db.sql(part_of_a_name, name=name).column()
+            WHERE regexp_matches(external_id, $pattern, 'i') OR implementation = $name"""
+        # Never part of a number: submission/6871 is a slip, not a name for submission/68719.
+        pattern = "(^|[^0-9])" * name[0].isdigit() + re.escape(name) + "($|[^0-9])" * name[-1].isdigit()
+        versions = db.sql(part_of_a_name, name=name, pattern=pattern).column()
     if len(versions) == 1:
         return int(versions[0])
     if not versions:
@@ -63,7 +66,7 @@ def one_problem(db: Database, text: str, gpu: str | None = None, source: str | N
     """The groups of the one benchmark that `text` names. One with no runs has a row with no group."""
     rows = matching_groups(db, text, whole_names=True, gpu=gpu, source=source).rows()
     if not rows:
-        where = f" on {gpu}" if gpu else ""
+        where = (f" on {gpu}" if gpu else "") + (f" in the source {source!r}" if source else "")
         raise InputError(f"No problem matches {text!r}{where}. Search with `kernelhouse find WORD`.")
     rows = [row for row in rows if row["entrants"]] or rows
     # A problem that a user knows only by its number is the one with that label.
@@ -82,8 +85,11 @@ def one_problem(db: Database, text: str, gpu: str | None = None, source: str | N
     return sorted(rows, key=lambda row: -(row["entrants"] or 0))
 
 
-def snapshot_number(db: Database, when: str | int) -> int:
-    """A snapshot's number from itself, its id, or a UTC date or time: the last one taken by then."""
+def snapshot_number(db: Database, when: str | int, *, before: bool = False) -> int:
+    """A snapshot's number from itself, its id, or a UTC date or time: the last one taken by then.
+
+    A date means its end or, with `before`, its start; and then there need be no snapshot so early.
+    """
     text = str(when).strip()
     snapshots = db.sql(
         "SELECT number, snapshot_id, fetched_at, source FROM core.snapshots ORDER BY number"
@@ -93,8 +99,10 @@ def snapshot_number(db: Database, when: str | int) -> int:
         for s in snapshots
         if text == str(s["number"]) or (len(text) >= 6 and s["snapshot_id"].startswith(text))
     ]
-    if not found and (moment := _moment(text)):
+    if not found and (moment := _moment(text, time.min if before else time.max)):
         found = [s for s in snapshots if s["fetched_at"] <= moment]
+        if before and not found:
+            return 0
     if found:
         return int(found[-1]["number"])
     lines = [
@@ -117,11 +125,11 @@ def _words(db: Database, text: str, whole_names: bool) -> list[str]:
     return words
 
 
-def _moment(text: str) -> datetime | None:
+def _moment(text: str, time_of_a_date: time) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text)
-    except ValueError:
+        if len(text) <= len("2026-01-01"):
+            return datetime.combine(moment, time_of_a_date)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
         return None
-    if len(text) <= len("2026-01-01"):
-        return datetime.combine(moment, time.max)
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

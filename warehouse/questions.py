@@ -38,7 +38,7 @@ def records(db: Database, groups: Sequence[Row]) -> Query:
 
 
 def changes(db: Database, since: str | int | None = None) -> Query:
-    view = "changes" if since is None else f"changes_since({lookup.snapshot_number(db, since)})"
+    view = "changes" if since is None else f"changes_since({lookup.snapshot_number(db, since, before=True)})"
     return db.sql(f"""
         FROM {view}
         ORDER BY list_position(['new_leader', 'revised_bound', 'revised', 'unlisted', 'new'], change),
@@ -50,14 +50,13 @@ def show(db: Database, name: str) -> Row:
     [run] = db.named("queries/run", version=lookup.run_version(db, name)).rows()
     digest = run["run_digest"]
     sightings = db.named("queries/sightings", run_key=run["run_key"]).rows()
-    publisher = db.sql(
-        "SELECT title, licence, credit FROM core.publishers WHERE source = $s", s=run["source"]
-    ).rows()
+    terms = "SELECT title AS publisher, licence, credit FROM core.publishers WHERE source = $source"
+    # An imported file takes its format's source, but the numbers in it are its owner's.
+    owner = (run["details"] or {}).get("name")
+    known = [] if owner else db.sql(terms, source=run["source"]).rows()
     findings = "SELECT code, detail FROM core.findings WHERE run_digest = $digest ORDER BY ALL"
     return run | {
-        "publisher": publisher[0]["title"] if publisher else run["source"],
-        "licence": publisher[0]["licence"] if publisher else None,
-        "credit": publisher[0]["credit"] if publisher else None,
+        **(known[0] if known else {"publisher": owner or run["source"], "licence": None, "credit": None}),
         "findings": db.sql(findings, digest=digest).rows(),
         "provenance": [sighting for sighting in sightings if sighting["run_digest"] == digest],
         "versions": [sighting for sighting in sightings if sighting["run_digest"] != digest],

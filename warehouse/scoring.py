@@ -69,7 +69,7 @@ def _score(row: Row, thresholds: Sequence[float], best_of: int) -> Row:
         **{name: row[name] for name in ("samples", "compiled", "correct", "compile_rate", "correct_rate")},
         f"pass_at_{best_of}": row["pass_at_k"],
         **shares(""),
-        "suspects": row["suspects"],
+        **{name: row[name] for name in ("rejected", "unpaired", "suspects")},
         **shares("trusted_"),
         "findings": ["precision_unknown"] if row["baseline"] and not row["precision"] else [],
         **{

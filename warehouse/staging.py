@@ -37,6 +37,8 @@ class Staging:
     def stage(self, snapshot: Snapshot) -> Path:
         """The folder of the snapshot's tables, made now unless it is cached."""
         folder = self._home.staging / f"{snapshot.content_id}-{self._version}"
+        if folder.is_dir() and not _is_readable(folder):
+            self._discard(folder)
         if not folder.is_dir():
             aside = Path(tempfile.mkdtemp(dir=self._home.scratch))
             first, *others = _shards(snapshot)
@@ -54,8 +56,11 @@ class Staging:
     def prune(self, keep: Collection[Path] = ()) -> None:
         for folder in self._home.staging.glob("*"):
             if folder not in keep:
-                # Renamed first, so that a kill cannot leave half a folder to pass for a whole one.
-                shutil.rmtree(folder.rename(Path(tempfile.mkdtemp(dir=self._home.scratch)) / folder.name))
+                self._discard(folder)
+
+    def _discard(self, folder: Path) -> None:
+        # Renamed first, so that a kill cannot leave half a folder to pass for a whole one.
+        shutil.rmtree(folder.rename(Path(tempfile.mkdtemp(dir=self._home.scratch)) / folder.name))
 
 
 def files(folder: Path, table: str) -> list[Path]:
@@ -69,6 +74,13 @@ def count(folder: Path, table: str) -> int:
 def head(folder: Path, table: str, rows: int) -> list[dict[str, Any]]:
     batches = (next(pq.ParquetFile(file).iter_batches(rows)) for file in files(folder, table))
     return [row for batch in batches for row in batch.to_pylist()][:rows]
+
+
+def _is_readable(folder: Path) -> bool:
+    try:
+        return all(pq.read_metadata(file).num_rows for file in folder.glob("*.parquet"))
+    except (OSError, ValueError):
+        return False
 
 
 def _write(normalize: Normalize, snapshot: Snapshot, folder: Path, shard: int) -> None:

@@ -80,6 +80,7 @@ def _facts(run: Row) -> Row:
         and f"{duration(run['time_ns'])} ({run['statistic'] or 'statistic not stated'})",
         "interval": f"{low} to {high}, from {run['interval_basis']}" if low != high else None,
         "score": run["score"],
+        "score on the board": run["board_score"] if run["board_score"] != run["score"] else None,
         "TFLOP/s": run["tflops"] and f"{run['tflops']:.1f}",
         "rank": run["rank"] and f"{run['rank']} of {run['group_size']}{tied}",
         "hardware": run["hardware"],

@@ -180,7 +180,7 @@ def _print_imported(file: "Imported") -> None:
     rejected = f", {staged.reject_count:,} rejected" if staged.reject_count else ""
     say(f"{file.path}: {snapshot.options['format']}", bold=True)
     say(f"  {staged.records:,} runs{rejected}" + (f"; {', '.join(declared)}" if declared else ""))
-    for note in snapshot.notes if file.is_new else ["Already imported, so nothing was added."]:
+    for note in file.notes:
         say(f"  {note}")
     # The view `notices` lists the candidates that could not run, which is no fault of the file.
     for notice in [notice for notice in staged.notices if notice["kind"] != "ineligible"][:_SHOWN]:
@@ -198,15 +198,16 @@ def withdraw(
         list[str], typer.Argument(metavar="IMPORT...", help="An import's name or path, or any snapshot's id.")
     ],
 ) -> None:
-    """Undo a mistaken import. The archive keeps its bytes, and importing it again brings it back."""
+    """Undo a mistaken import. The archive keeps its bytes, and a withdrawal can itself be withdrawn."""
     from .. import importing, refresh
 
     home = Home()
     with home.writing():
-        withdrawn = importing.withdraw(home, targets, uuid.uuid4().hex)
+        withdrawn, withdrawal = importing.withdraw(home, targets, uuid.uuid4().hex)
         refresh.publish(home)
     for snapshot in withdrawn:
-        say(f"Withdrew {snapshot.id}: {snapshot.entries[0].url if snapshot.entries else snapshot.source}")
+        say(f"Withdrew {snapshot.id}: {snapshot.entries[0].url if snapshot.entries else snapshot.mode}")
+    say(f"To undo this, withdraw {withdrawal.id}.")
 
 
 @app.command(

@@ -1,6 +1,6 @@
 """Commands that say where your own work stands: score and target."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from statistics import geometric_mean
 from typing import Annotated
@@ -62,11 +62,11 @@ def score(
         rows = [row | _own_side(row, duels) for row in rows]
         output.as_data(list(rows[0]), [list(row.values()) for row in rows], how)
     else:
-        _paper_table([line for row in rows for line in _score_lines(row)], how)
+        _paper_table([line for row in _told_apart(rows) for line in _score_lines(row)], how)
         if paired := [_duel_line(duel) for duel in duels if not duel["why_not"]]:
             print()
             _paper_table(paired, how)
-    for note in dict.fromkeys(_notes(rows, duels, best_of)):
+    for note in dict.fromkeys(_notes(_told_apart(rows), duels, best_of)):
         output.note(note, "yellow")
 
 
@@ -126,23 +126,36 @@ def _own_side(row: Row, duels: Sequence[Row]) -> Row:
     return side
 
 
-def _notes(rows: Sequence[Row], duels: Sequence[Row], best_of: int) -> list[str]:
-    notes = [
-        f"{row['name']} has no speed-ups. {row['why_no_speedup']}" for row in rows if row["why_no_speedup"]
-    ]
-    notes += [
-        f"{row['name']}: precision_unknown. Import it and its baseline with --precision."
-        for row in rows
-        if row["findings"]
-    ]
-    notes += [
-        f"{row['name']} has fewer than {best_of} samples of some problem, so it has no pass@{best_of}."
-        for row in rows
-        if row[f"pass_at_{best_of}"] is None
-    ]
-    return notes + [
-        f"{d['a']} and {d['b']} are not paired: they differ in {d['why_not']}." for d in duels if d["why_not"]
-    ]
+def _notes(rows: Sequence[Row], duels: Sequence[Row], best_of: int) -> Iterator[str]:
+    for row in rows:
+        name = row["name"]
+        if row["why_no_speedup"]:
+            yield f"{name} has no speed-ups. {row['why_no_speedup']}"
+        if row["findings"]:
+            yield f"{name}: precision_unknown. Import it and its baseline with --precision."
+        if row["unpaired"]:
+            yield (
+                f"{name}: {row['unpaired']} correct problems count as failures against {row['baseline']}. "
+                f"They or their baselines have no time on that GPU, or no sample is numbered below {best_of}."
+            )
+        if row["rejected"]:
+            yield f"{name}: {row['rejected']} unreadable records are in no rate; see the view `rejects`."
+        if row[f"pass_at_{best_of}"] is None:
+            yield f"{name} has fewer than {best_of} samples of some problem, so it has no pass@{best_of}."
+    for duel in duels:
+        if duel["why_not"]:
+            yield f"{duel['a']} and {duel['b']} are not paired: they differ in {duel['why_not']}."
+
+
+def _told_apart(rows: Sequence[Row]) -> list[Row]:
+    """Evaluations that share a name get the facets in which they differ added to it."""
+    named = []
+    for row in rows:
+        namesakes = [other for other in rows if other["name"] == row["name"]]
+        facets = [f for f in ("host", "revision", "precision") if any(o[f] != row[f] for o in namesakes)]
+        suffix = f" ({', '.join((row[facet] or f'no {facet}')[:24] for facet in facets)})" if facets else ""
+        named.append(row | {"name": row["name"] + suffix})
+    return named
 
 
 def _share(value: float | None) -> str:
@@ -232,6 +245,8 @@ def _print_target(board: Row) -> None:
             "user": user and f"{user['name']}: {place}",
         }
     )
+    if board["leader_rank"] != 1:
+        output.note(f"This is rank {board['leader_rank']}: the rows above it could not be read.", "yellow")
     if not cases:
         return output.note("Its cases' bounds are not loaded. Run `kernelhouse run --only sol-execbench`.")
     say()

@@ -37,8 +37,9 @@ def export(
     with Database(Home()) as db:
         chosen = output.listed(sources) or None
         if unrestricted:
-            terms = {row["source"]: row["restricted"] for row in db.sql("FROM sources").rows()}
-            chosen = [source for source in chosen or terms if not terms.get(source)]
+            restricted = db.sql("SELECT source FROM sources WHERE restricted").column()
+            chosen = chosen or db.sql("SELECT DISTINCT source FROM groups").column()
+            chosen = [source for source in chosen if source not in restricted]
         manifest = export(db, folder, chosen)
     tables = manifest["tables"]
     say(f"Exported {tables['runs']['rows']:,} runs and {len(tables) - 1} more tables to {folder}.")

@@ -32,8 +32,8 @@ class EvalRecord(Row):
     sample_id: Whole | None = None
     task_id: Text | None = None
     solution_id: Text | None = None
-    compiled: bool
-    correctness: bool
+    compiled: bool | None
+    correctness: bool | None
     metadata: Any = None
     runtime: float | None = None
     """Milliseconds, though an upstream comment says microseconds. −1 if nothing was timed."""
@@ -95,7 +95,7 @@ def _sample(record: EvalRecord, key: str | None, index: int, level: int | None, 
         sample_id = record.sample_id if record.sample_id is not None else index if key else 0
 
     metadata = Metadata.model_validate(record.metadata if isinstance(record.metadata, dict) else {})
-    correct, timing = record.compiled and record.correctness, None
+    correct, timing = bool(record.compiled and record.correctness), None
     if correct and record.runtime not in (None, -1):
         try:
             Timing(mean=record.runtime)
@@ -109,7 +109,9 @@ def _sample(record: EvalRecord, key: str | None, index: int, level: int | None, 
         )
     gpu = (timing and timing.hardware) or metadata.hardware
     status = _status(record, metadata)
-    return Sample(level, number, sample_id, record.compiled, correct, status, timing, gpu, findings, locator)
+    return Sample(
+        level, number, sample_id, bool(record.compiled), correct, status, timing, gpu, findings, locator
+    )
 
 
 def _status(record: EvalRecord, metadata: Metadata) -> specs.Status:

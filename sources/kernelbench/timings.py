@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from ...warehouse import specs
 from ...warehouse.manifest import PROTOCOL, Manifest, kebab, named, nanoseconds
@@ -20,13 +20,18 @@ from .problems import REPOSITORY, problem_number
 LEVEL = re.compile(r"level[ _]?([0-9]{1,3})", re.IGNORECASE)
 
 
+def _none_if_nan(value: Any) -> Any:
+    """The deviation of a single trial is NaN, and says nothing against its mean."""
+    return None if str(value).lower() == "nan" else value
+
+
 class Timing(Row):
     """Milliseconds, which upstream rounds to three significant digits."""
 
     unused = "device"
 
     mean: Milliseconds
-    std: Annotated[Finite, Field(ge=0, le=1e9)] | None = None
+    std: Annotated[Annotated[Finite, Field(ge=0, le=1e9)] | None, BeforeValidator(_none_if_nan)] = None
     min: Milliseconds | None = None
     max: Milliseconds | None = None
     num_trials: Annotated[Whole, Field(gt=0)] | None = None

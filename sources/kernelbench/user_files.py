@@ -123,7 +123,7 @@ def _run(row: Baseline | Sample, snapshot: Snapshot, texts: Texts, findings: lis
     }
     title = ", ".join(filter(None, (host, row.gpu or "not timed", revision and revision[:12], precision)))
     return Run(
-        key=f"{PUBLISHER.name}/{external_id}#{digest([result, row.gpu])[7:23]}",
+        key=f"{PUBLISHER.name}/{external_id}#{digest([result, row.gpu, revision, precision])[7:23]}",
         record=conditions.record(program, result, named(external_id)),
         group=Group(FAMILY, facets, file.problem, row.gpu, title),
         external_id=external_id,

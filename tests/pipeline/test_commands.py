@@ -206,3 +206,23 @@ def test_imports_run_one_way(folder, forbidden):
                 )
                 imported |= {name.removeprefix("kernelhouse.").partition(".")[0] for name in names}
     assert imported and not imported & forbidden
+
+
+def test_a_folder_with_its_own_scratch_is_not_taken_for_a_home(house, tmp_path):
+    theirs = write(house.home.root / "scratch" / "thesis.tex", b"mine")
+    assert (
+        "folder of its own"
+        in house("import", write(tmp_path / "b.json", made_up.baseline(1.0)), status=2).err
+    )
+    assert theirs.exists()
+
+
+def test_a_withdrawal_can_be_withdrawn(house, sol):
+    undo = house("withdraw", house.fetch().id).out.split()[-1].rstrip(".")
+    assert house.one("SELECT count(*) FROM runs") == 0
+    house("withdraw", undo)
+    assert house.one("SELECT count(*) FROM runs") == 6
+
+
+def test_an_undecodable_option_is_refused(house, tmp_path):
+    house("import", write(tmp_path / "b.json", made_up.baseline(1.0)), "--revision", "\udcff", status=2)

@@ -170,3 +170,52 @@ def test_bad_times_and_repeated_keys_are_rejects_with_their_place(house, tmp_pat
 def test_a_baseline_of_nulls_loads_ranks_nothing_and_warns(house, tmp_path):
     assert "ranks nothing" in house("import", write(tmp_path / "b.json", baseline(None, None))).err
     assert house.one("SELECT count(*), (SELECT count(*) FROM leaderboard) FROM runs") == (2, 0)
+
+
+def test_files_of_one_name_are_shards_or_else_the_newest_is_scored_whole(house, folder):
+    house("import", folder, "--level", 1)
+    house(
+        "import",
+        write(folder.parent / "shard.json", {"4": [sample(0.5)]}),
+        "--level",
+        1,
+        "--name",
+        "my-run",
+        "--host",
+        "my-run",
+    )
+    assert house.one("SELECT samples FROM kernelbench_evaluations") == 4
+    other = write(folder.parent / "elsewhere" / "my-run" / "eval_results.json", evaluation(1.0))
+    assert "no longer scored" in house("import", other, "--level", 1).out
+    assert house.one("SELECT samples FROM kernelbench_evaluations") == 2
+    house("import", folder, "--level", 1)
+    assert house.one("SELECT samples FROM kernelbench_evaluations") == 4
+
+
+def test_one_model_at_two_precisions_keeps_each_ones_failures(house, tmp_path):
+    for precision, runtime in (("fp32", 2.0), ("bf16", 1.0)):
+        house(
+            "import",
+            write(tmp_path / "e.json", evaluation(runtime, None)),
+            "--level",
+            1,
+            "--name",
+            "m",
+            "--precision",
+            precision,
+        )
+    assert house.column("SELECT correct_rate FROM kernelbench_evaluations") == [0.5, 0.5]
+    assert "m (bf16)" in house("score").out
+
+
+def test_score_says_what_it_could_not_pair_or_read(house, folder):
+    results = {
+        "1": [sample(1.0, gpu="NVIDIA A10")],
+        "2": [sample(1.0, 1)],
+        "3": [sample(1.0)],
+        "4": [{"compiled": "?"}],
+    }
+    write(folder / "eval_results.json", results)
+    house("import", folder, "--level", 1)
+    notes = house("score").err
+    assert "2 correct problems count as failures" in notes and "1 unreadable records" in notes

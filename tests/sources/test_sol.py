@@ -146,3 +146,22 @@ def test_the_sample_gives_way_at_the_first_complete_fetch_as_no_change(house, so
     house.fetch()
     assert house.one("SELECT count(*), bool_or(is_sample), bool_and(listed) FROM runs") == (6, False, True)
     assert house.column("SELECT change FROM changes") == ["new"]
+
+
+def test_a_later_board_reinstates_a_run_and_rescores_it_everywhere(house, sol):
+    sol.row(12)["is_disqualified"] = True
+    house.fetch(publish=False)
+    close_submissions(sol)
+    sol.row(12)["is_disqualified"], sol.row(13)["sol_score"] = False, 0.75
+    house.fetch()
+    assert house.column(BOARD) == ["submission/12", "submission/13", "submission/11"]
+    assert "score 0.75" in house("cite", "13").out and "0.79 became 0.75" in house("changes").out
+    assert house("compare", "13", "11", "--format", "json").json["score_difference"] == 0.05
+
+
+def test_a_leader_that_was_struck_off_holds_no_record(house, sol):
+    close_submissions(sol)
+    house.fetch(publish=False)
+    sol.row(12)["is_disqualified"] = True
+    house.fetch()
+    assert house.one(f"SELECT external_id FROM records WHERE {V11} AND held_until IS NULL") == "submission/13"

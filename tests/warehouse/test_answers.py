@@ -165,3 +165,15 @@ def test_every_view_and_column_has_a_comment(house):
                 "SELECT comment FROM duckdb_columns() WHERE schema_name = 'main' AND table_name = $v", v=view
             ).column()
             assert all(comments) and len(comments) == len(schema.columns(db.connection, view))
+
+
+def test_part_of_a_number_names_no_run(house):
+    house("cite", "box/torch/level1/3", status=2)
+    house("cite", "box/torch/level1/36")
+
+
+def test_changes_since_a_date_include_that_day(house):
+    day = house.one("SELECT min(fetched_at)::DATE::VARCHAR FROM snapshots")
+    assert len(house("changes", "--since", day, "--format", "json").json) == house.one(
+        "SELECT count(*) FROM runs"
+    )

@@ -217,3 +217,12 @@ def test_the_warehouse_attaches_under_any_name(house, sol):
         for view in schema.views():
             mine.execute(f"FROM kh.{view}").fetchall()
         assert mine.execute("USE kh; SELECT verdict FROM compare('11', '13')").fetchall() == [("slower",)]
+
+
+def test_a_cut_off_cache_is_made_again_and_a_lost_record_is_noticed(house, sol):
+    house.fetch()
+    next(house.home.staging.glob("*/runs-*")).write_bytes(b"PAR1")
+    house.fetch()
+    assert house.one("SELECT count(*) FROM runs") == 6
+    next(house.home.archive.glob("snapshots/000001-*")).unlink()
+    assert "000001-*.json is missing" in house("verify", status=1).err

@@ -46,8 +46,10 @@ board AS MATERIALIZED (
 winners AS MATERIALIZED (
     SELECT v.run_id,
            -- A board's own grouping comes before precedence: when upstream changes a suite, an older
-           -- record of a higher precedence must not pull the run off the board.
+           -- record of a higher precedence must not pull the run off the board. Nor must one that says
+           -- "disqualified", of a run that a later board shows again.
            arg_max(v.version, (NOT v.is_sample, v.group_key = coalesce(b.group_key, v.group_key),
+                               v.status = 'passed' OR c.last_number >= coalesce(b.number, 0),
                                v.precedence, c.last_number, v.version)) AS version,
            coalesce(min(c.first_number) FILTER (NOT v.is_sample), min(c.first_number)) AS first_number,
            coalesce(bool_or(c.last_number >= coalesce(covered.number, 0)) FILTER (c.mode = 'fetch'), true) AS listed
@@ -55,7 +57,9 @@ winners AS MATERIALIZED (
     JOIN contents c USING (content)
     JOIN core.versions v USING (version)
     LEFT JOIN covered ON covered.reader = c.reader AND covered.endpoint = s.endpoint
-    LEFT JOIN (SELECT run_id, arg_max(group_key, number) AS group_key FROM board GROUP BY run_id) b USING (run_id)
+    LEFT JOIN (
+        SELECT run_id, arg_max(group_key, number) AS group_key, max(number) AS number FROM board GROUP BY run_id
+    ) b USING (run_id)
     GROUP BY v.run_id
 ),
 

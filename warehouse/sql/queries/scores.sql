@@ -12,11 +12,12 @@ shares AS (
 ),
 means AS (
     SELECT evaluation_id, baseline, count(*) AS problems, sum(suspects)::BIGINT AS suspects,
+           count(*) FILTER (unpaired) AS unpaired,
            exp(avg(ln(speedup) ORDER BY problem_id)) AS geomean_speedup,
            exp(avg(ln(trusted_speedup) ORDER BY problem_id)) AS trusted_geomean_speedup
     FROM best GROUP BY ALL
 )
-SELECT e.*, p.pass_at_k, m.baseline, coalesce(m.problems, e.problems) AS scored_problems, m.suspects,
+SELECT e.*, p.pass_at_k, m.baseline, coalesce(m.problems, e.problems) AS scored_problems, m.suspects, m.unpaired,
        m.geomean_speedup, m.trusted_geomean_speedup, s.fast, s.trusted_fast
 FROM kernelbench_evaluations e
 LEFT JOIN (FROM kernelbench_pass_at_k WHERE k = $k) p USING (evaluation_id)

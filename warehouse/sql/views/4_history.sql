@@ -3,6 +3,12 @@ CREATE VIEW records AS
 WITH succession AS (
     SELECT e.version, e.group_key, e.demerit, coalesce(e.observed_at, s.first_seen_at) AS since
     FROM core.standing s JOIN core.eligible e USING (version)
+    LEFT JOIN (
+        SELECT group_key, demerit FROM core.standing JOIN core.eligible USING (version)
+        WHERE leads AND board_score IS NOT NULL
+    ) leader USING (group_key)
+    -- A run that would lead its board, and is not on it, was struck off.
+    WHERE s.rank IS NOT NULL OR leader.demerit IS NULL OR e.demerit >= leader.demerit
     QUALIFY e.demerit < coalesce(min(e.demerit) OVER (
         PARTITION BY e.group_key ORDER BY since, e.demerit, e.version
         ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 'infinity'::DOUBLE)
@@ -18,13 +24,13 @@ WINDOW leaders AS (PARTITION BY s.group_key ORDER BY s.since);
 CREATE MACRO changes_since(snapshot_number) AS TABLE
 WITH old AS MATERIALIZED (
     SELECT s.run_id, s.listed, s.leads, v.run_digest, v.group_key, v.external_id, v.implementation, v.status,
-           v.latency_ns, v.score
+           v.latency_ns, v.score, s.board_score
     FROM core.standing_at(snapshot_number) s JOIN core.versions v USING (version)
     WHERE NOT v.is_sample
 ),
 new AS MATERIALIZED (
     SELECT s.run_id, s.listed, s.leads, v.run_digest, v.group_key, v.external_id, v.implementation, v.status,
-           v.latency_ns, v.score
+           v.latency_ns, v.score, s.board_score
     FROM core.standing s JOIN core.versions v USING (version)
 ),
 changed AS (
@@ -43,11 +49,14 @@ changed AS (
                CASE WHEN old.status <> new.status THEN format('{} became {}', old.status, new.status) END,
                CASE WHEN old.latency_ns <> new.latency_ns
                     THEN format('{:g} ms became {:g} ms', old.latency_ns / 1e6, new.latency_ns / 1e6) END,
-               CASE WHEN old.score <> new.score THEN format('the score {:g} became {:g}', old.score, new.score) END
+               CASE WHEN old.score <> new.score THEN format('the score {:g} became {:g}', old.score, new.score)
+                    WHEN old.board_score <> new.board_score
+                    THEN format('the score {:g} became {:g}', old.board_score, new.board_score) END
            ), '')
     FROM new LEFT JOIN old USING (run_id)
     WHERE old.run_id IS NULL OR (old.listed AND NOT new.listed)
        OR old.status <> new.status OR old.latency_ns <> new.latency_ns OR old.score <> new.score
+       OR old.board_score <> new.board_score
 
     UNION ALL
     SELECT 'revised_bound', group_key, NULL, NULL, NULL, NULL,

@@ -14,6 +14,8 @@ QUALIFY way = min(way) OVER ()
 CREATE MACRO core.compare_versions(version_a, version_b) AS TABLE
 WITH sides AS (
     SELECT a, b, ga, gb, p.low AS paired_low, p.high AS paired_high,
+           (SELECT board_score FROM core.standing WHERE version = version_a) AS a_board_score,
+           (SELECT board_score FROM core.standing WHERE version = version_b) AS b_board_score,
            a.group_key = b.group_key AS same_group,
            same_group AND a.status = 'passed' AND b.status = 'passed'
                AND a.time_ns IS NOT NULL AND b.time_ns IS NOT NULL AS comparable
@@ -47,7 +49,8 @@ SELECT a.run_digest AS a_digest,
             WHEN paired_low IS NOT NULL THEN 'paired bootstrap'
             WHEN 'reported spread' IN (a.interval_basis, b.interval_basis) THEN 'reported spread'
             ELSE coalesce(a.interval_basis, b.interval_basis, 'none') END AS interval_basis,
-       CASE WHEN comparable AND ga.ranked_by = 'score' THEN round(a.score - b.score, 9) END AS score_difference,
+       CASE WHEN comparable AND ga.ranked_by = 'score' THEN
+           round(coalesce(a_board_score, a.score) - coalesce(b_board_score, b.score), 9) END AS score_difference,
        CASE WHEN comparable THEN (a.details -> 'work') = (b.details -> 'work') END AS same_work,
        differences,
        CASE WHEN NOT same_group THEN 'They were not measured the same way.'

@@ -46,6 +46,7 @@ fetched AS (
 SELECT k.kernel_id, k.collection, k.label, l.benchmark, l.hardware,
        g.facets ->> 'stack' AS stack,
        l.implementation AS leader,
+       l.rank AS leader_rank,
        l.standing_score AS leader_score,
        l.latency_ns AS leader_latency_ns,
        round(l.standing_score - second.standing_score, 9) AS margin,

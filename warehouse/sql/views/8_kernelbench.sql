@@ -1,7 +1,7 @@
 -- Stored: they are small, and every score reads them.
 
--- The newest record of each sample of each imported evaluation.
-CREATE TABLE core.kernelbench_samples AS
+-- Each record of each imported evaluation file.
+CREATE TEMP TABLE evaluation_records AS
 SELECT r.details ->> 'name' AS name,
        g.facets ->> 'host' AS host,
        (g.facets ->> 'level')::INTEGER AS level,
@@ -16,12 +16,19 @@ SELECT r.details ->> 'name' AS name,
        (r.details ->> 'mean_ms')::DOUBLE AS mean_ms,
        r.details ->> 'code' AS code,
        r.run_digest IN (SELECT run_digest FROM core.findings WHERE code = 'excessive_speedup') AS flagged,
-       r.run_digest
-FROM runs r JOIN core.groups g USING (group_key)
-WHERE r.family = 'kernelbench_user_timing' AND (r.details ->> 'role') = 'sample'
-QUALIFY 1 = row_number() OVER (
-    PARTITION BY evaluation_id, problem_id, sample_id
-    ORDER BY (SELECT max(version) FROM core.versions v WHERE v.run_digest = r.run_digest) DESC);
+       r.run_digest, i.content, i.url
+FROM core.results r JOIN core.groups g USING (group_key) JOIN core.sightings i USING (version)
+WHERE r.family = 'kernelbench_user_timing' AND (r.details ->> 'role') = 'sample';
+
+-- Files with no sample in common are shards of one evaluation. Of two that overlap, the newer wins whole.
+CREATE TABLE core.kernelbench_files AS
+SELECT evaluation_id, name, content, url, bool_or(content < newest) AS superseded
+FROM (SELECT *, max(content) OVER (PARTITION BY evaluation_id, problem_id, sample_id) AS newest FROM evaluation_records)
+GROUP BY ALL;
+
+CREATE TABLE core.kernelbench_samples AS
+SELECT * EXCLUDE (content, url) FROM evaluation_records
+SEMI JOIN (FROM core.kernelbench_files WHERE NOT superseded) USING (evaluation_id, content);
 
 -- The newest baseline of each mode, from users' files and from each fetched revision of the repository.
 CREATE TABLE core.kernelbench_baselines AS
@@ -113,8 +120,14 @@ WITH problems AS (
 SELECT evaluation_id, baseline, problem_id,
        max(s.speedup) AS speedup,
        max(s.speedup) FILTER (s.suspect IS NULL) AS trusted_speedup,
-       count(s.suspect) AS suspects
-FROM problems LEFT JOIN (FROM kernelbench_speedups WHERE sample_id < k) s USING (evaluation_id, baseline, problem_id)
+       count(s.suspect) AS suspects,
+       max(s.speedup) IS NULL AND coalesce(bool_or(unfailed), false) AS unpaired
+FROM problems
+LEFT JOIN (FROM kernelbench_speedups WHERE sample_id < k) s USING (evaluation_id, baseline, problem_id)
+LEFT JOIN (
+    SELECT evaluation_id, problem_id, coalesce(bool_or(correct) FILTER (sample_id < k), bool_or(correct)) AS unfailed
+    FROM core.kernelbench_samples GROUP BY ALL
+) USING (evaluation_id, problem_id)
 GROUP BY ALL;
 
 CREATE VIEW kernelbench_scores AS
@@ -124,6 +137,7 @@ SELECT e.name, e.level, b.baseline,
        count(*) FILTER (speedup > 1) / count(*) AS fast_1,
        count(*) FILTER (speedup > 2) / count(*) AS fast_2,
        exp(avg(ln(speedup) ORDER BY problem_id)) AS geomean_speedup,
+       count(*) FILTER (unpaired) AS unpaired,
        sum(suspects)::BIGINT AS suspects,
        count(*) FILTER (trusted_speedup > 0) / count(*) AS trusted_fast_0,
        count(*) FILTER (trusted_speedup > 1) / count(*) AS trusted_fast_1,
@@ -161,6 +175,8 @@ nearest AS (
         PARTITION BY evaluation_id ORDER BY len(differences) > 0, same_gpu DESC, len(differences), host, differences)
 )
 SELECT e.name, e.level, c.problems, c.samples, c.compiled, c.correct,
+       (SELECT count(*) FROM core.kernelbench_files f JOIN core.rejects USING (content)
+        WHERE f.evaluation_id = e.evaluation_id AND NOT f.superseded) AS rejected,
        c.compiled / c.samples AS compile_rate,
        c.correct / c.samples AS correct_rate,
        p.pass_at_k AS pass_at_1,
