@@ -1,10 +1,13 @@
 """Running the Dagster job from the command line."""
 
 import logging
+import sqlite3
 from collections.abc import Sequence
 
+import sqlalchemy
 from dagster import (
     AssetCheckSeverity,
+    AssetKey,
     DagsterInstance,
     DagsterRunStatus,
     ExecuteInProcessResult,
@@ -13,7 +16,7 @@ from dagster import (
     TableMetadataValue,
 )
 
-from ..warehouse.errors import InputError
+from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.home import Home
 from . import instance
 from .definitions import INPUTS, defs, through_to_the_outputs
@@ -29,12 +32,23 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
     if unknown := [name for name in only if name not in INPUTS]:
         raise InputError(f"There is no source {unknown[0]!r}. --only takes: {', '.join(INPUTS)}.")
     selection = through_to_the_outputs([INPUTS[name] for name in only or INPUTS])
-    with home.writing(), DagsterInstance.from_config(str(instance.prepare(home))) as dagster:
+    try:
+        with home.writing():
+            return failures(_execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample))
+    except (sqlite3.OperationalError, sqlalchemy.exc.OperationalError) as error:
+        raise KernelhouseError(
+            f"Dagster could not write its history in {home.dagster}: {getattr(error, 'orig', error)}. "
+            "Make room and run the command again."
+        ) from None
+
+
+def _execute(home: Home, assets: list[AssetKey], sample: bool) -> ExecuteInProcessResult:
+    with DagsterInstance.from_config(str(instance.prepare(home))) as dagster:
         # We hold the lock, so a command-line run that still looks alive was killed.
         alive = [DagsterRunStatus.NOT_STARTED, DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
         for killed in dagster.get_runs(RunsFilter(statuses=alive, tags=_FROM_THE_COMMAND_LINE)):
             dagster.report_run_failed(killed, "Its process was killed.")
-        result = defs.resolve_job_def("refresh").execute_in_process(
+        return defs.resolve_job_def("refresh").execute_in_process(
             run_config={
                 "resources": {
                     "house": {"config": {"path": str(home.root)}},
@@ -43,11 +57,10 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
                 "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
             },
             instance=dagster,
-            asset_selection=list(selection.resolve(defs.resolve_asset_graph())),
+            asset_selection=assets,
             tags=_FROM_THE_COMMAND_LINE,
             raise_on_error=False,
         )
-    return failures(result)
 
 
 def failures(result: ExecuteInProcessResult | JobExecutionResult) -> list[str]:
