@@ -17,6 +17,7 @@ class Measured(NamedTuple):
 
 
 def measure(command: Sequence[object], environment: Mapping[str, str]) -> Measured:
+    os.sync()  # So that no process waits on what an earlier one wrote.
     start = time.perf_counter()
     process = subprocess.Popen(
         list(map(str, command)), env=os.environ | dict(environment), stdout=subprocess.PIPE, text=True
