@@ -101,8 +101,11 @@ def parser(prog: str) -> ArgumentParser:
     return result
 
 
-def run(args: Namespace) -> tuple[int, Path | None]:
-    """Runs a campaign and prints its table. Returns the exit status, and the result file if any."""
+def run(args: Namespace, *, announce: bool = True) -> tuple[int, Path | None]:
+    """Runs a campaign and prints its table. Returns the exit status, and the result file if any.
+
+    A caller that will move the file elsewhere turns off `announce`.
+    """
     host = args.host or platform.node() or "unnamed"
     path: Path = args.out or _default_path(host)
     try:
@@ -125,17 +128,22 @@ def run(args: Namespace) -> tuple[int, Path | None]:
         print(f"error: {error}", file=sys.stderr)
         return 1, path
     print(summary.render(document), flush=True)
-    print(f"Wrote {path}" if document["campaign"]["complete"] else f"Unfinished. {resume}", file=sys.stderr)
+    if not document["campaign"]["complete"]:
+        print(f"Unfinished. {resume}", file=sys.stderr)
+    elif announce:
+        print(f"Wrote {path}", file=sys.stderr)
     return (1 if summary.failures(document) else 0), path
 
 
-def main(argv: list[str] | None = None, prog: str = "python -m kernelhouse.kernels") -> int:
+def main(
+    argv: list[str] | None = None, prog: str = "python -m kernelhouse.kernels", *, announce: bool = True
+) -> int:
     """Parses `argv` and runs it. Returns the exit status."""
     try:
         args = parser(prog).parse_args(argv)
     except SystemExit as stop:
         return 2 if stop.code else 0
-    return run(args)[0]
+    return run(args, announce=announce)[0]
 
 
 def _grids(args: Namespace) -> list[Grid]:

@@ -31,7 +31,7 @@ def run_harness(arguments: Sequence[str], out: Path) -> str | None:
         complaints = _Echo()
         # Its table is progress here, not a result.
         with redirect_stdout(sys.stderr), redirect_stderr(complaints):
-            cli.main([*arguments, f"--out={out}"], prog="kernelhouse bench")
+            cli.main([*arguments, f"--out={out}"], prog="kernelhouse bench", announce=False)
         if not is_complete(out):
             return " ".join(complaints.getvalue().strip().splitlines()[-3:])
     return "; ".join(summary.failures(json.loads(out.read_bytes()))) or None

@@ -39,7 +39,7 @@ class CitationFormat(StrEnum):
 
 @app.command(epilog=examples("show submission/35829", "show 0f0f5765 --format json"))
 def show(name: RunName, how: FormatOption = Format.TABLE) -> None:
-    """Show one run: its figures, facets, findings and provenance."""
+    """Show a run's figures, facets, findings and provenance."""
     with Database(Home()) as db:
         run = questions.show(db, name)
     if how == Format.JSON:
@@ -105,7 +105,10 @@ def compare(
     b: Annotated[str, typer.Argument(metavar="RUN_B", help=RUN_HELP)],
     how: FormatOption = Format.TABLE,
 ) -> None:
-    """Say whether A is faster than B, slower, a tie, or incomparable (exit status 3)."""
+    """Say whether one run is really faster than another.
+
+    The verdict on A is faster, slower, tie or incomparable (exit status 3).
+    """
     with Database(Home()) as db:
         versions = [lookup.run_version(db, name) for name in (a, b)]
         [result] = questions.compare_versions(db, *versions).rows()
@@ -152,7 +155,10 @@ def cite(
     name: RunName,
     how: Annotated[CitationFormat, typer.Option("--format", help="How to print it.")] = CitationFormat.TEXT,
 ) -> None:
-    """Cite a run: its source, retrieval date, digest, snapshot, rank and licence."""
+    """Cite a run, as text or BibTeX.
+
+    It gives the source, retrieval date, digest, snapshot, rank and licence.
+    """
     with Database(Home()) as db:
         cited = citation.citation(db, name)
     if how == CitationFormat.JSON:

@@ -42,7 +42,10 @@ def run(
         bool, typer.Option("--sample", help="Load the bundled sample, and use no network.")
     ] = False,
 ) -> None:
-    """Run the whole job: fetch every source, rerun the CG solvers, publish and export."""
+    """Fetch every source, rerun the CG solvers and publish.
+
+    This is the whole Dagster job, so it also writes a Parquet snapshot and the report.
+    """
     from ...sources.settings import load_settings
     from .. import launch
 
@@ -223,7 +226,7 @@ def bench(context: typer.Context) -> None:
         if ours := arguments.out is None:
             arguments.out = reruns.working_file(home.reruns, context.args)
         finished_before = ours and reruns.is_complete(arguments.out)
-        status, path = (0, arguments.out) if finished_before else cli.run(arguments)
+        status, path = (0, arguments.out) if finished_before else cli.run(arguments, announce=not ours)
         if path and reruns.is_complete(path):
             snapshot = reruns.archive_result(home, path.read_bytes(), uuid.uuid4().hex)
             if ours:

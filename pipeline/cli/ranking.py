@@ -47,7 +47,7 @@ def leaderboard(
     ] = False,
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
-    """Show a problem's leaderboards, one for each group of comparable runs."""
+    """Show a problem's boards, one for each comparable group."""
     with Database(Home()) as db:
         groups = lookup.one_problem(db, " ".join(text), gpu, source)
         query = questions.leaderboard(db, groups, as_of)

@@ -74,9 +74,9 @@ def find(
     ] = False,
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
-    """Search every source for problems, and show each group's leader.
+    """Search every source for problems.
 
-    Groups are never ranked against each other.
+    It shows each group's leader. Groups are never ranked against each other.
     """
     with Database(Home()) as db:
         query = questions.find(db, " ".join(text or ()), dict(map(_axis, axis or ())), gpu, source)

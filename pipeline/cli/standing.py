@@ -47,9 +47,10 @@ def score(
     ] = 1,
     how: Annotated[PaperFormat, typer.Option("--format", help="How to print it.")] = PaperFormat.TABLE,
 ) -> None:
-    """Print the table for a paper: fast_p and the geometric mean of KernelBench evaluations.
+    """Score KernelBench evaluations, as a table for a paper.
 
-    Two evaluations that share their facets also get paired wins and losses.
+    It gives fast_p and the geometric mean. Two evaluations that share their facets also get paired wins
+    and losses.
     """
     try:
         thresholds = list(map(float, output.listed(p))) or scoring.THRESHOLDS
@@ -192,7 +193,10 @@ def target(
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many boards to list.")] = 20,
     how: FormatOption = Format.TABLE,
 ) -> None:
-    """Say what rank 1 takes on a SOL-ExecBench board, or list those with the lowest leading score."""
+    """Say what rank 1 takes on a SOL-ExecBench board.
+
+    With no kernel, it lists the boards with the lowest leading score.
+    """
     if kernel is None and (user or gpu):
         raise InputError("--user and --gpu need a kernel, such as `kernelhouse target L1/004 --user NAME`.")
     with Database(Home()) as db:

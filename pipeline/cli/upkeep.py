@@ -31,7 +31,7 @@ def export(
         bool, typer.Option("--unrestricted", help="Leave out sources whose terms limit reuse.")
     ] = False,
 ) -> None:
-    """Write a Parquet snapshot: one file for each view, and a manifest."""
+    """Write every view as Parquet, with a manifest."""
     from ...warehouse.export import export
 
     with Database(Home()) as db:
@@ -52,7 +52,7 @@ def export(
 
 @app.command(epilog=examples("rebuild"))
 def rebuild() -> None:
-    """Build the warehouse anew from the archive, offline, ignoring every cache."""
+    """Rebuild from the archive, offline, ignoring every cache."""
     from .. import refresh
 
     home = Home()
@@ -112,7 +112,10 @@ def _need_archive(home: Home) -> None:
 
 @app.command(epilog=examples("doctor"))
 def doctor(how: FormatOption = Format.TABLE) -> None:
-    """Say what is configured, what is missing and how to fix it. It makes no network request."""
+    """Say what is configured, what is missing and how to fix it.
+
+    It makes no network request.
+    """
     from ..doctor import examine
 
     rows = [diagnosis._asdict() for diagnosis in examine(Home())]
