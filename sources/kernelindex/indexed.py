@@ -8,7 +8,15 @@ from typing import Any
 
 from ...warehouse import specs
 from ...warehouse.canonical import canonical
-from ...warehouse.manifest import API_VERSION, UNKNOWN_INSTANT, Kind, Manifest, Record, comparison_key
+from ...warehouse.manifest import (
+    API_VERSION,
+    UNKNOWN_INSTANT,
+    Kind,
+    Manifest,
+    Record,
+    comparison_key,
+    instant,
+)
 from ...warehouse.model import Family, Group, Interval, Problem, Run, interval
 from ..http import is_remote
 from ..rows import Name, Row, Text, utc_time
@@ -60,6 +68,9 @@ class Indexed:
     implementation: Manifest | None = None
 
     def __post_init__(self) -> None:
+        # Another spelling of the same instant would be another digest, and so another run.
+        if (written := self.run.spec["observedAt"]) != (proper := instant(utc_time(written))):
+            raise ValueError(f"observedAt ({written!r}) is part of the digest; write it as {proper}")
         for part in ("protocol", "environment", "workload", "implementation"):
             if given := getattr(self, part):
                 expect(given.kind, self.run.spec[f"{part}Digest"], given.digest)

@@ -25,7 +25,16 @@ def is_manifest(content: Any) -> bool:
 
 def read(content: bytes, url: str, sink: Sink) -> None:
     with rejecting(sink, url):
-        bundle = parse(utf8(content))
+        bundle = _whole_numbers(parse(utf8(content)))
         run = verified(bundle.get("run", bundle), manifest.RUN, claimed=[bundle.get("runDigest")])
         parts = {name: verified(bundle[name], *kinds) for name, kinds in _PARTS.items() if name in bundle}
         sink.run(Indexed(run, **parts).as_run(url))
+
+
+def _whole_numbers(value: Any) -> Any:
+    """128338.0 has the digest of 128338, so a tool that saved it so has altered nothing."""
+    if isinstance(value, dict):
+        return {key: _whole_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_whole_numbers, value))
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value

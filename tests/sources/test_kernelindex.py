@@ -84,9 +84,14 @@ def test_a_lone_manifest_is_the_same_row_as_its_upstreams(house, sol, tmp_path, 
     bundle = {"run": run} | {
         part: manifest(run["spec"][f"{part}Digest"]) for part in ("protocol", "environment")
     }
+    run["spec"]["timing"]["latencyNs"]["mean"] *= 1.0
     house("import", write(tmp_path / "run.json", bundle))
     assert house.one("SELECT count(*) FROM runs") == count
     assert house.one("SELECT count(DISTINCT route) FROM provenance WHERE run_digest = $d", d=digest) == 2
 
+    respelled = run | {"spec": run["spec"] | {"observedAt": "2026-07-01 10:00:00+00:00"}}
+    assert (
+        "2026-07-01T10:00:00.000Z" in house("import", write(tmp_path / "date.json", respelled), status=1).err
+    )
     bundle["protocol"]["spec"]["harness"]["name"] = "another"
     assert "it was altered" in house("import", write(tmp_path / "altered.json", bundle), status=1).err
