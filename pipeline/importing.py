@@ -52,7 +52,7 @@ def import_paths(
             "\n".join(outcome.failures) or _unknown(f"{paths[0]} holds no file of a known format.")
         )
 
-    earlier = [snapshot for snapshot in in_force(archive.snapshots()) if snapshot.mode in ("import", "rerun")]
+    earlier = _imports(archive.snapshots())
     batch = {recorder.entries[0].sha256 for _, recorder in recorders}
     for path, recorder in recorders:
         draft = recorder.draft()
@@ -85,7 +85,7 @@ def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> tuple[list[
     """Take snapshots out of force by id, or imports by name or path. Returns them, and the withdrawal."""
     archive = Archive(home.archive)
     snapshots = archive.snapshots()
-    imports = [snapshot for snapshot in in_force(snapshots) if snapshot.mode in ("import", "rerun")]
+    imports = _imports(snapshots)
     chosen: dict[str, Snapshot] = {}
     for target in targets:
         uri = Path(target).resolve().as_uri()
@@ -106,6 +106,10 @@ def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> tuple[list[
     source = next(iter(chosen.values())).source
     withdrawal = archive.record(source, "withdraw", refresh_id, snapshots=sorted(chosen)).commit()
     return list(chosen.values()), withdrawal
+
+
+def _imports(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
+    return [snapshot for snapshot in in_force(snapshots) if snapshot.mode in ("import", "rerun")]
 
 
 def _is_label(text: str) -> bool:

@@ -60,6 +60,13 @@ class Snapshot:
         entries = [(entry.name, entry.url, entry.sha256, entry.part) for entry in self.entries]
         return _sha256(_json([self.source, self.mode, self.options, entries]))[:24]
 
+    def parts(self) -> dict[str, list[Entry]]:
+        """The entries of each part, in the order in which they were added."""
+        parts: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            parts.setdefault(entry.part, []).append(entry)
+        return parts
+
     def read(self, entry: Entry) -> bytes:
         path = _blob_path(self.blobs, entry.sha256)
         if not path.is_file() or _sha256(content := path.read_bytes()) != entry.sha256:

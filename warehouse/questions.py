@@ -22,9 +22,7 @@ def find(
 def leaderboard(db: Database, groups: Sequence[Row], as_of: str | int | None = None) -> Query:
     """The boards of `groups`, from `lookup.one_problem`, one after another."""
     board = "leaderboard" if as_of is None else f"leaderboard_as_of({lookup.snapshot_number(db, as_of)})"
-    query = db.named(
-        "queries/board", group_keys=[group["group_key"] for group in groups if group["group_key"]]
-    )
+    query = db.named("queries/board", group_keys=_keys(groups))
     return replace(query, sql=f"WITH board AS (FROM {board})\n{query.sql}")
 
 
@@ -33,7 +31,7 @@ def records(db: Database, groups: Sequence[Row]) -> Query:
         """SELECT r.*, g.title FROM records r JOIN core.groups g USING (group_key)
            WHERE list_contains($keys::VARCHAR[], group_key)
            ORDER BY list_position($keys::VARCHAR[], group_key), record_number""",
-        keys=[group["group_key"] for group in groups if group["group_key"]],
+        keys=_keys(groups),
     )
 
 
@@ -88,7 +86,7 @@ def target(db: Database, kernel: str, user: str | None = None, gpu: str | None =
     groups = lookup.one_problem(db, kernel, gpu, source="sol-execbench")
     boards = db.sql(
         "FROM sol_targets WHERE group_key IN $keys::VARCHAR[] ORDER BY stack DESC, record_set_at DESC",
-        keys=[group["group_key"] for group in groups if group["group_key"]],
+        keys=_keys(groups),
     ).rows()
     if not boards:
         raise InputError(f"{groups[0]['benchmark']} has no ranked entry yet, so any correct one would lead.")
@@ -128,3 +126,8 @@ def _place(db: Database, board: Row, user: str | None) -> Row | None:
             "gap": None,
         }
     return found[0] | {"gap": round(board["leader_score"] - found[0]["score"], 9)}
+
+
+def _keys(groups: Sequence[Row]) -> list[str]:
+    """A problem with no runs is a row with no group."""
+    return [group["group_key"] for group in groups if group["group_key"]]

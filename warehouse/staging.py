@@ -107,16 +107,13 @@ def _elsewhere(*arguments: Any) -> None:
 
 def _shards(snapshot: Snapshot) -> list[Snapshot]:
     """Deal whole parts, in order, into shards of about equal size."""
-    parts: dict[str, list[Entry]] = defaultdict(list)
-    for entry in snapshot.entries:
-        parts[entry.part].append(entry)
     total = sum(entry.size for entry in snapshot.entries)
     wanted = min(total // _BYTES_PER_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
     if wanted < 2:
         return [snapshot]
     shards: dict[int, list[Entry]] = defaultdict(list)
     done = 0
-    for entries in parts.values():
+    for entries in snapshot.parts().values():
         shards[done * wanted // total] += entries
         done += sum(entry.size for entry in entries)
     return [replace(snapshot, entries=entries) for entries in shards.values()]

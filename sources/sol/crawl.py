@@ -1,7 +1,6 @@
 """Fetching the leaderboard: the kernels, and each one's definition, boards and submissions."""
 
 import json
-from collections import defaultdict
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -46,9 +45,7 @@ class _Crawl:
         self._visit, self._recorder, self._client = visit, visit.recorder, client
         self._base = visit.settings.sol_url.rstrip("/")
         self._submissions_are_open = True
-        self._earlier: dict[str, list[Entry]] = defaultdict(list)
-        for entry in visit.interrupted.entries if visit.interrupted else ():
-            self._earlier[entry.part].append(entry)
+        self._earlier = visit.interrupted.parts() if visit.interrupted else {}
 
     def get(self, model: type[Reply], name: str, path: str, part: str = "") -> Reply:
         """Fetch, archive, and only then validate."""
@@ -99,7 +96,7 @@ class _Crawl:
 
     def _resume(self, kernel: ListedKernel, boards: list[Entry]) -> bool:
         """Reuse what an interrupted fetch got of this kernel, if its boards and count have not moved."""
-        earlier, interrupted = self._earlier[str(kernel.id)], self._visit.interrupted
+        earlier, interrupted = self._earlier.get(str(kernel.id), []), self._visit.interrupted
         if not (
             interrupted
             and earlier

@@ -1,6 +1,5 @@
 """The API's boards and submissions as runs."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 from statistics import geometric_mean
@@ -51,10 +50,7 @@ def group(problem: Problem, suite: str, gpu: str | None, stack: str | None) -> G
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    parts: dict[str, list[Archived]] = defaultdict(list)
-    for entry in snapshot.entries:
-        parts[entry.part].append(entry)
-    for entries in parts.values():
+    for entries in snapshot.parts().values():
         for entry in entries:
             if entry.name == "definition":
                 sink.endpoint = EVERY_ENDPOINT
