@@ -1,0 +1,23 @@
+"""Every name that an earlier release promised is still there."""
+
+from pathlib import Path
+
+import pytest
+import surface
+
+PROMISED = {
+    line for path in Path(__file__).parent.glob("surface-*.txt") for line in path.read_text().splitlines()
+}
+OF_THE_FLEET = {line for line in PROMISED if line.startswith("fleet ")}
+
+
+def test_no_promised_name_is_lost(tmp_path):
+    assert len(PROMISED) > 500
+    present = surface.everything_but_the_fleet(surface.example_home(tmp_path))
+    assert sorted(PROMISED - OF_THE_FLEET - present) == []
+
+
+def test_no_name_of_the_fleet_is_lost():
+    pytest.importorskip("dagster_celery")
+    assert OF_THE_FLEET
+    assert sorted(OF_THE_FLEET - set(surface.fleet())) == []
