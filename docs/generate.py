@@ -9,11 +9,11 @@ from typing import Any
 
 import typer
 
-from kernelhouse.kernels import cli as bench
+from kernelhouse.kernels.cg import cli as bench
 from kernelhouse.pipeline import cli, refresh
 from kernelhouse.warehouse import Warehouse, markup, schema
-from kernelhouse.warehouse.database import Database
-from kernelhouse.warehouse.home import Home
+from kernelhouse.warehouse.storage.database import Database
+from kernelhouse.warehouse.storage.home import Home
 
 NOTICE = "<!-- Written by `make docs`. Change its source, not this file. -->"
 

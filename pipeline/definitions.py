@@ -14,7 +14,7 @@ from dagster import (
 
 from ..sources.cg import LOCAL
 from .assets import checks, files, kernels, outputs, upstreams, warehouse
-from .assets.resources import House, Upstreams
+from .assets.resources import HomeResource, Upstreams
 
 # The names that `kernelhouse run --only` takes.
 INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.rerun}
@@ -30,28 +30,28 @@ ASSETS = [
 ]
 
 
-def through_to_the_outputs(inputs: Sequence[AssetsDefinition]) -> AssetSelection:
+def with_downstream(inputs: Sequence[AssetsDefinition]) -> AssetSelection:
     return AssetSelection.assets(*inputs).downstream()
 
 
 refresh_job = define_asset_job(
     "refresh",
-    through_to_the_outputs(list(INPUTS.values())),
+    with_downstream(list(INPUTS.values())),
     description="Fetch every source, rerun the CG solvers, publish and export.",
 )
 fetch_job = define_asset_job(
     "fetch",
-    through_to_the_outputs(list(upstreams.ASSETS.values())),
+    with_downstream(list(upstreams.ASSETS.values())),
     description="Fetch every source, publish and export.",
 )
 rerun_job = define_asset_job(
     "rerun_cg",
-    through_to_the_outputs([kernels.rerun]),
+    with_downstream([kernels.rerun]),
     description="Time the CG solvers on this machine, publish and export. Set the options in the Launchpad.",
 )
 import_job = define_asset_job(
     "import_files",
-    through_to_the_outputs([files.your_files]),
+    with_downstream([files.your_files]),
     description="Import your own result files, publish and export. Give their paths in the Launchpad.",
 )
 
@@ -69,7 +69,7 @@ defs = Definitions(
             description="Boards overwrite their history, so what is not fetched may be lost.",
         )
     ],
-    resources={"house": House(), "upstreams": Upstreams()},
+    resources={"house": HomeResource(), "upstreams": Upstreams()},
     # One step at a time, so that nothing else runs while a solver is timed.
     executor=in_process_executor,
 )

@@ -7,14 +7,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..kernels import cuda
-from ..sources.http import is_remote, public
-from ..sources.settings import Settings, load_settings
-from ..warehouse.archive import Archive
-from ..warehouse.database import Database
+from ..kernels.cg import cuda
+from ..sources.base.http import is_remote, public
+from ..sources.base.settings import Settings, load_settings
+from ..warehouse.build.publishing import was_written_to
 from ..warehouse.errors import KernelhouseError
-from ..warehouse.home import Home
-from ..warehouse.publishing import was_written_to
+from ..warehouse.storage.archive import Archive
+from ..warehouse.storage.database import Database
+from ..warehouse.storage.home import Home
 
 _LEAST_FREE_BYTES = 2**30
 

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..sources.reading import Document, NotJsonError, UnreadableError, read_file
+from ..sources.base.reading import Document, NotJsonError, UnreadableError, read_file
+from ..sources.base.settings import Settings
+from ..sources.base.source import FetchContext, ImportOptions, Source
 from ..sources.registry import SOURCES
-from ..sources.settings import Settings
-from ..sources.source import ImportOptions, Source, Visit
-from ..warehouse import lookup
-from ..warehouse.archive import Archive, Snapshot, in_force, printable
 from ..warehouse.errors import InputError
-from ..warehouse.home import Home
+from ..warehouse.markup import printable
+from ..warehouse.model.snapshots import Snapshot
+from ..warehouse.queries import lookup
+from ..warehouse.storage.archive import Archive, in_force
+from ..warehouse.storage.home import Home
 from . import refresh
 
 FORMATS = [name for source in SOURCES.values() for name in source.formats]
@@ -45,7 +47,7 @@ def import_paths(
     for source, kind, document in _documents(paths, home, outcome):
         recorder = archive.record(source.name, "import", refresh_id, format=kind)
         recorder.add("file", document.path.resolve().as_uri(), document.content)
-        source.annotate(document, options, Visit(settings, recorder, home.cache))
+        source.annotate(document, options, FetchContext(settings, recorder, home.cache))
         recorders.append((document.path, recorder))
     if not recorders:
         raise InputError(
@@ -58,7 +60,7 @@ def import_paths(
         draft = recorder.draft()
         copies = [snapshot for snapshot in earlier if snapshot.entries[0].sha256 == draft.entries[0].sha256]
         replaced = [copy for copy in copies if _labels(copy) == _labels(draft)]
-        if replaced and _stands(replaced[-1], draft, earlier, batch):
+        if replaced and _is_duplicate_import(replaced[-1], draft, earlier, batch):
             snapshot, notes = replaced[-1], ["Already imported, so nothing was added."]
         else:
             snapshot = recorder.commit()
@@ -121,7 +123,9 @@ def _labels(snapshot: Snapshot) -> list[str | None]:
     return [snapshot.options.get(key) for key in ("name", "host", "mode")]
 
 
-def _stands(old: Snapshot, draft: Snapshot, earlier: Sequence[Snapshot], batch: set[str]) -> bool:
+def _is_duplicate_import(
+    old: Snapshot, draft: Snapshot, earlier: Sequence[Snapshot], batch: set[str]
+) -> bool:
     """Whether `old` says all that `draft` would, and no other file has since taken its place."""
     overtaken = "name" in old.options and any(
         later.number > old.number and later.options == old.options and later.entries[0].sha256 not in batch

@@ -17,7 +17,7 @@ from pathlib import Path
 from dagster import DagsterError, DagsterInstance, DagsterRunStatus, RunsFilter
 
 from ..warehouse.errors import InputError
-from ..warehouse.home import Home
+from ..warehouse.storage.home import Home
 
 log = logging.getLogger(__name__)
 

@@ -17,9 +17,9 @@ from dagster import (
 )
 
 from ..warehouse.errors import InputError, KernelhouseError
-from ..warehouse.home import Home
+from ..warehouse.storage.home import Home
 from . import instance
-from .definitions import INPUTS, defs, through_to_the_outputs
+from .definitions import INPUTS, defs, with_downstream
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
     """Run the job `refresh`, for `only` some sources if any are named. Returns what failed."""
     if unknown := [name for name in only if name not in INPUTS]:
         raise InputError(f"There is no source {unknown[0]!r}. --only takes: {', '.join(INPUTS)}.")
-    selection = through_to_the_outputs([INPUTS[name] for name in only or INPUTS])
+    selection = with_downstream([INPUTS[name] for name in only or INPUTS])
     try:
         with home.writing():
             return failures(_execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample))

@@ -7,12 +7,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..sources import registry
-from ..sources.settings import Settings
-from ..sources.source import FetchError, NotConfiguredError, Source, Visit
-from ..warehouse import staging
-from ..warehouse.archive import Archive, Snapshot, in_force
-from ..warehouse.build import build
-from ..warehouse.home import Home
+from ..sources.base.settings import Settings
+from ..sources.base.source import FetchContext, FetchError, NotConfiguredError, Source
+from ..warehouse.build.builder import build
+from ..warehouse.model.snapshots import Snapshot
+from ..warehouse.storage import staging
+from ..warehouse.storage.archive import Archive, in_force
+from ..warehouse.storage.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +38,11 @@ def fetch(home: Home, source: Source, settings: Settings, refresh: str) -> Snaps
         raise NotConfiguredError("It has nothing to fetch; its results are imported.")
     archive = Archive(home.archive)
     recorder = archive.record(source.name, "fetch", refresh)
-    visit = Visit(
+    context = FetchContext(
         settings, recorder, home.cache, _interrupted(archive, source), lambda s: _track(s, source.name)
     )
     try:
-        source.fetch(visit)
+        source.fetch(context)
     except FetchError as error:
         recorder.errors.append(str(error))
     return recorder.commit()

@@ -10,13 +10,14 @@ from pathlib import Path
 
 from ..sources.cg import LOCAL
 from ..sources.cg.result_files import CAMPAIGN
-from ..warehouse.archive import Archive, Snapshot
-from ..warehouse.home import Home
+from ..warehouse.model.snapshots import Snapshot
+from ..warehouse.storage.archive import Archive
+from ..warehouse.storage.home import Home
 
 
 def working_file(folder: Path, arguments: Sequence[str]) -> Path:
     """The same options get the same file, so an interrupted campaign resumes. Remove it once archived."""
-    from ..kernels.fingerprint import source_digest
+    from ..kernels.harness.fingerprint import source_digest
 
     folder.mkdir(parents=True, exist_ok=True)
     name = hashlib.sha256(json.dumps([source_digest(), *arguments]).encode()).hexdigest()[:16]
@@ -25,7 +26,7 @@ def working_file(folder: Path, arguments: Sequence[str]) -> Path:
 
 def run_harness(arguments: Sequence[str], out: Path) -> str | None:
     """Run a campaign, unless it finished and was never archived. Returns what went wrong, if anything."""
-    from ..kernels import cli, summary
+    from ..kernels.cg import cli, summary
 
     if not is_complete(out):
         complaints = _Echo()

@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 
 from .. import warehouse
-from ..warehouse.archive import Snapshot
 from ..warehouse.errors import KernelhouseError
-from ..warehouse.sink import EVERY_ENDPOINT, Sink
+from ..warehouse.model.sink import EVERY_ENDPOINT, Sink
+from ..warehouse.model.snapshots import Snapshot
 from . import cg, kernelbench, kernelindex, pyc, sol
-from .rows import why
+from .base.rows import why
 
 SOURCES = {
     source.name: source

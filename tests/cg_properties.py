@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from kernelhouse.kernels import numpy_loop
-from kernelhouse.kernels.cases import CASES
-from kernelhouse.kernels.method import Candidate, Matrix, Options, Outcome, Scope, Task
-from kernelhouse.kernels.problems import build
+from kernelhouse.kernels.cg import numpy_loop
+from kernelhouse.kernels.cg.cases import CASES
+from kernelhouse.kernels.cg.method import Candidate, Matrix, Options, Outcome, Scope, Task
+from kernelhouse.kernels.cg.problems import build
 
 # Derandomised, so a failure repeats; no deadline, because the first example compiles the solver.
 SEEDED = settings(

@@ -15,10 +15,10 @@ from unittest import mock
 import pytest
 
 from kernelhouse.pipeline import cli, refresh
+from kernelhouse.sources.base.settings import load_settings
 from kernelhouse.sources.registry import SOURCES
-from kernelhouse.sources.settings import load_settings
-from kernelhouse.warehouse.database import Database
-from kernelhouse.warehouse.home import Home
+from kernelhouse.warehouse.storage.database import Database
+from kernelhouse.warehouse.storage.home import Home
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -77,7 +77,8 @@ def json_keys(house):
 
 
 def database(house):
-    columns = "SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = 'main'"
+    columns = """SELECT table_name, column_name, data_type FROM information_schema.columns
+                 WHERE table_schema = 'main'"""
     yield from (f"view {view} {column} {kind}" for view, column, kind in house.rows(columns))
     macros = """SELECT function_name, parameters FROM duckdb_functions()
                 WHERE NOT internal AND schema_name = 'main' AND function_type LIKE '%macro'"""

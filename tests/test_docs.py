@@ -15,9 +15,9 @@ import typer
 from driver import ROOT, House
 from made_up import write
 
-from kernelhouse.kernels import cli as bench
+from kernelhouse.kernels.cg import cli as bench
 from kernelhouse.pipeline import cli
-from kernelhouse.warehouse.export import export_to_home
+from kernelhouse.warehouse.build.export import export_to_home
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -14,8 +14,8 @@ import jsonschema
 import pytest
 from driver import SHARED, House, needs_real_data
 
-from kernelhouse.warehouse import integrity
-from kernelhouse.warehouse.database import Database
+from kernelhouse.warehouse.build import integrity
+from kernelhouse.warehouse.storage.database import Database
 
 pytestmark = needs_real_data
 DATA = SHARED / "data"

@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from . import citation, lookup, questions, scoring
-from .database import Database, Row
-from .home import Home
+from .marts.kernelbench import scoring
+from .marts.sol import targets
+from .queries import boards, citing, comparing, history, lookup, run_details, search
+from .storage.database import Database, Row
+from .storage.home import Home
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,41 +40,41 @@ class Warehouse:
         source: str | None = None,
     ) -> pl.DataFrame:
         """Matching problems from every source: a row for each of their groups, with its leader."""
-        return questions.find(self._db, text, axes, gpu, source).frame()
+        return search.find(self._db, text, axes, gpu, source).frame()
 
     def leaderboard(
         self, text: str, *, gpu: str | None = None, source: str | None = None, as_of: str | int | None = None
     ) -> pl.DataFrame:
         """The boards of one problem, group by group. `as_of` is a snapshot's number or id, or a UTC time."""
-        return questions.leaderboard(self._db, lookup.one_problem(self._db, text, gpu, source), as_of).frame()
+        return boards.leaderboard(self._db, lookup.one_problem(self._db, text, gpu, source), as_of).frame()
 
     def records(self, text: str, *, gpu: str | None = None, source: str | None = None) -> pl.DataFrame:
         """The succession of leaders in each group of one problem."""
-        return questions.records(self._db, lookup.one_problem(self._db, text, gpu, source)).frame()
+        return history.records(self._db, lookup.one_problem(self._db, text, gpu, source)).frame()
 
     def changes(self, *, since: str | int | None = None) -> pl.DataFrame:
         """What the last refresh brought, or all that came after the snapshot `since`."""
-        return questions.changes(self._db, since).frame()
+        return history.changes(self._db, since).frame()
 
     def show(self, run: str) -> pl.DataFrame:
         """One row: the run, with its facets, findings, provenance, other versions and manifest."""
-        return _frame([questions.show(self._db, run)], as_json=("details", "facets", "shapes", "manifest"))
+        return _frame([run_details.show(self._db, run)], as_json=("details", "facets", "shapes", "manifest"))
 
     def compare(self, a: str, b: str) -> pl.DataFrame:
         """One row: the `verdict`, and either the `ratio` of a's time over b's or the `differences`."""
-        return questions.compare(self._db, a, b).frame()
+        return comparing.compare(self._db, a, b).frame()
 
     def cite(self, run: str, *, format: Literal["text", "bibtex"] = "text") -> str:
         """A citation of the run."""
-        return {"text": citation.text, "bibtex": citation.bibtex}[format](citation.citation(self._db, run))
+        return {"text": citing.text, "bibtex": citing.bibtex}[format](citing.citation(self._db, run))
 
     def targets(self) -> pl.DataFrame:
         """The current SOL-ExecBench boards, lowest leading score first."""
-        return questions.easiest_targets(self._db).frame()
+        return targets.easiest_targets(self._db).frame()
 
     def target(self, kernel: str, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
         """One row: a SOL board's `score_to_beat`, the `user`'s place, and each case's target time."""
-        return _frame([questions.target(self._db, kernel, user, gpu)])
+        return _frame([targets.target(self._db, kernel, user, gpu)])
 
     def score(self, *names: str, p: Sequence[float] = scoring.THRESHOLDS, best_of: int = 1) -> pl.DataFrame:
         """fast_p and the geometric mean of imported KernelBench evaluations; of all, if none is named."""
@@ -86,7 +88,7 @@ class Warehouse:
         self, folder: str | os.PathLike[str], *, sources: Sequence[str] | None = None
     ) -> dict[str, Any]:
         """Write a Parquet snapshot, of every source or only some. Returns its manifest."""
-        from .export import export
+        from .build.export import export
 
         return export(self._db, Path(folder), sources)
 

@@ -20,6 +20,11 @@ _LATEX = {
 }
 
 
+def printable(text: str) -> str:
+    """Spell out lone surrogates, which file names and JSON can hold and UTF-8 cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def terminal(text: str, keep: str = "") -> str:
     """Control characters spelled out, but for those in `keep`."""
     return _UNSEEN.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)

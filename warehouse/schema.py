@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from .database import literal
+from .storage.database import literal
 
 
 @cache

@@ -12,7 +12,7 @@ from statistics import median
 import pages
 from measuring import Measured, measure
 
-from kernelhouse.warehouse.home import Home
+from kernelhouse.warehouse.storage.home import Home
 
 KERNELHOUSE = Path(sys.executable).with_name("kernelhouse")
 PEERS = Path(__file__).with_name("peers.py")

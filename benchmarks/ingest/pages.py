@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from kernelhouse.warehouse.archive import Archive
-from kernelhouse.warehouse.home import Home
+from kernelhouse.warehouse.storage.archive import Archive
+from kernelhouse.warehouse.storage.home import Home
 
 KERNELS = 235
 USERS = 40

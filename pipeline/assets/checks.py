@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from dagster import AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity, asset_check
 
-from ...warehouse import integrity
-from ...warehouse.database import Database, Row
+from ...warehouse.build import integrity
+from ...warehouse.storage.database import Database, Row
 from . import metadata
 from .queries import query
-from .resources import House
+from .resources import HomeResource
 from .warehouse import VIEWS
 
 ERROR, WARN = AssetCheckSeverity.ERROR, AssetCheckSeverity.WARN
@@ -23,7 +23,7 @@ def _check(
     fails: str,
 ) -> AssetChecksDefinition:
     @asset_check(asset=VIEWS[view], name=name, description=holds)
-    def check(house: House) -> AssetCheckResult:
+    def check(house: HomeResource) -> AssetCheckResult:
         with Database(house.home) as db:
             return metadata.verdict(faults(db), fails, severity)
 

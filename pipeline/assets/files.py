@@ -8,12 +8,12 @@ from typing import Any
 from dagster import AssetCheckSpec, AssetExecutionContext, AssetSpec, Config, Failure, multi_asset
 from pydantic import Field
 
-from ...sources.source import ImportOptions
+from ...sources.base.source import ImportOptions
 from ...warehouse import markup
 from ...warehouse.errors import InputError
 from ..importing import FORMATS, Import, import_paths
 from . import metadata
-from .resources import House, Upstreams
+from .resources import HomeResource, Upstreams
 from .upstreams import keys
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class ImportConfig(Config):
     check_specs=[AssetCheckSpec("files_readable", asset=STAGED, description="Every file could be read.")],
 )
 def your_files(
-    context: AssetExecutionContext, config: ImportConfig, house: House, upstreams: Upstreams
+    context: AssetExecutionContext, config: ImportConfig, house: HomeResource, upstreams: Upstreams
 ) -> Iterator[Any]:
     outcome = Import()
     if config.paths:

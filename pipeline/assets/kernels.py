@@ -7,12 +7,12 @@ from typing import Any
 from dagster import AssetCheckSpec, AssetExecutionContext, AssetKey, AssetSpec, Config, multi_asset
 from pydantic import Field
 
-from ...kernels import cuda
-from ...kernels.presets import PRESETS
+from ...kernels.cg import cuda
+from ...kernels.cg.presets import PRESETS
 from ...sources.cg import LOCAL
 from .. import refresh, reruns
 from . import metadata
-from .resources import House, Upstreams
+from .resources import HomeResource, Upstreams
 from .upstreams import keys
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class RerunConfig(Config):
     can_subset=True,
 )
 def rerun(
-    context: AssetExecutionContext, config: RerunConfig, house: House, upstreams: Upstreams
+    context: AssetExecutionContext, config: RerunConfig, house: HomeResource, upstreams: Upstreams
 ) -> Iterator[Any]:
     home, run_id = house.home, context.run.run_id
     staged, faults, notes = [], [], []

@@ -19,8 +19,8 @@ from dagster import (
 
 from ...sources.registry import parser_version
 from ...warehouse import markup, schema
-from ...warehouse.archive import Snapshot
-from ...warehouse.canonical import digest
+from ...warehouse.model.canonical import digest
+from ...warehouse.model.snapshots import Snapshot
 from ..refresh import Staged
 
 log = logging.getLogger(__name__)

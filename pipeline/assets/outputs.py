@@ -5,10 +5,10 @@ from typing import Any
 
 from dagster import DataVersion, MaterializeResult, MetadataValue, asset
 
-from ...warehouse.durable import sha256_of
-from ...warehouse.export import export_to_home
+from ...warehouse.build.export import export_to_home
+from ...warehouse.storage.durable import sha256_of
 from . import metadata
-from .resources import House
+from .resources import HomeResource
 from .warehouse import DERIVED
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ _SOURCES = {
 
 
 @asset(key=["outputs", "parquet_snapshot"], deps=DERIVED, group_name="outputs", kinds={"parquet"})
-def parquet_snapshot(house: House) -> MaterializeResult[Any]:
+def parquet_snapshot(house: HomeResource) -> MaterializeResult[Any]:
     """Every view as Parquet, with a manifest of row counts, checksums and licences."""
     folder, manifest = export_to_home(house.home)
     log.info("Exported %s.", latest := folder.with_name("latest"))
@@ -44,7 +44,7 @@ def parquet_snapshot(house: House) -> MaterializeResult[Any]:
 
 
 @asset(key=["outputs", "report"], deps=DERIVED, group_name="outputs", kinds={"html"})
-def report(house: House) -> MaterializeResult[Any]:
+def report(house: HomeResource) -> MaterializeResult[Any]:
     """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
     from ..report import page  # Altair takes a second to load, and the UI loads this module often.
 

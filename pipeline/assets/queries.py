@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...warehouse.database import Database, Query
+from ...warehouse.storage.database import Database, Query
 
 
 def query(db: Database, name: str, limit: int | None = None) -> Query:

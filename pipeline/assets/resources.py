@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dagster import ConfigurableResource, InitResourceContext
 from pydantic import Field
 
-from ...sources.settings import Settings, load_settings
-from ...warehouse.home import Home
+from ...sources.base.settings import Settings, load_settings
+from ...warehouse.storage.home import Home
 
 
-class House(ConfigurableResource["House"]):
+class HomeResource(ConfigurableResource["HomeResource"]):
     """The folder that holds the archive and the warehouse. A run that uses it is its only writer."""
 
     path: str | None = Field(default=None, description="KERNELHOUSE_HOME")
@@ -21,7 +21,7 @@ class House(ConfigurableResource["House"]):
         return Home(self.path)
 
     @contextmanager
-    def yield_for_execution(self, context: InitResourceContext) -> Iterator["House"]:
+    def yield_for_execution(self, context: InitResourceContext) -> Iterator["HomeResource"]:
         with self.home.writing():
             yield self
 

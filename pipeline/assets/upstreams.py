@@ -16,11 +16,11 @@ from dagster import (
     multi_asset,
 )
 
+from ...sources.base.source import NotConfiguredError, Source
 from ...sources.registry import SOURCES
-from ...sources.source import NotConfiguredError, Source
 from .. import refresh
 from . import metadata
-from .resources import House, Upstreams
+from .resources import HomeResource, Upstreams
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ def _assets(source: Source) -> AssetsDefinition:
             AssetCheckSpec("fetch_complete", asset=staged, description="The last fetch got everything.")
         ],
     )
-    def fetch(context: AssetExecutionContext, house: House, upstreams: Upstreams) -> Iterator[Any]:
+    def fetch(context: AssetExecutionContext, house: HomeResource, upstreams: Upstreams) -> Iterator[Any]:
         try:
             if upstreams.sample and not source.offline:
                 snapshot = refresh.add_sample(house.home, source, context.run.run_id)

@@ -16,13 +16,13 @@ from dagster import (
 from ...sources.cg import BASELINE
 from ...sources.registry import parser_version
 from ...warehouse import markup, schema
-from ...warehouse.database import Database
+from ...warehouse.storage.database import Database
 from .. import refresh
 from . import metadata
+from .charts import cg_charts
 from .kernels import DEVICES
-from .pictures import cg_charts
 from .queries import query
-from .resources import House
+from .resources import HomeResource
 from .upstreams import DAILY, keys
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
             for view, key in VIEWS.items()
         ],
     )
-    def publish(context: AssetExecutionContext, house: House) -> Iterator[Any]:
+    def publish(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
         refresh.publish(house.home)
         with Database(house.home) as db:
             version = metadata.version([parser_version(), *query(db, "contents").column()])

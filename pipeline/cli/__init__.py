@@ -4,26 +4,53 @@ import errno
 import logging
 import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import duckdb
 import typer
 
 from ...warehouse.errors import KernelhouseError
-from . import asking, fleet, loading, output, ranking, reporting, searching, standing, upkeep
+from . import output
+from .options import examples
+
+# Each is a module of this package. `--help` lists them in this order.
+COMMANDS = (
+    "run",
+    "ui",
+    "import_",
+    "withdraw",
+    "bench",
+    "sql",
+    "find",
+    "leaderboard",
+    "records",
+    "changes",
+    "show",
+    "compare",
+    "cite",
+    "score",
+    "target",
+    "report",
+    "export",
+    "rebuild",
+    "verify",
+    "doctor",
+    "fleet",
+)
 
 app = typer.Typer(
     name="kernelhouse",
     help="GPU kernel benchmark results in one DuckDB warehouse that knows which may be compared.",
-    epilog=output.examples("run --sample", "leaderboard L1/004", "find rmsnorm", 'sql "FROM runs LIMIT 5"'),
+    epilog=examples("run --sample", "leaderboard L1/004", "find rmsnorm", 'sql "FROM runs LIMIT 5"'),
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (loading, searching, ranking, asking, standing, reporting, upkeep, fleet):
-    app.add_typer(module.app)
+for command in COMMANDS:
+    app.add_typer(import_module(f".{command}", __name__).app)
 
 
 def _print_version(asked: bool) -> None:

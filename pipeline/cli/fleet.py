@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...warehouse.errors import InputError
-from ...warehouse.home import Home
+from ...warehouse.storage.home import Home
 from . import output
-from .output import examples
+from .options import (
+    examples,
+    listed,
+)
 
 if TYPE_CHECKING:
     from ..fleet.settings import FleetSettings
@@ -61,7 +64,7 @@ def run(
     import multiprocessing
 
     settings = _settings()
-    chosen = list(dict.fromkeys(output.listed(pools))) or settings.pools
+    chosen = list(dict.fromkeys(listed(pools))) or settings.pools
     if unknown := [pool for pool in chosen if pool not in settings.pools]:
         raise InputError(
             f"There is no pool {unknown[0]!r}. KERNELHOUSE_FLEET_POOLS names: {', '.join(settings.pools)}."

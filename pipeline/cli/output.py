@@ -4,48 +4,24 @@ import csv
 import json
 import logging
 import math
+import os
+import shlex
+import shutil
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal
-from enum import StrEnum
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
 import typer
 
 from ...warehouse import markup
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
-class RowsFormat(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
-
-
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print it.")]
-RowsFormatOption = Annotated[RowsFormat, typer.Option("--format", help="How to print it.")]
-GpuOption = Annotated[str | None, typer.Option(help="Only this GPU, such as B200.")]
-SourceOption = Annotated[str | None, typer.Option(help="Only this source, such as kernelbench.")]
-
-
 class ProgressHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         note(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else None)
-
-
-def examples(*commands: str) -> str:
-    """An epilog for `--help`. Click rewraps a paragraph unless it starts with \\b."""
-    return "\n".join(["\b", "Examples:", *(f"  kernelhouse {command}" for command in commands)])
-
-
-def listed(values: Sequence[str] | None) -> list[str]:
-    """The items of an option that may be repeated, and that takes comma-separated lists."""
-    return [item.strip() for value in values or () for item in value.split(",")]
 
 
 def say(text: str = "", colour: str | None = None, *, bold: bool = False) -> None:
@@ -129,6 +105,31 @@ def as_data(names: Sequence[str], rows: Iterable[Sequence[Any]], how: str) -> No
         sys.stdout.write(separator + json.dumps(_plain(dict(zip(keys, row, strict=True)))))
         separator = ",\n "
     print("[]" if separator == "[" else "]")
+
+
+def figures(run: Mapping[str, Any]) -> str:
+    status = None if run["status"] == "passed" else run["status"]
+    score = None if run["score"] is None else f"score {run['score']:g}"
+    return ", ".join(filter(None, (status, markup.duration(run["latency_ns"]), score)))
+
+
+def next_steps(commands: dict[str, str]) -> None:
+    # Outside an activated environment, the bare name would not be found.
+    by_path = Path(sys.argv[0]).name == "kernelhouse" and not shutil.which("kernelhouse")
+    program = (
+        shlex.quote(min(sys.argv[0], os.path.relpath(sys.argv[0]), key=len)) if by_path else "kernelhouse"
+    )
+    width = max(map(len, commands))
+    say("Next:", bold=True)
+    for command, purpose in commands.items():
+        say(f"  {program} {command:<{width}}  {purpose and f'# {purpose}'}".rstrip())
+
+
+def exit_on_failure(failures: Sequence[str]) -> None:
+    for failure in failures:
+        error(failure)
+    if failures:
+        raise typer.Exit(1)
 
 
 def _plain(value: Any) -> Any:

@@ -17,11 +17,11 @@ from dagster import (
 )
 from pydantic import Field
 
-from ...kernels import cuda
+from ...kernels.cg import cuda
 from ...sources.cg import LOCAL
 from .. import refresh, reruns
 from ..assets import kernels, metadata
-from ..assets.resources import House
+from ..assets.resources import HomeResource
 from .executor import ON_A_WORKER
 from .mailbox import Mailbox
 from .settings import load_settings
@@ -91,7 +91,7 @@ def rerun_on_pool(context: AssetExecutionContext, config: PoolRerunConfig) -> It
 
 
 @multi_asset(specs=[_ON_ONE_MACHINE[kernels.STAGED].replace_attributes(deps=[MAILBOX])])
-def collect(context: AssetExecutionContext, house: House) -> Iterator[Any]:
+def collect(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
     # Whichever run they belong to, so that one that failed or was killed strands nothing.
     archived = [
         (pool, reruns.archive_result(house.home, content, context.run.run_id))

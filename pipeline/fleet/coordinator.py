@@ -8,9 +8,9 @@ from typing import Any
 
 from dagster import DagsterInstance, build_reconstructable_job, execute_job
 
-from ...kernels import cli as bench
-from ...warehouse.durable import write_file
-from ...warehouse.home import Home
+from ...kernels.cg import cli as bench
+from ...warehouse.storage.durable import write_file
+from ...warehouse.storage.home import Home
 from ..launch import failures
 from . import assets, definitions
 from .executor import PARTITION_TAG

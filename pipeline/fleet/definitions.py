@@ -9,13 +9,13 @@ from .executor import fleet_executor
 
 rerun_job = define_asset_job(
     "rerun_cg",
-    one_machine.through_to_the_outputs([rerun_on_pool]),
+    one_machine.with_downstream([rerun_on_pool]),
     description="Time the CG solvers on a pool, publish and export. Each partition is a pool.",
     config={"ops": {rerun_on_pool.op.name: {"config": PoolRerunConfig().model_dump()}}},
 )
 collect_job = define_asset_job(
     "collect_reruns",
-    one_machine.through_to_the_outputs([collect]),
+    one_machine.with_downstream([collect]),
     description="Publish the results that workers sent after their run had failed or was killed.",
 )
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import altair as alt
 import vl_convert
 
-from ...warehouse.database import Row
+from ...warehouse.storage.database import Row
 
 Spec = dict[str, Any]
 

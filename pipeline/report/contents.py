@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...warehouse import markup
-from ...warehouse.database import Database, Row
+from ...warehouse.storage.database import Database, Row
 
 # The most rows of each query. Each is ordered so that what a limit drops matters least.
 LIMITS = {"groups": 5_000, "runs": 20_000, "cg_speedups": 3_000, "compile_speedups": 5_000, "evaluations": 50}

@@ -13,9 +13,9 @@ import vl_convert
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...warehouse.database import Database, Row
-from ...warehouse.durable import write_file
-from ...warehouse.home import Home
+from ...warehouse.storage.database import Database, Row
+from ...warehouse.storage.durable import write_file
+from ...warehouse.storage.home import Home
 from . import charts, contents
 
 _HERE = Path(__file__).parent

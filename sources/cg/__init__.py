@@ -1,6 +1,6 @@
 """Conjugate gradient: cgpy's published baseline, and result files of our harness and of `cgbench`."""
 
-from ..source import Source
+from ..base.source import Source
 from . import published, result_files
 from .runs import FAMILY
 

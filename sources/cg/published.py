@@ -6,13 +6,13 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
-from ...warehouse.archive import Snapshot
-from ...warehouse.manifest import nanoseconds
-from ...warehouse.model import Publisher, interval
-from ...warehouse.sink import Sink
-from ..reading import utf8
-from ..rows import rejecting
-from ..source import Visit
+from ...warehouse.model.manifest import nanoseconds
+from ...warehouse.model.runs import Publisher, interval
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
+from ..base.reading import utf8
+from ..base.rows import rejecting
+from ..base.source import FetchContext
 from .runs import Contest, preconditioner
 
 URL = "https://github.com/ThreeMonth03/Conjugate-Gradient-Method-library"
@@ -30,8 +30,8 @@ _CONFIGURATION = re.compile(
 _HARDWARE = {"cpu": "Intel Core i7-13700K", "cuda": "NVIDIA GeForce RTX 2060"}
 
 
-def fetch(visit: Visit) -> None:
-    visit.recorder.add("table", URL, Path(__file__).with_name("baseline-2026-10-17.csv").read_bytes())
+def fetch(context: FetchContext) -> None:
+    context.recorder.add("table", URL, Path(__file__).with_name("baseline-2026-10-17.csv").read_bytes())
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:

@@ -9,15 +9,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ...warehouse import specs
-from ...warehouse.archive import Recorder, Snapshot
-from ...warehouse.canonical import digest
 from ...warehouse.errors import InputError
-from ...warehouse.model import Finding, Publisher, Run, interval
-from ...warehouse.sink import Sink
-from ..reading import Document, parse, utf8
-from ..rows import Finite, Instant, Name, Row, Text, Whole, rejecting
-from ..source import SAMPLE, ImportOptions, Visit
+from ...warehouse.model import specs
+from ...warehouse.model.canonical import digest
+from ...warehouse.model.runs import Finding, Publisher, Run, interval
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Recorder, Snapshot
+from ..base.reading import Document, parse, utf8
+from ..base.rows import Finite, Instant, Name, Row, Text, Whole, rejecting
+from ..base.source import SAMPLE, FetchContext, ImportOptions
 from .bootstrap import FEWEST_ROUNDS, MOST_ROUNDS, Bootstrap
 from .runs import Contest, preconditioner
 
@@ -133,13 +133,13 @@ def sniff(document: Document) -> str | None:
     return ARTIFACT if document.has("schema_version", "spec", "cases") else None
 
 
-def annotate(document: Document, options: ImportOptions, visit: Visit) -> None:
+def annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
     assert isinstance(document.head, dict)
     version = document.head.get("format_version", document.head.get("schema_version"))
     if str(version).strip() not in ("1", "1.0"):
         raise InputError(f"{document.path} has format version {version!r}. Upgrade kernelhouse to read it.")
     if options.host:
-        visit.recorder.options["host"] = options.host
+        context.recorder.options["host"] = options.host
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:

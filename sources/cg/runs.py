@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from ...warehouse import specs
-from ...warehouse.manifest import PROTOCOL, Conditions, instant, named
-from ...warehouse.model import Family, Finding, Group, Interval, Problem, Run
-from .. import opaque, vocabulary
+from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.manifest import PROTOCOL, Conditions, instant, named
+from ...warehouse.model.runs import Family, Finding, Group, Interval, Problem, Run
+from ..base import placeholders
 
 FAMILY = Family(
     name="cg_time_to_solution",
@@ -82,7 +82,9 @@ class Contest:
             named(self.configuration),
         )
         environment = vocabulary.environment(vocabulary.hardware(self.hardware))
-        return Conditions(*opaque.problem(name, {"n": self.size}, "linear-solve"), protocol, environment)
+        return Conditions(
+            *placeholders.problem(name, {"n": self.size}, "linear-solve"), protocol, environment
+        )
 
     def run(
         self,
@@ -107,7 +109,9 @@ class Contest:
         }
         if latency_ns:
             result["timing"] = {"primaryStatistic": "median", "latencyNs": {"median": latency_ns}}
-        implementation = opaque.implementation(self.conditions.operation, candidate, self.version, ["fp64"])
+        implementation = placeholders.implementation(
+            self.conditions.operation, candidate, self.version, ["fp64"]
+        )
         return Run(
             key=f"{self.source}/{external_id}",
             record=self.conditions.record(implementation, result, named(f"{self.case} {candidate}")),

@@ -1,8 +1,8 @@
 """KernelBench: the baseline timings in its repository, and users' own baselines and evaluations."""
 
-from ...warehouse.archive import Snapshot
-from ...warehouse.sink import Sink
-from ..source import Source
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
+from ..base.source import Source
 from . import repository, user_files
 from .problems import PUBLISHER
 

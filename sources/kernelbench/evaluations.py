@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import Field
 
-from ...warehouse import specs
-from ...warehouse.model import Finding
-from ...warehouse.sink import Sink
-from ..reading import REPEATED
-from ..rows import Label, Row, Text, Whole, rejecting
+from ...warehouse.model import specs
+from ...warehouse.model.runs import Finding
+from ...warehouse.model.sink import Sink
+from ..base.reading import REPEATED
+from ..base.rows import Label, Row, Text, Whole, rejecting
 from .timings import Timing
 
 _TASK = re.compile(r"level_([0-9]{1,3})_problem_([0-9]{1,9})")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
-from ..vocabulary import precision
+from ...warehouse.model.vocabulary import precision
 
 MAX_NUMBER = 2**53 - 1
 MAX_ITEMS = 1000

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ...warehouse import specs
-from ...warehouse.canonical import digest_bytes
-from ...warehouse.manifest import OPERATION, WORKLOAD_CASE, Manifest, named
-from ...warehouse.model import Problem, Publisher
-from .. import opaque
+from ...warehouse.model import specs
+from ...warehouse.model.canonical import digest_bytes
+from ...warehouse.model.manifest import OPERATION, WORKLOAD_CASE, Manifest, named
+from ...warehouse.model.runs import Problem, Publisher
+from ..base import placeholders
 from .inputs import Inputs, Tensor, UnknownError, read_inputs
 
 REPOSITORY = "https://github.com/ScalingIntelligence/KernelBench"
@@ -115,7 +115,7 @@ class ProblemFile:
         """Its operation and its workload."""
         if not (self.text and self.code and (inputs := self.code.inputs)):
             code = f" {self.code.digest}" if self.code else ""
-            return opaque.problem(f"KernelBench level{self.level}/{self.number}{code}", {})
+            return placeholders.problem(f"KernelBench level{self.level}/{self.number}{code}", {})
         axes = _axes(inputs)
         operation = OPERATION(
             {

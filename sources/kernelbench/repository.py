@@ -5,17 +5,16 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ...warehouse import specs
-from ...warehouse.archive import Entry, Recorder, Snapshot
-from ...warehouse.canonical import digest_bytes
-from ...warehouse.manifest import IMPLEMENTATION, Conditions, Manifest, instant, named, token
-from ...warehouse.model import Family, Finding, Group, Run
-from ...warehouse.sink import Sink
-from .. import vocabulary
-from ..git import Mirror
-from ..reading import MAX_BYTES
-from ..rows import rejecting, utc_time
-from ..source import SAMPLE, FetchError, Visit
+from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.canonical import digest_bytes
+from ...warehouse.model.manifest import IMPLEMENTATION, Conditions, Manifest, instant, named, token
+from ...warehouse.model.runs import Family, Finding, Group, Run
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import ArchivedFile, Recorder, Snapshot
+from ..base.git import Mirror
+from ..base.reading import MAX_BYTES
+from ..base.rows import rejecting, utc_time
+from ..base.source import SAMPLE, FetchContext, FetchError
 from . import timings
 from .problems import MAX_PROBLEM_BYTES, PUBLISHER, REPOSITORY, ProblemFile
 from .timings import Baseline
@@ -39,9 +38,9 @@ _TIMING_FILE = re.compile(rf"{_TIMINGS}/(?!old/)([^/]+)/(baseline_time_torch[^/]
 _PROBLEM_FILE = re.compile(r"KernelBench/(level[0-9]+/[^/]+\.py)")
 
 
-def fetch(visit: Visit) -> None:
-    mirror, recorder = Mirror(visit.settings.kernelbench_repo, visit.cache), visit.recorder
-    revision = mirror.resolve(visit.settings.kernelbench_revision)
+def fetch(context: FetchContext) -> None:
+    mirror, recorder = Mirror(context.settings.kernelbench_repo, context.cache), context.recorder
+    revision = mirror.resolve(context.settings.kernelbench_revision)
     if mirror.shallow:
         raise FetchError(
             f"{mirror.url} is a shallow clone, whose history cannot say which code each timing measured. "
@@ -57,7 +56,7 @@ def fetch(visit: Visit) -> None:
     changes = {path: mirror.last_change(revision, path) for path in [_TIMINGS, *files]}
     recorder.options |= {"revision": revision, "changes": changes}
     # Problems first: if the fetch is cut short, no timing is left without its code.
-    for commit in visit.track(sorted({revision, *(commit for commit, _ in changes.values())})):
+    for commit in context.track(sorted({revision, *(commit for commit, _ in changes.values())})):
         add_problems(mirror, commit, recorder)
     for path, content in zip(files, mirror.read(list(files.values()), MAX_BYTES), strict=True):
         if content is None:
@@ -114,7 +113,7 @@ class Texts:
 
 @dataclass(frozen=True)
 class _TimingFile:
-    entry: Entry
+    entry: ArchivedFile
     host: str
     name: str
     baselines: list[Baseline]

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from ...warehouse import specs
-from ...warehouse.manifest import PROTOCOL, Manifest, kebab, named, nanoseconds
-from ...warehouse.model import Family, Finding, Interval, interval
-from ...warehouse.sink import Sink
-from ..reading import REPEATED, parse, utf8
-from ..rows import Finite, Label, Milliseconds, Row, Whole, rejecting
-from ..workloads import inconsistent_statistics
+from ...warehouse.model import specs
+from ...warehouse.model.manifest import PROTOCOL, Manifest, kebab, named, nanoseconds
+from ...warehouse.model.runs import Family, Finding, Interval, interval
+from ...warehouse.model.sink import Sink
+from ..base.problems import inconsistent_statistics
+from ..base.reading import REPEATED, parse, utf8
+from ..base.rows import Finite, Label, Milliseconds, Row, Whole, rejecting
 from .problems import REPOSITORY, problem_number
 
 LEVEL = re.compile(r"level[ _]?([0-9]{1,3})", re.IGNORECASE)

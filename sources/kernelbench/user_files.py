@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ...warehouse import specs
-from ...warehouse.archive import Snapshot
-from ...warehouse.canonical import digest
 from ...warehouse.errors import InputError
-from ...warehouse.manifest import UNKNOWN_INSTANT, Conditions, named, token
-from ...warehouse.model import Family, Finding, Group, Run
-from ...warehouse.sink import Sink
-from .. import opaque, vocabulary
-from ..git import Mirror
-from ..reading import Document, parse, utf8
-from ..rows import rejecting
-from ..source import FetchError, ImportOptions, Visit
+from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.canonical import digest
+from ...warehouse.model.manifest import UNKNOWN_INSTANT, Conditions, named, token
+from ...warehouse.model.runs import Family, Finding, Group, Run
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
+from ..base import placeholders
+from ..base.git import Mirror
+from ..base.reading import Document, parse, utf8
+from ..base.rows import rejecting
+from ..base.source import FetchContext, FetchError, ImportOptions
 from . import evaluations, timings
 from .evaluations import Sample
 from .problems import PUBLISHER
@@ -49,8 +49,8 @@ def sniff(document: Document) -> str | None:
     return None
 
 
-def annotate(document: Document, options: ImportOptions, visit: Visit) -> None:
-    recorder = visit.recorder
+def annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
+    recorder = context.recorder
     recorder.options |= options.labels(document)
     if options.precision:
         recorder.options["precision"] = vocabulary.precision(options.precision)
@@ -68,7 +68,7 @@ def annotate(document: Document, options: ImportOptions, visit: Visit) -> None:
     if options.revision:
         recorder.options["revision"] = options.revision
         try:
-            mirror = Mirror(visit.settings.kernelbench_repo, visit.cache)
+            mirror = Mirror(context.settings.kernelbench_repo, context.cache)
             recorder.options["revision"] = commit = mirror.resolve(options.revision)
             add_problems(mirror, commit, recorder)
         except FetchError as error:
@@ -110,7 +110,7 @@ def _run(row: Baseline | Sample, snapshot: Snapshot, texts: Texts, findings: lis
     external_id = f"{host}/{implementation}/level{row.level}/{row.number}"
     result: specs.Result = timings.result(row.timing, row.status, UNKNOWN_INSTANT, f"{name}", external_id)
     conditions = Conditions(*file.manifests, _PROTOCOL, vocabulary.environment(vocabulary.hardware(row.gpu)))
-    program = opaque.implementation(
+    program = placeholders.implementation(
         conditions.operation, implementation, revision, [token(precision)] if precision else []
     )
     facets = {

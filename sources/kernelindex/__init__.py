@@ -1,10 +1,10 @@
 """KernelIndex: its catalog export, which brings GPU MODE and FlashInfer-Bench, and single run manifests."""
 
-from ...warehouse.archive import Snapshot
-from ...warehouse.model import Publisher
-from ...warehouse.sink import Sink
-from ..reading import Document
-from ..source import Source
+from ...warehouse.model.runs import Publisher
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
+from ..base.reading import Document
+from ..base.source import Source
 from . import catalog, lone_manifests
 
 PUBLISHER = Publisher(

@@ -8,14 +8,14 @@ from urllib.parse import urljoin
 
 from pydantic import Field
 
-from ...warehouse import manifest
-from ...warehouse.manifest import Kind, Manifest
-from ...warehouse.model import Finding, Publisher, Run
-from ...warehouse.sink import Sink
-from ..http import Client, is_remote
-from ..reading import lines, parse_reply
-from ..rows import Name, Row, Text, rejecting, why
-from ..source import FetchError, Visit
+from ...warehouse.model import manifest
+from ...warehouse.model.manifest import Kind, Manifest
+from ...warehouse.model.runs import Finding, Publisher, Run
+from ...warehouse.model.sink import Sink
+from ..base.http import Client, is_remote
+from ..base.reading import lines, parse_reply
+from ..base.rows import Name, Row, Text, rejecting, why
+from ..base.source import FetchContext, FetchError
 from .indexed import Indexed, expect, verified
 
 FORMAT = "KernelIndex catalog (.jsonl.zst)"
@@ -66,10 +66,10 @@ class CatalogRun(Row):
     retractionReason: Text | None = None
 
 
-def fetch(visit: Visit) -> None:
-    with Client(visit.settings) as client:
-        pointer_url, content = client.read(visit.settings.kernelindex_url)
-        visit.recorder.add("pointer", pointer_url, content)
+def fetch(context: FetchContext) -> None:
+    with Client(context.settings) as client:
+        pointer_url, content = client.read(context.settings.kernelindex_url)
+        context.recorder.add("pointer", pointer_url, content)
         try:
             pointer = Pointer.model_validate(parse_reply(content))
             location = urljoin(pointer_url, pointer.url)
@@ -82,7 +82,7 @@ def fetch(visit: Visit) -> None:
             if hashlib.sha256(catalog).hexdigest() != pointer.sha256.lower().removeprefix("sha256:"):
                 raise ValueError("its SHA-256 is not the one that latest.json gives")
 
-        visit.recorder.add("catalog", *client.read(location, check))
+        context.recorder.add("catalog", *client.read(location, check))
 
 
 def read(content: bytes, url: str, sink: Sink) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ...warehouse import specs
-from ...warehouse.canonical import canonical
-from ...warehouse.manifest import (
+from ...warehouse.model import specs
+from ...warehouse.model.canonical import canonical
+from ...warehouse.model.manifest import (
     API_VERSION,
     UNKNOWN_INSTANT,
     Kind,
@@ -17,11 +17,11 @@ from ...warehouse.manifest import (
     comparison_key,
     instant,
 )
-from ...warehouse.model import Family, Group, Interval, Problem, Run, interval
-from ..http import is_remote
-from ..rows import Name, Row, Text, utc_time
+from ...warehouse.model.runs import Family, Group, Interval, Problem, Run, interval
+from ..base.http import is_remote
+from ..base.problems import describe, inconsistent_statistics
+from ..base.rows import Name, Row, Text, utc_time
 from ..sol import leaderboard as sol
-from ..workloads import describe, inconsistent_statistics
 
 _NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...warehouse import manifest
-from ...warehouse.sink import Sink
-from ..reading import parse, utf8
-from ..rows import rejecting
+from ...warehouse.model import manifest
+from ...warehouse.model.sink import Sink
+from ..base.reading import parse, utf8
+from ..base.rows import rejecting
 from .indexed import Indexed, verified
 
 FORMAT = "KernelIndex run manifest"

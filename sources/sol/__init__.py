@@ -1,8 +1,8 @@
 """NVIDIA's SOL-ExecBench: the leaderboard's API, and the trace files of its command."""
 
-from ...warehouse.archive import Snapshot
-from ...warehouse.sink import Sink
-from ..source import Source
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
+from ..base.source import Source
 from . import crawl, leaderboard, traces
 from .definitions import PUBLISHER
 

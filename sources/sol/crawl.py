@@ -4,11 +4,11 @@ import json
 from typing import TypeVar
 from urllib.parse import quote
 
-from ...warehouse.archive import Entry, Recorder
-from ..http import Client, HostDownError, StatusError, public
-from ..rows import Row, why
-from ..settings import Settings
-from ..source import SAMPLE, FetchError, Visit
+from ...warehouse.model.snapshots import ArchivedFile, Recorder
+from ..base.http import Client, HostDownError, StatusError, public
+from ..base.rows import Row, why
+from ..base.settings import Settings
+from ..base.source import SAMPLE, FetchContext, FetchError
 from .replies import STACKS, Board, Definition, ListedKernel, Listing, Page, data
 
 PAGE_SIZE = 50
@@ -18,17 +18,17 @@ _FAILURES_IN_A_ROW = 3
 Reply = TypeVar("Reply", bound=Row)
 
 
-def fetch(visit: Visit) -> None:
-    with Client(visit.settings, visit.settings.sol_token) as client:
-        crawl, failures = _Crawl(visit, client), 0
-        for kernel in visit.track(crawl.get(Listing, "listing", "/kernels").kernels):
+def fetch(context: FetchContext) -> None:
+    with Client(context.settings, context.settings.sol_token) as client:
+        crawl, failures = _Crawl(context, client), 0
+        for kernel in context.track(crawl.get(Listing, "listing", "/kernels").kernels):
             try:
                 crawl.kernel(kernel)
                 failures = 0
             except HostDownError:
                 raise
             except FetchError as error:
-                visit.recorder.errors.append(f"Kernel {kernel.id}: {error}")
+                context.recorder.errors.append(f"Kernel {kernel.id}: {error}")
                 if (failures := failures + 1) == _FAILURES_IN_A_ROW:
                     raise FetchError(f"Gave up after {failures} kernels in a row failed.") from None
 
@@ -41,11 +41,11 @@ def sample(recorder: Recorder) -> None:
 
 
 class _Crawl:
-    def __init__(self, visit: Visit, client: Client) -> None:
-        self._visit, self._recorder, self._client = visit, visit.recorder, client
-        self._base = visit.settings.sol_url.rstrip("/")
+    def __init__(self, context: FetchContext, client: Client) -> None:
+        self._context, self._recorder, self._client = context, context.recorder, client
+        self._base = context.settings.sol_url.rstrip("/")
         self._submissions_are_open = True
-        self._earlier = visit.interrupted.parts() if visit.interrupted else {}
+        self._earlier = context.interrupted.parts() if context.interrupted else {}
 
     def get(self, model: type[Reply], name: str, path: str, part: str = "") -> Reply:
         """Fetch, archive, and only then validate."""
@@ -94,9 +94,9 @@ class _Crawl:
                     if error.status not in (400, 404, 422):
                         raise
 
-    def _resume(self, kernel: ListedKernel, boards: list[Entry]) -> bool:
+    def _resume(self, kernel: ListedKernel, boards: list[ArchivedFile]) -> bool:
         """Reuse what an interrupted fetch got of this kernel, if its boards and count have not moved."""
-        earlier, interrupted = self._earlier.get(str(kernel.id), []), self._visit.interrupted
+        earlier, interrupted = self._earlier.get(str(kernel.id), []), self._context.interrupted
         if not (
             interrupted
             and earlier

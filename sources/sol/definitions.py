@@ -4,11 +4,11 @@ import hashlib
 import json
 import re
 
-from ...warehouse import specs
-from ...warehouse.manifest import OPERATION, WORKLOAD_SUITE, Manifest, kebab, named
-from ...warehouse.model import Problem, Publisher
-from ..vocabulary import DTYPES
-from ..workloads import describe
+from ...warehouse.model import specs
+from ...warehouse.model.manifest import OPERATION, WORKLOAD_SUITE, Manifest, kebab, named
+from ...warehouse.model.runs import Problem, Publisher
+from ...warehouse.model.vocabulary import DTYPES
+from ..base.problems import describe
 from .replies import Argument, Axis, Definition
 
 PUBLISHER = Publisher(

@@ -5,16 +5,22 @@ from enum import IntEnum
 from statistics import geometric_mean
 from typing import Any
 
-from ...warehouse import specs
-from ...warehouse.archive import Entry as Archived
-from ...warehouse.archive import Snapshot
-from ...warehouse.manifest import IMPLEMENTATION, PROTOCOL, Conditions, Manifest, instant, named, nanoseconds
-from ...warehouse.model import Family, Finding, Group, Problem, Run, interval
-from ...warehouse.sink import EVERY_ENDPOINT, Sink
-from .. import vocabulary
-from ..rows import rejecting, why
+from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.manifest import (
+    IMPLEMENTATION,
+    PROTOCOL,
+    Conditions,
+    Manifest,
+    instant,
+    named,
+    nanoseconds,
+)
+from ...warehouse.model.runs import Family, Finding, Group, Problem, Run, interval
+from ...warehouse.model.sink import EVERY_ENDPOINT, Sink
+from ...warehouse.model.snapshots import ArchivedFile, Snapshot
+from ..base.rows import rejecting, why
 from . import definitions
-from .replies import STACKS, Board, BoardRow, Definition, Entry, Page, ReferenceLine, Submission, data
+from .replies import STACKS, Board, BoardRow, Definition, Page, ReferenceLine, Result, Submission, data
 
 FAMILY = Family(
     name="sol_execbench_leaderboard",
@@ -66,7 +72,7 @@ class _Kernel:
         self._problem = definitions.problem(definition, self._operation, self._suite)
         self._contests: dict[tuple[str | None, str | None], _Contest] = {}
 
-    def read(self, snapshot: Snapshot, entries: Sequence[Archived]) -> None:
+    def read(self, snapshot: Snapshot, entries: Sequence[ArchivedFile]) -> None:
         definition, sink = self._definition, self._sink
         sink.problem(self._problem)
         variable = [name.lower() for name, axis in definition.axes.items() if axis.type == "var"]
@@ -195,7 +201,7 @@ class _Contest:
 
     def run(
         self,
-        row: Entry,
+        row: Result,
         submission_id: int,
         status: specs.Status,
         url: str,
@@ -213,7 +219,7 @@ class _Contest:
             raise ValueError("sol_score should be a number, as the submission passed")
         observed_at = row.finished_at or row.submitted_at
         metadata = {"name": f"sol-submission-{submission_id}"}
-        # Unchecked, for speed: every value in these two has passed `Entry` or another manifest.
+        # Unchecked, for speed: every value in these two has passed `Result` or another manifest.
         implementation = IMPLEMENTATION.unchecked(
             {
                 "projectRevision": {"version": f"submission-{submission_id}"},

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..reading import parse_reply
-from ..rows import Finite, Instant, Milliseconds, Name, Row, Text, Whole
+from ..base.reading import parse_reply
+from ..base.rows import Finite, Instant, Milliseconds, Name, Row, Text, Whole
 
 STACKS = ("v1.1", "v1.0")
 Gpu = Annotated[Name, Field(max_length=90)]
@@ -79,7 +79,7 @@ class ReferenceLine(Row):
     sol_score: Finite | None = None
 
 
-class Entry(Row):
+class Result(Row):
     """What a board's row and a submission have in common."""
 
     username: Text
@@ -92,14 +92,14 @@ class Entry(Row):
     finished_at: Instant | None = None
 
 
-class BoardRow(Entry):
+class BoardRow(Result):
     unused = "user_id sol_score_diff is_reference"
 
     id: Whole = Field(alias="submission_id")
     rank: Annotated[Whole, Field(gt=0)]
 
 
-class Submission(Entry):
+class Submission(Result):
     unused = """type user_id kernel_id kernel_name kernel_title collection_id collection_submission_id
         collection_title benchmark_results worker_id disqualification_source disqualified_at error_log
         original_filename submission_mode"""

@@ -7,16 +7,16 @@ from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator
 
-from ...warehouse import specs
-from ...warehouse.archive import Snapshot
-from ...warehouse.canonical import digest
-from ...warehouse.manifest import PROTOCOL, Conditions, instant, named, nanoseconds, token
-from ...warehouse.model import Family, Group, Problem, Run, interval
-from ...warehouse.sink import Sink
-from .. import opaque, vocabulary
-from ..reading import Document, records
-from ..rows import Label, Milliseconds, Name, Row, Whole, rejecting, utc_time, zoned_time
-from ..source import ImportOptions, Visit
+from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.canonical import digest
+from ...warehouse.model.manifest import PROTOCOL, Conditions, instant, named, nanoseconds, token
+from ...warehouse.model.runs import Family, Group, Problem, Run, interval
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
+from ..base import placeholders
+from ..base.reading import Document, records
+from ..base.rows import Label, Milliseconds, Name, Row, Whole, rejecting, utc_time, zoned_time
+from ..base.source import FetchContext, ImportOptions
 from .definitions import PUBLISHER, lowered
 
 FORMAT = "SOL-ExecBench trace (JSON Lines)"
@@ -88,8 +88,8 @@ def sniff(document: Document) -> str | None:
     return FORMAT if isinstance(first, dict) and {"definition", "workload"} <= first.keys() else None
 
 
-def annotate(document: Document, options: ImportOptions, visit: Visit) -> None:
-    visit.recorder.options |= options.labels(document)
+def annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
+    context.recorder.options |= options.labels(document)
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
@@ -134,7 +134,7 @@ def _run(trace: Trace, name: str, host: str, url: str, occurrences: Counter[str]
         "externalId": external_id,
         "metrics": metrics,
     }
-    operation, workload = opaque.problem(
+    operation, workload = placeholders.problem(
         trace.definition, {token(axis): value for axis, value in axes.items()}
     )
     software: specs.Software = {"libraries": {token(library): v[:100] for library, v in libraries.items()}}
@@ -152,7 +152,7 @@ def _run(trace: Trace, name: str, host: str, url: str, occurrences: Counter[str]
     problem = Problem(source=PUBLISHER.name, benchmark=trace.definition, variant=workload.digest, axes=axes)
     return Run(
         key=f"{PUBLISHER.name}/{external_id}",
-        record=conditions.record(opaque.implementation(operation, solution), result, named(solution)),
+        record=conditions.record(placeholders.implementation(operation, solution), result, named(solution)),
         group=Group(FAMILY, facets, problem, gpu, f"trace on {host}, {gpu or 'unknown GPU'}, {case}"),
         external_id=external_id,
         implementation=solution,

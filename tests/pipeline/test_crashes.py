@@ -11,7 +11,7 @@ import time
 import made_up
 from fake_sol import kernel, submission
 
-from kernelhouse.warehouse.archive import Archive
+from kernelhouse.warehouse.storage.archive import Archive
 
 RUN = ("run", "--only", "sol-execbench,kernelbench")
 DIGESTS = "SELECT run_digest FROM runs"

@@ -13,7 +13,7 @@ from fake_sol import FakeSol, submission
 from playwright.sync_api import expect
 
 from kernelhouse.pipeline.report import contents
-from kernelhouse.warehouse.database import Database
+from kernelhouse.warehouse.storage.database import Database
 
 HOSTILE = '</script><script>alert(1)</script><img src="http://127.0.0.1:9/x" onerror=alert(2)><!--'
 PHONE = {"width": 375, "height": 700}

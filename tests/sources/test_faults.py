@@ -8,7 +8,7 @@ import time
 import pytest
 from fake_sol import FakeSol, submission
 
-from kernelhouse.sources import http
+from kernelhouse.sources.base import http
 
 TOKEN = "s3cret-t0ken-value"
 RUNS = "SELECT run_digest, listed FROM runs ORDER BY ALL"

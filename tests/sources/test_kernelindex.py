@@ -36,7 +36,7 @@ def test_scores_in_seconds_rank_lowest_first_and_are_no_latency(house, sol, rows
 
 
 def test_a_catalog_with_the_wrong_hash_or_a_local_address_is_refused(house, sol, rows, tmp_path, monkeypatch):
-    monkeypatch.setattr("kernelhouse.sources.http.ATTEMPTS", 2)
+    monkeypatch.setattr("kernelhouse.sources.base.http.ATTEMPTS", 2)
     assert "SHA-256" in serve(house, sol, catalog(rows), sha256="0" * 64).errors[0]
     local = write(tmp_path / "catalog.zst", catalog(rows))
     assert "not a web address" in serve(house, sol, catalog(rows), url=local.as_uri()).errors[0]

@@ -14,15 +14,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from made_up import write
 
-from kernelhouse.sources import reading
+from kernelhouse.sources.base import reading
+from kernelhouse.sources.base.rows import utc_time
+from kernelhouse.sources.base.settings import load_settings
+from kernelhouse.sources.base.source import FetchContext, ImportOptions
 from kernelhouse.sources.kernelbench.problems import ProblemFile
 from kernelhouse.sources.registry import SOURCES
-from kernelhouse.sources.rows import utc_time
-from kernelhouse.sources.settings import load_settings
-from kernelhouse.sources.source import ImportOptions, Visit
-from kernelhouse.warehouse.archive import Archive
 from kernelhouse.warehouse.errors import InputError
-from kernelhouse.warehouse.sink import Sink
+from kernelhouse.warehouse.model.sink import Sink
+from kernelhouse.warehouse.storage.archive import Archive
 
 DOCUMENTS = {
     "baseline": made_up.baseline(1.5, 2.5),
@@ -69,7 +69,7 @@ def read(content, folder):
     (source, kind), *_ = known
     recorder = Archive(folder / "archive").record(source.name, "import", "test", format=kind)
     recorder.add("file", "file", content)
-    source.annotate(document, ImportOptions(level=1), Visit(load_settings(), recorder, folder))
+    source.annotate(document, ImportOptions(level=1), FetchContext(load_settings(), recorder, folder))
     return normalized(source, recorder.draft(), folder / "staged")
 
 

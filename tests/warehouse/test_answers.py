@@ -7,7 +7,7 @@ from driver import House
 from fake_sol import FakeSol, submission
 
 from kernelhouse.warehouse import InputError, Warehouse, schema
-from kernelhouse.warehouse.database import Database
+from kernelhouse.warehouse.storage.database import Database
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import rfc8785
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from kernelhouse.warehouse.canonical import canonical
+from kernelhouse.warehouse.model.canonical import canonical
 
 NUMBERS = (
     st.floats(allow_nan=False, allow_infinity=False)

@@ -16,8 +16,10 @@ from made_up import write
 
 from kernelhouse.pipeline import refresh
 from kernelhouse.sources.registry import normalize
-from kernelhouse.warehouse import Warehouse, export, schema, staging
-from kernelhouse.warehouse.archive import Archive
+from kernelhouse.warehouse import Warehouse, schema
+from kernelhouse.warehouse.build import export
+from kernelhouse.warehouse.storage import staging
+from kernelhouse.warehouse.storage.archive import Archive
 
 
 def contents(folder):

@@ -1,0 +1,1 @@
+"""Conjugate gradient: its problems, solvers and peers."""

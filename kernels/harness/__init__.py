@@ -1,0 +1,1 @@
+"""Timing workloads in fresh processes, with result files that can be resumed."""

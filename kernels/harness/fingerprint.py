@@ -1,0 +1,15 @@
+"""Digests of source code, which tie a timing or a compiled cache to the code that made it."""
+
+import hashlib
+from pathlib import Path
+
+_SOURCES = {".py", ".cu", ".cuh", ".h"}
+
+
+def source_digest(folder: Path = Path(__file__).parent.parent) -> str:
+    """The SHA-256 of every Python and CUDA source under `folder`: the same in a checkout and a wheel."""
+    digest = hashlib.sha256()
+    sources = (path for path in folder.rglob("*") if path.suffix in _SOURCES)
+    for name in sorted(path.relative_to(folder).as_posix() for path in sources):
+        digest.update(f"{name}\0".encode() + (folder / name).read_bytes().replace(b"\r\n", b"\n") + b"\0")
+    return digest.hexdigest()

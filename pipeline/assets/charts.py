@@ -1,0 +1,29 @@
+"""Charts of the CG speed-ups, as metadata for the UI."""
+
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any
+
+from dagster import MetadataValue
+
+from ...warehouse.storage.database import Database, Row
+from ..report import contents
+
+# A picture is stored with every materialization. The report has every configuration.
+_MOST = 2
+
+
+def cg_charts(db: Database, **wanted: Any) -> dict[str, MetadataValue[Any]]:
+    """The first configurations of the foremost campaign whose rows have the `wanted` values."""
+    rows = [row for row in contents.rows(db, "cg_speedups") if wanted.items() <= row.items()]
+    campaign = [row for row in rows if row["campaign"] == rows[0]["campaign"]]
+    setups = islice(groupby(campaign, itemgetter("configuration", "candidate")), _MOST)
+    pictures = [_picture(list(setup)) for _, setup in setups]
+    return {"chart": MetadataValue.md("\n\n".join(pictures))} if pictures else {}
+
+
+def _picture(rows: list[Row]) -> str:
+    from ..report import charts  # Altair takes a second to load, and the UI loads this module often.
+
+    title = "{candidate} against its peers, on {host} ({hardware})".format_map(rows[0])
+    return f"![CG speed-ups]({charts.cg_picture(rows, title, subtitle=rows[0]['configuration'])})"

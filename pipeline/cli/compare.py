@@ -1,0 +1,72 @@
+"""`kernelhouse compare`"""
+
+from typing import Annotated
+
+import typer
+
+from ...warehouse.queries import comparing, lookup
+from ...warehouse.storage.database import Database, Row
+from ...warehouse.storage.home import Home
+from . import output
+from .options import RUN_HELP, Format, FormatOption, examples
+from .output import say, short
+
+app = typer.Typer()
+INCOMPARABLE = 3
+_BASES = {
+    "paired bootstrap": "a 95% bootstrap over the rounds that they shared",
+    "reported spread": "the spread that the source reports",
+    "rounding": "the source's rounding",
+    "stated noise": "the noise that the harness's authors state",
+}
+
+
+@app.command(epilog=examples("compare submission/35829 submission/21987"))
+def compare(
+    a: Annotated[str, typer.Argument(metavar="RUN_A", help=RUN_HELP)],
+    b: Annotated[str, typer.Argument(metavar="RUN_B", help=RUN_HELP)],
+    how: FormatOption = Format.TABLE,
+) -> None:
+    """Say whether one run is really faster than another.
+
+    The verdict on A is faster, slower, tie or incomparable (exit status 3).
+    """
+    with Database(Home()) as db:
+        versions = [lookup.run_version(db, name) for name in (a, b)]
+        [result] = comparing.compare_versions(db, *versions).rows()
+        if how == Format.JSON:
+            output.as_json(result)
+        else:
+            for side, version in zip("AB", versions, strict=True):
+                [run] = db.sql(f"FROM core.results WHERE version = {version:d}").rows()
+                what = f"{run['implementation']} on {run['benchmark']}"
+                say(f"{side}  {short(run['run_digest'])}  {what}: {output.figures(run)}")
+            _print_verdict(result)
+    if result["verdict"] == "incomparable":
+        raise typer.Exit(INCOMPARABLE)
+
+
+def _print_verdict(result: Row) -> None:
+    if result["verdict"] == "incomparable":
+        say(f"incomparable: {result['reason']}", "yellow", bold=True)
+        if differences := result["differences"]:
+            output.table(
+                [{"facet": d["facet"], "A": d["a"] or "(none)", "B": d["b"] or "(none)"} for d in differences]
+            )
+        return
+    say(f"{result['verdict']}: A takes {result['ratio']:#.3g} times as long as B", bold=True)
+    basis = _BASES.get(result["interval_basis"], "nothing: the source gives no spread")
+    work = {
+        True: "the same iterations, matvecs and restarts",
+        False: "their iterations, matvecs or restarts differ",
+    }
+    difference = result["score_difference"]
+    output.fields(
+        {
+            "interval": f"{result['ratio_low']:#.4g} to {result['ratio_high']:#.4g}, from {basis}",
+            "score": None
+            if difference is None
+            else f"{difference:+.6f} (A less B; the board ranks by score)",
+            "work": work.get(result["same_work"]),
+        }
+    )

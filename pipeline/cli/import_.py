@@ -1,0 +1,108 @@
+"""`kernelhouse import`"""
+
+import shlex
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...warehouse.queries.imports import import_notes
+from ...warehouse.storage.database import Database
+from ...warehouse.storage.home import Home
+from . import output
+from .options import examples
+from .output import say
+
+if TYPE_CHECKING:
+    from ..importing import Imported
+
+app = typer.Typer()
+_SHOWN = 5
+_NEXT_AFTER_IMPORT = {
+    "KernelBench evaluation": "score {name}",
+    "SOL-ExecBench trace": 'sql "FROM sol_trace_cases"',
+    "CG result": 'sql "SELECT host, case_name, peer, speedup FROM cg_speedups"',
+}
+
+
+@app.command(
+    "import",
+    epilog=examples(
+        "import runs/my-run --level 1 --precision fp32",
+        "import trace.jsonl --name my-kernel",
+        "import h100.json",
+    ),
+)
+def import_(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Files, or folders to search.", readable=False)
+    ],
+    name: Annotated[
+        str | None, typer.Option(help="What to call the results. Default: the folder's name.")
+    ] = None,
+    host: Annotated[
+        str | None, typer.Option(help="The machine that measured them. Default: the folder's name.")
+    ] = None,
+    level: Annotated[
+        int | None, typer.Option(min=1, max=999, help="The KernelBench level that an evaluation covers.")
+    ] = None,
+    revision: Annotated[
+        str | None,
+        typer.Option(help="The KernelBench commit that was used. It gives the problems their shapes."),
+    ] = None,
+    precision: Annotated[str | None, typer.Option(help="The precision that was used, such as fp32.")] = None,
+) -> None:
+    """Import result files, whatever their format, and publish.
+
+    It reads KernelBench baselines and evaluations, SOL-ExecBench traces, PyC files, CG result files, and
+    KernelIndex manifests and catalogs. Importing a file twice adds nothing.
+    """
+    from ...sources.base.settings import load_settings
+    from ...sources.base.source import ImportOptions
+    from .. import importing, refresh
+
+    home, options = Home(), ImportOptions(name, host, level, revision, precision)
+    with home.writing():
+        outcome = importing.import_paths(home, paths, options, load_settings(), uuid.uuid4().hex)
+        refresh.publish(home)
+    with Database(home) as db:
+        for file in outcome.files:
+            _print_imported(file)
+        if passed_over := [str(path) for path in outcome.passed_over]:
+            more = f" and {len(passed_over) - 2 * _SHOWN} more" if len(passed_over) > 2 * _SHOWN else ""
+            say(f"Passed over, being of no known format: {', '.join(passed_over[: 2 * _SHOWN])}{more}")
+        names = [file.staged.snapshot.options.get("name", "") for file in outcome.files]
+        for verdict in import_notes(db, names):
+            say(verdict)
+    commands = {
+        command.format(name=shlex.quote(name)): ""
+        for file, name in zip(outcome.files, names, strict=True)
+        for kind, command in _NEXT_AFTER_IMPORT.items()
+        if file.staged.snapshot.options["format"].startswith(kind)
+    }
+    ids = " ".join(dict.fromkeys(file.staged.snapshot.id for file in outcome.files))
+    output.next_steps(commands | {"changes": "what it brought", f"withdraw {ids}": "undo it"})
+    output.exit_on_failure(outcome.failures)
+
+
+def _print_imported(file: "Imported") -> None:
+    staged, snapshot = file.staged, file.staged.snapshot
+    declared = [
+        f"{key} {snapshot.options[key]}"
+        for key in ("name", "host", "level", "revision", "precision")
+        if key in snapshot.options
+    ]
+    rejected = f", {staged.reject_count:,} rejected" if staged.reject_count else ""
+    say(f"{file.path}: {snapshot.options['format']}", bold=True)
+    say(f"  {staged.records:,} runs{rejected}" + (f"; {', '.join(declared)}" if declared else ""))
+    for note in file.notes:
+        say(f"  {note}")
+    # The view `notices` lists the candidates that could not run, which is no fault of the file.
+    for notice in [notice for notice in staged.notices if notice["kind"] != "ineligible"][:_SHOWN]:
+        output.note(f"  {notice['kind']}: {notice['detail']}", "yellow")
+    for reject in staged.rejects[:_SHOWN]:
+        place = reject["locator"].removeprefix(snapshot.entries[0].url).strip()
+        output.note(f"  rejected {file.path.name} {place}: {reject['reason']}", "yellow")
+    if staged.reject_count > _SHOWN:
+        output.note("  The view `rejects` has the rest.", "yellow")

@@ -1,0 +1,42 @@
+"""Arguments and options that several commands share, and the examples in `--help`."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+class RowsFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print it.")]
+RowsFormatOption = Annotated[RowsFormat, typer.Option("--format", help="How to print it.")]
+GpuOption = Annotated[str | None, typer.Option(help="Only this GPU, such as B200.")]
+SourceOption = Annotated[str | None, typer.Option(help="Only this source, such as kernelbench.")]
+RUN_HELP = "A digest, a unique prefix of one, or an external id."
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)]
+ProblemArgument = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="TEXT", help="A problem's name or part of it, a label such as L1/004, or a group key."
+    ),
+]
+
+
+def examples(*commands: str) -> str:
+    """An epilog for `--help`. Click rewraps a paragraph unless it starts with \\b."""
+    return "\n".join(["\b", "Examples:", *(f"  kernelhouse {command}" for command in commands)])
+
+
+def listed(values: Sequence[str] | None) -> list[str]:
+    """The items of an option that may be repeated, and that takes comma-separated lists."""
+    return [item.strip() for value in values or () for item in value.split(",")]

@@ -1,0 +1,52 @@
+"""`kernelhouse records`"""
+
+from itertools import groupby
+
+import typer
+
+from ...warehouse.markup import duration
+from ...warehouse.queries import history, lookup
+from ...warehouse.storage.database import Database
+from ...warehouse.storage.home import Home
+from . import output
+from .options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
+from .output import say, short
+
+app = typer.Typer()
+
+
+@app.command(epilog=examples("records L1/004"))
+def records(
+    text: ProblemArgument,
+    gpu: GpuOption = None,
+    source: SourceOption = None,
+    how: RowsFormatOption = RowsFormat.TABLE,
+) -> None:
+    """Show who led a problem's boards, and when."""
+    with Database(Home()) as db:
+        groups = lookup.one_problem(db, " ".join(text), gpu, source)
+        query = history.records(db, groups)
+        if how != RowsFormat.TABLE:
+            return output.as_data(*query.table(), how)
+        rows = query.rows()
+    if not rows:
+        say(f"Nothing is ranked for {groups[0]['benchmark']}.")
+    for (benchmark, title, _), leaders in groupby(
+        rows, lambda row: (row["benchmark"], row["title"], row["group_key"])
+    ):
+        say(f"{benchmark}: {title}", bold=True)
+        shown = [
+            {
+                "from": f"{row['observed_at']:%Y-%m-%d}" if row["observed_at"] else "undated",
+                "until": f"{row['held_until']:%Y-%m-%d}" if row["held_until"] else "now",
+                "implementation": row["implementation"],
+                "score": row["score"],
+                "time": duration(row["time_ns"]),
+                "id": row["external_id"],
+                "digest": short(row["run_digest"]),
+            }
+            for row in leaders
+        ]
+        output.table(shown, right=("time",))
+        say()
+    return None

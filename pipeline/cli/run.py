@@ -1,0 +1,74 @@
+"""`kernelhouse run`"""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...warehouse.queries import boards, overview
+from ...warehouse.storage.database import Database
+from ...warehouse.storage.home import Home
+from . import output
+from .leaderboard import print_boards
+from .options import examples, listed
+from .output import say
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+
+
+@app.command(epilog=examples("run --sample", "run", "run --only sol-execbench,kernelbench"))
+def run(
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME,...",
+            help="Only these of sol-execbench, kernelbench, pyc, kernelindex, cg-baseline and cg-local.",
+        ),
+    ] = None,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Load the bundled sample, and use no network.")
+    ] = False,
+) -> None:
+    """Fetch every source, rerun the CG solvers and publish.
+
+    This is the whole Dagster job, so it also writes a Parquet snapshot and the report.
+    """
+    from ...sources.base.settings import load_settings
+    from .. import launch
+
+    load_settings()  # A bad setting is refused once, before any step meets it.
+    home = Home()
+    failures = launch.run(home, listed(only), sample)
+    if home.database.exists():
+        _print_summary(home, sample)
+    output.exit_on_failure(failures)
+
+
+def _print_summary(home: Home, sample: bool) -> None:
+    with Database(home) as db:
+        say()
+        output.table(overview.runs_by_source(db))
+        say()
+        if not (group := overview.fullest_group(db)):
+            return
+        rows = boards.leaderboard(db, [group]).rows()
+        if sample:
+            print_boards(db, rows, group["benchmark"])
+    digests = [output.short(row["run_digest"]) for row in (rows[0], rows[min(1, len(rows) - 1)])]
+    output.next_steps(
+        {
+            **(
+                {"run": "fetch the live leaderboards; the sample gives way"}
+                if sample
+                else {"changes": "what this run brought"}
+            ),
+            "ui": "open the Dagster UI",
+            "find rmsnorm": "search every source",
+            f"leaderboard {shlex.quote(group['name'])}": "one problem's boards",
+            f"compare {' '.join(digests)}": "is the difference real?",
+            "report report.html": "one page to browse it all",
+        }
+    )

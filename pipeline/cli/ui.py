@@ -1,0 +1,21 @@
+"""`kernelhouse ui`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...warehouse.storage.home import Home
+from .options import examples
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+
+
+@app.command(epilog=examples("ui", "ui --port 3001"))
+def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000) -> None:
+    """Open the Dagster UI, which shows command-line runs too."""
+    from .. import instance
+
+    instance.serve(Home(), port)

@@ -1,0 +1,33 @@
+"""`kernelhouse withdraw`"""
+
+import uuid
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...warehouse.storage.home import Home
+from .options import examples
+from .output import say
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+
+
+@app.command(epilog=examples("withdraw my-run", "withdraw runs/my-run/eval_results.json"))
+def withdraw(
+    targets: Annotated[
+        list[str], typer.Argument(metavar="IMPORT...", help="An import's name or path, or any snapshot's id.")
+    ],
+) -> None:
+    """Undo a mistaken import. The archive keeps its bytes, and a withdrawal can itself be withdrawn."""
+    from .. import importing, refresh
+
+    home = Home()
+    with home.writing():
+        withdrawn, withdrawal = importing.withdraw(home, targets, uuid.uuid4().hex)
+        refresh.publish(home)
+    for snapshot in withdrawn:
+        say(f"Withdrew {snapshot.id}: {snapshot.entries[0].url if snapshot.entries else snapshot.mode}")
+    say(f"To undo this, withdraw {withdrawal.id}.")

@@ -1,0 +1,5 @@
+"""PyC: best times of Hopper GEMM kernels."""
+
+from .suite import SOURCE
+
+__all__ = ["SOURCE"]

@@ -1,0 +1,206 @@
+"""PyC's kernel suite: best times of Hopper GEMM kernels, in the file that its results page loads."""
+
+import math
+import re
+from collections import Counter
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.canonical import digest
+from ...warehouse.model.manifest import PROTOCOL, UNKNOWN_INSTANT, Conditions, named, nanoseconds, token
+from ...warehouse.model.runs import Family, Finding, Group, Problem, Publisher, Run, interval
+from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Recorder, Snapshot
+from ..base import placeholders
+from ..base.http import Client
+from ..base.reading import Document, parse, utf8
+from ..base.rows import Finite, Label, Milliseconds, Name, Row, rejecting, tidy, why
+from ..base.source import SAMPLE, FetchContext, FetchError, NotConfiguredError, Source
+
+FORMAT = "PyC kernel suite (kernel-suite-latest.json)"
+PUBLISHER = Publisher(
+    name="pyc",
+    title="PyC kernel suite",
+    url="https://github.com/DarkStarStrix/PyC",
+    licence="Apache-2.0",
+    credit="PyC (DarkStarStrix/PyC)",
+)
+FAMILY = Family(
+    name="pyc_kernel_suite",
+    description="The best time of a GEMM kernel under PyC's harness.",
+    facets=("shape", "precision", "architecture"),
+    optional_facets=("lane",),
+)
+ROUNDING_MS = 0.0005
+_PROTOCOL = PROTOCOL(
+    {
+        "harness": {"name": "PyC kernel harness", "repository": "https://github.com/DarkStarStrix/PyC"},
+        "measurement": {"timer": "harness_reported", "primaryStatistic": "min"},
+        "comparability": {"family": FAMILY.name},
+    },
+    named("PyC kernel suite"),
+)
+
+
+def _shape(value: Any) -> Any:
+    """`4096x4096x4096`, `4096^3`, `4096 × 4096 × 4096` and a list of three are all M, N, K."""
+    if not isinstance(value := tidy(value), str):
+        return value
+    if cube := re.fullmatch(r"(\d+)\s*(?:\^\s*3|\*\*\s*3|³)", value):
+        return [cube[1]] * 3
+    sizes = re.split(r"\s*[xX×*,]\s*", value.strip("()[] "))
+    if len(sizes) != 3 or not all(size.isdecimal() for size in sizes):
+        raise ValueError("should be MxNxK, such as 4096x4096x4096")
+    return sizes
+
+
+Blankable = BeforeValidator(tidy)
+Size = Annotated[int, Field(gt=0, lt=2**40)]
+
+
+class Readout(Row):
+    unused = "gflops max_abs_diff"
+
+    kernel: Annotated[Name, Blankable]
+    arch: Label = None
+    shape: Annotated[tuple[Size, Size, Size] | None, BeforeValidator(_shape)] = None
+    precision: Label = None
+    lane: Label = None
+    best_ms: Annotated[Milliseconds | None, Blankable] = None
+    tflops: Annotated[Annotated[Finite, Field(ge=0)] | None, Blankable] = None
+    skip_reference: Annotated[bool | None, Blankable] = None
+
+
+class Suite(Row):
+    unused = "plots credit"
+
+    rows: Annotated[list[Any], Field(min_length=1)]
+
+
+def fetch(context: FetchContext) -> None:
+    if not context.settings.pyc_url:
+        raise NotConfiguredError("Set KERNELHOUSE_PYC_URL to the URL or path of kernel-suite-latest.json.")
+    with Client(context.settings) as client:
+        url, content = client.read(context.settings.pyc_url)
+    context.recorder.add("suite", url, content)
+    try:
+        Suite.model_validate(parse(utf8(content)))
+    except ValueError as error:
+        raise FetchError(
+            f"{url} is not a PyC kernel suite: {why(error)}. Check KERNELHOUSE_PYC_URL."
+        ) from None
+
+
+def sample(recorder: Recorder) -> None:
+    recorder.add("suite", f"{PUBLISHER.url}/tree/fdf1563/docs/plans", (SAMPLE / "pyc.json").read_bytes())
+
+
+def sniff(document: Document) -> str | None:
+    rows = document.head.get("rows") if isinstance(document.head, dict) else None
+    is_suite = isinstance(rows, list) and any(isinstance(row, dict) and "kernel" in row for row in rows)
+    return FORMAT if is_suite else None
+
+
+def normalize(snapshot: Snapshot, sink: Sink) -> None:
+    for entry in snapshot.entries:
+        occurrences: Counter[str] = Counter()
+        for index, raw in enumerate(Suite.read(parse(utf8(snapshot.read(entry))), sink).rows):
+            with rejecting(sink, f"{entry.url} rows[{index}]"):
+                sink.run(_run(Readout.read(raw, sink), entry.url, occurrences))
+
+
+def _run(row: Readout, url: str, occurrences: Counter[str]) -> Run:
+    shape = row.shape and "x".join(map(str, row.shape))
+    precision = row.precision and vocabulary.precision(row.precision)
+    architecture = row.arch and vocabulary.architecture(row.arch)
+    facets = {"shape": shape, "precision": precision, "architecture": architecture, "lane": row.lane}
+    # Names repeat, even with equal times, and each row is a result of its own.
+    content = digest([row.kernel, facets, row.best_ms, row.tflops, bool(row.skip_reference)])[7:19]
+    occurrences[content] += 1
+    external_id = f"{row.kernel}/{content}/{occurrences[content]}"
+
+    benchmark = f"gemm {shape or 'of unknown shape'}"
+    axes = dict(zip("mnk", row.shape, strict=True)) if row.shape else {}
+    flops = 2.0 * math.prod(row.shape) if row.shape else None
+    problem = Problem(
+        source=PUBLISHER.name,
+        benchmark=benchmark,
+        variant=precision or "",
+        keywords=["matmul"],
+        shapes={"a": [axes["m"], axes["k"]], "b": [axes["k"], axes["n"]]} if axes else None,
+        dtypes=[precision] if precision else [],
+        axes=axes or None,
+        flops=flops,
+    )
+    status: specs.Status = "passed" if row.best_ms else "incomplete_evidence"
+    latency_ns = nanoseconds(row.best_ms) if row.best_ms else None
+    result: specs.Result = {
+        "status": status,
+        "observedAt": UNKNOWN_INSTANT,
+        "sourceNative": {
+            "source": PUBLISHER.name,
+            "benchmark": benchmark,
+            "externalId": external_id,
+            "metrics": row.model_dump(include={"best_ms", "tflops"}, exclude_none=True),
+        },
+    }
+    if latency_ns:
+        # `timing` needs a mean or a median, and a best time is neither.
+        result["measurements"] = [
+            {"metric": "latency", "statistic": "min", "unit": "ns", "value": latency_ns}
+        ]
+    title = ", ".join(filter(None, (architecture, precision, row.lane and f"lane {row.lane}")))
+    operation, workload = placeholders.problem(
+        " ".join(filter(None, ("gemm", precision, row.lane))), axes, "gemm"
+    )
+    vendor = "nvidia" if (architecture or "").startswith("sm_") else "unknown"
+    device: specs.Hardware = {
+        "vendor": vendor,
+        "product": "unknown",
+        "architecture": token(architecture or "unknown"),
+    }
+    conditions = Conditions(operation, workload, _PROTOCOL, vocabulary.environment(device))
+    return Run(
+        key=f"{PUBLISHER.name}/{content}/{occurrences[content]}",
+        record=conditions.record(
+            placeholders.implementation(operation, row.kernel), result, named(row.kernel)
+        ),
+        group=Group(FAMILY, facets, problem, None, title or "nothing declared"),
+        external_id=external_id,
+        implementation=row.kernel,
+        status=status,
+        url=url,
+        latency_ns=latency_ns,
+        statistic="min" if latency_ns else None,
+        interval=interval(latency_ns, ROUNDING_MS * 1e6) if latency_ns else None,
+        tflops=row.tflops,
+        findings=_findings(row, flops),
+    )
+
+
+def _findings(row: Readout, flops: float | None) -> list[Finding]:
+    findings = []
+    if flops and row.tflops and row.best_ms:
+        # `tflops` comes from the unrounded time, so compare times, and allow for rounding.
+        implied_ms = flops / row.tflops / 1e9
+        if abs(implied_ms - row.best_ms) > ROUNDING_MS + 1e-9:
+            detail = f"{row.tflops:g} TFLOP/s means {implied_ms:.4f} ms, but best_ms is {row.best_ms:g}."
+            findings.append(Finding("throughput_mismatch", detail))
+    if row.skip_reference:
+        findings.append(
+            Finding("correctness_unchecked", "It ran with skip_reference, so nothing checked its output.")
+        )
+    return findings
+
+
+SOURCE = Source(
+    publisher=PUBLISHER,
+    families=(FAMILY,),
+    fetch=fetch,
+    sample=sample,
+    formats=(FORMAT,),
+    sniff=sniff,
+    normalize=normalize,
+)

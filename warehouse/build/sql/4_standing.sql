@@ -1,0 +1,117 @@
+-- Which record of each run wins, whether it is still listed, and how it ranks, as of any snapshot.
+
+-- The ends of the interval of a's time over b's: from paired samples where there are some, else
+-- from the two runs' own intervals, and never inside the family's stated noise.
+CREATE MACRO core.ratio_low(ratio, paired, a_low, b_high, noise) AS
+least(coalesce(paired, greatest(a_low, 0) / b_high, ratio), ratio * (1 - noise));
+
+CREATE MACRO core.ratio_high(ratio, paired, a_high, b_low, noise) AS
+greatest(coalesce(paired, a_high / greatest(b_low, 0.5), ratio), ratio / (1 - noise));
+
+-- Lower is better.
+CREATE MACRO core.sort_key(ranked_by, time_ns, score) AS
+CASE ranked_by WHEN 'score' THEN -score ELSE time_ns END;
+
+CREATE VIEW core.eligible AS
+SELECT v.version, v.group_key, v.implementation, v.time_ns, v.observed_at, g.entrants,
+       core.sort_key(g.ranked_by, v.time_ns, v.score) AS sort_key
+FROM core.versions v JOIN core.groups g USING (group_key)
+WHERE v.status = 'passed' AND NOT v.superseded AND g.entrants <> 'none' AND sort_key IS NOT NULL;
+
+CREATE MACRO core.standing_at(upto) AS TABLE
+WITH contents AS MATERIALIZED (FROM core.contents_at(upto)),
+
+-- The last complete fetch that could see all of each endpoint.
+covered AS (
+    SELECT e.reader, e.endpoint, max(s.number) AS number
+    FROM (SELECT DISTINCT reader, endpoint FROM core.sightings JOIN contents USING (content)) e
+    JOIN core.snapshots s ON s.source = e.reader
+    WHERE s.mode = 'fetch' AND s.complete AND s.content IS NOT NULL AND s.number <= upto
+      AND NOT EXISTS (FROM core.blind_spots b WHERE b.content = s.content AND b.endpoint IN (e.endpoint, '*'))
+    GROUP BY ALL
+),
+
+-- The rows of each group's latest board. An empty reply is no board, so the last real one stands.
+board AS MATERIALIZED (
+    SELECT v.run_id, v.group_key, min(s.board_rank) AS rank, max(v.score) AS score, max(c.last_number) AS number
+    FROM (
+        SELECT s.* FROM core.sightings s JOIN contents c USING (content) JOIN core.versions v USING (version)
+        WHERE s.board_rank IS NOT NULL
+        QUALIFY rank() OVER (PARTITION BY v.group_key ORDER BY v.is_sample, c.last_number DESC) = 1
+    ) s
+    JOIN contents c USING (content) JOIN core.versions v USING (version)
+    GROUP BY ALL
+),
+
+winners AS MATERIALIZED (
+    SELECT v.run_id,
+           -- A board's own grouping comes before precedence: when upstream changes a suite, an older
+           -- record of a higher precedence must not pull the run off the board. Nor must one that says
+           -- "disqualified", of a run that a later board shows again.
+           arg_max(v.version, (NOT v.is_sample, v.group_key = coalesce(b.group_key, v.group_key),
+                               v.status = 'passed' OR c.last_number >= coalesce(b.number, 0),
+                               v.precedence, c.last_number, v.version)) AS version,
+           coalesce(min(c.first_number) FILTER (NOT v.is_sample), min(c.first_number)) AS first_number,
+           coalesce(bool_or(c.last_number >= coalesce(covered.number, 0)) FILTER (c.mode = 'fetch'), true) AS listed
+    FROM core.sightings s
+    JOIN contents c USING (content)
+    JOIN core.versions v USING (version)
+    LEFT JOIN covered ON covered.reader = c.reader AND covered.endpoint = s.endpoint
+    LEFT JOIN (
+        SELECT run_id, arg_max(group_key, number) AS group_key, max(number) AS number FROM board GROUP BY run_id
+    ) b USING (run_id)
+    GROUP BY v.run_id
+),
+
+pool AS NOT MATERIALIZED (SELECT e.*, w.run_id, w.first_number FROM winners w JOIN core.eligible e USING (version)),
+
+entrants AS (
+    SELECT pool.version, pool.group_key, pool.first_number, board.rank, board.score AS board_score
+    FROM pool JOIN board USING (run_id, group_key)
+    UNION ALL
+    SELECT version, group_key, first_number, rank() OVER (PARTITION BY group_key ORDER BY sort_key), NULL
+    FROM (
+        FROM pool ANTI JOIN board USING (group_key)
+        QUALIFY entrants = 'every' OR 1 = row_number() OVER (
+            PARTITION BY group_key, implementation
+            ORDER BY CASE entrants WHEN 'best' THEN sort_key END,
+                     CASE entrants WHEN 'latest' THEN observed_at END DESC NULLS LAST,
+                     CASE entrants WHEN 'latest' THEN first_number END DESC,
+                     observed_at, version)
+    )
+),
+
+ranked AS (
+    SELECT e.*, v.run_digest, v.time_ns, v.low_ns, v.high_ns,
+           rank() OVER (PARTITION BY e.group_key ORDER BY v.time_ns) AS latency_rank,
+           count(*) OVER (PARTITION BY e.group_key) AS group_size,
+           first({'digest': v.run_digest, 'time_ns': v.time_ns, 'low_ns': v.low_ns, 'high_ns': v.high_ns})
+               OVER (PARTITION BY e.group_key ORDER BY e.rank, v.observed_at, e.first_number, v.run_key) AS leader
+    FROM entrants e JOIN core.versions v USING (version)
+),
+
+marked AS (
+    SELECT r.version, r.rank, r.latency_rank, r.group_size, r.board_score,
+           r.run_digest = r.leader.digest AS leads,
+           NOT leads AND coalesce(1
+               BETWEEN core.ratio_low(r.time_ns / r.leader.time_ns, p.low, r.low_ns, r.leader.high_ns, g.noise)
+               AND core.ratio_high(r.time_ns / r.leader.time_ns, p.high, r.high_ns, r.leader.low_ns, g.noise),
+               false) AS within_noise
+    FROM ranked r
+    JOIN core.groups g USING (group_key)
+    LEFT JOIN core.pairs p ON p.a_digest = r.run_digest AND p.b_digest = r.leader.digest
+)
+
+SELECT w.version, w.run_id, s.fetched_at AS first_seen_at, w.listed, marked.* EXCLUDE (version)
+FROM winners w
+JOIN core.snapshots s ON s.number = w.first_number
+LEFT JOIN marked USING (version);
+
+CREATE MACRO core.newest() AS (SELECT max(number) FROM core.snapshots);
+
+CREATE TABLE core.standing AS FROM core.standing_at(core.newest());
+
+CREATE TABLE core.group_sizes AS
+SELECT group_key, count(*) AS runs, count(rank) AS entrants, min(run_digest) FILTER (leads) AS leader_digest
+FROM core.standing JOIN core.versions USING (version)
+GROUP BY group_key;

@@ -1,0 +1,1 @@
+"""Conjugate gradient: speed-ups and work counts."""

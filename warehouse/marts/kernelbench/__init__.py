@@ -1,0 +1,1 @@
+"""KernelBench: scoring evaluations against baselines."""

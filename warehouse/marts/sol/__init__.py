@@ -1,0 +1,1 @@
+"""SOL-ExecBench: targets, and score estimates for traces."""

@@ -1,0 +1,1 @@
+"""What sources produce: runs, problems, hardware, manifests and digests."""

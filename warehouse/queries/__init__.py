@@ -1,0 +1,1 @@
+"""Queries that work for every source: search, boards, history, comparing and citing."""

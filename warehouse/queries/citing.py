@@ -1,0 +1,61 @@
+"""A citation of one run: what it measured, where and when it was read, and on what terms."""
+
+from urllib.parse import quote
+
+from .. import markup
+from ..storage.database import Database, Row
+from . import run_details
+
+_FIELDS = """run_digest source publisher external_id benchmark title implementation status latency_ns
+    statistic observed_at rank group_size licence credit is_sample"""
+
+
+def citation(db: Database, name: str) -> Row:
+    run = run_details.show(db, name)
+    # A real fetch or import, where there is one besides the sample.
+    seen = min(run["provenance"], key=lambda sighting: sighting["route"] == "sample")
+    return {field: run[field] for field in _FIELDS.split()} | {
+        "score": run["score"] if run["board_score"] is None else run["board_score"],
+        "url": seen["url"],
+        "retrieved_at": seen["fetched_at"],
+        "snapshot_id": seen["snapshot_id"],
+    }
+
+
+def text(cited: Row) -> str:
+    lines = [f"{cited['credit'] or cited['publisher']}. {_title(cited)}.", f"{cited['url']}", *_notes(cited)]
+    return "\n".join(map(markup.terminal, lines))
+
+
+def bibtex(cited: Row) -> str:
+    fields = {
+        # The inner braces keep BibTeX from splitting the name or changing the case.
+        "author": f"{{{markup.latex(cited['credit'] or cited['publisher'])}}}",
+        "title": f"{{{markup.latex(_title(cited))}}}",
+        "year": f"{cited['observed_at'] or cited['retrieved_at']:%Y}",
+        "url": quote(cited["url"], safe=":/?&=@%+,"),
+        "urldate": f"{cited['retrieved_at']:%Y-%m-%d}",
+        "note": markup.latex(" ".join(_notes(cited))),
+    }
+    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{kernelhouse-{cited['run_digest'][7:19]},\n{body}}}"
+
+
+def _title(cited: Row) -> str:
+    figures = (
+        [f"{markup.duration(cited['latency_ns'])} ({cited['statistic']})"] if cited["latency_ns"] else []
+    )
+    figures += [f"score {cited['score']:g}"] if cited["score"] is not None else []
+    figures += [cited["status"]] if cited["status"] != "passed" else []
+    who = cited["implementation"] or cited["external_id"] or "A run"
+    return f"{who} on {cited['benchmark']} ({cited['title']}): {', '.join(figures) or 'not timed'}"
+
+
+def _notes(cited: Row) -> list[str]:
+    place = f"Rank {cited['rank']} of {cited['group_size']}" if cited["rank"] else "Not ranked"
+    origin = "the bundled sample, snapshot" if cited["is_sample"] else "snapshot"
+    return [
+        f"{place}. Retrieved {cited['retrieved_at']:%Y-%m-%d}, in {origin} {cited['snapshot_id']}.",
+        f"Digest {cited['run_digest']}.",
+        f"Licence: {cited['licence'] or 'unknown'}.",
+    ]

@@ -1,0 +1,142 @@
+"""From the names that people type to runs, groups and snapshots. An ambiguous name lists its candidates."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, time
+from pathlib import Path
+
+from ..errors import InputError
+from ..storage.database import Database, Query, Row
+
+_SQL = Path(__file__).with_name("sql")
+_LISTED = 12
+
+
+def candidates(lead: str, lines: Sequence[str]) -> InputError:
+    more = [f"… and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else []
+    return InputError("\n  ".join([lead, *(line.replace("\n", " ") for line in lines[:_LISTED]), *more]))
+
+
+def run_version(db: Database, name: str) -> int:
+    """The version that a digest, a unique prefix of one or an external id names."""
+    if not (name := name.strip()).removeprefix("sha256:"):
+        raise InputError("Name a run by its digest, a unique prefix of that, or its external id.")
+    versions = db.sql("FROM core.versions_named($name)", name=name).column()
+    if not versions:
+        part_of_a_name = """
+            SELECT version FROM core.standing JOIN core.versions USING (version)
+            WHERE regexp_matches(external_id, $pattern, 'i') OR implementation = $name"""
+        # Never part of a number: submission/6871 is a slip, not a name for submission/68719.
+        pattern = "(^|[^0-9])" * name[0].isdigit() + re.escape(name) + "($|[^0-9])" * name[-1].isdigit()
+        versions = db.sql(part_of_a_name, name=name, pattern=pattern).column()
+    if len(versions) == 1:
+        return int(versions[0])
+    if not versions:
+        raise InputError(
+            f"No run is named {name!r}. `kernelhouse find` and `leaderboard` show runs' digests."
+        )
+    described = """
+        SELECT concat_ws('  ', run_digest[8:19], source, external_id, benchmark, implementation) AS line
+        FROM core.results WHERE version IN (SELECT unnest($versions)) ORDER BY source, benchmark, line"""
+    lines = db.sql(described, versions=versions[:1000]).column()
+    raise candidates(f"{name!r} names {len(versions)} runs. Choose one by its digest:", lines)
+
+
+def matching_groups(
+    db: Database,
+    text: str,
+    *,
+    whole_names: bool,
+    gpu: str | None = None,
+    source: str | None = None,
+    axes: Mapping[str, int] | None = None,
+) -> Query:
+    if any(abs(value) >= 2**63 for value in (axes or {}).values()):
+        raise InputError("An axis's value must fit in 64 bits.")
+    return db.file(
+        _SQL / "matching_groups.sql",
+        words=_words(db, text, whole_names),
+        whole_names=whole_names,
+        gpu=gpu,
+        source=source,
+        axis_names=[name.lower() for name in axes or {}],
+        axis_values=list((axes or {}).values()),
+    )
+
+
+def one_problem(db: Database, text: str, gpu: str | None = None, source: str | None = None) -> list[Row]:
+    """The groups of the one benchmark that `text` names. One with no runs has a row with no group."""
+    rows = matching_groups(db, text, whole_names=True, gpu=gpu, source=source).rows()
+    if not rows:
+        where = (f" on {gpu}" if gpu else "") + (f" in the source {source!r}" if source else "")
+        raise InputError(f"No problem matches {text!r}{where}. Search with `kernelhouse find WORD`.")
+    rows = [row for row in rows if row["entrants"]] or rows
+    # A problem that a user knows only by its number is the one with that label.
+    if (
+        len({row["label"] or row["benchmark"] for row in rows}) > 1
+        and len({row["benchmark"] for row in rows}) > 1
+    ):
+        names = {(row["source"], row["benchmark"], row["label"] or "") for row in rows}
+        lines = [
+            f"{benchmark}  ({', '.join(filter(None, (label, source)))})"
+            for source, benchmark, label in sorted(names)
+        ]
+        raise candidates(f"{text!r} matches {len(names)} problems. Name one:", lines)
+    # The fullest board first, and the newer of two stacks.
+    rows.sort(key=lambda row: (row["title"] or "", row["group_key"] or ""), reverse=True)
+    return sorted(rows, key=lambda row: -(row["entrants"] or 0))
+
+
+def group_keys(groups: Sequence[Row]) -> list[str]:
+    """The keys of `one_problem`'s rows. A problem with no runs has a row with no key."""
+    return [group["group_key"] for group in groups if group["group_key"]]
+
+
+def snapshot_number(db: Database, when: str | int, *, before: bool = False) -> int:
+    """A snapshot's number from itself, its id, or a UTC date or time: the last one taken by then.
+
+    A date means its end or, with `before`, its start; and then there need be no snapshot so early.
+    """
+    text = str(when).strip()
+    snapshots = db.sql(
+        "SELECT number, snapshot_id, fetched_at, source FROM core.snapshots ORDER BY number"
+    ).rows()
+    found = [
+        s
+        for s in snapshots
+        if text == str(s["number"]) or (len(text) >= 6 and s["snapshot_id"].startswith(text))
+    ]
+    if not found and (moment := _moment(text, time.min if before else time.max)):
+        found = [s for s in snapshots if s["fetched_at"] <= moment]
+        if before and not found:
+            return 0
+    if found:
+        return int(found[-1]["number"])
+    lines = [
+        f"{s['number']}  {s['snapshot_id']}  {s['fetched_at']:%Y-%m-%d %H:%M:%S}  {s['source']}"
+        for s in snapshots
+    ]
+    raise candidates(
+        f"No snapshot is, or was taken by, {text!r}. Give a number, an id or a time:", lines[::-1]
+    )
+
+
+def _words(db: Database, text: str, whole_names: bool) -> list[str]:
+    """A whole name may hold spaces, and a bare number may be a SOL kernel's id."""
+    words = text.split()
+    if whole_names and (len(words) > 1 or text.strip().isdecimal()):
+        known = "SELECT 1 FROM problems WHERE lower(benchmark) = lower($name) OR $name IN aliases"
+        for name in (" ".join(words), f"kernel/{words[0]}" if len(words) == 1 else None):
+            if name and db.sql(known, name=name).column():
+                return [name]
+    return words
+
+
+def _moment(text: str, time_of_a_date: time) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text)
+        if len(text) <= len("2026-01-01"):
+            return datetime.combine(moment, time_of_a_date)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,61 @@
+"""Where everything is kept, and the lock that admits one writer."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+class Home:
+    """The folder `KERNELHOUSE_HOME`. All but `archive`, `reruns` and `dagster` is derived."""
+
+    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
+        self.root = Path(root or os.environ.get("KERNELHOUSE_HOME") or ".kernelhouse").expanduser().absolute()
+        self.archive = self.root / "archive"
+        self.reruns = self.root / "reruns"
+        self.dagster = self.root / "dagster"
+        self.staging = self.root / "staging"
+        self.scratch = self.root / "scratch"
+        self.cache = self.root / "cache"
+        self.database = self.root / "warehouse.duckdb"
+        self.exports = self.root / "exports"
+        self.report = self.root / "report.html"
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Be the only writer. The OS frees the lock if its holder dies, and a holder may nest."""
+        from filelock import FileLock, Timeout  # Readers need not pay for this import.
+
+        self._claim()
+        lock = FileLock(self.root / "writer.lock", is_singleton=True)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            log.warning("Another kernelhouse process is writing to %s; waiting for it.", self.root)
+            lock.acquire()
+        outermost = lock.lock_counter == 1
+        try:
+            if outermost:
+                shutil.rmtree(self.scratch, ignore_errors=True)
+            self.scratch.mkdir(exist_ok=True)
+            yield
+        finally:
+            if outermost:
+                shutil.rmtree(self.scratch, ignore_errors=True)
+            lock.release()
+
+    def _claim(self) -> None:
+        """Some of a home's folders get emptied, so a folder that has its own of those names is refused."""
+        theirs = [path for path in (self.scratch, self.staging, self.exports, self.report) if path.exists()]
+        if theirs and not (self.root / "writer.lock").exists() and not (self.archive / "snapshots").exists():
+            raise InputError(
+                f"{self.root} is not a kernelhouse home, and kernelhouse would overwrite its "
+                f"{theirs[0].name}. Point KERNELHOUSE_HOME at a folder of its own."
+            )
+        self.root.mkdir(parents=True, exist_ok=True)
