@@ -20,7 +20,8 @@ app = typer.Typer()
 def bench(context: typer.Context) -> None:
     """Time CG solvers against each other, and publish the results."""
     from ...kernels.cg import cli
-    from .. import refresh, reruns
+    from .. import reruns
+    from ..publish import publish
 
     home, arguments = Home(), cli.parser("kernelhouse bench").parse_args(context.args)
     with home.writing():
@@ -32,6 +33,6 @@ def bench(context: typer.Context) -> None:
             snapshot = reruns.archive_result(home, path.read_bytes(), uuid.uuid4().hex)
             if ours:
                 path.unlink()
-            refresh.publish(home)
+            publish(home)
             output.note(f"Published it as snapshot {snapshot.id}; see the views cg_runs and cg_speedups.")
     raise typer.Exit(status)

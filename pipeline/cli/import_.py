@@ -1,7 +1,6 @@
 """`kernelhouse import`"""
 
 import shlex
-import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +15,7 @@ from .output import say
 
 if TYPE_CHECKING:
     from ..importing import Imported
+from .. import api
 
 app = typer.Typer()
 _SHOWN = 5
@@ -58,15 +58,10 @@ def import_(
     It reads KernelBench baselines and evaluations, SOL-ExecBench traces, PyC files, CG result files, and
     KernelIndex manifests and catalogs. Importing a file twice adds nothing.
     """
-    from ...sources.base.settings import load_settings
-    from ...sources.base.source import ImportOptions
-    from .. import importing, refresh
-
-    home, options = Home(), ImportOptions(name, host, level, revision, precision)
-    with home.writing():
-        outcome = importing.import_paths(home, paths, options, load_settings(), uuid.uuid4().hex)
-        refresh.publish(home)
-    with Database(home) as db:
+    outcome = api.import_files(
+        *paths, name=name, host=host, level=level, revision=revision, precision=precision
+    )
+    with Database(Home()) as db:
         for file in outcome.files:
             _print_imported(file)
         if passed_over := [str(path) for path in outcome.passed_over]:

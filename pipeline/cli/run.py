@@ -15,6 +15,7 @@ from .output import say
 
 if TYPE_CHECKING:
     pass
+from .. import api
 
 app = typer.Typer()
 
@@ -36,12 +37,7 @@ def run(
 
     This is the whole Dagster job, so it also writes a Parquet snapshot and the report.
     """
-    from ...sources.base.settings import load_settings
-    from .. import launch
-
-    load_settings()  # A bad setting is refused once, before any step meets it.
-    home = Home()
-    failures = launch.run(home, listed(only), sample)
+    home, failures = Home(), api.refresh(only=listed(only), sample=sample)
     if home.database.exists():
         _print_summary(home, sample)
     output.exit_on_failure(failures)

@@ -1,16 +1,15 @@
 """`kernelhouse withdraw`"""
 
-import uuid
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...warehouse.storage.home import Home
 from .options import examples
 from .output import say
 
 if TYPE_CHECKING:
     pass
+from .. import api
 
 app = typer.Typer()
 
@@ -22,12 +21,7 @@ def withdraw(
     ],
 ) -> None:
     """Undo a mistaken import. The archive keeps its bytes, and a withdrawal can itself be withdrawn."""
-    from .. import importing, refresh
-
-    home = Home()
-    with home.writing():
-        withdrawn, withdrawal = importing.withdraw(home, targets, uuid.uuid4().hex)
-        refresh.publish(home)
+    withdrawn, withdrawal = api.withdraw(*targets)
     for snapshot in withdrawn:
         say(f"Withdrew {snapshot.id}: {snapshot.entries[0].url if snapshot.entries else snapshot.mode}")
     say(f"To undo this, withdraw {withdrawal.id}.")

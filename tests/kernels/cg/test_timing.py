@@ -17,7 +17,7 @@ from kernelhouse.kernels.cg.plan import Sampling
 from kernelhouse.kernels.cg.problems import build
 from kernelhouse.kernels.cg.timing import time_candidates
 
-ARTIFACT = Path(__file__).parents[3] / "shared/data/cg/cgbench-artifact.json"
+ARTIFACT = Path(__file__).parents[4] / "shared/data/cg/cgbench-artifact.json"
 PROBLEM = build(CASES["poisson-32"])
 TASK = Task(PROBLEM.matrix, PROBLEM.b)
 SAMPLING = Sampling(warmups=1, rounds=2, repetitions=1)

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
+import fleet_services as services
 import pytest
 from dagster import AssetKey, DagsterInstance, DagsterRunStatus, RunsFilter, serialize_value
 from driver import COMMAND, House
-from fleet import services
-from fleet.services import SECRET, running, wait_for
+from fleet_services import SECRET, running, wait_for
 
 TINY = ("--device=cpu", "--case=dense-64", "--candidates=numpy-out", "--rounds=2")
 PATIENCE_S = 3

@@ -1,0 +1,90 @@
+"""Changing a warehouse from Python. The commands and the Dagster assets call these too.
+
+`home` is the folder that `KERNELHOUSE_HOME` names by default. Bad input raises `InputError`. A function
+imports what it needs when it is called, so that importing this module is quick.
+"""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..warehouse.errors import InputError
+from ..warehouse.storage.database import Database
+from ..warehouse.storage.home import Home
+
+if TYPE_CHECKING:
+    from ..warehouse.model.snapshots import Snapshot
+    from .importing import Import
+
+PathLike = str | os.PathLike[str]
+
+
+def refresh(*, only: Sequence[str] = (), sample: bool = False, home: PathLike | None = None) -> list[str]:
+    """Fetch every source or `only` some, rerun the CG solvers and publish. Returns what failed."""
+    from ..sources.base.settings import load_settings
+    from . import launch
+
+    load_settings()  # A bad setting is refused once, before any step meets it.
+    return launch.run(Home(home), only, sample)
+
+
+def import_files(*paths: PathLike, home: PathLike | None = None, **options: Any) -> Import:
+    """Import files and folders, and publish. `options` are those of `kernelhouse import`."""
+    from ..sources.base.settings import load_settings
+    from ..sources.base.source import ImportOptions
+    from . import importing
+    from .publish import publish
+
+    with (folder := Home(home)).writing():
+        outcome = importing.import_paths(
+            folder, list(map(Path, paths)), ImportOptions(**options), load_settings(), uuid.uuid4().hex
+        )
+        outcome.failures += publish(folder).failures
+    return outcome
+
+
+def withdraw(*targets: str, home: PathLike | None = None) -> tuple[list[Snapshot], Snapshot]:
+    """Withdraw imports by name or path, or snapshots by id, and publish. Returns them and the withdrawal."""
+    from . import importing
+    from .publish import publish
+
+    with (folder := Home(home)).writing():
+        outcome = importing.withdraw(folder, targets, uuid.uuid4().hex)
+        publish(folder)
+    return outcome
+
+
+def rebuild(*, home: PathLike | None = None) -> int:
+    """Rebuild from the archive, offline, ignoring every cache. Returns the number of runs."""
+    from .publish import publish
+
+    publish(folder := _with_archive(Home(home)), ignore_cache=True)
+    with Database(folder) as db:
+        return int(db.sql("SELECT count(*) FROM core.standing").column()[0])
+
+
+def verify(folder: PathLike | None = None) -> list[str]:
+    """Check a home or a Parquet snapshot. Returns a line for each fault, with its remedy."""
+    from ..warehouse.build import export
+    from . import verifying
+
+    home = Home(folder)
+    if folder is None or home.archive.exists():
+        return list(verifying.faults(_with_archive(home)))
+    if not any(Path(folder).glob("*.parquet")) and not Path(folder, export.MANIFEST).exists():
+        raise InputError(
+            f"{folder} is not a Parquet snapshot. Name a folder that `kernelhouse export` wrote."
+        )
+    return list(export.damage(Path(folder)))
+
+
+def _with_archive(home: Home) -> Home:
+    if not home.archive.exists():
+        raise InputError(
+            f"There is no archive in {home.root}. Run `kernelhouse run`, or point KERNELHOUSE_HOME at yours."
+        )
+    return home
