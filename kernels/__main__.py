@@ -1,4 +1,4 @@
-"""`python -m kernelhouse.kernels`: the CG harness on a machine without the rest of kernelhouse."""
+"""`python -m kernelhouse.kernels`: the workloads on a machine without the rest of kernelhouse."""
 
 import sys
 

@@ -8,6 +8,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..harness.errors import IneligibleError as IneligibleError
+from ..harness.errors import InputError as InputError
+
 Vector: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = Any  # a C-ordered float64 array, or a SciPy CSR array with sorted columns
 Scope: TypeAlias = Literal["api", "prepared", "session"]
@@ -64,14 +67,6 @@ class Solver:
     outcome: Callable[[], Outcome]
     fence: Callable[[], object] = lambda: None
     setup: dict[str, str | int | float | bool] = field(default_factory=dict)
-
-
-class IneligibleError(Exception):
-    """A candidate cannot run this task on this machine; the message says why."""
-
-
-class InputError(Exception):
-    """An option or a file cannot be used; the message names it, the place and the remedy."""
 
 
 Candidate: TypeAlias = Callable[[Task], Solver]

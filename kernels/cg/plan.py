@@ -8,10 +8,11 @@ from typing import Any, cast
 
 from scipy import sparse
 
+from ..harness.errors import InputError, OptionError
 from .candidates import ENTRIES, line_up
 from .cases import SUITES, Case, Device, Suite
 from .matrix_market import read_matrix
-from .method import InputError, Options, Scope
+from .method import Options, Scope
 from .presets import Grid
 
 
@@ -68,22 +69,12 @@ def plan(
     candidates: Sequence[str] = (),
 ) -> list[Configuration]:
     """The distinct configurations of the grids, in order. Where two grids overlap, the first one holds."""
-    if unknown := [name for name in candidates if name not in ENTRIES[device]]:
-        raise InputError(
-            f"--candidates: there is no {unknown[0]!r} on {device}; choose from {', '.join(ENTRIES[device])}"
-        )
     files = _file_suites(matrices)
     found: dict[str, Configuration] = {}
     for grid in grids:
         for suite in (*_fixture_suites(grid), *files):
             for configuration in _configurations(grid, suite, device, seed, candidates):
                 found.setdefault(configuration.name, configuration)
-    if not found:
-        raise InputError(
-            "these options leave nothing to time. "
-            "The --candidates must suit a case (numpy-* are dense only, scipy-out and scipy-lu-* CSR only); "
-            "the explicit algorithm takes no preconditioner; session scope is for CUDA"
-        )
     return list(found.values())
 
 
@@ -98,8 +89,13 @@ def _file_suites(paths: Sequence[Path]) -> list[Suite]:
     cases: dict[str, Case] = {}
     for path in paths:
         if path.name in cases:
-            raise InputError(f"two --matrix files are called {path.name}, which names their case; rename one")
-        matrix = read_matrix(path)
+            raise OptionError(
+                "matrix", f"two files are called {path.name}, which names their case; rename one"
+            )
+        try:
+            matrix = read_matrix(path)
+        except InputError as error:
+            raise OptionError("matrix", str(error)) from error
         cases[path.name] = Case(
             path.name, matrix.shape[0], "csr" if sparse.issparse(matrix) else "dense", path=str(path)
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from .campaign import Document
+from ..harness.workload import Document
 
 
 @dataclass

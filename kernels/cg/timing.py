@@ -1,8 +1,6 @@
 """Times candidates on one problem: gate, warm-ups, interleaved rounds, gate again."""
 
-import gc
 import math
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -10,7 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..harness.errors import describe
 from ..harness.schedule import whole_cycles, williams_cycle
+from ..harness.timers import busy_wait, collector_paused, elapsed_ns
 from .candidates import Entry
 from .gate import Gate
 from .method import IneligibleError, Outcome, Solver, Task
@@ -18,7 +18,6 @@ from .plan import Sampling
 
 # Thread pools spin for a moment after their last job, on the cores that the next candidate needs.
 POOL_SETTLING_S = 0.005
-MAX_REASON = 600
 
 
 @dataclass
@@ -60,14 +59,7 @@ class _Trial:
 
     def sample(self, repetitions: int, keep: bool) -> None:
         with self._contained():
-            solve, fence, clock = self.solver.solve, self.solver.fence, time.perf_counter_ns
-            solves = range(repetitions)
-            fence()
-            start = clock()
-            for _ in solves:
-                solve()
-            fence()
-            elapsed = clock() - start
+            elapsed = elapsed_ns(self.solver.solve, self.solver.fence, repetitions)
             if keep:
                 self.elapsed_ns.append(elapsed)
 
@@ -100,7 +92,7 @@ class _Trial:
             self.status, self.reason = "ineligible", str(error)
         except Exception as error:
             self.status, self.raised = "invalid", True
-            self.reason = " ".join(f"{type(error).__name__}: {error}".split())[:MAX_REASON]
+            self.reason = describe(error)
 
 
 def time_candidates(
@@ -116,11 +108,11 @@ def time_candidates(
         eligible = [trial for trial in trials if trial.running]
         cycle = [[eligible[index] for index in row] for row in williams_cycle(len(eligible))]
         rounds = whole_cycles(sampling.rounds, len(cycle)) if eligible else 0
-        with _collector_paused():
+        with collector_paused():
             for done, index in enumerate(range(-sampling.warmups, rounds), start=1):
                 for trial in cycle[index % len(cycle)]:
                     if task.threads > 1:
-                        _let_pools_settle()
+                        busy_wait(POOL_SETTLING_S)
                     if trial.running:
                         trial.sample(sampling.repetitions, keep=index >= 0)
                 progress(done / (sampling.warmups + rounds))
@@ -147,22 +139,6 @@ def _start(task: Task, entries: Mapping[str, Entry], fixed_work: bool) -> list[_
         trials.append(_Trial(name, adapted, gates[preconditioner]))
         trials[-1].start(entry)
     return trials
-
-
-def _let_pools_settle() -> None:
-    """Waits without sleeping: a core that slept starts the next sample cold."""
-    end = time.perf_counter() + POOL_SETTLING_S
-    while time.perf_counter() < end:
-        pass
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _finite(value: float | None) -> float | None:

@@ -6,6 +6,12 @@ from pathlib import Path
 _SOURCES = {".py", ".cu", ".cuh", ".h"}
 
 
+def code_fingerprint(workload: Path) -> str:
+    """The digest of the harness and one workload's folder. Other workloads can change without moving it."""
+    both = source_digest(Path(__file__).parent) + source_digest(workload)
+    return f"sha256:{hashlib.sha256(both.encode()).hexdigest()}"
+
+
 def source_digest(folder: Path = Path(__file__).parent.parent) -> str:
     """The SHA-256 of every Python and CUDA source under `folder`: the same in a checkout and a wheel."""
     digest = hashlib.sha256()

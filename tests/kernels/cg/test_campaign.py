@@ -12,7 +12,7 @@ import pytest
 
 from kernelhouse.kernels.cg import cuda
 from kernelhouse.kernels.cg.cli import main, parser, run
-from kernelhouse.kernels.harness.fingerprint import source_digest
+from kernelhouse.kernels.harness.fingerprint import code_fingerprint, source_digest
 
 Capture = pytest.CaptureFixture[str]
 
@@ -51,7 +51,7 @@ def test_a_campaign_on_a_users_matrix(
     campaign, worker = document["campaign"], document["workers"][0]
     assert (document["format"], document["format_version"]) == ("kernelhouse-cg-campaign", 1)
     assert (campaign["host"], campaign["complete"]) == ("bench-box", True)
-    assert campaign["solver_digest"] == f"sha256:{source_digest()}"
+    assert campaign["solver_digest"] == code_fingerprint(Path(cuda.__file__).parent.parent)
     assert campaign["started_at"] <= worker["started_at"] <= campaign["finished_at"]
     assert worker["environment"]["thread_environment"]["OPENBLAS_NUM_THREADS"] == "1"
     assert {pool["num_threads"] for pool in worker["environment"]["threadpools"]} == {1}
@@ -160,8 +160,8 @@ def test_without_a_gpu_every_cuda_candidate_is_ineligible(tmp_path: Path, capsys
         ("--suite csr --case dense-64,poisson-8", "dense-64 is not in"),
         ("--matrix absent.mtx", "absent.mtx: No such file"),
         ("--out notes.txt", "is not a campaign's result file"),
-        ("--out notes.txt/out.json", "give --out a file that can be written"),
-        ("--out .", "give --out a file that can be written"),
+        ("--out notes.txt/out.json", "name a file that can be written"),
+        ("--out .", "name a file that can be written"),
     ],
 )
 def test_a_mistake_is_explained_and_writes_nothing(
@@ -175,7 +175,7 @@ def test_a_mistake_is_explained_and_writes_nothing(
 
 
 def test_the_command_line_loads_no_compiler_and_no_gpu_library() -> None:
-    script = "import sys, kernelhouse.kernels.cli; print(*sys.modules)"
+    script = "import sys, kernelhouse.kernels.api; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numba", "torch", "cupy", "threadpoolctl"} & set(loaded)
 

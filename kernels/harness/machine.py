@@ -4,13 +4,11 @@ import os
 import platform
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-
-from . import cuda
-from .cases import Device
 
 _POOL_SIZES = (
     "OMP_NUM_THREADS",
@@ -19,7 +17,7 @@ _POOL_SIZES = (
     "BLIS_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
-_PACKAGES = ("kernelhouse", "numpy", "scipy", "numba", "threadpoolctl")
+# Recorded only if the worker loaded them.
 _OPTIONAL_PACKAGES = ("torch", "cupy")
 
 
@@ -64,10 +62,10 @@ def cpu_model() -> str:
     return platform.processor() or platform.machine()
 
 
-def environment(device: Device, threads: int) -> dict[str, Any]:
+def environment(packages: Iterable[str]) -> dict[str, Any]:
     """The `environment` object of a result file. Call it after the timing, when every library is loaded."""
-    variables = (*thread_environment(threads), "OPENBLAS_CORETYPE")
-    described: dict[str, Any] = {
+    variables = (*thread_environment(1), "OPENBLAS_CORETYPE")
+    return {
         "platform": platform.platform(),
         "machine": platform.machine(),
         "cpu": cpu_model(),
@@ -75,14 +73,11 @@ def environment(device: Device, threads: int) -> dict[str, Any]:
         "affinity": sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else None,
         "load_average": round(os.getloadavg()[0], 2) if sys.platform != "win32" else None,
         "python": platform.python_version(),
-        "packages": {name: _installed_version(name) for name in _PACKAGES}
+        "packages": {name: _installed_version(name) for name in ("kernelhouse", *packages)}
         | {name: str(sys.modules[name].__version__) for name in _OPTIONAL_PACKAGES if name in sys.modules},
         "thread_environment": {name: os.environ[name] for name in variables if name in os.environ},
         "threadpools": _thread_pools(),
     }
-    if device == "cuda":
-        described["cuda"] = None if cuda.unavailable() else cuda.environment()
-    return described
 
 
 def _installed_version(package: str) -> str | None:

@@ -1,0 +1,22 @@
+"""How the command line, Dagster and the fleet start a workload.
+
+options = CgOptions(case=("dense-64",))   # or CgOptions.parse({"case": "dense-64,poisson-8"})
+options.validate()                        # quick; raises OptionError
+result = start(options, out=Path("cg.json"))
+"""
+
+from .cg.options import CgOptions
+from .harness.campaign import Result, start
+from .harness.errors import CampaignError, InputError, Interrupted, OptionError
+from .harness.options import WorkloadOptions
+
+__all__ = [
+    "CampaignError",
+    "CgOptions",
+    "InputError",
+    "Interrupted",
+    "OptionError",
+    "Result",
+    "WorkloadOptions",
+    "start",
+]

@@ -1,0 +1,79 @@
+"""What the workloads' command lines share: common flags, and running with an exit status."""
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from .campaign import Result, start
+from .errors import CampaignError, Interrupted, OptionError
+from .options import WorkloadOptions
+
+
+class Parser(ArgumentParser):
+    """Flags named after the fields of an options class. `parse_args` builds that in `.options`."""
+
+    def __init__(self, prog: str, options: type[WorkloadOptions], **texts: Any) -> None:
+        super().__init__(prog, formatter_class=RawDescriptionHelpFormatter, **texts)
+        self._options = options
+
+    def add_host_and_out(self) -> None:
+        self.add_argument(
+            "--host", metavar="LABEL", help="this machine's name in the results (default: its host name)"
+        )
+        self.add_argument(
+            "--out",
+            type=Path,
+            metavar="FILE",
+            help=f"the result file (default: {self._options.workload}-HOST-TIME.json); "
+            "an unfinished one is resumed",
+        )
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        parsed = super().parse_args(args, namespace)
+        try:
+            parsed.options = self._options.parse(
+                {f.name: getattr(parsed, f.name) for f in fields(self._options)}
+            )
+        except OptionError as error:
+            self.error(f"argument {error.flag}: {error.problem}")
+        return parsed
+
+
+def run(args: Namespace, *, folder: Path | None = None, announce: bool = True) -> tuple[int, Result | None]:
+    """Run a parsed command line and print its summary. Returns the exit status, and the result if any.
+
+    `folder` is `start`'s: without `--out`, the file goes there and is not named to the user.
+    """
+    unnamed = folder is not None and args.out is None
+
+    def how_to_resume(path: Path) -> str:
+        return f"Run the same command{'' if unnamed else f' with --out {path}'} to do what is left."
+
+    try:
+        result = start(args.options, out=args.out, folder=folder)
+    except OptionError as error:
+        print(f"error: {error.flag}: {error.problem}", file=sys.stderr)
+        return 2, None
+    except CampaignError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1, None
+    except Interrupted as interrupt:
+        print(f"Interrupted. {how_to_resume(interrupt.path)}", file=sys.stderr)
+        return 130, None
+    print(result.summary, flush=True)
+    if not result.complete:
+        print(f"Unfinished. {how_to_resume(result.path)}", file=sys.stderr)
+    elif announce and not unnamed:
+        print(f"Wrote {result.path}", file=sys.stderr)
+    return (1 if result.failures else 0), result
+
+
+def main(parser: Parser, argv: list[str] | None, *, announce: bool = True) -> int:
+    """Parse `argv` and run it. Returns the exit status."""
+    try:
+        args = parser.parse_args(argv)
+    except SystemExit as stop:
+        return 2 if stop.code else 0
+    return run(args, announce=announce)[0]

@@ -1,0 +1,60 @@
+"""What a workload gives the harness: its steps, a way to run one, and a way to read the results."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+Document: TypeAlias = dict[str, Any]
+Record: TypeAlias = dict[str, Any]
+
+# Hears what a step is doing, and the share of it that is done.
+Progress: TypeAlias = Callable[[str, float], object]
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """A result file is `{format, format_version, campaign, <records>: [...]}`."""
+
+    name: str
+    version: int
+    records: str = "results"
+    fingerprint: str = "harness_digest"  # the key in `campaign` of the workload's code fingerprint
+    indented: bool = False  # otherwise a record takes one line
+
+
+@dataclass(frozen=True)
+class Step:
+    """The unit of work that is saved and resumed. It gives one record."""
+
+    title: str
+    key: Mapping[str, str | int]  # copied into its record, by which a later sitting knows that it is done
+    task: Any  # for the workload's runner
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A field of `campaign` that must not change between two sittings."""
+
+    value: object
+    difference: str  # completes "an unfinished campaign with …"
+
+
+# A `WorkerError` from it leaves the step for the next sitting.
+Runner: TypeAlias = Callable[[Step, Progress], Record]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """One campaign of a workload, ready to run."""
+
+    format: FileFormat
+    fingerprint: str
+    steps: Sequence[Step]
+    runner: Callable[[Sequence[Step]], AbstractContextManager[Runner]]  # is given the steps that are left
+    failures: Callable[[Document], list[str]]
+    summary: Callable[[Document], str]
+    identity: Mapping[str, Fact]
+    header: Mapping[str, Any] = field(default_factory=dict)  # further fields of `campaign`
+    notice: str | None = None  # shown before anything runs
+    step_noun: str = "steps"
