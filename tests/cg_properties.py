@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from kernelhouse.kernels.cg import numpy_loop
+from kernelhouse.kernels.cg import numpy_loop, ordering
 from kernelhouse.kernels.cg.cases import CASES
 from kernelhouse.kernels.cg.method import Candidate, Matrix, Options, Outcome, Scope, Task
 from kernelhouse.kernels.cg.problems import build
@@ -46,10 +46,13 @@ EXACT: dict[tuple[str, str], tuple[int, int, int, float]] = {
     ("scaled-poisson-3d-6", "jacobi"): (24, 26, 0, 0.71185),
     ("scaled-poisson-3d-10", "jacobi"): (37, 39, 0, 0.956242),
 }
+UNRESTARTED = 92  # the updates that SciPy's `cg` takes on poisson-32
+
+SHAPES = ("dense", "banded", "unstructured", "arrow", "filled", "paired", "shuffled")
 
 
 def random_spd(shape: str, n: int, seed: int) -> Matrix:
-    """A diagonally dominant matrix: "dense", or CSR that is "banded", "unstructured", "arrow" or "filled"."""
+    """A diagonally dominant matrix of one of `SHAPES`. All but "dense" are CSR."""
     random = np.random.default_rng(seed)
     if shape in ("dense", "filled"):
         rows, columns = np.tril_indices(n, -1)
@@ -59,6 +62,12 @@ def random_spd(shape: str, n: int, seed: int) -> Matrix:
         columns = np.concatenate([np.arange(0), *(np.arange(n - offset) for offset in offsets)])
     elif shape == "arrow":
         rows, columns = np.arange(1, n), np.zeros(n - 1, int)
+    elif shape == "paired":  # two unknowns at each point
+        points = 2 * random.integers(0, (n + 1) // 2, size=(2, n, 1))
+        rows, columns = np.minimum(points + np.array([[[0, 0, 1, 1]], [[0, 1, 0, 1]]]), n - 1).reshape(2, -1)
+    elif shape == "shuffled":  # an uneven band, numbered at random
+        near = random.integers(0, n, size=3 * n)
+        rows, columns = random.permutation(n)[[near, np.maximum(near - random.integers(1, 20, 3 * n), 0)]]
     else:
         rows, columns = random.integers(0, n, size=(2, 3 * n))
     half = sparse.csr_array((random.standard_normal(rows.size), (rows, columns)), shape=(n, n))
@@ -81,11 +90,10 @@ def tasks(
     """Systems of awkward sizes in every storage shape, under every policy."""
     n = draw(st.integers(1, 18) | st.integers(1, max_size))
     seed = draw(st.integers(0, 2**32))
-    matrix = random_spd(
-        draw(st.sampled_from(["dense", "banded", "unstructured", "arrow", "filled"])), n, seed
-    )
+    matrix = random_spd(draw(st.sampled_from(SHAPES)), n, seed)
     options = replace(
-        draw(st.sampled_from([Options(), JACOBI, EXPLICIT])), residual_refresh=draw(st.sampled_from([50, 7]))
+        draw(st.sampled_from([Options(), JACOBI, EXPLICIT])),
+        residual_refresh=draw(st.sampled_from([50, 7, 0])),
     )
     b = np.random.default_rng(seed).standard_normal(n)
     return Task(matrix, b, options, draw(st.sampled_from(scopes)), draw(st.sampled_from(threads)))
@@ -124,7 +132,8 @@ def assert_solves(candidate: Candidate, task: Task) -> None:
     if task.options.algorithm == "explicit":
         assert (outcome.matvecs, outcome.restarts) == (2 * outcome.iterations + 1, 0)
     else:
-        assert outcome.restarts == (outcome.iterations - 1) // task.options.residual_refresh
+        refresh = task.options.residual_refresh
+        assert outcome.restarts == ((outcome.iterations - 1) // refresh if refresh else 0)
         assert outcome.matvecs == outcome.iterations + outcome.restarts + 2
     assert work(first) == work(outcome)
     assert (task.matrix != matrix).sum() == 0
@@ -155,6 +164,24 @@ def assert_reports_breakdowns(candidate: Candidate, task: Task) -> None:
     with np.errstate(all="ignore"):
         overflowed = solved(candidate, replace(task, matrix=task.matrix * 1e200, b=task.b * 1e100))
     assert work(overflowed) == ("non_finite", 0, 3, 0)
+
+
+def assert_restarts_only_when_told(candidate: Candidate) -> None:
+    """With no refresh it does the work of textbook CG, and still checks the last residual."""
+    problem = build(CASES["poisson-32"])
+    for options, expected in (
+        (Options(residual_refresh=0), ("converged", UNRESTARTED, UNRESTARTED + 2, 0)),
+        (Options(residual_refresh=0, maxiter=60), ("max_iterations", 60, 62, 0)),
+        (Options(residual_refresh=20, maxiter=60), ("max_iterations", 60, 64, 2)),
+    ):
+        assert work(solved(candidate, Task(problem.matrix, problem.b, options))) == expected
+
+
+def renumbered(case: str, options: Options) -> Task:
+    """A fixture with its points numbered at random."""
+    problem = build(CASES[case])
+    order = np.random.default_rng(0).permutation(problem.case.size)
+    return Task(ordering.reordered(problem.matrix, order), problem.b[order], options)
 
 
 def assert_exact(candidate: Candidate, case: str, preconditioner: str, **overrides: object) -> None:

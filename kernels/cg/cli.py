@@ -7,7 +7,8 @@ from ..harness import cli
 from .candidates import ENTRIES
 from .cases import SUITES
 from .options import CgOptions
-from .presets import PRESETS, Grid
+from .plan import FILE_DEFAULTS, FIXTURE_DEFAULTS
+from .presets import PRESETS
 from .problems import SEED
 
 _EXAMPLES = """\
@@ -15,9 +16,14 @@ examples:
   %(prog)s --preset quick
   %(prog)s --preset targets --device cuda --host h100 --out h100.json
   %(prog)s --case dense-2048 --threads 1,2 --scope prepared,api
-  %(prog)s --matrix stiffness.mtx.gz --preconditioner none,jacobi
+  %(prog)s --matrix stiffness.mtx.gz
+  %(prog)s --matrix stiffness.mtx.gz --preconditioner none,jacobi --refresh 0,50
 
 exit status: 0 done; 1 a candidate or a worker failed; 2 bad usage or an unreadable input"""
+
+
+def _defaults(option: str) -> str:
+    return f"(default: {getattr(FIXTURE_DEFAULTS, option)}; for --matrix, {getattr(FILE_DEFAULTS, option)})"
 
 
 def parser(prog: str) -> cli.Parser:
@@ -53,11 +59,15 @@ def parser(prog: str) -> cli.Parser:
     add_list(
         "--candidates", "; ".join(f"on {device}: {', '.join(names)}" for device, names in ENTRIES.items())
     )
-    add_list("--preconditioner", "none, jacobi")
+    add_list("--preconditioner", f"none, jacobi {_defaults('preconditioner')}")
     add_list("--algorithm", "standard, explicit")
     add_list("--scope", "prepared, api, session (CUDA)")
     add_list("--threads", "CPU threads, such as 1,2")
-    add("--maxiter", metavar="N", help=f"the most updates (default: {Grid.maxiter})")
+    add_list(
+        "--refresh",
+        f"restart every N updates; 0 means only after a false convergence {_defaults('residual_refresh')}",
+    )
+    add("--maxiter", metavar="N", help=f"the most updates {_defaults('maxiter')}")
 
     add = result.add_argument_group("sampling").add_argument
     add("--rounds", metavar="N", help="timed rounds, rounded up to whole Williams cycles")

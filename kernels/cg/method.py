@@ -29,7 +29,12 @@ class Options:
     rtol: float = 1e-8
     atol: float = 1e-12
     maxiter: int = 2000
-    residual_refresh: int = 50
+    residual_refresh: int = 50  # updates between restarts; 0 restarts only after a false convergence
+
+    @property
+    def restart_period(self) -> int:
+        """The updates between scheduled true residuals. With no refresh, only the last update has one."""
+        return self.residual_refresh or max(self.maxiter, 1)
 
     def threshold(self, b_norm: float) -> float:
         """The residual norm at or below which a solve has converged."""

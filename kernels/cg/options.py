@@ -36,6 +36,7 @@ class CgOptions(WorkloadOptions):
     algorithm: tuple[str, ...] = ()
     scope: tuple[str, ...] = ()
     threads: tuple[int, ...] = ()
+    refresh: tuple[int, ...] = ()
     maxiter: int | None = None
     rounds: int | None = None
     warmups: int | None = None
@@ -52,6 +53,8 @@ class CgOptions(WorkloadOptions):
         check_choices("scope", self.scope, ("prepared", "api", "session"))
         for threads in self.threads:
             check_range("threads", threads, 1, MAX_THREADS)
+        for refresh in self.refresh:
+            check_range("refresh", refresh, 0, 10**9)
         check_range("maxiter", self.maxiter, 1, 10**9)
         check_range("rounds", self.rounds, 1)
         check_range("warmups", self.warmups, 0)
@@ -96,6 +99,7 @@ class CgOptions(WorkloadOptions):
             "algorithms": self.algorithm,
             "scopes": self.scope,
             "threads": self.threads,
+            "refreshes": self.refresh,
             "maxiter": self.maxiter,
             "warmups": self.warmups,
             "rounds": self.rounds,

@@ -15,6 +15,11 @@ from .matrix_market import read_matrix
 from .method import Options, Scope
 from .presets import Grid
 
+# Fixtures keep the published method. An ill-conditioned matrix needs many times the updates under it,
+# or never converges, so a user's file is solved as people solve one.
+FIXTURE_DEFAULTS = Options()
+FILE_DEFAULTS = Options(preconditioner="jacobi", residual_refresh=0, maxiter=100_000)
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -42,8 +47,12 @@ class Configuration:
 
     @property
     def name(self) -> str:
+        """It names the refresh only where that is not the published one."""
         suite = self.suite if self.device in self.suite else f"{self.device}-{self.suite}"
-        return f"{suite}-{self.options.algorithm}-{self.options.preconditioner}-{self.scope}-t{self.threads}"
+        options = self.options
+        name = f"{suite}-{options.algorithm}-{options.preconditioner}-{self.scope}-t{self.threads}"
+        published = options.residual_refresh == FIXTURE_DEFAULTS.residual_refresh
+        return name if published else f"{name}-refresh{options.residual_refresh}"
 
     def spec(self) -> dict[str, Any]:
         """The `spec` object of a result file."""
@@ -111,14 +120,9 @@ def _configurations(
 ) -> Iterator[Configuration]:
     first = suite.cases[0]
     strategies = suite.strategies and device == "cpu"
-    for algorithm, preconditioner, scope, threads in product(
-        grid.algorithms, grid.preconditioners, grid.scopes, grid.threads
-    ):
-        if (algorithm, preconditioner) == ("explicit", "jacobi") or (device, scope) == ("cpu", "session"):
+    for options, scope, threads in product(_policies(grid, first, chosen), grid.scopes, grid.threads):
+        if (device, scope) == ("cpu", "session"):
             continue
-        options = Options(
-            cast(Any, algorithm), cast(Any, preconditioner), maxiter=first.fixed_updates or grid.maxiter
-        )
         names = chosen or line_up(device, strategies, options, threads)
         if suited := tuple(name for name in names if ENTRIES[device][name].layout in (None, first.layout)):
             yield Configuration(
@@ -133,3 +137,21 @@ def _configurations(
                 sampling=Sampling(grid.warmups, grid.rounds, grid.repetitions),
                 seed=seed,
             )
+
+
+def _policies(grid: Grid, case: Case, chosen: Sequence[str]) -> Iterator[Options]:
+    """The solver options that a grid asks for on cases of this kind."""
+    defaults = FILE_DEFAULTS if case.path else FIXTURE_DEFAULTS
+    maxiter = case.fixed_updates or grid.maxiter or defaults.maxiter
+    # Beside either of these, `native` is meant to have no preconditioner.
+    plain = "scipy-cg" in chosen or "native-pcg" in chosen
+    for algorithm in grid.algorithms:
+        if algorithm == "explicit":  # It takes no preconditioner, and never restarts.
+            if "none" in (grid.preconditioners or ("none",)):
+                yield Options("explicit", maxiter=maxiter)
+            continue
+        for preconditioner, refresh in product(
+            grid.preconditioners or ("none" if plain else defaults.preconditioner,),
+            grid.refreshes or (defaults.residual_refresh,),
+        ):
+            yield Options("standard", cast(Any, preconditioner), maxiter=maxiter, residual_refresh=refresh)

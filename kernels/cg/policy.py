@@ -70,8 +70,9 @@ def _breakdown(numerator: float, pq: float) -> Status | None:
 
 
 def standard(steps: Steps, options: Options) -> Tally:
-    """CG that restarts from the true residual periodically, and before it believes that it converged."""
+    """CG that restarts from the true residual at each refresh, and after a false convergence."""
     threshold = options.threshold(math.sqrt(steps.reset()))
+    period = options.restart_period
     iterations = matvecs = restarts = 0
     failure: Status | None = None
     while True:
@@ -84,9 +85,7 @@ def standard(steps: Steps, options: Options) -> Tally:
         if status:
             return Tally(status, iterations, matvecs, restarts, math.sqrt(rr))
         restarts += iterations > 0
-        checkpoint = min(
-            iterations - iterations % options.residual_refresh + options.residual_refresh, options.maxiter
-        )
+        checkpoint = min(iterations - iterations % period + period, options.maxiter)
         while True:
             pq, rr, next_rho = steps.descend(rho)
             matvecs += 1

@@ -3,20 +3,23 @@
 from dataclasses import dataclass
 
 from .cases import Device
-from .method import Options
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Every combination of these settings that the method defines."""
+    """Every combination of these settings that the method defines.
+
+    A preconditioner, refresh or maxiter that is left out takes the default for a fixture or for a file.
+    """
 
     suites: tuple[str, ...] = ("dense", "csr")
     cases: tuple[str, ...] = ()  # none named means all of each suite
-    preconditioners: tuple[str, ...] = ("none",)
+    preconditioners: tuple[str, ...] = ()
     algorithms: tuple[str, ...] = ("standard",)
     scopes: tuple[str, ...] = ("prepared",)
     threads: tuple[int, ...] = (1,)
-    maxiter: int = Options.maxiter
+    refreshes: tuple[int, ...] = ()
+    maxiter: int | None = None
     warmups: int = 3
     rounds: int = 36
     repetitions: int = 1

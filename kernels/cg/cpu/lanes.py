@@ -19,6 +19,7 @@ Lanes: TypeAlias = Any
 LANES = 4
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_PAIR = ir.VectorType(ir.DoubleType(), 2)
 _INT = ir.IntType(32)
 
 
@@ -71,34 +72,54 @@ def store(_: Any, base: Any, index: Any, value: Any) -> Any:
     return types.void(base, types.intp, _lanes), emit
 
 
-def _addresses(builder: Any, base: Any, indices: Any, start: Any) -> list[Any]:
-    first = builder.gep(indices, [start])
-    places = (builder.load(builder.gep(first, [_INT(lane)])) for lane in range(LANES))
-    return [builder.gep(base, [builder.zext(place, cgutils.intp_t)]) for place in places]
-
-
 @intrinsic
 def gather(_: Any, base: Any, indices: Any, start: Any) -> Any:
     """base[indices[start : start + 4]]"""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        vector = _VECTOR(ir.Undefined)
-        for lane, address in enumerate(_addresses(builder, *args)):
-            vector = builder.insert_element(vector, builder.load(address), _INT(lane))
+        first, vector = builder.gep(args[1], [args[2]]), _VECTOR(ir.Undefined)
+        for lane in range(LANES):
+            place = builder.zext(builder.load(builder.gep(first, [_INT(lane)])), cgutils.intp_t)
+            vector = builder.insert_element(vector, builder.load(builder.gep(args[0], [place])), _INT(lane))
         return vector
 
     return _lanes(base, types.CPointer(types.uint32), types.intp), emit
 
 
+def _pair_at(builder: Any, base: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(base, [index]), _PAIR.as_pointer())
+
+
+def _pick(builder: Any, vector: Any, *lanes: int) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
+
+
 @intrinsic
-def scatter(_: Any, base: Any, indices: Any, start: Any, value: Any) -> Any:
-    """base[indices[start : start + 4]] = value"""
+def load_pair(_: Any, base: Any, index: Any) -> Any:
+    """base[index : index + 2], in both halves of a vector."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return _pick(builder, builder.load(_pair_at(builder, *args), align=8, typ=_PAIR), 0, 1, 0, 1)
+
+    return _lanes(base, types.intp), emit
+
+
+@intrinsic
+def add_halves(_: Any, base: Any, index: Any, value: Any) -> Any:
+    """base[index : index + 2] += value[:2] + value[2:]"""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
-        for lane, address in enumerate(_addresses(builder, *args[:3])):
-            builder.store(builder.extract_element(args[3], _INT(lane)), address)
+        place = _pair_at(builder, *args[:2])
+        halves = builder.fadd(_pick(builder, args[2], 0, 1), _pick(builder, args[2], 2, 3))
+        builder.store(builder.fadd(builder.load(place, align=8, typ=_PAIR), halves), place, align=8)
 
-    return types.void(base, types.CPointer(types.uint32), types.intp, _lanes), emit
+    return types.void(base, types.intp, _lanes), emit
+
+
+@intrinsic
+def transpose(_: Any, square: Any) -> Any:
+    """The transpose of a 2×2 matrix that is held row by row."""
+    return _lanes(_lanes), lambda _, builder, __, args: _pick(builder, args[0], 0, 2, 1, 3)
 
 
 @intrinsic

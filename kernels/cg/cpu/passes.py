@@ -4,8 +4,17 @@ from typing import NamedTuple
 
 from .jit import kernel
 from .lanes import LANES, Pointer, add, fma, load, multiply, shift, splat, store, total
-from .products import Operator, Rows, csr_product, diagonal_product, sliced_product, sweep, triangle_product
-from .storage import BLOCK, CSR, DIAGONALS, SLICES
+from .products import (
+    Operator,
+    Rows,
+    csr_product,
+    diagonal_product,
+    sliced_product,
+    square_product,
+    sweep,
+    triangle_product,
+)
+from .storage import BLOCK, CSR, DIAGONALS, SLICES, SQUARES
 
 (
     MULTIPLY_P,  # q = Ap; gives p·q
@@ -58,6 +67,8 @@ def run_part(s: System, job: Job, part: int) -> tuple[float, float]:
             return sliced_product(a, rows, v, y), 0.0
         if part < s.parts - 1:
             y = shift(s.shares, part * s.spacing)
+        if a.kind == SQUARES:
+            return square_product(a, rows, v, y), 0.0
         return triangle_product(a, rows, v, y), 0.0
     if job.step == RESIDUAL:
         return _subtract(s, rows, s.b, 1.0, s.r)

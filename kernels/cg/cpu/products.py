@@ -2,22 +2,26 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from .jit import kernel
 from .lanes import (
     LANES,
     Pointer,
     add,
+    add_halves,
     fma,
     gather,
     load,
+    load_pair,
     multiply,
-    scatter,
     shift,
     slide_down,
     slide_up,
     splat,
     store,
     total,
+    transpose,
 )
 from .storage import BLOCK, PACKED_TRIANGLE
 
@@ -123,15 +127,38 @@ def diagonal_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
 
 
 @kernel
+def square_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
+    """Each 2×2 square counts for its rows and its columns, so all of y[:stop] is written."""
+    vy = zero = splat(0.0)
+    for j in range(0, rows.stop, LANES):
+        store(y, j, zero)
+    for i in sweep(rows.start, rows.stop, 2, rows.backward):
+        vi, sums = transpose(load_pair(v, i)), zero
+        for k in range(a.offsets[i >> 1], a.offsets[(i >> 1) + 1]):
+            square, j = load(a.values, LANES * k), a.columns[k]
+            sums = fma(square, load_pair(v, j), sums)
+            add_halves(y, j, multiply(square, vi))
+        add_halves(y, i, transpose(sums))
+        vy = fma(vi, sums, vy)
+    return 2 * float(total(vy))
+
+
+@kernel
 def sliced_product(a: Operator, rows: Rows, v: Pointer, y: Pointer) -> float:
-    """Four rows of about one length at a time. Here `rows` counts them in their stored order."""
+    """Four rows of about one length at a time. A slice with fewer indices than entries needs no gather."""
     vy = splat(0.0)
-    for i in range(rows.start, rows.stop, LANES):
-        sums = splat(0.0)
-        for entry in range(a.offsets[i // LANES], a.offsets[i // LANES + 1], LANES):
-            sums = fma(load(a.values, entry), gather(v, a.columns, entry), sums)
-        scatter(y, a.order, i, sums)
-        vy = fma(gather(v, a.order, i), sums, vy)
+    for i in sweep(rows.start, rows.stop, LANES, rows.backward):
+        sums, k = splat(0.0), i // LANES
+        values, count = shift(a.values, a.offsets[k]), a.offsets[k + 1] - a.offsets[k]
+        columns, indices = shift(a.columns, a.order[k]), np.intp(a.order[k + 1] - a.order[k])
+        if indices < count:
+            for step in range(indices):
+                sums = fma(load(values, LANES * step), load(v, columns[step]), sums)
+        else:
+            for entry in range(0, count, LANES):
+                sums = fma(load(values, entry), gather(v, columns, entry), sums)
+        store(y, i, sums)
+        vy = fma(load(v, i), sums, vy)
     return float(total(vy))
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from .. import ordering
 from ..method import Outcome, Solver, Task, Vector
 from . import loop, storage, team
 
@@ -22,7 +23,7 @@ def native(task: Task) -> Solver:
         float(options.rtol),
         float(options.atol),
         options.maxiter,
-        options.residual_refresh,
+        options.restart_period,
     )
     helpers = ThreadPoolExecutor(max(task.threads - 1, 1), "cg")  # starts threads only when given work
     prepared = task.scope == "prepared"
@@ -37,11 +38,12 @@ def native(task: Task) -> Solver:
 
     def outcome() -> Outcome:
         status, iterations, matvecs, restarts, rr = tally
-        x = system.vector(loop.X).copy()
-        return Outcome(x, loop.STATUSES[status], iterations, matvecs, restarts, math.sqrt(rr))
+        return Outcome(system.x.copy(), loop.STATUSES[status], iterations, matvecs, restarts, math.sqrt(rr))
 
     setup = {"storage": storage.NAMES[system.matrix.kind], "conversion": "untimed" if prepared else "timed"}
-    return Solver(solve, outcome, setup={**setup, "parts": system.parts})
+    return Solver(
+        solve, outcome, setup={**setup, "parts": system.parts, "reordered": system.order is not None}
+    )
 
 
 class _System:
@@ -52,7 +54,8 @@ class _System:
         if task.matrix.shape != (n, n):  # the kernels check no bounds
             raise ValueError(f"a matrix of shape {task.matrix.shape} does not fit a b of length {n}")
         self.rules = rules
-        self.matrix = matrix = storage.choose(task.matrix, reused)
+        matrix, order = storage.choose(task.matrix, reused, task.threads)
+        self.matrix, self.order, self.b = matrix, order, np.asarray(task.b, np.float64)
         self.parts = max(1, min(task.threads, (matrix.cost() + _VECTOR_PASSES * n) // MIN_PART_COST))
         spacing = storage.spacing(n, matrix.halo)
         shares = self.parts - 1 if matrix.kind < storage.DIAGONALS else 0
@@ -63,15 +66,31 @@ class _System:
             np.zeros(self.parts * team.SLOT, np.int64),
             np.zeros(self.parts * team.SLOT),
         )
-        self.vector(loop.B)[:] = task.b
+        if order is None:
+            self.vector(loop.B)[:] = task.b
+            self.x = self.vector(loop.X)
+        else:
+            self.x, self.position = np.empty(n), ordering.inverse(order)
         if rules.jacobi:
-            np.divide(1.0, task.matrix.diagonal(), out=self.vector(loop.INVERSE_DIAGONAL))
+            diagonal = task.matrix.diagonal()
+            np.divide(
+                1.0, diagonal if order is None else diagonal[order], out=self.vector(loop.INVERSE_DIAGONAL)
+            )
 
     def vector(self, which: int) -> Vector:
         start = self.matrix.halo + which * self.work.spacing
         return self.work.vectors[start : start + self.matrix.size]
 
     def solve(self, helpers: ThreadPoolExecutor) -> loop.Tally:
+        """Takes b and leaves x in the caller's numbering, so renumbering them is always timed."""
+        if self.order is None:
+            return self._run(helpers)
+        self.b.take(self.order, out=self.vector(loop.B), mode="clip")  # the default mode copies twice
+        tally = self._run(helpers)
+        self.vector(loop.X).take(self.position, out=self.x, mode="clip")
+        return tally
+
+    def _run(self, helpers: ThreadPoolExecutor) -> loop.Tally:
         arguments = self.matrix, self.work, self.rules
         if self.parts == 1:
             return loop.solve(*arguments, 0)

@@ -4,19 +4,31 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from .. import ordering
 from ..method import Matrix, Vector
 from .jit import entry_point
 from .lanes import LANES
 
-TRIANGLE, PACKED_TRIANGLE, DIAGONALS, CSR, SLICES = range(5)
-NAMES = ("triangle in place", "packed triangle", "symmetric diagonals", "csr in place", "sliced rows")
+# The kinds before DIAGONALS hold the lower triangle, and their products also write to earlier rows.
+TRIANGLE, PACKED_TRIANGLE, SQUARES, DIAGONALS, CSR, SLICES = range(6)
+NAMES = (
+    "triangle in place",
+    "packed triangle",
+    "triangle of squares",
+    "symmetric diagonals",
+    "csr in place",
+    "sliced rows",
+)
 
 # Vectors are padded with zeros to whole blocks, so that no loop has a remainder.
 BLOCK = 4 * LANES
 
 # The time of an indexed entry, and of a triangle's for its two uses, against one use of a diagonal's.
 _INDEXED_COST, _TRIANGLE_COST = 3, 1.5
+# The same for a 2×2 square, with its mirror image.
+_SQUARE_COST = 9
 # Past this many distinct blocks the coefficients evidently vary, and the search for repeats ends.
 _MAX_DISTINCT_BLOCKS = 1024
 # Rows are sorted by length only this far, which keeps neighbours near each other.
@@ -40,13 +52,15 @@ class Storage(NamedTuple):
     last_rows: Vector = _NO_VALUES  # triangles: the rows after the last whole panel
     offsets: Offsets = _NO_OFFSETS  # how far each diagonal is above the main one; where a row or slice starts
     columns: Indices = _NO_INDICES
-    order: Indices = _NO_INDICES  # diagonals: the row where each block reads its values; slices: their rows
+    order: Indices = _NO_INDICES  # diagonals: the row where a block's values are; slices: their first index
     halo: int = 0  # diagonals: the zeros that must precede and follow every vector
 
     def cost(self) -> int:
         """The time of one product, in the time that streaming one value takes."""
+        if self.kind == SQUARES:
+            return _SQUARE_COST * self.columns.size
         if self.kind >= CSR:
-            return _INDEXED_COST * self.values.size
+            return self.values.size + (_INDEXED_COST - 1) * self.columns.size
         return self.values.size // 2 if self.kind == TRIANGLE else self.values.size
 
     def split(self, parts: int) -> Offsets:
@@ -54,9 +68,9 @@ class Storage(NamedTuple):
         if parts == 1:
             return np.array([0, padded(self.size)], np.int64)
         shares = np.arange(parts) / parts
-        if self.kind >= CSR:
+        if self.kind in (SQUARES, CSR, SLICES):
             shares = np.searchsorted(self.offsets, shares * self.offsets[-1]) / self.offsets.size
-        rows = self.size * (shares if self.kind >= DIAGONALS else np.sqrt(shares))
+        rows = self.size * (shares if self.kind >= SQUARES else np.sqrt(shares))
         return np.append(rows.astype(np.int64) // BLOCK * BLOCK, padded(self.size))
 
 
@@ -77,24 +91,50 @@ def aligned_zeros(count: int) -> Vector:
     return buffer[start : start + count]
 
 
-def choose(matrix: Matrix, reused: bool) -> Storage:
-    """The fastest storage for this matrix. `reused` says that many solves will share the conversion."""
+def choose(matrix: Matrix, reused: bool, threads: int) -> tuple[Storage, ordering.Order | None]:
+    """The fastest storage for this matrix, and the order of its rows if they were renumbered.
+
+    `reused` says that many solves will share the conversion.
+    """
     if isinstance(matrix, np.ndarray):
-        return _triangle(matrix, reused)
+        return _triangle(matrix, reused), None
+    if regular := _without_indices(matrix, reused):
+        return regular, None
+    if not reused:
+        return _csr(matrix), None
+    order = ordering.banded_order(matrix)
+    if order is not None:
+        matrix = ordering.reordered(matrix, order)
+        if regular := _without_indices(matrix, reused):
+            return regular, order
     n = matrix.shape[0]
-    csr = Storage(
+    by_length = np.lexsort((np.diff(matrix.indptr), np.arange(n) // _SORTING_WINDOW))
+    squares, slices = _squares(matrix), _slices(_csr(ordering.reordered(matrix, by_length)))
+    # One thread adds up a triangle's shares, while the others wait.
+    if squares.cost() + threads * (threads - 1) * n < slices.cost():
+        return squares, order
+    return slices, by_length if order is None else order[by_length]
+
+
+def _csr(matrix: Matrix) -> Storage:
+    return Storage(
         CSR,
-        n,
+        matrix.shape[0],
         _plain(matrix.data, np.float64),
         offsets=matrix.indptr.astype(np.int64),
         columns=_plain(matrix.indices, np.int32).view(np.uint32),
     )
+
+
+def _without_indices(matrix: Matrix, reused: bool) -> Storage | None:
+    """A sparse matrix as diagonals or as a dense triangle, if either is faster than CSR."""
+    csr, n = _csr(matrix), matrix.shape[0]
     used = np.zeros(n, np.bool_)
     _mark_diagonals(csr, used)
     offsets = np.flatnonzero(used)
     as_diagonals, as_triangle = (2 * offsets.size + 1) * n, _TRIANGLE_COST * n * n / 2
     if csr.cost() < min(as_diagonals, as_triangle):
-        return _slices(csr) if reused else csr
+        return None
     if as_triangle < as_diagonals:
         return _triangle(matrix.toarray(), reused)
     return _diagonals(csr, offsets, reused)
@@ -154,22 +194,40 @@ def _share_repeated_blocks(coefficients: list[Vector], order: Indices) -> None:
             return
 
 
-def _slices(csr: Storage) -> Storage:
-    """Four rows of about one length, interleaved and filled up with zeros, so that they share a loop."""
-    rows = np.arange(padded(csr.size))
-    lengths = np.pad(np.diff(csr.offsets), (0, rows.size - csr.size))
-    order = np.lexsort((lengths, rows // _SORTING_WINDOW))
-    widths = lengths[order].reshape(-1, LANES).max(axis=1)
-    offsets = np.concatenate([[0], np.cumsum(LANES * widths)])
+def _squares(matrix: Matrix) -> Storage:
+    """The lower triangle in 2×2 squares of one index each. All is used twice, so the diagonal is halved."""
+    lower = sparse.csr_array(sparse.tril(matrix, -1) + sparse.diags_array(matrix.diagonal() / 2))
+    n = matrix.shape[0]
+    lower.resize(padded(n), padded(n))
+    squares = lower.tobsr((2, 2))
+    squares.sort_indices()
+    values = aligned_zeros(squares.data.size)
+    values[:] = squares.data.ravel()
+    columns = 2 * squares.indices.astype(np.uint32)
+    return Storage(SQUARES, n, values, offsets=squares.indptr.astype(np.int64), columns=columns)
 
-    first = np.empty_like(rows)
-    first[order] = offsets[rows // LANES] + rows % LANES
+
+def _slices(csr: Storage) -> Storage:
+    """Every four rows, interleaved and filled up with zeros, so that they share a loop.
+
+    Where each row's columns follow those of the row above, as inside a regular mesh, one row's are kept.
+    """
+    rows, lengths = np.arange(csr.size), np.diff(csr.offsets)
+    widths = np.pad(lengths, (0, padded(csr.size) - csr.size)).reshape(-1, LANES).max(axis=1)
+    offsets = np.concatenate([[0], np.cumsum(LANES * widths)])
     count = csr.offsets[-1]
-    places = np.repeat(first[: csr.size] - LANES * csr.offsets[:-1], lengths[: csr.size])
+    places = np.repeat(offsets[rows // LANES] + rows % LANES - LANES * csr.offsets[:-1], lengths)
     places += LANES * np.arange(count)
     values, columns = aligned_zeros(offsets[-1]), np.zeros(offsets[-1], np.uint32)
     values[places], columns[places] = csr.values[:count], csr.columns[:count]
-    return Storage(SLICES, csr.size, values, offsets=offsets, columns=columns, order=order.astype(np.uint32))
+
+    steps = columns.reshape(-1, LANES)
+    slice_of_step = np.repeat(np.arange(widths.size), widths)
+    gathers = np.zeros(widths.size, np.bool_)
+    gathers[slice_of_step[(np.diff(steps) != 1).any(axis=1)]] = True
+    kept = gathers[slice_of_step, None] | (np.arange(LANES) == 0)
+    starts = np.concatenate([[0], np.cumsum(np.where(gathers, LANES, 1) * widths)]).astype(np.uint32)
+    return Storage(SLICES, csr.size, values, offsets=offsets, columns=steps[kept], order=starts)
 
 
 @entry_point

@@ -27,6 +27,8 @@ class Arguments(ctypes.Structure):
         ("row_starts", c_void_p),
         ("columns", c_void_p),
         ("long_rows", c_void_p),
+        ("order", c_void_p),
+        ("position", c_void_p),
         ("b", c_void_p),
         ("scale", c_void_p),
         ("x", c_void_p),

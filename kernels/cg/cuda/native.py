@@ -1,23 +1,27 @@
 """Our solver: the whole of conjugate gradient in one kernel launch."""
 
 import ctypes
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cupy
 import numpy as np
 
-from ..method import Options, Outcome, Solver, Task
+from .. import ordering
+from ..method import Matrix, Options, Outcome, Solver, Task
 from .arguments import MAILBOX_BYTES, MAX_DIAGONALS, STATUSES, Arguments, Report
 from .device import Array, System, current_gpu, fence, upload
 from .launch import run_setup, solve_launcher
-from .plan import Gpu, Pattern, Plan, plan_dense, plan_sparse
+from .plan import MAX_HALO, Gpu, Pattern, Plan, gains_from_reordering, plan_dense, plan_sparse
 
 
 def prepare(task: Task, gpu: Gpu | None = None) -> Solver:
     """Sets up `task`. Passing a lesser `gpu` than the real one runs the kernels that such a GPU would."""
     gpu = gpu or current_gpu()
     system = upload(task)
-    first = latest = Solve(system, task.options, gpu)
+    # Finding an order on the host takes longer than one solve saves by it.
+    first = latest = Solve(
+        system, task.options, gpu, to_reorder=task.matrix if task.scope == "prepared" else None
+    )
 
     def set_up_and_solve() -> None:
         nonlocal latest
@@ -34,6 +38,7 @@ def prepare(task: Task, gpu: Gpu | None = None) -> Solver:
             "team": plan.team.lower(),
             "blocks": plan.blocks,
             "threads": plan.threads,
+            "reordered": bool(plan.shape.get("REORDERED")),
         },
     )
 
@@ -59,22 +64,30 @@ class Solve:
     """A planned launch and the arrays that it points to. `run` allocates nothing."""
 
     def __init__(
-        self, system: System, options: Options, gpu: Gpu, workspace: Workspace | None = None
+        self,
+        system: System,
+        options: Options,
+        gpu: Gpu,
+        workspace: Workspace | None = None,
+        to_reorder: Matrix = None,
     ) -> None:
+        """`to_reorder` is the matrix on the host, if there is time to look for a better order of its rows."""
         self._arrays: list[Array] = []
         self._arguments = arguments = Arguments(
             n=system.n,
             rtol=options.rtol,
             atol=options.atol,
             maxiter=min(options.maxiter, 2**30 - 1),
-            refresh=min(options.residual_refresh, 2**30 - 1),
+            refresh=min(options.restart_period, 2**30 - 1),
         )
         self._point(b=system.b, values=system.values)
         if not system.dense:
             self._point(row_starts=system.row_starts, columns=system.columns)
         if options.preconditioner == "jacobi":
             self._point(scale=run_setup("invert_diagonal", arguments, cupy.empty(system.n)))
-        self.plan = plan = plan_dense(system.n, gpu) if system.dense else self._store_sparse(system, gpu)
+        self.plan = plan = (
+            plan_dense(system.n, gpu) if system.dense else self._store_sparse(system, gpu, to_reorder)
+        )
         self.workspace = workspace or Workspace.allocate(plan)
         self._x = cupy.empty(system.n)
         self._point(x=self._x, scratch=self.workspace.scratch, mailbox=self.workspace.mailbox)
@@ -89,9 +102,11 @@ class Solve:
             self._x.get(), status, report.iterations, report.matvecs, report.restarts, report.residual_norm
         )
 
-    def _store_sparse(self, system: System, gpu: Gpu) -> Plan:
+    def _store_sparse(self, system: System, gpu: Gpu, to_reorder: Matrix) -> Plan:
         """Chooses the storage of a CSR matrix, and converts it on the GPU."""
         pattern = self._survey(system)
+        if to_reorder is not None and gains_from_reordering(system.n, pattern, gpu):
+            pattern = self._reorder(to_reorder, pattern)
         plan = plan_sparse(system.n, pattern, gpu)
         if plan.storage == "diagonals" and pattern.offsets:
             self._arguments.offsets = pattern.offsets
@@ -103,6 +118,19 @@ class Solve:
                 long_rows = cupy.zeros(1 + pattern.entries // plan.long_row, np.int32)
                 self._point(long_rows=run_setup("list_long_rows", self._arguments, long_rows))
         return plan
+
+    def _reorder(self, matrix: Matrix, pattern: Pattern) -> Pattern:
+        """Gives the kernel a narrower order, if there is one. It reads A and b and writes x through it."""
+        order = ordering.banded_order(matrix)
+        if order is None:
+            return pattern
+        bandwidth = int(ordering.distances(matrix, order).max())
+        if bandwidth > min(pattern.bandwidth, MAX_HALO):
+            return pattern
+        self._point(
+            order=cupy.asarray(order, np.int32), position=cupy.asarray(ordering.inverse(order), np.int32)
+        )
+        return replace(pattern, bandwidth=bandwidth, offsets=None, reordered=True)
 
     def _survey(self, system: System) -> Pattern:
         survey = run_setup("survey", self._arguments, cupy.zeros(2 + MAX_DIAGONALS, np.int32))

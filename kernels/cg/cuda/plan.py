@@ -17,7 +17,7 @@ FEW_THREADS = 128
 # What a thread's 255 registers hold beside its vectors: entries of a dense matrix, or sparse rows by
 # their padded width. Padding to a few widths keeps the compiled kernels few.
 REGISTER_ENTRIES = 64
-ROWS_PER_THREAD = {5: 4, 7: 4, 9: 4, 16: 2, 32: 1}
+ROWS_PER_THREAD = {5: 4, 7: 4, 9: 4, 16: 2, 32: 1, 48: 1, 64: 1}
 MAX_HALO = 2048  # past this, a cluster's messages cost more than going through L2
 
 
@@ -45,6 +45,7 @@ class Pattern:
     widest_row: int
     bandwidth: int
     offsets: tuple[int, ...] | None
+    reordered: bool = False  # the bandwidth is that of another order of the rows
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,12 @@ def plan_dense(n: int, gpu: Gpu) -> Plan:
 
 def plan_sparse(n: int, pattern: Pattern, gpu: Gpu) -> Plan:
     return _resident_sparse(n, pattern, gpu) or _diagonals(n, pattern, gpu) or _csr(n, pattern, gpu)
+
+
+def gains_from_reordering(n: int, pattern: Pattern, gpu: Gpu) -> bool:
+    """True if a narrower band would shorten a cluster's halos, or let a cluster take the matrix."""
+    plan = _resident_sparse(n, replace(pattern, bandwidth=0), gpu)
+    return plan is not None and plan.team == "Cluster"
 
 
 def _resident_dense(n: int, gpu: Gpu) -> Plan | None:
@@ -118,19 +125,33 @@ def _triangle(n: int, gpu: Gpu) -> Plan:
 
 
 def _resident_sparse(n: int, pattern: Pattern, gpu: Gpu) -> Plan | None:
-    width = min((width for width in ROWS_PER_THREAD if width >= pattern.widest_row), default=None)
-    if width is None:
-        return None
+    # More lanes a row shorten each thread's work, but need more threads than a large system leaves.
+    plans = (
+        _resident_rows(n, pattern, gpu, _power_of_two(_ceil_div(pattern.widest_row, most)))
+        for most in (32, 64)
+    )
+    return next(filter(None, plans), None)
+
+
+def _resident_rows(n: int, pattern: Pattern, gpu: Gpu, lanes: int) -> Plan | None:
+    width = min(width for width in ROWS_PER_THREAD if width * lanes >= pattern.widest_row)
     roomy_block = FEW_THREADS * ROWS_PER_THREAD[width]
-    size = max(32, _power_of_two(n))
+    size = max(32, _power_of_two(n)) * lanes
     blocks = 1 if size <= 2 * roomy_block else min(gpu.max_cluster, size // FEW_THREADS)
     span, halo = size // blocks, pattern.bandwidth if blocks > 1 else 0
-    if span > 2 * roomy_block or halo > MAX_HALO:
+    if lanes > 32 or span > 2 * roomy_block or halo > MAX_HALO:
         return None
     threads = min(span, FEW_THREADS) if span <= roomy_block else 2 * FEW_THREADS
-    shape: Macros = {"ROWS": span // threads, "WIDTH": width}
+    shape: Macros = {
+        "ROWS": span // threads,
+        "WIDTH": width,
+        "LANES": lanes,
+        "REORDERED": int(pattern.reordered),
+    }
     team: Team = "Cluster" if blocks > 1 else "Block"
-    return Plan("resident_sparse", team, blocks, threads, shape, (span + 2 * halo) * DOUBLE, halo=halo)
+    return Plan(
+        "resident_sparse", team, blocks, threads, shape, (span // lanes + 2 * halo) * DOUBLE, halo=halo
+    )
 
 
 def _diagonals(n: int, pattern: Pattern, gpu: Gpu) -> Plan | None:

@@ -56,12 +56,13 @@ def test_a_campaign_on_a_users_matrix(
     assert worker["environment"]["thread_environment"]["OPENBLAS_NUM_THREADS"] == "1"
     assert {pool["num_threads"] for pool in worker["environment"]["threadpools"]} == {1}
     assert sys.platform != "linux" or len(worker["environment"]["affinity"]) == 1
+    assert worker["configuration"] == "cpu-csr-files-standard-jacobi-prepared-t1-refresh0"
     assert worker["cases"][0]["case"]["name"] == "mine.mtx"
     assert str(tmp_path) not in path.read_text()
     assert sys.prefix not in path.read_text()
 
     printed = capsys.readouterr()
-    assert printed.out.splitlines()[2].split()[:2] == ["mine.mtx", "3/5/0"]
+    assert printed.out.splitlines()[2].split()[:2] == ["mine.mtx", "1/3/0"]
     assert "[2/2]" in printed.err
 
     before = path.read_bytes()
@@ -134,7 +135,8 @@ def test_a_run_stops_rather_than_overwrite_another(tmp_path: Path) -> None:
 def test_an_indefinite_matrix_reports_its_breakdown(tmp_path: Path, capsys: Capture) -> None:
     path = tmp_path / "out.json"
     matrix = diagonal_file(tmp_path / "saddle.mtx", 1, -2, 3)
-    assert main(["--matrix", matrix, "--candidates", "native", *BRIEF, "--out", str(path)]) == 1
+    options = ["--matrix", matrix, "--candidates", "native", "--preconditioner", "none"]
+    assert main([*options, *BRIEF, "--out", str(path)]) == 1
     assert "the matrix is not positive definite" in capsys.readouterr().out
     (result,) = load(path)["workers"][0]["cases"][0]["results"]
     assert (result["status"], result["solver_status"]) == ("invalid", "non_positive_curvature")
@@ -153,6 +155,7 @@ def test_without_a_gpu_every_cuda_candidate_is_ineligible(tmp_path: Path, capsys
     [
         ("--case dense-65", "did you mean dense-64?"),
         ("--rounds 0", "at least 1"),
+        ("--refresh -1", "from 0 to"),
         ("--threads 1,two", "not 'two'"),
         ("--candidates cupyx-cg", "no 'cupyx-cg' on cpu"),
         ("--scope session", "session scope is for CUDA"),

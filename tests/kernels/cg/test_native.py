@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from scipy import sparse
 
+from kernelhouse.kernels.cg import ordering
 from kernelhouse.kernels.cg.cases import CASES
 from kernelhouse.kernels.cg.cpu import native, solver
 from kernelhouse.kernels.cg.method import Matrix, Scope, Task
@@ -29,6 +30,8 @@ def ones_task(matrix: Matrix, scope: Scope = "prepared", threads: int = 1) -> Ta
         ("filled", "prepared", "packed triangle"),
         ("banded", "prepared", "symmetric diagonals"),
         ("unstructured", "prepared", "sliced rows"),
+        ("paired", "prepared", "triangle of squares"),
+        ("paired", "api", "csr in place"),
         ("arrow", "api", "csr in place"),
     ],
 )
@@ -36,12 +39,21 @@ def test_storage_follows_the_entries(shape: str, scope: Scope, storage: str) -> 
     assert native(ones_task(cg.random_spd(shape, 203, seed=1), scope)).setup["storage"] == storage
 
 
-def test_renumbering_a_grid_changes_the_storage_but_not_the_work() -> None:
-    problem = build(CASES["poisson-32"])
-    order = np.random.default_rng(0).permutation(problem.case.size)
-    task = Task(problem.matrix[order][:, order], problem.b[order])
-    assert native(task).setup["storage"] == "sliced rows"
-    assert cg.work(cg.solved(native, task)) == ("converged", 118, 122, 2)
+@pytest.mark.parametrize(("scope", "storage"), [("prepared", "sliced rows"), ("api", "csr in place")])
+def test_renumbering_a_grid_changes_the_storage_but_not_the_work(scope: Scope, storage: str) -> None:
+    task = replace(cg.renumbered("poisson-64", cg.JACOBI), scope=scope)
+    setup = native(task).setup
+    assert (setup["storage"], setup["reordered"]) == (storage, scope == "prepared")
+    assert cg.work(cg.solved(native, task)) == ("converged", 201, 207, 4)
+    cg.assert_solves(native, task)
+
+
+def test_a_shuffled_chain_becomes_diagonals_again() -> None:
+    chain = sparse.diags_array([-1, np.linspace(3, 9, 301), -1], offsets=[-1, 0, 1], shape=(301, 301))
+    matrix = ordering.reordered(sparse.csr_array(chain), np.random.default_rng(0).permutation(301))
+    task = Task(matrix, np.arange(301.0), cg.JACOBI)
+    assert native(task).setup["storage"] == "symmetric diagonals"
+    cg.assert_follows_the_reference(native, task)
 
 
 @pytest.mark.parametrize(("row", "column"), [(500, 500), (510, 511), (495, 527), (0, 1), (991, 1023)])
@@ -53,7 +65,7 @@ def test_one_odd_coefficient_in_a_stencil_is_not_lost(row: int, column: int) -> 
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("scope", ["prepared", "api"])
-@pytest.mark.parametrize("shape", ["banded", "unstructured", "arrow"])
+@pytest.mark.parametrize("shape", ["banded", "unstructured", "arrow", "paired", "shuffled"])
 def test_large_sparse_systems(shape: str, scope: Scope, threads: int) -> None:
     task = ones_task(cg.random_spd(shape, 20_003, seed=1), scope, threads)
     cg.assert_follows_the_reference(native, replace(task, options=cg.JACOBI))
@@ -125,8 +137,8 @@ def test_a_fresh_process_loads_the_compiled_solver() -> None:
     cg.solved(native, ones_task(np.eye(3)))
     script = """
 import numpy as np
-from kernelhouse.kernels.cpu import loop, native
-from kernelhouse.kernels.method import Task
+from kernelhouse.kernels.cg.cpu import loop, native
+from kernelhouse.kernels.cg.method import Task
 native(Task(np.eye(3), np.ones(3))).solve()
 print(len(loop.solve.stats.cache_hits), len(loop.solve.stats.cache_misses))
 """

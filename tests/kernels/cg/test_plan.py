@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -47,3 +48,27 @@ def test_overlapping_grids_time_a_configuration_once() -> None:
     grid = Grid(suites=("smoke",), rounds=2)
     (only,) = plan([grid, replace(grid, rounds=9)], "cpu", seed=1)
     assert only.sampling.rounds == 2
+
+
+def test_refresh_is_part_of_the_configuration() -> None:
+    grid = Grid(suites=("csr",), algorithms=("standard", "explicit"), refreshes=(50, 0, 200))
+    assert [(c.name, c.spec()["solver"]["residual_refresh"]) for c in plan([grid], "cuda", seed=1)] == [
+        ("cuda-csr-f64-v1-standard-none-prepared-t1", 50),
+        ("cuda-csr-f64-v1-standard-none-prepared-t1-refresh0", 0),
+        ("cuda-csr-f64-v1-standard-none-prepared-t1-refresh200", 200),
+        ("cuda-csr-f64-v1-explicit-none-prepared-t1", 50),
+    ]
+
+
+def test_a_file_has_its_own_defaults_and_a_fixture_the_published_ones(tmp_path: Path) -> None:
+    file = tmp_path / "one.mtx"
+    file.write_text("%%MatrixMarket matrix coordinate real symmetric\n1 1 1\n1 1 2\n")
+
+    def policies(candidates=(), **settings):
+        planned = plan([Grid(suites=("smoke",), **settings)], "cpu", 1, [file], candidates)
+        return [(c.options.preconditioner, c.options.residual_refresh, c.options.maxiter) for c in planned]
+
+    assert policies() == [("none", 50, 2000), ("jacobi", 0, 100_000)]
+    assert policies(preconditioners=("none",), refreshes=(50,), maxiter=9) == [("none", 50, 9)] * 2
+    assert policies(algorithms=("explicit",))[1] == ("none", 50, 100_000)
+    assert policies(["native", "scipy-cg"])[1] == ("none", 0, 100_000)

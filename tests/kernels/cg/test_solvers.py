@@ -121,9 +121,18 @@ def test_running_out_of_updates(candidate: Candidate, maxiter: int, counts: tupl
 
 
 @same_policy
+def test_refresh_sets_the_restarts(candidate: Candidate) -> None:
+    cg.assert_restarts_only_when_told(candidate)
+
+
+def test_scipy_takes_as_many_updates_as_no_refresh_does() -> None:
+    assert cg.solved(scipy_solvers.cg, fixture_task("poisson-32")).iterations == cg.UNRESTARTED
+
+
+@same_policy
 def test_false_convergence_restarts(candidate: Candidate) -> None:
     """Below what doubles can reach, the recurrence's residual passes the threshold and the true one never."""
-    options = Options(rtol=1e-20, atol=0.0, maxiter=200, residual_refresh=1000)
+    options = Options(rtol=1e-20, atol=0.0, maxiter=200, residual_refresh=0)
     outcome = cg.solved(candidate, fixture_task("poisson-2d-16-neutral", options))
     assert outcome.status == "max_iterations"
     assert outcome.restarts

@@ -30,6 +30,7 @@ struct Arguments {
   const long long* row_starts;
   const int* columns;
   const int* long_rows;  // null, or a count and then the rows with more than long_row entries
+  const int *order, *position;  // null, or the given row at each new place, and the inverse of that
   const double* b;
   const double* scale;  // 1 / diagonal, with Jacobi
   double* x;

@@ -42,10 +42,12 @@ class Block {
   }
 
   // Writes a block's part of a vector to `window`, and with it the `halo` elements on either side.
-  template <int N>
+  // The first of every `Lanes` threads holds elements.
+  template <int Lanes, int N>
   __device__ void share(const double (&part)[N], double* window, int /* halo */) {
 #pragma unroll
-    for (int k = 0; k < N; ++k) window[threadIdx.x + k * threads] = part[k];
+    for (int k = 0; k < N; ++k)
+      if (threadIdx.x % Lanes == 0) window[(threadIdx.x + k * threads) / Lanes] = part[k];
     __syncthreads();
   }
 

@@ -39,13 +39,14 @@ class Cluster {
     block.all_gather<Each * blocks>([&](int i) { return inbox[i]; }, received);
   }
 
-  template <int N>
+  template <int Lanes, int N>
   __device__ void share(const double (&part)[N], double* window, int halo) {
-    constexpr int span = N * threads;
+    constexpr int span = N * threads / Lanes;
     const int rank = blockIdx.x;
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      const int i = threadIdx.x + k * threads;
+      if (threadIdx.x % Lanes) break;
+      const int i = (threadIdx.x + k * threads) / Lanes;
 #pragma unroll 1
       for (int to = rank + 1, at = i - span; at >= -halo && to < blocks; ++to, at -= span)
         send(to, window + at, part[k]);
@@ -53,7 +54,7 @@ class Cluster {
       for (int to = rank - 1, at = i + span; at < span + halo && to >= 0; --to, at += span)
         send(to, window + at, part[k]);
     }
-    block.share(part, window, halo);
+    block.share<Lanes>(part, window, halo);
     receive(min(halo, rank * span) + min(halo, (blocks - 1 - rank) * span));
   }
 

@@ -1,11 +1,16 @@
-// A CSR matrix with short rows that fits in the registers of a block or a cluster. A thread keeps its
-// rows and its elements of every vector; only the vector being multiplied passes through shared memory.
+// A CSR matrix that fits in the registers of a block or a cluster. A thread keeps its rows and its
+// elements of every vector; only the vector being multiplied passes through shared memory.
+// Long rows are dealt out to a few lanes each. The first holds the row's elements, and the rest zeros.
 #include "cg.cuh"
 #include "team.cuh"
 
 class ResidentSparse {
   static constexpr int rows = ROWS;    // for each thread
-  static constexpr int width = WIDTH;  // entries in a row, at most
+  static constexpr int lanes = LANES;  // for each row
+  static constexpr int width = WIDTH;  // entries of a row in one lane, at most
+  // Wide rows vary in length, so a warp skips the batches of entries that none of its rows reaches.
+  static constexpr int batch = width < 16 ? width : 8;
+  static_assert(width % batch == 0);
   using Vector = double[rows];
 
  public:
@@ -15,14 +20,17 @@ class ResidentSparse {
   __device__ explicit ResidentSparse(const Arguments& args) : args(args), team(args) {
     each([&](int i) {
       const bool inside = row(i) < args.n;
-      b[i] = inside ? args.b[row(i)] : 0;
-      scale[i] = inside && jacobi ? args.scale[row(i)] : 0;
-      const long long start = inside ? args.row_starts[row(i)] : 0;
-      const int length = inside ? args.row_starts[row(i) + 1] - start : 0;
+      const int given = inside ? given_row(i) : 0;
+      b[i] = inside && leads() ? args.b[given] : 0;
+      scale[i] = inside && jacobi ? args.scale[given] : 0;
+      const long long start = inside ? args.row_starts[given] : 0;
+      const int length = inside ? args.row_starts[given + 1] - start : 0;
 #pragma unroll
       for (int k = 0; k < width; ++k) {
-        values[i][k] = k < length ? args.values[start + k] : 0;
-        places[i][k] = (k < length ? args.columns[start + k] : row(i)) - first_row() + args.halo;
+        const int entry = k * lanes + threadIdx.x % lanes;
+        values[i][k] = entry < length ? args.values[start + entry] : 0;
+        places[i][k] = (entry < length ? position(args.columns[start + entry]) : row(i)) - first_row() + args.halo;
+        if (k % batch == 0 && k > 0 && __any_sync(all_lanes, entry < length)) batches = max(batches, k / batch + 1);
       }
     });
   }
@@ -37,29 +45,43 @@ class ResidentSparse {
   __device__ void sum(double (&terms)[N]) { team.sum(terms); }
 
   __device__ void multiply(const Vector& v, Vector& out) {
-    team.share(v, on_chip + args.halo, args.halo);
+    team.share<lanes>(v, on_chip + args.halo, args.halo);
     each([&](int i) {
-      out[i] = 0;
+      double total = batch_product(i, 0);
 #pragma unroll
-      for (int k = 0; k < width; ++k) out[i] += values[i][k] * on_chip[places[i][k]];
+      for (int k = 1; k < width / batch; ++k)
+        if (k < batches) total += batch_product(i, k * batch);
+      total = lane_sum<lanes>(total);
+      out[i] = leads() ? total : 0;
     });
   }
 
   __device__ void finish() {
     each([&](int i) {
-      if (row(i) < args.n) args.x[row(i)] = x[i];
+      if (row(i) < args.n && leads()) args.x[given_row(i)] = x[i];
     });
     team.finish();
   }
 
  private:
-  __device__ static int first_row() { return blockIdx.x * rows * threads; }
-  __device__ static int row(int i) { return first_row() + threadIdx.x + i * threads; }
+  __device__ double batch_product(int i, int first) const {
+    double total = 0;
+#pragma unroll
+    for (int k = 0; k < batch; ++k) total += values[i][first + k] * on_chip[places[i][first + k]];
+    return total;
+  }
+
+  __device__ static bool leads() { return threadIdx.x % lanes == 0; }
+  __device__ static int first_row() { return blockIdx.x * (rows * threads / lanes); }
+  __device__ static int row(int i) { return first_row() + (threadIdx.x + i * threads) / lanes; }
+  __device__ int given_row(int i) const { return REORDERED ? args.order[row(i)] : row(i); }
+  __device__ int position(int given) const { return REORDERED ? args.position[given] : given; }
 
   const Arguments& args;
   Team team;
   double values[rows][width];
   int places[rows][width];
+  int batches = 1;
 };
 
 extern "C" __global__ void TEAM_SHAPE solve(const __grid_constant__ Arguments args) {

@@ -20,7 +20,7 @@ JACOBI, EXPLICIT = Options(preconditioner="jacobi"), Options(algorithm="explicit
 SYSTEMS = {
     "resident_dense": (256, None, JACOBI),
     "triangle": (16384, None, Options()),
-    "resident_sparse": (1000, Pattern(6400, 7, 100, None), EXPLICIT),
+    "resident_sparse": (100, Pattern(4000, 90, 95, None, reordered=True), EXPLICIT),
     "diagonals": (10**6, Pattern(5 * 10**6, 5, 1000, (0, 1, 1000)), Options()),
     "csr": (10**5, Pattern(10**6, 50, 9000, None), JACOBI),
 }

@@ -62,7 +62,7 @@ def test_solves_random_systems(any_size, task):
 
 @settings(SEEDED, max_examples=20)
 @given(
-    shape=st.sampled_from(["banded", "unstructured"]),
+    shape=st.sampled_from(["banded", "unstructured", "shuffled"]),
     n=st.integers(1025, 6000),
     seed=st.integers(0, 2**32),
     options=st.sampled_from([PLAIN, JACOBI, EXPLICIT]),
@@ -81,6 +81,23 @@ def test_stops_on_a_zero_right_hand_side_and_on_breakdowns(any_size, task):
 @pytest.mark.parametrize(("case", "preconditioner"), EXACT)
 def test_does_the_published_work(native, case, preconditioner):
     properties.assert_exact(native, case, preconditioner)
+
+
+def test_refresh_sets_the_restarts(native):
+    properties.assert_restarts_only_when_told(native)
+
+
+@pytest.mark.parametrize(
+    ("scope", "storage"), [("prepared", "resident_sparse"), ("session", "csr"), ("api", "csr")]
+)
+def test_only_a_prepared_solve_reorders_a_renumbered_grid(gpu, scope, storage):
+    if gpu.max_cluster < 16:
+        pytest.skip("needs a whole Hopper GPU")
+    task = replace(properties.renumbered("poisson-64", JACOBI), scope=scope)
+    setup = native_on(gpu)(task).setup
+    assert (setup["storage"], setup["reordered"]) == (storage, scope == "prepared")
+    assert work(solved(native_on(gpu), task)) == ("converged", 201, 207, 4)
+    properties.assert_solves(native_on(gpu), task)
 
 
 def test_does_the_published_work_with_the_explicit_algorithm(native):
@@ -102,14 +119,18 @@ KERNELS = {
     "large-tiles": (lambda: random_spd("dense", 1031, 0), 2, "triangle", "grid"),
     "sparse-block": (lambda: band(333, [1, 40]), None, "resident_sparse", "block"),
     "sparse-cluster": (lambda: band(5003, [1, 70]), None, "resident_sparse", "cluster"),
-    "halo-spans-blocks": (lambda: band(1901, [3, 1500]), None, "resident_sparse", "cluster"),
+    "halo-spans-blocks": (lambda: random_spd("unstructured", 1901, 0), None, "resident_sparse", "cluster"),
+    "lanes-block": (lambda: random_spd("filled", 53, 0), 30, "resident_sparse", "block"),
+    "lanes-cluster": (lambda: random_spd("arrow", 201, 0), None, "resident_sparse", "cluster"),
+    "widest-lanes": (lambda: band(1901, list(range(1, 500, 8))), None, "resident_sparse", "cluster"),
+    "reordered": (lambda: random_spd("shuffled", 3001, 0), None, "resident_sparse", "cluster"),
     "diagonals-on-chip": (lambda: band(5003, [1, 2, 4100]), 3, "diagonals", "grid"),
     "diagonals-in-memory": (lambda: band(9001, [7]), 2, "diagonals", "grid"),
     "too-many-diagonals": (lambda: band(1201, list(range(1, 17))), 4, "csr", "grid"),
     "unstructured": (lambda: random_spd("unstructured", 7001, 0), 2, "csr", "grid"),
     "one-long-row": (lambda: random_spd("arrow", 3001, 0), None, "csr", "grid"),
-    "filled": (lambda: random_spd("filled", 141, 0), None, "csr", "grid"),
-    "csr-block": (lambda: random_spd("arrow", 201, 0), None, "csr", "block"),
+    "filled": (lambda: random_spd("filled", 141, 0), 30, "csr", "grid"),
+    "csr-block": (lambda: random_spd("arrow", 201, 0), 30, "csr", "block"),
 }
 
 
@@ -122,7 +143,7 @@ def test_every_kernel(gpu, name, options):
     native = native_on(portable(gpu, processors) if processors else gpu)
     task = task_of(make(), replace(options, rtol=1e-2))  # few iterations, because racecheck is slow
     setup = native(task).setup
-    assert (setup["storage"], setup["team"]) == (storage, team)
+    assert (setup["storage"], setup["team"], setup["reordered"]) == (storage, team, name == "reordered")
     properties.assert_solves(native, task)
     properties.assert_follows_the_reference(native, task)
     properties.assert_zero_needs_no_update(native, task)

@@ -45,6 +45,11 @@ def test_follows_the_policy(gpu, name, shape):
     properties.assert_reports_breakdowns(peer(name), task)
 
 
+@pytest.mark.parametrize("name", SAME_POLICY)
+def test_refresh_sets_the_restarts(gpu, name):
+    properties.assert_restarts_only_when_told(peer(name))
+
+
 @pytest.mark.parametrize("name", ["cuda-cublas", "torch-cuda-eager"])
 @pytest.mark.parametrize("scope", ["api", "session"])
 def test_runs_the_explicit_algorithm_in_every_scope(gpu, name, scope):

@@ -51,8 +51,8 @@ def test_a_sparse_plan_covers_the_matrix(n, gpu, data):
     plan = plan_sparse(n, Pattern(data.draw(st.integers(0, n * widest)), widest, bandwidth, offsets), gpu)
     assert_fits(plan, gpu)
     if plan.storage == "resident_sparse":
-        assert n <= plan.blocks * plan.threads * plan.shape["ROWS"]
-        assert plan.shape["WIDTH"] >= widest
+        assert n * plan.shape["LANES"] <= plan.blocks * plan.threads * plan.shape["ROWS"]
+        assert plan.shape["WIDTH"] * plan.shape["LANES"] >= widest
         assert plan.blocks == 1 or plan.halo >= bandwidth
     else:
         assert n <= plan.blocks * plan.block_rows
@@ -80,7 +80,8 @@ def test_a_dense_matrix_stays_on_the_chip_while_it_fits(n, on_h100, on_rtx_2060)
         (1024**2, grid_pattern(1024), H100, "diagonals"),
         (10**6, Pattern(7 * 10**6, 20, 999_000, None), H100, "csr"),
         (10**6, Pattern(10**6 + 6, 2, 900, (0, 5, 70, 900)), H100, "csr"),  # diagonals that are mostly gaps
-        (100, Pattern(298, 100, 99, None), H100, "csr"),  # one row too wide for registers
+        (2000, Pattern(80_000, 100, 1200, None), H100, "resident_sparse"),
+        (1000, Pattern(2998, 1000, 999, None), H100, "csr"),  # one row too wide for registers
     ],
 )
 def test_sparse_storage_follows_the_pattern(n, pattern, gpu, storage):
