@@ -25,23 +25,30 @@ PathLike = str | os.PathLike[str]
 
 def refresh(*, only: Sequence[str] = (), sample: bool = False, home: PathLike | None = None) -> list[str]:
     """Fetch every source or `only` some, rerun the CG solvers and publish. Returns what failed."""
-    from ..sources.base.settings import load_settings
+    from ..sources.registry import load_settings
     from . import launch
 
     load_settings()  # A bad setting is refused once, before any step meets it.
     return launch.run(Home(home), only, sample)
 
 
-def import_files(*paths: PathLike, home: PathLike | None = None, **options: Any) -> Import:
+def import_files(
+    *paths: PathLike, format: str | None = None, home: PathLike | None = None, **options: Any
+) -> Import:
     """Import files and folders, and publish. `options` are those of `kernelhouse import`."""
-    from ..sources.base.settings import load_settings
     from ..sources.base.source import ImportOptions
+    from ..sources.registry import load_settings
     from . import importing
     from .publish import publish
 
     with (folder := Home(home)).writing():
         outcome = importing.import_paths(
-            folder, list(map(Path, paths)), ImportOptions(**options), load_settings(), uuid.uuid4().hex
+            folder,
+            list(map(Path, paths)),
+            ImportOptions(**options),
+            load_settings(),
+            uuid.uuid4().hex,
+            format,
         )
         outcome.failures += publish(folder).failures
     return outcome

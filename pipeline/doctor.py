@@ -5,11 +5,12 @@ import shutil
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..kernels.cg import cuda
 from ..sources.base.http import is_remote, public
-from ..sources.base.settings import Settings, load_settings
+from ..sources.base.settings import Setting, Settings
+from ..sources.registry import SETTINGS
 from ..warehouse.build.publishing import was_written_to
 from ..warehouse.errors import KernelhouseError
 from ..warehouse.storage.archive import Archive
@@ -28,10 +29,7 @@ class Diagnosis(NamedTuple):
 
 def examine(home: Home) -> Iterator[Diagnosis]:
     yield from _storage(home)
-    try:
-        yield from _upstreams(load_settings())
-    except KernelhouseError as error:
-        yield Diagnosis("settings", "broken", str(error))
+    yield from (_setting(setting, Settings()) for setting in SETTINGS)
     git = shutil.which("git")
     yield Diagnosis("git", "ok" if git else "broken", git or "Not found. Install it to read KernelBench.")
     reason = cuda.unavailable()
@@ -80,19 +78,17 @@ def _storage(home: Home) -> Iterator[Diagnosis]:
         yield Diagnosis("warehouse", "broken", str(error))
 
 
-def _upstreams(settings: Settings) -> Iterator[Diagnosis]:
-    for name in ("sol_url", "kernelbench_repo", "pyc_url", "kernelindex_url"):
-        variable, value = f"KERNELHOUSE_{name.upper()}", getattr(settings, name)
-        if not value:
-            yield Diagnosis(variable, "off", "Not set, so the source is skipped. Set it to a URL or a file.")
-        elif is_remote(value) or (name != "sol_url" and (":" in value or Path(value).expanduser().exists())):
-            yield Diagnosis(variable, "ok", public(value))
-        else:
-            yield Diagnosis(variable, "broken", f"{value} is neither a URL nor a usable path. Correct it.")
-    yield Diagnosis("KERNELHOUSE_KERNELBENCH_REVISION", "ok", settings.kernelbench_revision)
-    if settings.sol_token:
-        yield Diagnosis("KERNELHOUSE_SOL_TOKEN", "ok", "Set.")
-    else:
-        yield Diagnosis(
-            "KERNELHOUSE_SOL_TOKEN", "off", "Not set. If the site asks for one, only its boards are fetched."
+def _setting(setting: Setting[Any], settings: Settings) -> Diagnosis:
+    try:
+        value = settings[setting]
+    except KernelhouseError as error:
+        return Diagnosis(setting.variable, "broken", str(error).removeprefix(f"{setting.variable}: "))
+    if value is None:
+        return Diagnosis(setting.variable, "off", setting.if_unset)
+    if setting.kind == "url" and not is_remote(value):
+        return Diagnosis(setting.variable, "broken", f"{public(value)} is not an HTTP URL. Correct it.")
+    if setting.kind == "location" and ":" not in value and not Path(value).expanduser().exists():
+        return Diagnosis(
+            setting.variable, "broken", f"{value} is neither a URL nor a usable path. Correct it."
         )
+    return Diagnosis(setting.variable, "ok", "Set." if setting.secret else public(str(value)))

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from ..sources import registry
 from ..sources.base.reading import Document, NotJsonError, UnreadableError, read_file
 from ..sources.base.settings import Settings
-from ..sources.base.source import FetchContext, ImportOptions, Source
-from ..sources.registry import SOURCES
+from ..sources.base.source import FetchContext, Format, ImportOptions
 from ..warehouse.errors import InputError
 from ..warehouse.markup import printable
 from ..warehouse.model.snapshots import Snapshot
@@ -17,13 +18,14 @@ from ..warehouse.storage.archive import Archive, in_force
 from ..warehouse.storage.home import Home
 from . import refresh
 
-FORMATS = [name for source in SOURCES.values() for name in source.formats]
+FORMATS = [format.title for format in registry.FORMATS.values()]
 MAX_LABEL = 100
 
 
 @dataclass(frozen=True)
 class Imported:
     path: Path
+    format: Format
     staged: refresh.Staged
     notes: Sequence[str]
 
@@ -32,31 +34,40 @@ class Imported:
 class Import:
     files: list[Imported] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
-    """Files in a folder that are of no known format."""
+    """Files in a folder that are of no known format, or hold no results."""
     failures: list[str] = field(default_factory=list)
 
 
 def import_paths(
-    home: Home, paths: Sequence[Path], options: ImportOptions, settings: Settings, refresh_id: str
+    home: Home,
+    paths: Sequence[Path],
+    options: ImportOptions,
+    settings: Settings,
+    refresh_id: str,
+    format_id: str | None = None,
 ) -> Import:
     """Archive and stage files and folders. If a file named outright is refused, nothing is imported."""
     for name in ("name", "host", "revision", "precision"):
         if (value := getattr(options, name)) is not None and not _is_label(value):
             raise InputError(f"--{name} must be valid text of 1 to {MAX_LABEL} characters.")
     archive, outcome, recorders = Archive(home.archive), Import(), []
-    for source, kind, document in _documents(paths, home, outcome):
-        recorder = archive.record(source.name, "import", refresh_id, format=kind)
+    if format_id is not None and format_id not in registry.FORMATS:
+        raise InputError(_unknown(f"There is no format {format_id!r}."))
+    for format, document in _documents(paths, format_id, home, outcome):
+        recorder = archive.record(
+            registry.SOURCE_OF_FORMAT[format.id].name, "import", refresh_id, format=format.id
+        )
         recorder.add("file", document.path.resolve().as_uri(), document.content)
-        source.annotate(document, options, FetchContext(settings, recorder, home.cache))
-        recorders.append((document.path, recorder))
+        format.annotate(document, options, FetchContext(settings, recorder, home.cache))
+        recorders.append((document.path, format, recorder))
     if not recorders:
         raise InputError(
             "\n".join(outcome.failures) or _unknown(f"{paths[0]} holds no file of a known format.")
         )
 
     earlier = _imports(archive.snapshots())
-    batch = {recorder.entries[0].sha256 for _, recorder in recorders}
-    for path, recorder in recorders:
+    batch = {recorder.entries[0].sha256 for *_, recorder in recorders}
+    for path, format, recorder in recorders:
         draft = recorder.draft()
         copies = [snapshot for snapshot in earlier if snapshot.entries[0].sha256 == draft.entries[0].sha256]
         replaced = [copy for copy in copies if _labels(copy) == _labels(draft)]
@@ -77,7 +88,7 @@ def import_paths(
             if copy not in replaced
         ]
         staged = refresh.stage(home, snapshot)
-        outcome.files.append(Imported(path, staged, notes))
+        outcome.files.append(Imported(path, format, staged, notes))
         if staged.reject_count and not staged.records:
             outcome.failures.append(f"No row of {path} could be read: {staged.rejects[0]['reason']}.")
     return outcome
@@ -123,25 +134,40 @@ def _labels(snapshot: Snapshot) -> list[str | None]:
     return [snapshot.options.get(key) for key in ("name", "host", "mode")]
 
 
+def _options(snapshot: Snapshot) -> dict[str, Any]:
+    """An import's options, with the id of its format even if it stored a title."""
+    format = registry.format_of(snapshot)
+    return {**snapshot.options, "format": format and format.id}
+
+
 def _is_duplicate_import(
     old: Snapshot, draft: Snapshot, earlier: Sequence[Snapshot], batch: set[str]
 ) -> bool:
     """Whether `old` says all that `draft` would, and no other file has since taken its place."""
     overtaken = "name" in old.options and any(
-        later.number > old.number and later.options == old.options and later.entries[0].sha256 not in batch
+        later.number > old.number
+        and later.entries[0].sha256 not in batch
+        and later.options.get("name") == old.options["name"]
+        and _options(later) == _options(old)
         for later in earlier
     )
-    return old.options == draft.options and len(old.entries) >= len(draft.entries) and not overtaken
+    return _options(old) == draft.options and len(old.entries) >= len(draft.entries) and not overtaken
 
 
-def _documents(paths: Sequence[Path], home: Home, outcome: Import) -> Iterator[tuple[Source, str, Document]]:
+def _documents(
+    paths: Sequence[Path], format_id: str | None, home: Home, outcome: Import
+) -> Iterator[tuple[Format, Document]]:
     for given in paths:
         if not given.exists():
             raise InputError(f"{given} does not exist. Check the path.")
         for path in _files_in(given, home) if given.is_dir() else [given]:
             try:
                 document = Document(path, read_file(path))
-                known = [(source, kind) for source in SOURCES.values() if (kind := source.sniff(document))]
+                formats = [format for format in registry.FORMATS.values() if format.claims(document)]
+                if format_id and (formats or path == given):
+                    formats = [registry.FORMATS[format_id]]
+                if not formats and document.json_error:
+                    raise document.json_error
             except (UnreadableError, OSError) as error:
                 failure = f"{path} cannot be read: {getattr(error, 'strerror', error)}."
                 if path == given:
@@ -152,13 +178,19 @@ def _documents(paths: Sequence[Path], home: Home, outcome: Import) -> Iterator[t
                 if ".json" in path.name.lower():
                     outcome.failures.append(failure)
                     continue
-                known = []
-            if known:
-                yield *known[0], document
-            elif path == given:
-                raise InputError(_unknown(f"{path} is of no known format."))
-            else:
+                formats = []
+            if len(formats) > 1:
+                choices = " or ".join(f"--as {format.id}" for format in formats)
+                raise InputError(f"{path} fits more than one format. Say which it is with {choices}.")
+            reason = formats[0].pass_over(document) if formats else None
+            if formats and not reason:
+                yield formats[0], document
+            elif path != given:
                 outcome.passed_over.append(path)
+            elif reason:
+                raise InputError(f"{path} has nothing to import: {reason}.")
+            else:
+                raise InputError(_unknown(f"{path} is of no known format."))
 
 
 def _files_in(folder: Path, home: Home) -> Iterator[Path]:
@@ -172,4 +204,9 @@ def _files_in(folder: Path, home: Home) -> Iterator[Path]:
 
 
 def _unknown(problem: str) -> str:
-    return "\n  ".join([f"{problem} kernelhouse reads:", *FORMATS])
+    return "\n  ".join(
+        [
+            f"{problem} kernelhouse reads:",
+            *(f"{format.id}: {format.title}" for format in registry.FORMATS.values()),
+        ]
+    )

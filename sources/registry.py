@@ -1,49 +1,106 @@
-"""Every source. To add one, write its module and name it here."""
+"""Every source, and all that is made from the list. To add a source, write its module and name it here."""
 
 import hashlib
-from functools import cache
 from pathlib import Path
+from typing import Any
 
-from .. import warehouse
-from ..warehouse.errors import KernelhouseError
+from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.model.sink import EVERY_ENDPOINT, Sink
 from ..warehouse.model.snapshots import Snapshot
 from . import cg, kernelbench, kernelindex, pyc, sol
+from .base.reading import Document
 from .base.rows import why
+from .base.settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Setting, Settings
+from .base.source import Format, Normalize
+from .base.versions import code_digest, package_of
 
-SOURCES = {
-    source.name: source
-    for source in (
-        sol.SOURCE,
-        kernelbench.SOURCE,
-        pyc.SOURCE,
-        kernelindex.SOURCE,
-        cg.BASELINE,
-        cg.LOCAL,
-    )
-}
+_FIRST_HAND = (
+    sol.SOURCE,
+    kernelbench.SOURCE,
+    pyc.SOURCE,
+    cg.BASELINE,
+    cg.LOCAL,
+)
+_FAMILY_NAMES = frozenset(family.name for source in _FIRST_HAND for family in source.families)
+
+SOURCES = {source.name: source for source in (*_FIRST_HAND, kernelindex.source(_FAMILY_NAMES))}
+PUBLISHERS = tuple(source.publisher for source in SOURCES.values())
+FORMATS = {format.id: format for source in SOURCES.values() for format in source.formats}
+SOURCE_OF_FORMAT = {format.id: source for source in SOURCES.values() for format in source.formats}
+SETTINGS: tuple[Setting[Any], ...] = (
+    *dict.fromkeys(setting for source in SOURCES.values() for setting in source.settings),
+    REQUEST_INTERVAL,
+    REQUEST_TIMEOUT,
+)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The environment's settings, with those of `overrides` that are not None. A bad one is refused now."""
+    if unknown := overrides.keys() - {setting.name for setting in SETTINGS}:
+        raise InputError(f"There is no setting {min(unknown)!r}. `kernelhouse doctor --help` lists them.")
+    settings = Settings(overrides)
+    for setting in SETTINGS:
+        settings[setting]
+    return settings
+
+
+def format_of(snapshot: Snapshot) -> Format | None:
+    """The format of an archived file. None for a fetch, and for a format that this version lacks."""
+    formats = _possible_formats(snapshot)
+    if len(formats) > 1:
+        entry = snapshot.entries[0]
+        document = Document(Path(entry.url), snapshot.read(entry))
+        return next((format for format in formats[:-1] if format.claims(document)), formats[-1])
+    return formats[0] if formats else None
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    """Read any snapshot. The archive is for ever, so nothing in one may stop later builds."""
-    if snapshot.source not in SOURCES:
-        raise KernelhouseError(
-            f"Snapshot {snapshot.id} is of the source {snapshot.source!r}, which this version lacks. "
-            f"Install the version that has it, or run `kernelhouse withdraw {snapshot.id}`."
-        )
+    """Read any snapshot. The archive is permanent, so nothing in one may stop later builds."""
+    read = _reader(snapshot)
     try:
-        SOURCES[snapshot.source].normalize(snapshot, sink)
+        read(snapshot, sink)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         sink.endpoint = EVERY_ENDPOINT
         reason = why(error) if isinstance(error, ValueError) else f"the reader failed with {error!r}"
         sink.reject(snapshot.entries[0].url if snapshot.entries else snapshot.id, reason)
     # Last, so that our own account of a publisher stands over a catalog's.
-    for source in SOURCES.values():
-        sink.publisher(source.publisher)
+    for publisher in PUBLISHERS:
+        sink.publisher(publisher)
 
 
-@cache
-def parser_version() -> str:
-    """A digest of the code that normalizes, so that no edit can leave a stale cache."""
-    files = [*sorted(Path(__file__).parent.rglob("*.py")), *sorted(Path(warehouse.__path__[0]).glob("*.py"))]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+def parser_version(snapshot: Snapshot | None = None) -> str:
+    """A digest of the code that normalizes `snapshot`, or any snapshot. It reads no archived file."""
+    readers: list[Normalize | None]
+    if snapshot is None:
+        readers = [source.normalize for source in SOURCES.values()]
+        readers += [format.normalize for format in FORMATS.values()]
+    elif "format" in snapshot.options:
+        readers = [format.normalize for format in _possible_formats(snapshot)]
+    else:
+        readers = [SOURCES[snapshot.source].normalize] if snapshot.source in SOURCES else []
+    packages = frozenset(package_of(getattr(read, "func", read).__module__) for read in readers if read)
+    # KernelIndex's reader is handed the other sources' family names.
+    names = sorted(_FAMILY_NAMES) if "kernelindex" in packages else []
+    return hashlib.sha256(" ".join([code_digest(packages), *names]).encode()).hexdigest()[:12]
+
+
+def _possible_formats(snapshot: Snapshot) -> list[Format]:
+    """The formats that may take the snapshot's file over, and then the one that it was archived under."""
+    stored = snapshot.options.get("format")
+    own = [format for format in FORMATS.values() if stored == format.id or stored in format.aliases]
+    return [format for format in FORMATS.values() if own and stored in format.takes_over] + own
+
+
+def _reader(snapshot: Snapshot) -> Normalize:
+    if "format" in snapshot.options:
+        if format := format_of(snapshot):
+            return format.normalize
+        lacking = f"in the format {snapshot.options['format']!r}"
+    elif snapshot.source in SOURCES and (read := SOURCES[snapshot.source].normalize):
+        return read
+    else:
+        lacking = f"of the source {snapshot.source!r}"
+    raise KernelhouseError(
+        f"Snapshot {snapshot.id} is {lacking}, which this version lacks. "
+        f"Install the version that has it, or run `kernelhouse withdraw {snapshot.id}`."
+    )

@@ -15,8 +15,7 @@ from unittest import mock
 import pytest
 
 from kernelhouse.pipeline import cli, refresh
-from kernelhouse.sources.base.settings import load_settings
-from kernelhouse.sources.registry import SOURCES
+from kernelhouse.sources.registry import SOURCES, load_settings
 from kernelhouse.warehouse.storage.database import Database
 from kernelhouse.warehouse.storage.home import Home
 

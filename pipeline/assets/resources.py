@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dagster import ConfigurableResource, InitResourceContext
 from pydantic import Field
 
-from ...sources.base.settings import Settings, load_settings
+from ...sources.base.settings import Settings
+from ...sources.registry import SETTINGS, load_settings
 from ...warehouse.storage.home import Home
 
 
@@ -44,5 +45,5 @@ class Upstreams(ConfigurableResource["Upstreams"]):
     request_timeout_s: float | None = Field(default=None, description="KERNELHOUSE_REQUEST_TIMEOUT_S")
 
     def settings(self) -> Settings:
-        given = {name: getattr(self, name, None) for name in Settings.model_fields}
+        given = {setting.name: getattr(self, setting.name, None) for setting in SETTINGS}
         return load_settings(**given | {"sol_token": os.environ.get(self.sol_token_variable) or None})

@@ -19,11 +19,6 @@ from .. import api
 
 app = typer.Typer()
 _SHOWN = 5
-_NEXT_AFTER_IMPORT = {
-    "KernelBench evaluation": "score {name}",
-    "SOL-ExecBench trace": 'sql "FROM sol_trace_cases"',
-    "CG result": 'sql "SELECT host, case_name, peer, speedup FROM cg_speedups"',
-}
 
 
 @app.command(
@@ -38,6 +33,10 @@ def import_(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Files, or folders to search.", readable=False)
     ],
+    format_id: Annotated[
+        str | None,
+        typer.Option("--as", metavar="FORMAT", help="The files' format. Default: told by content."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option(help="What to call the results. Default: the folder's name.")
     ] = None,
@@ -59,7 +58,7 @@ def import_(
     KernelIndex manifests and catalogs. Importing a file twice adds nothing.
     """
     outcome = api.import_files(
-        *paths, name=name, host=host, level=level, revision=revision, precision=precision
+        *paths, format=format_id, name=name, host=host, level=level, revision=revision, precision=precision
     )
     with Database(Home()) as db:
         for file in outcome.files:
@@ -73,8 +72,7 @@ def import_(
     commands = {
         command.format(name=shlex.quote(name)): ""
         for file, name in zip(outcome.files, names, strict=True)
-        for kind, command in _NEXT_AFTER_IMPORT.items()
-        if file.staged.snapshot.options["format"].startswith(kind)
+        if (command := file.format.next_step)
     }
     ids = " ".join(dict.fromkeys(file.staged.snapshot.id for file in outcome.files))
     output.next_steps(commands | {"changes": "what it brought", f"withdraw {ids}": "undo it"})
@@ -89,7 +87,7 @@ def _print_imported(file: "Imported") -> None:
         if key in snapshot.options
     ]
     rejected = f", {staged.reject_count:,} rejected" if staged.reject_count else ""
-    say(f"{file.path}: {snapshot.options['format']}", bold=True)
+    say(f"{file.path}: {file.format.title}", bold=True)
     say(f"  {staged.records:,} runs{rejected}" + (f"; {', '.join(declared)}" if declared else ""))
     for note in file.notes:
         say(f"  {note}")

@@ -13,7 +13,7 @@ import urllib3
 from pydantic import SecretStr
 
 from . import reading
-from .settings import Settings
+from .settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Settings
 from .source import FetchError
 
 ATTEMPTS = 10
@@ -55,15 +55,14 @@ def is_remote(location: str) -> bool:
 
 class Client:
     def __init__(self, settings: Settings, token: SecretStr | None = None) -> None:
-        """`token` goes with every request; requests itself drops it on a redirect to another host."""
-        self._settings, self._token = settings, token
+        """`token` goes only with the requests that ask for it, and is not redirected to other hosts."""
+        self._interval_s, self._timeout_s = settings[REQUEST_INTERVAL], settings[REQUEST_TIMEOUT]
+        self._token = token
         self._session = requests.Session()
         self._session.headers["User-Agent"] = "kernelhouse"
-        if token:
-            self._session.auth = self._authorize
         self._last_request: dict[str, float] = {}
 
-    def get(self, url: str, check: Check = reading.parse_reply) -> bytes:
+    def get(self, url: str, check: Check = reading.parse_reply, *, with_token: bool = False) -> bytes:
         """The body of a reply that passes `check`, which raises ValueError.
 
         Retrying covers the check, since a maintenance page or half a body comes with status 200.
@@ -72,7 +71,7 @@ class Client:
         waited = 0.0
         while True:
             try:
-                return self._attempt(url, check)
+                return self._attempt(url, check, with_token)
             except _TransientError as error:
                 attempt += 1
                 unanswered = 0 if error.answered else unanswered + 1
@@ -105,12 +104,12 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._session.close()
 
-    def _attempt(self, url: str, check: Check) -> bytes:
-        timeout = self._settings.request_timeout_s
+    def _attempt(self, url: str, check: Check, with_token: bool) -> bytes:
+        timeout, auth = self._timeout_s, self._authorize if with_token and self._token else None
         try:
             self._pace(urlsplit(url).netloc)
             with self._session.get(
-                url, stream=True, timeout=(min(_CONNECT_TIMEOUT_S, timeout), timeout)
+                url, auth=auth, stream=True, timeout=(min(_CONNECT_TIMEOUT_S, timeout), timeout)
             ) as reply:
                 if reply.status_code in (408, 429) or reply.status_code >= 500:
                     raise _TransientError(f"HTTP {reply.status_code}", wait_s=_retry_after(reply))
@@ -138,7 +137,7 @@ class Client:
         return body.replace(secret, b"[token]") if len(secret) >= 8 else body
 
     def _pace(self, host: str) -> None:
-        due = self._last_request.get(host, float("-inf")) + self._settings.request_interval_s
+        due = self._last_request.get(host, float("-inf")) + self._interval_s
         time.sleep(max(0, due - time.monotonic()))
         self._last_request[host] = time.monotonic()
 

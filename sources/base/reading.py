@@ -125,26 +125,43 @@ class Document:
     path: Path
     content: bytes
 
+    @property
+    def head(self) -> Any:
+        """Its JSON value or, for JSON Lines, its first readable record. None if it is not JSON.
+
+        It is for telling formats apart: of a large file it may hold only the start.
+        """
+        return None if isinstance(self._json, UnreadableError) else self._json
+
+    @property
+    def json_error(self) -> UnreadableError | None:
+        """Why it has no `head`."""
+        return self._json if isinstance(self._json, UnreadableError) else None
+
     @cached_property
-    def head(self) -> dict[str, Any] | list[Any]:
-        """Its JSON value or, for JSON Lines, the first record that can be read."""
-        text = utf8(self.content).strip()
-        if not text.startswith((b"{", b"[")):
-            raise NotJsonError(f"it is not JSON, as it starts with {text[:12]!a}" if text else "it is empty")
-        first = [line for _, line in islice(_lines(text), 3)]
-        if len(first) > 1 and all(line.startswith(b"{") for line in first[1:]):
-            for line in first:
-                try:
-                    value = parse(line)
-                except UnreadableError:
-                    continue
-                if isinstance(value, dict):
-                    return value
-        whole: dict[str, Any] | list[Any] = parse(text)
-        return whole
+    def _json(self) -> Any:
+        try:
+            return _head(utf8(self.content).strip())
+        except UnreadableError as error:
+            return error
 
     def has(self, *keys: str) -> bool:
         return isinstance(self.head, dict) and all(key in self.head for key in keys)
+
+
+def _head(text: bytes) -> Any:
+    if not text.startswith((b"{", b"[")):
+        raise NotJsonError(f"it is not JSON, as it starts with {text[:12]!a}" if text else "it is empty")
+    first = [line for _, line in islice(_lines(text), 3)]
+    if len(first) > 1 and all(line.startswith(b"{") for line in first[1:]):
+        for line in first:
+            try:
+                value = parse(line)
+            except UnreadableError:
+                continue
+            if isinstance(value, dict):
+                return value
+    return parse(text)
 
 
 def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:

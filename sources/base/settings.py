@@ -1,43 +1,83 @@
-"""Where the upstreams are, and how to treat them. Each is read from `KERNELHOUSE_<NAME>`."""
+"""Settings. A source declares its own, and each is read from the variable `KERNELHOUSE_<NAME>`."""
 
-from typing import Annotated, Any
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar, cast
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, Field, SecretStr, TypeAdapter, ValidationError
 
 from ...warehouse.errors import InputError
 
-Seconds = Annotated[float, Field(ge=0, le=3600)]
+Value = TypeVar("Value")
+Kind = Literal["text", "url", "location", "secret", "seconds", "timeout"]
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="KERNELHOUSE_", env_ignore_empty=True)
+@dataclass(frozen=True)
+class Setting(Generic[Value]):
+    """One setting. `doctor`, `--help` and Dagster's launchpad are made from these."""
 
-    sol_url: str = "https://research.nvidia.com/benchmarks/sol-execbench/api"
-    sol_token: SecretStr | None = None
-    kernelbench_repo: str = "https://github.com/ScalingIntelligence/KernelBench"
-    kernelbench_revision: str = "HEAD"
-    pyc_url: str | None = None
-    kernelindex_url: str = (
-        "https://raw.githubusercontent.com/SamMausberg/KernelIndex/main/registry/exports/latest.json"
-    )
-    request_interval_s: Seconds = 0.12
-    request_timeout_s: Annotated[Seconds, Field(gt=0)] = 15
+    name: str
+    description: str
+    default: Value
+    kind: Kind = "text"
+    """A `location` is a URL or a path. A `secret` is a `SecretStr`, and is never shown or stored."""
+    if_unset: str = "Not set, so the source is skipped. Set it to a URL or a file."
+    """What `doctor` says of a setting that has no value."""
 
-    @field_validator("sol_token")
-    @classmethod
-    def _fits_in_a_header(cls, token: SecretStr | None) -> SecretStr | None:
-        # Checked here, because the HTTP library's own complaint would quote the token.
-        text = token.get_secret_value().strip() if token else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("must be one line of ASCII text")
-        return SecretStr(text) if text else None
+    @property
+    def variable(self) -> str:
+        return f"KERNELHOUSE_{self.name.upper()}"
+
+    @property
+    def secret(self) -> bool:
+        return self.kind == "secret"
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in ("seconds", "timeout")
 
 
-def load_settings(**overrides: Any) -> Settings:
-    """The environment's settings, with those of `overrides` that are not None."""
-    try:
-        return Settings(**{name: value for name, value in overrides.items() if value is not None})
-    except ValidationError as error:
-        problems = [f"KERNELHOUSE_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors()]
-        raise InputError(" ".join([*problems, "Correct it, or unset it to use the default."])) from None
+class Settings:
+    """The values of settings: `settings[URL]` is the override, else the variable, else the default."""
+
+    def __init__(self, overrides: Mapping[str, Any] | None = None) -> None:
+        variables = {
+            name.upper().removeprefix("KERNELHOUSE_").lower(): value
+            for name, value in os.environ.items()
+            if value and name.upper().startswith("KERNELHOUSE_")
+        }
+        self._given = variables | {k: v for k, v in (overrides or {}).items() if v is not None}
+
+    def __getitem__(self, setting: Setting[Value]) -> Value:
+        if setting.name not in self._given:
+            return setting.default
+        try:
+            return cast(Value, _PARSERS[setting.kind].validate_python(self._given[setting.name]))
+        except ValidationError as error:
+            raise InputError(
+                f"{setting.variable}: {error.errors()[0]['msg'].removeprefix('Value error, ')}. "
+                "Correct it, or unset it to use the default."
+            ) from None
+
+
+def _fits_in_a_header(token: SecretStr) -> SecretStr | None:
+    # Checked here, because the HTTP library's own complaint would quote the token.
+    text = token.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("It must be one line of ASCII text")
+    return SecretStr(text) if text else None
+
+
+_TEXT = TypeAdapter(str)
+_PARSERS: dict[Kind, TypeAdapter[Any]] = {
+    "text": _TEXT,
+    "url": _TEXT,
+    "location": _TEXT,
+    "secret": TypeAdapter(Annotated[SecretStr, AfterValidator(_fits_in_a_header)]),
+    "seconds": TypeAdapter(Annotated[float, Field(ge=0, le=3600)]),
+    "timeout": TypeAdapter(Annotated[float, Field(gt=0, le=3600)]),
+}
+
+REQUEST_INTERVAL = Setting("request_interval_s", "Seconds between two requests to one host.", 0.12, "seconds")
+REQUEST_TIMEOUT = Setting("request_timeout_s", "Seconds to wait for a server to answer.", 15.0, "timeout")

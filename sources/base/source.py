@@ -1,9 +1,9 @@
-"""What a source is, and what it is handed."""
+"""What a source and a file format are, and what they are handed."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ...warehouse.markup import printable
 from ...warehouse.model.runs import Family, Publisher
@@ -11,9 +11,13 @@ from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Recorder, Snapshot
 from .reading import Document
 from .rows import tidy
-from .settings import Settings
+from .settings import Setting, Settings
 
 SAMPLE = Path(__file__).parent.parent / "sample"
+
+Normalize = Callable[[Snapshot, Sink], None]
+"""Turns a snapshot into runs. It reads that snapshot and nothing else."""
+Option = Literal["name", "host", "level", "revision", "precision", "commit", "gpu", "unit"]
 
 
 class FetchError(Exception):
@@ -40,13 +44,16 @@ class FetchContext:
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """What a file does not say about itself."""
+    """The options of an import: what a file does not say about itself."""
 
     name: str | None = None
     host: str | None = None
     level: int | None = None
     revision: str | None = None
     precision: str | None = None
+    commit: str | None = None
+    gpu: str | None = None
+    unit: str | None = None
 
     def labels(self, document: Document) -> dict[str, str]:
         """Name and host default to the folder's name, so that two files in one folder pair up."""
@@ -58,22 +65,51 @@ class ImportOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Format:
+    """A kind of file that users import."""
+
+    id: str
+    """What snapshots store and `--as` takes. It never changes."""
+    title: str
+    sniff: Callable[[Document], bool]
+    """True if the file is in this format. Call it through `claims`."""
+    normalize: Normalize
+    options: Sequence[Option] = ()
+    """The import's options that it uses."""
+    annotate: Callable[[Document, ImportOptions, FetchContext], None] = lambda *_: None
+    """Adds to the import's snapshot whatever `normalize` needs besides the file. It may raise InputError."""
+    pass_over: Callable[[Document], str | None] = lambda _: None
+    """Why a file of this format has nothing to import, such as "it holds no results". None if it has."""
+    next_step: str | None = None
+    """A command to suggest after an import. `{name}` stands for the import's name."""
+    aliases: Sequence[str] = ()
+    """The titles that archive format 1 stored in place of the id."""
+    takes_over: Sequence[str] = ()
+    """Aliases of other formats. A file archived under one is read in this format if `sniff` claims it."""
+
+    def claims(self, document: Document) -> bool:
+        """True if the file is in this format. A sniffer that fails on a strange file does not claim it."""
+        try:
+            return bool(self.sniff(document))
+        except Exception:
+            return False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Source:
+    """A publisher of results: how to fetch them, and which files of its kind can be imported."""
+
     publisher: Publisher
     families: Sequence[Family]
-    normalize: Callable[[Snapshot, Sink], None]
-    """Pure: it reads its snapshot and nothing else."""
+    settings: Sequence[Setting[Any]] = ()
     fetch: Callable[[FetchContext], None] | None = None
     sample: Callable[[Recorder], None] | None = None
     """Adds the bundled sample, which gives way to the first complete fetch."""
+    normalize: Normalize | None = None
+    """Reads what `fetch` and `sample` archived. An import is read by its format."""
     offline: bool = False
     """Its fetch needs no network, so it runs beside the samples."""
-    formats: Sequence[str] = ()
-    """The kinds of file that it imports, in words."""
-    sniff: Callable[[Document], str | None] = lambda _: None
-    """Which of `formats` a file is in, if any."""
-    annotate: Callable[[Document, ImportOptions, FetchContext], None] = lambda *_: None
-    """Adds to an import's snapshot whatever `normalize` needs besides the file."""
+    formats: Sequence[Format] = ()
 
     @property
     def name(self) -> str:

@@ -21,8 +21,8 @@ from ..base.source import SAMPLE, FetchContext, ImportOptions
 from .bootstrap import FEWEST_ROUNDS, MOST_ROUNDS, Bootstrap
 from .runs import Contest, preconditioner
 
-CAMPAIGN = "CG result file (kernelhouse bench)"
-ARTIFACT = "CG result file (cgbench)"
+CAMPAIGN = "cg-campaign"
+"""The id of the harness's format."""
 FORMAT_VERSION = 1
 PUBLISHER = Publisher(
     name="cg-local",
@@ -127,15 +127,9 @@ def sample(recorder: Recorder) -> None:
     recorder.add("results", "kernelhouse's bundled sample", (SAMPLE / "cg-h100.json").read_bytes())
 
 
-def sniff(document: Document) -> str | None:
-    if document.has("format_version", "campaign", "workers"):
-        return CAMPAIGN
-    return ARTIFACT if document.has("schema_version", "spec", "cases") else None
-
-
 def annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
-    assert isinstance(document.head, dict)
-    version = document.head.get("format_version", document.head.get("schema_version"))
+    head = document.head if isinstance(document.head, dict) else {}
+    version = head.get("format_version", head.get("schema_version"))
     if str(version).strip() not in ("1", "1.0"):
         raise InputError(f"{document.path} has format version {version!r}. Upgrade kernelhouse to read it.")
     if options.host:

@@ -14,11 +14,19 @@ from ...warehouse.model.snapshots import ArchivedFile, Recorder, Snapshot
 from ..base.git import Mirror
 from ..base.reading import MAX_BYTES
 from ..base.rows import rejecting, utc_time
+from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
 from . import timings
 from .problems import MAX_PROBLEM_BYTES, PUBLISHER, REPOSITORY, ProblemFile
 from .timings import Baseline
 
+REPO = Setting(
+    "kernelbench_repo",
+    "KernelBench's git repository: a URL or a path.",
+    "https://github.com/ScalingIntelligence/KernelBench",
+    "location",
+)
+REVISION = Setting("kernelbench_revision", "The branch, tag or commit of KernelBench to read.", "HEAD")
 FAMILY = Family(
     name="kernelbench_baseline_timing",
     description="The mean forward time of a problem's reference model in each PyTorch mode, as committed to "
@@ -39,8 +47,8 @@ _PROBLEM_FILE = re.compile(r"KernelBench/(level[0-9]+/[^/]+\.py)")
 
 
 def fetch(context: FetchContext) -> None:
-    mirror, recorder = Mirror(context.settings.kernelbench_repo, context.cache), context.recorder
-    revision = mirror.resolve(context.settings.kernelbench_revision)
+    mirror, recorder = Mirror(context.settings[REPO], context.cache), context.recorder
+    revision = mirror.resolve(context.settings[REVISION])
     if mirror.shallow:
         raise FetchError(
             f"{mirror.url} is a shallow clone, whose history cannot say which code each timing measured. "

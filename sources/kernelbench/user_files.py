@@ -15,15 +15,13 @@ from ..base import placeholders
 from ..base.git import Mirror
 from ..base.reading import Document, parse, utf8
 from ..base.rows import rejecting
-from ..base.source import FetchContext, FetchError, ImportOptions
+from ..base.source import FetchContext, FetchError, Format, ImportOptions
 from . import evaluations, timings
 from .evaluations import Sample
 from .problems import PUBLISHER
-from .repository import Texts, add_problems, mixed_hardware
+from .repository import REPO, Texts, add_problems, mixed_hardware
 from .timings import Baseline
 
-BASELINE = "KernelBench baseline (baseline_time_torch*.json)"
-EVALUATION = "KernelBench evaluation (eval_results.json)"
 FAMILY = Family(
     name="kernelbench_user_timing",
     description="A baseline or a generated kernel that a user timed with KernelBench's scripts.",
@@ -35,53 +33,66 @@ _PROTOCOL = timings.protocol(
 )
 
 
-def sniff(document: Document) -> str | None:
-    content = document.head
-    if any(
+def is_evaluation(document: Document) -> bool:
+    return any(
         evaluations.is_record(raw) and (key or "task_id" in raw)
-        for key, _, raw in evaluations.records(content)
-    ):
-        return EVALUATION
-    if isinstance(content, dict):
-        levels = [v for k, v in content.items() if timings.LEVEL.fullmatch(k.strip()) and isinstance(v, dict)]
-        if any(name.strip().endswith(".py") for level in levels for name in level):
-            return BASELINE
-    return None
+        for key, _, raw in evaluations.records(document.head)
+    )
 
 
-def annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
-    recorder = context.recorder
-    recorder.options |= options.labels(document)
-    if options.precision:
-        recorder.options["precision"] = vocabulary.precision(options.precision)
-    if recorder.options["format"] == BASELINE:
-        recorder.options["mode"] = timings.mode(document.path.name)
-        recorder.notes.append(f"Read as {recorder.options['mode']}, by the file's name.")
-    elif options.level is not None:
-        recorder.options["level"] = options.level
+def is_baseline(document: Document) -> bool:
+    content = document.head if isinstance(document.head, dict) else {}
+    levels = [v for k, v in content.items() if timings.LEVEL.fullmatch(k.strip()) and isinstance(v, dict)]
+    return any(name.strip().endswith(".py") for level in levels for name in level) and not is_evaluation(
+        document
+    )
+
+
+def annotate_baseline(document: Document, options: ImportOptions, context: FetchContext) -> None:
+    context.recorder.options["mode"] = mode = timings.mode(document.path.name)
+    context.recorder.notes.append(f"Read as {mode}, by the file's name.")
+    _annotate(document, options, context)
+
+
+def annotate_evaluation(document: Document, options: ImportOptions, context: FetchContext) -> None:
+    if options.level is not None:
+        context.recorder.options["level"] = options.level
     elif not any(
         isinstance(raw, dict) and raw.get("task_id") for *_, raw in evaluations.records(document.head)
     ):
         raise InputError(
             f"{document.path} does not say which level it evaluates. Add --level, such as --level 1."
         )
+    _annotate(document, options, context)
+
+
+def _annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
+    recorder = context.recorder
+    recorder.options |= options.labels(document)
+    if options.precision:
+        recorder.options["precision"] = vocabulary.precision(options.precision)
     if options.revision:
         recorder.options["revision"] = options.revision
         try:
-            mirror = Mirror(context.settings.kernelbench_repo, context.cache)
+            mirror = Mirror(context.settings[REPO], context.cache)
             recorder.options["revision"] = commit = mirror.resolve(options.revision)
             add_problems(mirror, commit, recorder)
         except FetchError as error:
             recorder.notes.append(f"The revision is kept as typed, and the problems have no shapes: {error}")
 
 
-def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    entry, options, texts = snapshot.entries[0], snapshot.options, Texts(snapshot)
-    rows: Sequence[Baseline | Sample]
-    if options["format"] == BASELINE:
-        rows = timings.baselines(snapshot.read(entry), entry.url, sink)
-    else:
-        rows = evaluations.samples(parse(utf8(snapshot.read(entry))), options.get("level"), entry.url, sink)
+def normalize_baseline(snapshot: Snapshot, sink: Sink) -> None:
+    entry = snapshot.entries[0]
+    _emit(timings.baselines(snapshot.read(entry), entry.url, sink), snapshot, sink)
+
+
+def normalize_evaluation(snapshot: Snapshot, sink: Sink) -> None:
+    entry, level = snapshot.entries[0], snapshot.options.get("level")
+    _emit(evaluations.samples(parse(utf8(snapshot.read(entry))), level, entry.url, sink), snapshot, sink)
+
+
+def _emit(rows: Sequence[Baseline | Sample], snapshot: Snapshot, sink: Sink) -> None:
+    options, texts = snapshot.options, Texts(snapshot)
     gpus = Counter(row.gpu for row in rows if row.gpu)
     for row in rows:
         with rejecting(sink, row.locator):
@@ -136,3 +147,24 @@ def _run(row: Baseline | Sample, snapshot: Snapshot, texts: Texts, findings: lis
         findings=findings,
         **timings.columns(row.timing),
     )
+
+
+BASELINE = Format(
+    id="kernelbench-baseline",
+    title="KernelBench baseline (baseline_time_torch*.json)",
+    aliases=("KernelBench baseline (baseline_time_torch*.json)",),
+    options=("name", "host", "revision", "precision"),
+    sniff=is_baseline,
+    annotate=annotate_baseline,
+    normalize=normalize_baseline,
+)
+EVALUATION = Format(
+    id="kernelbench-eval",
+    title="KernelBench evaluation (eval_results.json)",
+    aliases=("KernelBench evaluation (eval_results.json)",),
+    options=("name", "host", "level", "revision", "precision"),
+    sniff=is_evaluation,
+    annotate=annotate_evaluation,
+    normalize=normalize_evaluation,
+    next_step="score {name}",
+)

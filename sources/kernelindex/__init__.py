@@ -1,10 +1,10 @@
 """KernelIndex: its catalog export, which brings GPU MODE and FlashInfer-Bench, and single run manifests."""
 
+from collections.abc import Collection
+from functools import partial
+
 from ...warehouse.model.runs import Publisher
-from ...warehouse.model.sink import Sink
-from ...warehouse.model.snapshots import Snapshot
-from ..base.reading import Document
-from ..base.source import Source
+from ..base.source import Format, Source
 from . import catalog, lone_manifests
 
 PUBLISHER = Publisher(
@@ -16,25 +16,30 @@ PUBLISHER = Publisher(
 )
 
 
-def sniff(document: Document) -> str | None:
-    if document.has("table", "row"):
-        return catalog.FORMAT
-    return lone_manifests.FORMAT if lone_manifests.is_manifest(document.head) else None
-
-
-def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    reader = lone_manifests if snapshot.options.get("format") == lone_manifests.FORMAT else catalog
-    for entry in snapshot.entries:
-        if entry.name != "pointer":
-            reader.read(snapshot.read(entry), entry.url, sink)
-
-
-SOURCE = Source(
-    publisher=PUBLISHER,
-    # Each row's protocol names its family.
-    families=(),
-    fetch=catalog.fetch,
-    formats=(catalog.FORMAT, lone_manifests.FORMAT),
-    sniff=sniff,
-    normalize=normalize,
-)
+def source(reserved: Collection[str]) -> Source:
+    """`reserved` names the families of our own readers, whose groups a manifest cannot be put in."""
+    read_catalog = partial(catalog.normalize, reserved=reserved)
+    return Source(
+        publisher=PUBLISHER,
+        # Each row's protocol names its family.
+        families=(),
+        settings=(catalog.URL,),
+        fetch=catalog.fetch,
+        normalize=read_catalog,
+        formats=(
+            Format(
+                id="kernelindex-catalog",
+                title="KernelIndex catalog (.jsonl.zst)",
+                aliases=("KernelIndex catalog (.jsonl.zst)",),
+                sniff=lambda document: document.has("table", "row"),
+                normalize=read_catalog,
+            ),
+            Format(
+                id="kernelindex-manifest",
+                title="KernelIndex run manifest",
+                aliases=("KernelIndex run manifest",),
+                sniff=lambda document: lone_manifests.is_manifest(document.head),
+                normalize=partial(lone_manifests.normalize, reserved=reserved),
+            ),
+        ),
+    )

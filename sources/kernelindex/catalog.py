@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 from urllib.parse import urljoin
 
@@ -12,13 +12,20 @@ from ...warehouse.model import manifest
 from ...warehouse.model.manifest import Kind, Manifest
 from ...warehouse.model.runs import Finding, Publisher, Run
 from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
 from ..base.http import Client, is_remote
 from ..base.reading import lines, parse_reply
 from ..base.rows import Name, Row, Text, rejecting, why
+from ..base.settings import Setting
 from ..base.source import FetchContext, FetchError
 from .indexed import Indexed, expect, verified
 
-FORMAT = "KernelIndex catalog (.jsonl.zst)"
+URL = Setting(
+    "kernelindex_url",
+    "KernelIndex's latest.json: a URL or a path.",
+    "https://raw.githubusercontent.com/SamMausberg/KernelIndex/main/registry/exports/latest.json",
+    "location",
+)
 _TABLES = ("sources", "projects", "operations", "workloads", "implementations", "benchmark_runs")
 _PERMISSIVE = ("Apache-2.0", "MIT", "BSD-2-Clause", "BSD-3-Clause", "CC0-1.0", "CC-BY-4.0")
 
@@ -68,7 +75,7 @@ class CatalogRun(Row):
 
 def fetch(context: FetchContext) -> None:
     with Client(context.settings) as client:
-        pointer_url, content = client.read(context.settings.kernelindex_url)
+        pointer_url, content = client.read(context.settings[URL])
         context.recorder.add("pointer", pointer_url, content)
         try:
             pointer = Pointer.model_validate(parse_reply(content))
@@ -85,8 +92,14 @@ def fetch(context: FetchContext) -> None:
         context.recorder.add("catalog", *client.read(location, check))
 
 
-def read(content: bytes, url: str, sink: Sink) -> None:
-    catalog = _Catalog()
+def normalize(snapshot: Snapshot, sink: Sink, reserved: Collection[str]) -> None:
+    for entry in snapshot.entries:
+        if entry.name != "pointer":
+            _read(snapshot.read(entry), entry.url, sink, reserved)
+
+
+def _read(content: bytes, url: str, sink: Sink, reserved: Collection[str]) -> None:
+    catalog = _Catalog(reserved)
     for number, text in lines(content):
         with rejecting(sink, f"{url} line {number}"):
             catalog.add(Line.model_validate(parse_reply(text)), number)
@@ -102,7 +115,8 @@ def read(content: bytes, url: str, sink: Sink) -> None:
 
 
 class _Catalog:
-    def __init__(self) -> None:
+    def __init__(self, reserved: Collection[str]) -> None:
+        self._reserved = reserved
         self.runs: list[tuple[int, dict[str, Any]]] = []
         self._rows: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
         self.superseded: set[str] = set()
@@ -140,7 +154,9 @@ class _Catalog:
         )
         operation = Described.model_validate(self._row("operations", operation_id))
         project = Described.model_validate(self._rows["projects"].get(str(project_id), {}))
-        run = indexed.as_run(url, source, project.name, [*filter(None, [operation.name]), *operation.tags])
+        run = indexed.as_run(
+            url, self._reserved, source, project.name, [*filter(None, [operation.name]), *operation.tags]
+        )
         expect("comparison key", row.comparisonKey, str(run.record.comparison_key))
         if row.retractedAt:
             reason = f"KernelIndex retracted it: {row.retractionReason or 'no reason given'}"

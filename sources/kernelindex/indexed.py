@@ -1,7 +1,7 @@
 """A run as KernelIndex holds it: every digest recomputed, and its columns drawn from its manifests."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -82,7 +82,12 @@ class Indexed:
         return comparison_key(self.run.spec, self.workload.spec) if self.workload else None
 
     def as_run(
-        self, url: str, source: str | None = None, author: str | None = None, tags: Sequence[str] = ()
+        self,
+        url: str,
+        reserved: Collection[str],
+        source: str | None = None,
+        author: str | None = None,
+        tags: Sequence[str] = (),
     ) -> Run:
         spec: specs.BenchmarkRun = self.run.spec
         native: specs.SourceNative = spec.get("sourceNative") or {"source": "kernelindex"}
@@ -99,7 +104,7 @@ class Indexed:
         run = Run(
             key=None,
             record=Record(self.run, self.comparison_key, self.implementation, shared),
-            group=self._group(problem),
+            group=self._group(problem, reserved),
             external_id=native.get("externalId"),
             implementation=self._implementation_name(author),
             status=spec["status"],
@@ -118,7 +123,7 @@ class Indexed:
             run.precedence = sol.Precedence.CATALOG if self.workload else sol.Precedence.LONE_MANIFEST
         return run
 
-    def _group(self, problem: Problem) -> Group:
+    def _group(self, problem: Problem, reserved: Collection[str]) -> Group:
         protocol = self.protocol.spec if self.protocol else {}
         name = protocol.get("comparability", {}).get("family", "unstated")
         hardware = self.environment.spec["hardware"] if self.environment else {}
@@ -132,6 +137,9 @@ class Indexed:
         case = ", ".join(f"{axis}={value}" for axis, value in axes) or None
         facets = {"source": problem.source, "comparison_key": self.comparison_key, "gpu": gpu, "case": case}
         title = ", ".join(filter(None, (gpu or "unknown GPU", hardware.get("formFactor"), case)))
+        # Our own readers group their families by facets that a manifest does not carry.
+        if name in reserved:
+            name += "_via_kernelindex"
         return Group(_family(name), facets, problem, gpu, title)
 
     def _implementation_name(self, author: str | None) -> str | None:
@@ -156,11 +164,6 @@ class Indexed:
 
 @cache
 def _family(name: str) -> Family:
-    from ..registry import SOURCES  # The registry imports this module.
-
-    # Our own readers group their families by facets that a manifest does not carry.
-    if any(family.name == name for source in SOURCES.values() for family in source.families):
-        name += "_via_kernelindex"
     return Family(
         name=name,
         description="Rows from KernelIndex, comparable where its comparison key is equal.",

@@ -1,14 +1,15 @@
 """One run's manifest, alone or in an object with the manifests that it names."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ...warehouse.model import manifest
 from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
 from ..base.reading import parse, utf8
 from ..base.rows import rejecting
 from .indexed import Indexed, verified
 
-FORMAT = "KernelIndex run manifest"
 _PARTS: dict[str, tuple[manifest.Kind[Any], ...]] = {
     "protocol": (manifest.PROTOCOL,),
     "environment": (manifest.ENVIRONMENT,),
@@ -23,12 +24,13 @@ def is_manifest(content: Any) -> bool:
     return isinstance(run, dict) and run.get("kind") == manifest.RUN.name
 
 
-def read(content: bytes, url: str, sink: Sink) -> None:
-    with rejecting(sink, url):
-        bundle = _whole_numbers(parse(utf8(content)))
+def normalize(snapshot: Snapshot, sink: Sink, reserved: Collection[str]) -> None:
+    [entry] = snapshot.entries
+    with rejecting(sink, entry.url):
+        bundle = _whole_numbers(parse(utf8(snapshot.read(entry))))
         run = verified(bundle.get("run", bundle), manifest.RUN, claimed=[bundle.get("runDigest")])
         parts = {name: verified(bundle[name], *kinds) for name, kinds in _PARTS.items() if name in bundle}
-        sink.run(Indexed(run, **parts).as_run(url))
+        sink.run(Indexed(run, **parts).as_run(entry.url, reserved))
 
 
 def _whole_numbers(value: Any) -> Any:

@@ -17,9 +17,12 @@ from ..base import placeholders
 from ..base.http import Client
 from ..base.reading import Document, parse, utf8
 from ..base.rows import Finite, Label, Milliseconds, Name, Row, rejecting, tidy, why
-from ..base.source import SAMPLE, FetchContext, FetchError, NotConfiguredError, Source
+from ..base.settings import Setting
+from ..base.source import SAMPLE, FetchContext, FetchError, Format, NotConfiguredError, Source
 
-FORMAT = "PyC kernel suite (kernel-suite-latest.json)"
+URL: Setting[str | None] = Setting(
+    "pyc_url", "PyC's kernel-suite-latest.json: a URL or a path.", None, "location"
+)
 PUBLISHER = Publisher(
     name="pyc",
     title="PyC kernel suite",
@@ -80,10 +83,10 @@ class Suite(Row):
 
 
 def fetch(context: FetchContext) -> None:
-    if not context.settings.pyc_url:
+    if not (location := context.settings[URL]):
         raise NotConfiguredError("Set KERNELHOUSE_PYC_URL to the URL or path of kernel-suite-latest.json.")
     with Client(context.settings) as client:
-        url, content = client.read(context.settings.pyc_url)
+        url, content = client.read(location)
     context.recorder.add("suite", url, content)
     try:
         Suite.model_validate(parse(utf8(content)))
@@ -97,10 +100,9 @@ def sample(recorder: Recorder) -> None:
     recorder.add("suite", f"{PUBLISHER.url}/tree/fdf1563/docs/plans", (SAMPLE / "pyc.json").read_bytes())
 
 
-def sniff(document: Document) -> str | None:
+def sniff(document: Document) -> bool:
     rows = document.head.get("rows") if isinstance(document.head, dict) else None
-    is_suite = isinstance(rows, list) and any(isinstance(row, dict) and "kernel" in row for row in rows)
-    return FORMAT if is_suite else None
+    return isinstance(rows, list) and any(isinstance(row, dict) and "kernel" in row for row in rows)
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
@@ -195,12 +197,19 @@ def _findings(row: Readout, flops: float | None) -> list[Finding]:
     return findings
 
 
+FORMAT = Format(
+    id="pyc-suite",
+    title="PyC kernel suite (kernel-suite-latest.json)",
+    aliases=("PyC kernel suite (kernel-suite-latest.json)",),
+    sniff=sniff,
+    normalize=normalize,
+)
 SOURCE = Source(
     publisher=PUBLISHER,
     families=(FAMILY,),
+    settings=(URL,),
     fetch=fetch,
     sample=sample,
-    formats=(FORMAT,),
-    sniff=sniff,
     normalize=normalize,
+    formats=(FORMAT,),
 )

@@ -4,13 +4,25 @@ import json
 from typing import TypeVar
 from urllib.parse import quote
 
+from pydantic import SecretStr
+
 from ...warehouse.model.snapshots import ArchivedFile, Recorder
 from ..base.http import Client, HostDownError, StatusError, public
 from ..base.rows import Row, why
-from ..base.settings import Settings
+from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
 from .replies import STACKS, Board, Definition, ListedKernel, Listing, Page, data
 
+URL = Setting(
+    "sol_url", "SOL-ExecBench's API.", "https://research.nvidia.com/benchmarks/sol-execbench/api", "url"
+)
+TOKEN: Setting[SecretStr | None] = Setting(
+    "sol_token",
+    "A bearer token for SOL-ExecBench's submissions.",
+    None,
+    "secret",
+    if_unset="Not set. If the site asks for one, only its boards are fetched.",
+)
 PAGE_SIZE = 50
 MAX_PAGES = 2000
 _PASSES = 3
@@ -19,7 +31,7 @@ Reply = TypeVar("Reply", bound=Row)
 
 
 def fetch(context: FetchContext) -> None:
-    with Client(context.settings, context.settings.sol_token) as client:
+    with Client(context.settings, context.settings[TOKEN]) as client:
         crawl, failures = _Crawl(context, client), 0
         for kernel in context.track(crawl.get(Listing, "listing", "/kernels").kernels):
             try:
@@ -34,7 +46,7 @@ def fetch(context: FetchContext) -> None:
 
 
 def sample(recorder: Recorder) -> None:
-    base = Settings.model_fields["sol_url"].default
+    base = URL.default
     for reply in json.loads((SAMPLE / "sol-execbench.json").read_bytes())["replies"]:
         body = json.dumps({"data": reply["data"]}).encode()
         recorder.add(reply["name"], base + reply["path"], body, part=str(reply["kernel"]))
@@ -43,14 +55,14 @@ def sample(recorder: Recorder) -> None:
 class _Crawl:
     def __init__(self, context: FetchContext, client: Client) -> None:
         self._context, self._recorder, self._client = context, context.recorder, client
-        self._base = context.settings.sol_url.rstrip("/")
+        self._base = context.settings[URL].rstrip("/")
         self._submissions_are_open = True
         self._earlier = context.interrupted.parts() if context.interrupted else {}
 
     def get(self, model: type[Reply], name: str, path: str, part: str = "") -> Reply:
         """Fetch, archive, and only then validate."""
         url = self._base + path
-        body = self._client.get(url, data)
+        body = self._client.get(url, data, with_token=True)
         self._recorder.add(name, public(url), body, part)
         try:
             return model.model_validate(data(body))

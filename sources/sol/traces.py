@@ -16,10 +16,9 @@ from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
 from ..base.reading import Document, records
 from ..base.rows import Label, Milliseconds, Name, Row, Whole, rejecting, utc_time, zoned_time
-from ..base.source import FetchContext, ImportOptions
+from ..base.source import FetchContext, Format, ImportOptions
 from .definitions import PUBLISHER, lowered
 
-FORMAT = "SOL-ExecBench trace (JSON Lines)"
 FAMILY = Family(
     name="sol_execbench_trace",
     description="One case of a kernel, timed by a user with the sol-execbench command. Never ranked.",
@@ -83,9 +82,9 @@ class Trace(Row):
     evaluation: Evaluation
 
 
-def sniff(document: Document) -> str | None:
+def sniff(document: Document) -> bool:
     first = next(iter(document.head), None) if isinstance(document.head, list) else document.head
-    return FORMAT if isinstance(first, dict) and {"definition", "workload"} <= first.keys() else None
+    return isinstance(first, dict) and {"definition", "workload"} <= first.keys()
 
 
 def annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
@@ -170,3 +169,15 @@ def _run(trace: Trace, name: str, host: str, url: str, occurrences: Counter[str]
             "occurrence": occurrences[content],
         },
     )
+
+
+FORMAT = Format(
+    id="sol-trace",
+    title="SOL-ExecBench trace (JSON Lines)",
+    aliases=("SOL-ExecBench trace (JSON Lines)",),
+    options=("name", "host"),
+    sniff=sniff,
+    annotate=annotate,
+    normalize=normalize,
+    next_step='sql "FROM sol_trace_cases"',
+)

@@ -16,10 +16,9 @@ from made_up import write
 
 from kernelhouse.sources.base import reading
 from kernelhouse.sources.base.rows import utc_time
-from kernelhouse.sources.base.settings import load_settings
 from kernelhouse.sources.base.source import FetchContext, ImportOptions
 from kernelhouse.sources.kernelbench.problems import ProblemFile
-from kernelhouse.sources.registry import SOURCES
+from kernelhouse.sources.registry import FORMATS, SOURCES, load_settings
 from kernelhouse.warehouse.errors import InputError
 from kernelhouse.warehouse.model.sink import Sink
 from kernelhouse.warehouse.storage.archive import Archive
@@ -63,14 +62,14 @@ def normalized(source, snapshot, folder):
 
 def read(content, folder):
     document = reading.Document(folder / 'it\'s a "run"' / "résumé.json", content)
-    known = [(source, kind) for source in SOURCES.values() if (kind := source.sniff(document))]
+    known = [format for format in FORMATS.values() if format.claims(document)]
     if not known:
         raise InputError("of no known format")
-    (source, kind), *_ = known
-    recorder = Archive(folder / "archive").record(source.name, "import", "test", format=kind)
+    [format] = known
+    recorder = Archive(folder / "archive").record("any", "import", "test", format=format.id)
     recorder.add("file", "file", content)
-    source.annotate(document, ImportOptions(level=1), FetchContext(load_settings(), recorder, folder))
-    return normalized(source, recorder.draft(), folder / "staged")
+    format.annotate(document, ImportOptions(level=1), FetchContext(load_settings(), recorder, folder))
+    return normalized(format, recorder.draft(), folder / "staged")
 
 
 @pytest.mark.parametrize("saved", SAVED)
