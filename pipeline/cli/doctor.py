@@ -4,12 +4,13 @@ import typer
 
 from ...warehouse.storage.home import Home
 from . import output
+from .help import WithSettings
 from .options import Format, FormatOption, examples
 
 app = typer.Typer()
 
 
-@app.command(epilog=examples("doctor"))
+@app.command(cls=WithSettings, epilog=examples("doctor"))
 def doctor(how: FormatOption = Format.TABLE) -> None:
     """Say what is configured, what is missing and how to fix it.
 

@@ -10,6 +10,7 @@ from ...warehouse.queries.imports import import_notes
 from ...warehouse.storage.database import Database
 from ...warehouse.storage.home import Home
 from . import output
+from .help import WithFormats
 from .options import examples
 from .output import say
 
@@ -23,6 +24,7 @@ _SHOWN = 5
 
 @app.command(
     "import",
+    cls=WithFormats,
     epilog=examples(
         "import runs/my-run --level 1 --precision fp32",
         "import trace.jsonl --name my-kernel",

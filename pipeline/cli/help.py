@@ -1,0 +1,35 @@
+"""Help that is made from the registry. It is loaded only when the help is asked for."""
+
+from typing import Any
+
+from typer.core import TyperCommand
+
+
+class WithFormats(TyperCommand):
+    """A command whose help lists the file formats, and the options that each uses."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from ...sources.registry import FORMATS
+
+        rows = [
+            (format.id, " ".join([format.title, *(f"--{option}" for option in format.options)]))
+            for format in FORMATS.values()
+        ]
+        with formatter.section("Formats, and the options that each uses"):
+            formatter.write_dl(rows)
+        super().format_epilog(ctx, formatter)
+
+
+class WithSettings(TyperCommand):
+    """A command whose help lists the sources' settings."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from ...sources.registry import SETTINGS
+
+        rows = [
+            (s.variable, s.description + ("" if s.default is None else f" Default: {s.default}"))
+            for s in SETTINGS
+        ]
+        with formatter.section("Settings"):
+            formatter.write_dl(rows, col_max=34)
+        super().format_epilog(ctx, formatter)
