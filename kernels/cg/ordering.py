@@ -1,6 +1,7 @@
 """Renumbers a sparse system so that its entries lie near the diagonal."""
 
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,8 @@ Order: TypeAlias = NDArray[np.intp]  # order[i] is the given row that becomes ro
 _MAX_TYPICAL_ROW = 1000
 
 
-def banded_order(matrix: Matrix) -> Order | None:
-    """The reverse Cuthill-McKee order, if it halves the entries' mean distance from the diagonal.
+def banded_order(matrix: Matrix, spread: Callable[[NDArray[np.intp]], Any]) -> Order | None:
+    """The reverse Cuthill-McKee order, if it halves the `spread` of the entries' distances from the diagonal.
 
     A numbering that is nearly as good is kept: it often puts the unknowns of one mesh point side by side.
     """
@@ -24,7 +25,7 @@ def banded_order(matrix: Matrix) -> Order | None:
         return None
     order: Order = reverse_cuthill_mckee(matrix, symmetric_mode=True).astype(np.intp)
     given = np.arange(len(order))
-    return order if 2 * distances(matrix, order).sum() < distances(matrix, given).sum() else None
+    return order if 2 * spread(distances(matrix, order)) < spread(distances(matrix, given)) else None
 
 
 def distances(matrix: Matrix, order: Order) -> NDArray[np.intp]:

@@ -102,7 +102,7 @@ def choose(matrix: Matrix, reused: bool, threads: int) -> tuple[Storage, orderin
         return regular, None
     if not reused:
         return _csr(matrix), None
-    order = ordering.banded_order(matrix)
+    order = ordering.banded_order(matrix, np.mean)
     if order is not None:
         matrix = ordering.reordered(matrix, order)
         if regular := _without_indices(matrix, reused):

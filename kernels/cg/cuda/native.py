@@ -121,11 +121,11 @@ class Solve:
 
     def _reorder(self, matrix: Matrix, pattern: Pattern) -> Pattern:
         """Gives the kernel a narrower order, if there is one. It reads A and b and writes x through it."""
-        order = ordering.banded_order(matrix)
+        order = ordering.banded_order(matrix, np.max)
         if order is None:
             return pattern
         bandwidth = int(ordering.distances(matrix, order).max())
-        if bandwidth > min(pattern.bandwidth, MAX_HALO):
+        if bandwidth > MAX_HALO:
             return pattern
         self._point(
             order=cupy.asarray(order, np.int32), position=cupy.asarray(ordering.inverse(order), np.int32)
