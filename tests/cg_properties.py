@@ -1,6 +1,7 @@
 """Random systems, and what every same-policy CG candidate must do on them, on any device."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from scipy import sparse
 from kernelhouse.kernels.cg import numpy_loop, ordering
 from kernelhouse.kernels.cg.cases import CASES
 from kernelhouse.kernels.cg.method import Candidate, Matrix, Options, Outcome, Scope, Task
-from kernelhouse.kernels.cg.problems import build
+from kernelhouse.kernels.cg.problems import Problem, build
 
 # Derandomised, so a failure repeats; no deadline, because the first example compiles the solver.
 SEEDED = settings(
@@ -49,6 +50,12 @@ EXACT: dict[tuple[str, str], tuple[int, int, int, float]] = {
 UNRESTARTED = 92  # the updates that SciPy's `cg` takes on poisson-32
 
 SHAPES = ("dense", "banded", "unstructured", "arrow", "filled", "paired", "shuffled")
+
+
+@cache
+def fixture(case: str) -> Problem:
+    """A fixture's system, built once. Do not change it."""
+    return build(CASES[case])
 
 
 def random_spd(shape: str, n: int, seed: int) -> Matrix:
@@ -168,7 +175,7 @@ def assert_reports_breakdowns(candidate: Candidate, task: Task) -> None:
 
 def assert_restarts_only_when_told(candidate: Candidate) -> None:
     """With no refresh it does the work of textbook CG, and still checks the last residual."""
-    problem = build(CASES["poisson-32"])
+    problem = fixture("poisson-32")
     for options, expected in (
         (Options(residual_refresh=0), ("converged", UNRESTARTED, UNRESTARTED + 2, 0)),
         (Options(residual_refresh=0, maxiter=60), ("max_iterations", 60, 62, 0)),
@@ -179,14 +186,14 @@ def assert_restarts_only_when_told(candidate: Candidate) -> None:
 
 def renumbered(case: str, options: Options) -> Task:
     """A fixture with its points numbered at random."""
-    problem = build(CASES[case])
+    problem = fixture(case)
     order = np.random.default_rng(0).permutation(problem.case.size)
     return Task(ordering.reordered(problem.matrix, order), problem.b[order], options)
 
 
 def assert_exact(candidate: Candidate, case: str, preconditioner: str, **overrides: object) -> None:
     """It does the published work on one of the `EXACT` cases. `overrides` are fields of `Task`."""
-    problem = build(CASES[case])
+    problem = fixture(case)
     options = JACOBI if preconditioner == "jacobi" else Options()
     task = replace(Task(problem.matrix, problem.b, options), **overrides)
     outcome = solved(candidate, task)
