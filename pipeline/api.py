@@ -9,16 +9,19 @@ from __future__ import annotations
 import os
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..warehouse.errors import InputError
+from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.storage.database import Database
 from ..warehouse.storage.home import Home
 
 if TYPE_CHECKING:
+    from ..kernels.api import WorkloadOptions
     from ..warehouse.model.snapshots import Snapshot
     from .importing import Import
+    from .reruns import Rerun
 
 PathLike = str | os.PathLike[str]
 
@@ -30,6 +33,42 @@ def refresh(*, only: Sequence[str] = (), sample: bool = False, home: PathLike | 
 
     load_settings()  # A bad setting is refused once, before any step meets it.
     return launch.run(Home(home), only, sample)
+
+
+def bench(*, out: PathLike | None = None, home: PathLike | None = None, **options: Any) -> Rerun:
+    """Time the CG solvers here, and publish. `options` are those of `kernelhouse bench`."""
+    return rerun("cg", out=out, home=home, **options)
+
+
+def rerun(
+    workload: str | WorkloadOptions,
+    *,
+    out: PathLike | None = None,
+    home: PathLike | None = None,
+    **options: Any,
+) -> Rerun:
+    """Time a workload here, archive its result file and publish. The result's `failures` say what failed.
+
+    `workload` is a name, with the `options` of its command, or options from `kernelhouse.kernels.api`.
+    `out` also keeps the result file there. After an interruption, the same call resumes the campaign.
+    """
+    from ..kernels.api import CampaignError, OptionError
+    from . import reruns
+    from .publish import publish
+
+    folder = Home(home)
+    try:
+        chosen = reruns.options_for(workload, options)
+        outcome = reruns.time_here(folder, chosen, uuid.uuid4().hex, Path(out).expanduser() if out else None)
+    except OptionError as error:
+        raise InputError(str(error)) from error
+    except CampaignError as error:
+        raise KernelhouseError(str(error)) from error
+    try:
+        unpublished = publish(folder).failures if outcome.complete else []
+    except KernelhouseError as error:  # The timings are archived, and still worth returning.
+        unpublished = [str(error)]
+    return replace(outcome, failures=[*outcome.failures, *unpublished])
 
 
 def import_files(

@@ -13,8 +13,7 @@ from dagster import (
 )
 
 from ..sources.cg import LOCAL
-from .assets import checks, files, kernels, outputs, upstreams, warehouse
-from .assets.resources import HomeResource, Upstreams
+from .assets import checks, files, kernels, outputs, resources, upstreams, warehouse
 
 # The names that `kernelhouse run --only` takes.
 INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.rerun}
@@ -27,6 +26,14 @@ ASSETS = [
     warehouse.warehouse(STAGED),
     outputs.parquet_snapshot,
     outputs.report,
+]
+RERUNS_PASS = kernels.RERUNS_PASS.definition()
+CHECKS = [
+    *upstreams.CHECKS,
+    RERUNS_PASS,
+    files.FILES_READABLE.definition(),
+    warehouse.SNAPSHOTS_READABLE.definition(),
+    *checks.CHECKS,
 ]
 
 
@@ -47,17 +54,17 @@ fetch_job = define_asset_job(
 rerun_job = define_asset_job(
     "rerun_cg",
     with_downstream([kernels.rerun]),
-    description="Time the CG solvers on this machine, publish and export. Set the options in the Launchpad.",
+    description="Time the CG solvers on this machine, publish and export. Set the options in the launchpad.",
 )
 import_job = define_asset_job(
-    "import_files",
+    files.JOB,
     with_downstream([files.your_files]),
-    description="Import your own result files, publish and export. Give their paths in the Launchpad.",
+    description="Import your own result files, publish and export. Give their paths in the launchpad.",
 )
 
 defs = Definitions(
     assets=ASSETS,
-    asset_checks=checks.CHECKS,
+    asset_checks=CHECKS,
     jobs=[refresh_job, fetch_job, rerun_job, import_job],
     schedules=[
         ScheduleDefinition(
@@ -69,7 +76,7 @@ defs = Definitions(
             description="Boards overwrite their history, so what is not fetched may be lost.",
         )
     ],
-    resources={"house": HomeResource(), "upstreams": Upstreams()},
+    resources={"house": resources.HomeResource(), "upstreams": resources.upstreams()},
     # One step at a time, so that nothing else runs while a solver is timed.
     executor=in_process_executor,
 )

@@ -15,13 +15,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from dagster import DagsterError, DagsterInstance, DagsterRunStatus, RunsFilter
+from sqlalchemy.exc import SQLAlchemyError
 
 from ..warehouse.errors import InputError
 from ..warehouse.storage.home import Home
+from . import killed_runs
 
 log = logging.getLogger(__name__)
 
 _HOST = "127.0.0.1"
+_SWEEP_EVERY_S = 10
 
 
 def prepare(home: Home) -> Path:
@@ -44,7 +47,7 @@ def serve(
     home: Home, port: int, module: str = "kernelhouse.pipeline.definitions", dagster_home: Path | None = None
 ) -> None:
     """Run Dagster's web server and its daemon, which runs the schedule and the freshness policies."""
-    if _answers(port):
+    if _is_listening(port):
         raise InputError(f"Port {port} is in use. Choose another with --port.")
     os.environ |= {
         "DAGSTER_HOME": str(dagster_home or prepare(home)),
@@ -60,6 +63,10 @@ def serve(
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
     log.info("Starting the Dagster UI at http://%s:%d. Ctrl-C stops it.", _HOST, port)
+    dagster = DagsterInstance.get()
+    # No run of this UI is starting yet. On a fleet, one of `fleet run` may be.
+    killed_runs.mark_failed(dagster, grace_s=killed_runs.GRACE_S if dagster_home else 0)
+    threading.Thread(target=_watch_for_killed_runs, args=(dagster,), daemon=True).start()
     threading.Thread(target=_announce, args=(port,), daemon=True).start()
     location = ("--module-name", module, "--working-directory", str(home.root))
     sys.argv = ["dagster", "dev", *location, "--host", _HOST, "--port", str(port), "--log-level", "warning"]
@@ -71,7 +78,7 @@ def serve(
 
 
 def _cancel_runs(since: datetime) -> None:
-    """Dagster would leave the UI's runs going, unseen and holding the writer's lock."""
+    """Cancel the runs that this UI launched. Dagster would leave them going, unseen."""
     with DagsterInstance.get() as dagster:
         alive = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
         for run in dagster.get_runs(RunsFilter(statuses=alive, created_after=since)):
@@ -83,12 +90,19 @@ def _cancel_runs(since: datetime) -> None:
                 dagster.run_launcher.terminate(run.run_id)
 
 
+def _watch_for_killed_runs(dagster: DagsterInstance) -> None:
+    while True:
+        time.sleep(_SWEEP_EVERY_S)
+        with suppress(OSError, SQLAlchemyError, DagsterError):  # The next sweep tries again.
+            killed_runs.mark_failed(dagster)
+
+
 def _announce(port: int) -> None:
-    while not _answers(port):
+    while not _is_listening(port):
         time.sleep(0.2)
     log.info("Ready. The asset graph is at http://%s:%d/asset-groups", _HOST, port)
 
 
-def _answers(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((_HOST, port)) == 0

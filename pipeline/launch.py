@@ -1,7 +1,8 @@
-"""Running the Dagster job from the command line."""
+"""Running a Dagster job from the command line."""
 
 import logging
 import sqlite3
+import uuid
 from collections.abc import Sequence
 
 import sqlalchemy
@@ -9,22 +10,20 @@ from dagster import (
     AssetCheckSeverity,
     AssetKey,
     DagsterInstance,
-    DagsterRunStatus,
     ExecuteInProcessResult,
     JobExecutionResult,
-    RunsFilter,
-    TableMetadataValue,
 )
 
 from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.storage.home import Home
-from . import instance
+from . import instance, killed_runs
+from .assets import outcomes
 from .definitions import INPUTS, defs, with_downstream
 
 log = logging.getLogger(__name__)
 
-_FROM_THE_COMMAND_LINE = {"kernelhouse/launched_by": "command line"}
-_FAULTS_SHOWN = 3
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
 
 
 def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
@@ -33,8 +32,7 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
         raise InputError(f"There is no source {unknown[0]!r}. --only takes: {', '.join(INPUTS)}.")
     selection = with_downstream([INPUTS[name] for name in only or INPUTS])
     try:
-        with home.writing():
-            return failures(_execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample))
+        return failures(_execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample))
     except (sqlite3.OperationalError, sqlalchemy.exc.OperationalError) as error:
         raise KernelhouseError(
             f"Dagster could not write its history in {home.dagster}: {getattr(error, 'orig', error)}. "
@@ -43,38 +41,36 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
 
 
 def _execute(home: Home, assets: list[AssetKey], sample: bool) -> ExecuteInProcessResult:
+    resources = {"house": {"config": {"path": str(home.root)}}, "upstreams": {"config": {"sample": sample}}}
+    run_id = str(uuid.uuid4())
     with DagsterInstance.from_config(str(instance.prepare(home))) as dagster:
-        # We hold the lock, so a command-line run that still looks alive was killed.
-        alive = [DagsterRunStatus.NOT_STARTED, DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
-        for killed in dagster.get_runs(RunsFilter(statuses=alive, tags=_FROM_THE_COMMAND_LINE)):
-            dagster.report_run_failed(killed, "Its process was killed.")
-        return defs.resolve_job_def("refresh").execute_in_process(
-            run_config={
-                "resources": {
-                    "house": {"config": {"path": str(home.root)}},
-                    "upstreams": {"config": {"sample": sample}},
-                },
-                "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-            },
-            instance=dagster,
-            asset_selection=assets,
-            tags=_FROM_THE_COMMAND_LINE,
-            raise_on_error=False,
-        )
+        killed_runs.mark_failed(dagster)
+        with killed_runs.alive(dagster, run_id):
+            return defs.resolve_job_def("refresh").execute_in_process(
+                run_config={"resources": resources, **QUIET},
+                instance=dagster,
+                asset_selection=assets,
+                tags=killed_runs.FROM_THE_COMMAND_LINE,
+                run_id=run_id,
+                raise_on_error=False,
+            )
 
 
 def failures(result: ExecuteInProcessResult | JobExecutionResult) -> list[str]:
-    """What went wrong in a run, in words. A check that only warns is logged."""
+    """What went wrong in a run, in words. A check that only warns is logged.
+
+    Dagster catches Ctrl-C to end the run, so this raises `KeyboardInterrupt` again.
+    """
+    endings = [event.job_failure_data.error for event in result.all_events if event.is_job_failure]
+    if any(error and error.cls_name in _INTERRUPTS for error in endings):
+        raise KeyboardInterrupt
+    for check in result.get_asset_check_evaluations():
+        warns = not check.passed and check.severity == AssetCheckSeverity.WARN
+        if warns and check.check_name != "no_findings":
+            log.warning("%s", outcomes.explain(str(check.description), outcomes.rows(check.metadata)))
     found = []
     for event in result.get_step_failure_events():
-        error = event.step_failure_data.error
-        cause = error and (error.cause or error).message.strip().partition(": ")[2]
-        found.append(f"The step {event.step_key} failed: {cause}")
-    for check in result.get_asset_check_evaluations():
-        if not check.passed and isinstance(at_fault := check.metadata.get("at fault"), TableMetadataValue):
-            rows = ["  ".join(map(str, record.data.values())) for record in at_fault.records[:_FAULTS_SHOWN]]
-            if check.severity == AssetCheckSeverity.ERROR:
-                found.append("\n  ".join([str(check.description), *rows]))
-            elif check.check_name != "no_findings":
-                log.warning("%s", "\n  ".join([str(check.description), *rows]))
+        error, explained = event.step_failure_data.error, event.step_failure_data.user_failure_data
+        cause = error and (error.cause or error).message.strip().removeprefix("WorkerLost: ")
+        found.append((explained and explained.description) or f"The step {event.step_key} failed: {cause}")
     return found or ([] if result.success else ["The run failed; the Dagster UI shows its log."])

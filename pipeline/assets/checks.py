@@ -1,12 +1,20 @@
-"""Checks of the published warehouse. A failed one lists the rows at fault."""
+"""Checks of the published warehouse. A failed one lists the rows at fault, and an error fails the run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from dagster import AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity, asset_check
+from dagster import (
+    AssetCheckExecutionContext,
+    AssetCheckResult,
+    AssetChecksDefinition,
+    AssetCheckSeverity,
+    AssetCheckSpec,
+    Failure,
+    multi_asset_check,
+)
 
 from ...warehouse.build import integrity
 from ...warehouse.storage.database import Database, Row
-from . import metadata
+from . import outcomes
 from .queries import query
 from .resources import HomeResource
 from .warehouse import VIEWS
@@ -17,15 +25,26 @@ ERROR, WARN = AssetCheckSeverity.ERROR, AssetCheckSeverity.WARN
 def _check(
     view: str,
     name: str,
-    faults: Callable[[Database], list[Row]],
+    find_faults: Callable[[Database], list[Row]],
     severity: AssetCheckSeverity,
-    holds: str,
-    fails: str,
+    description: str,
+    on_failure: str,
+    *,
+    checked_by_publish: bool = False,
 ) -> AssetChecksDefinition:
-    @asset_check(asset=VIEWS[view], name=name, description=holds)
-    def check(house: HomeResource) -> AssetCheckResult:
+    spec = AssetCheckSpec(name, asset=VIEWS[view], description=description)
+
+    @multi_asset_check(name=f"warehouse__{view}_{name}", specs=[spec], op_tags=outcomes.RUNS_LAST)
+    def check(context: AssetCheckExecutionContext, house: HomeResource) -> Iterator[AssetCheckResult]:
+        if checked_by_publish and outcomes.materialized_in_this_run(context, VIEWS[view]):
+            yield outcomes.result([], on_failure, note="Checked before this file was published.")
+            return
         with Database(house.home) as db:
-            return metadata.verdict(faults(db), fails, severity)
+            faults = find_faults(db)
+        yield outcomes.result(faults, on_failure, severity)
+        if faults and severity == ERROR:
+            context.log.error("%s", message := outcomes.explain(on_failure, faults))
+            raise Failure(message, allow_retries=False)
 
     return check
 
@@ -38,6 +57,7 @@ CHECKS = [
         ERROR,
         "Every manifest gives its digest, and every group its comparison key.",
         "Some digests do not recompute. Run `kernelhouse verify`, then `kernelhouse rebuild`.",
+        checked_by_publish=True,
     ),
     _check(
         "leaderboard",
@@ -46,6 +66,7 @@ CHECKS = [
         ERROR,
         "No group mixes facets, protocols, environments or statistics.",
         "Some groups mix runs that were measured differently.",
+        checked_by_publish=True,
     ),
     _check(
         "rejects",
@@ -69,7 +90,7 @@ CHECKS = [
         lambda db: query(db, "blind_spots").rows(),
         WARN,
         "No board or list that had rows has become empty, closed or unreadable.",
-        "Some lists that had rows are now empty, closed or unreadable. Their last rows stand.",
+        "Some lists that had rows are now empty, closed or unreadable. Their earlier rows are kept.",
     ),
     _check(
         "findings",

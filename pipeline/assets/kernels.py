@@ -1,30 +1,41 @@
 """Controlled CG reruns on this machine's CPU and GPU."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from dagster import AssetCheckSpec, AssetExecutionContext, AssetKey, AssetSpec, Config, multi_asset
+from dagster import AssetExecutionContext, AssetKey, AssetSpec, Config, MaterializeResult, multi_asset
 from pydantic import Field
 
+from ...kernels.api import CgOptions, OptionError
 from ...kernels.cg import cuda
 from ...kernels.cg.presets import PRESETS
 from ...sources.cg import LOCAL
+from ...warehouse import markup
+from ...warehouse.storage.home import Home
 from .. import refresh, reruns
-from . import metadata
-from .resources import HomeResource, Upstreams
+from . import metadata, outcomes, stored
+from .resources import HomeResource, UpstreamsResource
 from .upstreams import keys
 
 log = logging.getLogger(__name__)
 
 DEVICES = {"cpu": AssetKey(["kernels", "cg_cpu"]), "cuda": AssetKey(["kernels", "cg_cuda"])}
+_DEVICE_NAMES = {"cpu": "CPU", "cuda": "GPU"}
 _, STAGED = keys(LOCAL.name)
+RERUNS_PASS = outcomes.StepCheck(
+    STAGED,
+    "reruns_pass",
+    description="The last rerun started, every worker ran, and every solver passed the residual gate.",
+    on_failure="A CG rerun failed. What did finish is kept.",
+)
 
 
 class RerunConfig(Config):
     """The options of `kernelhouse bench`. An empty one is left to the preset; lists are comma-separated."""
 
-    # Empty, not null: the Launchpad leaves out an option whose default is null.
+    # Empty, not null: the launchpad leaves out an option whose default is null.
     preset: str = Field(default="default", description=f"One of {', '.join(PRESETS)}.")
     suite: str | None = Field(default="", description="Such as dense, csr or sparse-solvers.")
     case: str | None = Field(default="", description="Such as dense-1024 or poisson-64.")
@@ -34,14 +45,63 @@ class RerunConfig(Config):
     algorithm: str | None = Field(default="", description="standard, explicit")
     scope: str | None = Field(default="", description="prepared, api, session (CUDA)")
     threads: str | None = Field(default="", description='CPU threads, in quotes, such as "1,2".')
+    refresh: str | None = Field(
+        default="",
+        description='Updates between restarts, in quotes, such as "0,50". 0 restarts only if it must.',
+    )
+    maxiter: int | None = Field(default=0, description="The most updates. 0 leaves it to the preset.")
     rounds: int | None = Field(default=0, description="Timed rounds. 0 leaves them to the preset.")
     host: str | None = Field(
         default="", description="This machine's name in the results. Default: its host name."
     )
 
-    def arguments(self, device: str) -> list[str]:
-        given = {"device": device} | self.model_dump(include=set(RerunConfig.model_fields))
-        return [f"--{name}={value}" for name, value in given.items() if value]
+    def options(self, device: str) -> CgOptions:
+        """Raises `OptionError`, which names the option as the launchpad does."""
+        return CgOptions.parse(
+            {name: value or None for name, value in self.model_dump().items()} | {"device": device}
+        )
+
+
+@dataclass
+class Campaigns:
+    """The outcome of a CG rerun on each device."""
+
+    finished: dict[str, reruns.Rerun] = field(default_factory=dict)
+    causes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    started: bool = False
+
+
+def time_devices(
+    context: AssetExecutionContext,
+    config: RerunConfig,
+    devices: Sequence[str],
+    time: Callable[[CgOptions], reruns.Rerun],
+    *,
+    gpu_optional: bool = True,
+) -> Campaigns:
+    """Run one campaign for each device. A failure on one does not stop the other."""
+    campaigns = Campaigns()
+    for device in devices:
+        if device == "cuda" and gpu_optional and (reason := cuda.unavailable()):
+            campaigns.notes.append(f"The CUDA rerun is skipped: {reason}.")
+            log.info("%s: %s", LOCAL.name, campaigns.notes[-1])
+            continue
+        with outcomes.catching(context, campaigns.causes):
+            try:
+                options = config.options(device)
+                log.info("%s: timing the CG solvers on the %s.", LOCAL.name, _DEVICE_NAMES[device])
+                outcome = time(options)
+            except OptionError as error:
+                if str(error) not in campaigns.causes:
+                    campaigns.causes.append(str(error))
+                continue
+            campaigns.started = True
+            log.info("%s", markup.terminal(outcome.summary, keep="\n"))
+            campaigns.causes += [f"On the {_DEVICE_NAMES[device]}: {line}" for line in outcome.failures]
+            if outcome.complete:
+                campaigns.finished[device] = outcome
+    return campaigns
 
 
 @multi_asset(
@@ -60,44 +120,46 @@ class RerunConfig(Config):
         AssetSpec(
             STAGED,
             deps=DEVICES.values(),
-            description="The last reruns as validated, digested records.",
+            description="Every CG rerun as validated, digested records.",
             group_name="staged",
             kinds={"parquet"},
         ),
     ],
-    check_specs=[
-        AssetCheckSpec(
-            "reruns_pass", asset=STAGED, description="Every worker ran, and every solver passed the gate."
-        )
-    ],
     can_subset=True,
 )
 def rerun(
-    context: AssetExecutionContext, config: RerunConfig, house: HomeResource, upstreams: Upstreams
+    context: AssetExecutionContext, config: RerunConfig, house: HomeResource, upstreams: UpstreamsResource
 ) -> Iterator[Any]:
     home, run_id = house.home, context.run.run_id
-    staged, faults, notes = [], [], []
-    for device, key in DEVICES.items():
-        if key not in context.selected_asset_keys:
-            continue
-        if device == "cuda" and (reason := cuda.unavailable()):
-            notes.append(f"The CUDA rerun is skipped: {reason}.")
-            log.info("%s: %s", LOCAL.name, notes[-1])
-            continue
-        log.info("%s: timing the CG solvers on the %s.", LOCAL.name, "GPU" if device == "cuda" else "CPU")
-        out = reruns.working_file(home.reruns, arguments := config.arguments(device))
-        if failure := reruns.run_harness(arguments, out):
-            faults.append({"device": device, "cause": failure})
-        if reruns.is_complete(out):
-            snapshot = reruns.archive_result(home, out.read_bytes(), run_id)
-            out.unlink()
-            staged.append(refresh.stage(home, snapshot))
-            yield metadata.raw_result(key, [snapshot])
-    if upstreams.sample:
-        staged.append(refresh.stage(home, refresh.add_sample(home, LOCAL, run_id)))
-    for rows in staged:
-        metadata.log_staged(LOCAL.name, rows)
+    devices = [device for device, key in DEVICES.items() if key in context.selected_asset_keys]
+    campaigns = time_devices(
+        context, config, devices, lambda options: reruns.time_here(home, options, run_id)
+    )
+    causes, refused = campaigns.causes, campaigns.causes and not campaigns.started
+    snapshots = {device: one.snapshot for device, one in campaigns.finished.items() if one.snapshot}
+    with outcomes.catching(context, causes), home.writing():
+        sample = [refresh.add_sample(home, LOCAL, run_id)] if upstreams.sample else []
+        for snapshot in [*snapshots.values(), *sample]:
+            metadata.log_staged(LOCAL.name, refresh.stage(home, snapshot))
+    if causes or campaigns.started:
+        RERUNS_PASS.record(context, LOCAL.name, causes)
+    if refused:
+        outcomes.fail_if_alone(context, "No CG rerun could start.", causes)
+
+    for device, snapshot in snapshots.items():
+        yield metadata.raw_result(DEVICES[device], [snapshot], **campaign_facts(campaigns.finished[device]))
     if STAGED in context.selected_asset_keys:
-        yield metadata.staged_result(STAGED, staged, " ".join(notes))
-    if context.selected_asset_check_keys:
-        yield metadata.verdict(faults, "A CG rerun failed. What did finish is kept.")
+        yield staged_result(context, home, campaigns.notes)
+    RERUNS_PASS.fail_if_unchecked(context, causes)
+
+
+def campaign_facts(outcome: reruns.Rerun) -> dict[str, Any]:
+    return {"campaign": outcome.campaign, "host": outcome.host, "bytes": outcome.size}
+
+
+def staged_result(
+    context: AssetExecutionContext, home: Home, notes: Sequence[str] = ()
+) -> MaterializeResult[Any]:
+    return stored.staged_result(
+        context, home, STAGED, lambda snapshots: [s for s in snapshots if s.source == LOCAL.name], notes
+    )

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dagster import (
-    AssetCheckResult,
-    AssetCheckSeverity,
     AssetKey,
+    AssetMaterialization,
+    DagsterEventType,
+    DagsterInstance,
     DataVersion,
     MaterializeResult,
     MetadataValue,
@@ -17,7 +18,6 @@ from dagster import (
     TableSchema,
 )
 
-from ...sources.registry import parser_version
 from ...warehouse import markup, schema
 from ...warehouse.model.canonical import digest
 from ...warehouse.model.snapshots import Snapshot
@@ -25,8 +25,9 @@ from ..refresh import Staged
 
 log = logging.getLogger(__name__)
 
-_SHOWN = 50
-_CELL = 300
+# The most characters in a cell: of data, and of a message.
+NARROW, WIDE = 300, 2000
+_MAX_ROWS = 50
 _STAGED = {
     "external_id": "VARCHAR",
     "implementation": "VARCHAR",
@@ -42,9 +43,11 @@ _RAW = {
 }
 
 
-def table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> MetadataValue[Any]:
+def table(
+    rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = (), width: int = NARROW
+) -> MetadataValue[Any]:
     columns = columns or list(rows[0])
-    records = [TableRecord({name: _cell(row[name]) for name in columns}) for row in rows[:_SHOWN]]
+    records = [TableRecord({name: _cell(row[name], width) for name in columns}) for row in rows[:_MAX_ROWS]]
     return MetadataValue.table(records, TableSchema([TableColumn(name, "any") for name in columns]))
 
 
@@ -53,13 +56,14 @@ def column_schema(view: str, types: Mapping[str, str]) -> TableSchema:
 
 
 def preview(rows: Sequence[Mapping[str, Any]], columns: Mapping[str, tuple[str, str]]) -> dict[str, Any]:
-    """Rows that are not a view's, with the type and meaning of each column."""
+    """Metadata for rows that come from no view. `columns` gives each one's type and meaning."""
     described = [TableColumn(name, kind, about) for name, (kind, about) in columns.items()]
     return {"dagster/column_schema": TableSchema(described), "preview": table(rows, list(columns))}
 
 
 def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> MaterializeResult[Any]:
     entries = [entry for snapshot in snapshots for entry in snapshot.entries]
+    is_sample = any(snapshot.mode == "sample" for snapshot in snapshots)
     return MaterializeResult(
         asset_key=key,
         data_version=version([snapshot.content_id for snapshot in snapshots]),
@@ -68,36 +72,46 @@ def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> Mat
             "snapshot": ", ".join(snapshot.id for snapshot in snapshots),
             "bytes": sum(entry.size for entry in entries),
             **preview([vars(entry) for entry in entries[:5]], _RAW),
+            **({"sample": "This is the bundled sample. Nothing was fetched."} if is_sample else {}),
             **more,
         },
     )
 
 
-def staged_result(key: AssetKey, staged: Sequence[Staged], note: str | None = None) -> MaterializeResult[Any]:
+def staged_result(
+    key: AssetKey, staged: Sequence[Staged], notes: Sequence[str] = (), **more: Any
+) -> MaterializeResult[Any]:
+    """`staged` is oldest first. The newest rows lead each table."""
+    newest_first = staged[::-1]
     metadata: dict[str, Any] = {
         "dagster/row_count": sum(one.records for one in staged),
         "dagster/column_schema": column_schema("runs", _STAGED),
         "rejects": sum(one.reject_count for one in staged),
-        "preview": table([row for one in staged for row in one.preview], list(_STAGED)),
+        "preview": table([row for one in newest_first for row in one.preview], list(_STAGED)),
+        **sample_label(sum(one.records for one in staged if one.snapshot.mode == "sample")),
+        **more,
     }
-    if rejects := [row for one in staged for row in one.rejects]:
+    if rejects := [row for one in newest_first for row in one.rejects]:
         metadata["first rejects"] = table(rejects)
-    if notices := [row for one in staged for row in one.notices]:
+    if notices := [row for one in newest_first for row in one.notices]:
         metadata["notices"] = table(notices)
-    if note:
-        metadata["note"] = note
-    staged_version = version([parser_version(), *(one.snapshot.content_id for one in staged)])
-    return MaterializeResult(asset_key=key, data_version=staged_version, metadata=metadata)
+    if notes:
+        metadata["note"] = " ".join(notes)
+    content = version([one.snapshot.content_id for one in staged])
+    return MaterializeResult(asset_key=key, data_version=content, metadata=metadata)
 
 
-def verdict(
-    faults: Sequence[Mapping[str, Any]], meaning: str, severity: AssetCheckSeverity = AssetCheckSeverity.ERROR
-) -> AssetCheckResult:
-    """A check's result, with the rows at fault. `meaning` is ours, and holds no upstream text."""
-    if not faults:
-        return AssetCheckResult(passed=True, severity=severity)
-    at_fault: dict[str, Any] = {"count": len(faults), "at fault": table(faults)}
-    return AssetCheckResult(passed=False, severity=severity, description=meaning, metadata=at_fault)
+def sample_label(rows: int) -> dict[str, str]:
+    return {"sample": f"{rows:,} of these rows are from the bundled sample."} if rows else {}
+
+
+def materialization_in_run(
+    dagster: DagsterInstance, run_id: str, key: AssetKey
+) -> AssetMaterialization | None:
+    """The last materialization of an asset by one run."""
+    events = dagster.all_logs(run_id, of_type=DagsterEventType.ASSET_MATERIALIZATION)
+    made = [event.asset_materialization for event in events]
+    return next((one for one in reversed(made) if one and one.asset_key == key), None)
 
 
 def log_staged(label: str, staged: Staged) -> None:
@@ -114,10 +128,10 @@ def version(parts: Sequence[str]) -> DataVersion:
     return DataVersion(digest({"of": list(parts)})[7:23])
 
 
-def _cell(value: Any) -> str | int | float | bool | None:
+def _cell(value: Any, width: int) -> str | int | float | bool | None:
     if value is None or isinstance(value, int | float):
         return value
     text = (
         json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list) else str(value)
     )
-    return markup.terminal(text if len(text) <= _CELL else text[:_CELL] + "…")
+    return markup.terminal(text if len(text) <= width else text[:width] + "…")

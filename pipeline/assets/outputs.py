@@ -5,9 +5,11 @@ from typing import Any
 
 from dagster import DataVersion, MaterializeResult, MetadataValue, asset
 
-from ...warehouse.build.export import export_to_home
+from ...warehouse.storage.database import Database
 from ...warehouse.storage.durable import sha256_of
+from ..publish import update_export, update_report
 from . import metadata
+from .queries import query
 from .resources import HomeResource
 from .warehouse import DERIVED
 
@@ -23,15 +25,15 @@ _SOURCES = {
     "runs": ("BIGINT", "Its runs in the warehouse."),
     "groups": ("BIGINT", "The groups that they fall into."),
     "newest_at": ("TIMESTAMP", "When the newest was measured."),
-    "loaded_at": ("TIMESTAMP", "When they were last fetched or imported."),
-    "licence": ("VARCHAR", "The terms on which they are published."),
+    "sample_runs": ("BIGINT", "How many are from the bundled sample."),
 }
 
 
 @asset(key=["outputs", "parquet_snapshot"], deps=DERIVED, group_name="outputs", kinds={"parquet"})
 def parquet_snapshot(house: HomeResource) -> MaterializeResult[Any]:
     """Every view as Parquet, with a manifest of row counts, checksums and licences."""
-    folder, manifest = export_to_home(house.home)
+    with house.home.writing():
+        folder, manifest = update_export(house.home)
     log.info("Exported %s.", latest := folder.with_name("latest"))
     return MaterializeResult(
         data_version=DataVersion(manifest["checksum"][:16]),
@@ -46,18 +48,18 @@ def parquet_snapshot(house: HomeResource) -> MaterializeResult[Any]:
 @asset(key=["outputs", "report"], deps=DERIVED, group_name="outputs", kinds={"html"})
 def report(house: HomeResource) -> MaterializeResult[Any]:
     """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
-    from ..report import page  # Altair takes a second to load, and the UI loads this module often.
-
     path = house.home.report
-    held = page.write(house.home, path)
+    with house.home.writing(), Database(house.home) as db:
+        update_report(house.home)
+        sources = query(db, "sources").rows()
+        checksum, size = sha256_of(path), path.stat().st_size
     log.info("Wrote %s.", path)
     return MaterializeResult(
-        data_version=DataVersion(sha256_of(path)[:16]),
+        data_version=DataVersion(checksum[:16]),
         metadata={
-            "dagster/row_count": len(held.tables["runs"]),
+            "dagster/row_count": sum(source["runs"] for source in sources),
             "path": MetadataValue.path(path),
-            "bytes": path.stat().st_size,
-            **metadata.preview(held.tables["sources"], _SOURCES),
-            **({"note": held.omissions()} if held.cut else {}),
+            "bytes": size,
+            **metadata.preview(sources, _SOURCES),
         },
     )

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from dagster import ConfigurableResource, InitResourceContext
-from pydantic import Field
+from pydantic import Field, create_model
 
-from ...sources.base.settings import Settings
+from ...sources.base.settings import Setting, Settings
 from ...sources.registry import SETTINGS, load_settings
 from ...warehouse.storage.home import Home
+from .. import killed_runs
 
 
 class HomeResource(ConfigurableResource["HomeResource"]):
-    """The folder that holds the archive and the warehouse. A run that uses it is its only writer."""
+    """The folder that holds the archive and the warehouse."""
 
     path: str | None = Field(default=None, description="KERNELHOUSE_HOME")
 
@@ -23,27 +25,40 @@ class HomeResource(ConfigurableResource["HomeResource"]):
 
     @contextmanager
     def yield_for_execution(self, context: InitResourceContext) -> Iterator["HomeResource"]:
-        with self.home.writing():
+        assert context.instance and context.run
+        with killed_runs.alive(context.instance, context.run.run_id):
             yield self
 
 
-class Upstreams(ConfigurableResource["Upstreams"]):
-    """Where the leaderboards are."""
+class UpstreamsResource(ConfigurableResource["UpstreamsResource"]):
+    """Where the leaderboards are. `upstreams()` adds a field for each setting that a source declares."""
 
     sample: bool = Field(default=False, description="Load the bundled sample, and fetch nothing.")
-    sol_url: str | None = Field(default=None, description="KERNELHOUSE_SOL_URL")
-    sol_token_variable: str = Field(
-        default="KERNELHOUSE_SOL_TOKEN",
-        description="The environment variable that holds the token. Dagster stores its configuration, "
-        "so the token itself has no field.",
-    )
-    kernelbench_repo: str | None = Field(default=None, description="KERNELHOUSE_KERNELBENCH_REPO")
-    kernelbench_revision: str | None = Field(default=None, description="KERNELHOUSE_KERNELBENCH_REVISION")
-    pyc_url: str | None = Field(default=None, description="KERNELHOUSE_PYC_URL")
-    kernelindex_url: str | None = Field(default=None, description="KERNELHOUSE_KERNELINDEX_URL")
-    request_interval_s: float | None = Field(default=None, description="KERNELHOUSE_REQUEST_INTERVAL_S")
-    request_timeout_s: float | None = Field(default=None, description="KERNELHOUSE_REQUEST_TIMEOUT_S")
 
     def settings(self) -> Settings:
-        given = {setting.name: getattr(self, setting.name, None) for setting in SETTINGS}
-        return load_settings(**given | {"sol_token": os.environ.get(self.sol_token_variable) or None})
+        overrides = {}
+        for setting in SETTINGS:
+            value = getattr(self, _field_name(setting))
+            # An empty secret is still an override: it must not fall back to the usual variable.
+            overrides[setting.name] = os.environ.get(value, "") if setting.secret else value
+        return load_settings(**overrides)
+
+
+def upstreams() -> UpstreamsResource:
+    fields: dict[str, Any] = {_field_name(setting): _field(setting) for setting in SETTINGS}
+    return create_model(
+        "Upstreams", __base__=UpstreamsResource, __doc__="Where the leaderboards are.", **fields
+    )()
+
+
+def _field_name(setting: Setting[Any]) -> str:
+    return f"{setting.name}_variable" if setting.secret else setting.name
+
+
+def _field(setting: Setting[Any]) -> tuple[Any, Any]:
+    if setting.secret:
+        about = "This names the environment variable that holds it, because Dagster stores its configuration."
+        return str, Field(default=setting.variable, description=f"{setting.description} {about}")
+    about = f"{setting.description} Default: {setting.variable}"
+    about += "." if setting.default is None else f", or else {setting.default}"
+    return float | None if setting.numeric else str | None, Field(default=None, description=about)

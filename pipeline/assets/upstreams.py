@@ -1,26 +1,28 @@
 """For each source that can be fetched, its raw snapshot and its staged rows."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from dagster import (
-    AssetCheckResult,
-    AssetCheckSpec,
     AssetExecutionContext,
     AssetKey,
     AssetsDefinition,
     AssetSpec,
     FreshnessPolicy,
+    MaterializeResult,
     multi_asset,
 )
 
 from ...sources.base.source import NotConfiguredError, Source
 from ...sources.registry import SOURCES
+from ...warehouse.model.snapshots import Snapshot
+from ...warehouse.storage.home import Home
 from .. import refresh
-from . import metadata
-from .resources import HomeResource, Upstreams
+from . import metadata, outcomes, stored
+from .resources import HomeResource, UpstreamsResource
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +34,21 @@ def keys(source_name: str) -> tuple[AssetKey, AssetKey]:
     return AssetKey(["raw", name]), AssetKey(["staged", name])
 
 
+def _fetch_check(source: Source) -> outcomes.StepCheck:
+    return outcomes.StepCheck(
+        keys(source.name)[1],
+        "fetch_complete",
+        description="The last fetch got everything.",
+        on_failure=f"{source.name} was not fetched in full. Its earlier rows are kept.",
+    )
+
+
 def _assets(source: Source) -> AssetsDefinition:
     raw, staged = keys(source.name)
-    publisher = source.publisher
+    publisher, check = source.publisher, _fetch_check(source)
 
-    # One step for both. A failed or skipped step would skip all that follows it, and one source
-    # must not stop the others. So a failed fetch leaves `raw` unmaterialized, to grow stale, and
-    # fails a check, while `staged` always goes on with what there is.
+    # One step makes both assets, because a skipped step would skip all that follows it. After a failed
+    # fetch `raw` is left to grow stale, while `staged` goes on with the data that there is.
     @multi_asset(
         name=f"fetch_{raw.path[-1]}",
         specs=[
@@ -59,32 +69,45 @@ def _assets(source: Source) -> AssetsDefinition:
                 kinds={"parquet"},
             ),
         ],
-        check_specs=[
-            AssetCheckSpec("fetch_complete", asset=staged, description="The last fetch got everything.")
-        ],
     )
-    def fetch(context: AssetExecutionContext, house: HomeResource, upstreams: Upstreams) -> Iterator[Any]:
-        try:
-            if upstreams.sample and not source.offline:
-                snapshot = refresh.add_sample(house.home, source, context.run.run_id)
+    def fetch(
+        context: AssetExecutionContext, house: HomeResource, upstreams: UpstreamsResource
+    ) -> Iterator[Any]:
+        home, skipped = house.home, None
+        causes: list[str] = []
+        results: dict[AssetKey, MaterializeResult[Any]] = {}
+        with outcomes.catching(context, causes), home.writing():
+            try:
+                snapshot = _fetch(home, source, upstreams, context.run.run_id)
+            except NotConfiguredError as reason:
+                skipped = f"Skipped. {reason}"
+                log.info("%s: skipped. %s", source.name, reason)
             else:
-                snapshot = refresh.fetch(house.home, source, upstreams.settings(), context.run.run_id)
-        except NotConfiguredError as reason:
-            log.info("%s: skipped. %s", source.name, reason)
-            yield metadata.staged_result(staged, [], note=f"Skipped. {reason}")
-            yield AssetCheckResult(passed=True, description=f"Skipped. {reason}")
-            return
-        if snapshot.complete:
-            yield metadata.raw_result(raw, [snapshot])
-        rows = refresh.stage(house.home, snapshot)
-        metadata.log_staged(source.name, rows)
-        yield metadata.staged_result(staged, [rows])
-        yield metadata.verdict(
-            [{"cause": error} for error in snapshot.errors],
-            f"{source.name} was not fetched in full; its last good data stands.",
-        )
+                causes += snapshot.errors
+                if snapshot.complete:
+                    results[raw] = metadata.raw_result(raw, [snapshot])
+                metadata.log_staged(source.name, refresh.stage(home, snapshot))
+        notes = [skipped] if skipped else ["The last fetch failed."] if causes else []
+        results[staged] = stored.staged_result(context, home, staged, partial(_latest, source), notes)
+        check.record(context, source.name, causes, skipped)
+        yield from results.values()
+        check.fail_if_unchecked(context, causes)
 
     return fetch
 
 
-ASSETS = {source.name: _assets(source) for source in SOURCES.values() if source.fetch}
+def _fetch(home: Home, source: Source, upstreams: UpstreamsResource, run_id: str) -> Snapshot:
+    if upstreams.sample and not source.offline:
+        return refresh.add_sample(home, source, run_id)
+    return refresh.fetch(home, source, upstreams.settings(), run_id)
+
+
+def _latest(source: Source, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
+    """The source's last complete fetch or sample, or else its last partial one."""
+    fetches = [s for s in snapshots if s.source == source.name and s.mode in ("fetch", "sample")]
+    return ([snapshot for snapshot in fetches if snapshot.complete] or fetches)[-1:]
+
+
+_FETCHED = [source for source in SOURCES.values() if source.fetch]
+ASSETS = {source.name: _assets(source) for source in _FETCHED}
+CHECKS = [_fetch_check(source).definition() for source in _FETCHED]

@@ -7,18 +7,24 @@ from typing import Any
 from dagster import (
     AssetExecutionContext,
     AssetKey,
+    AssetMaterialization,
     AssetsDefinition,
     AssetSpec,
+    DataVersion,
+    Failure,
     MaterializeResult,
+    MetadataValue,
     multi_asset,
 )
 
 from ...sources.cg import BASELINE
-from ...sources.registry import parser_version
 from ...warehouse import markup, schema
+from ...warehouse.errors import KernelhouseError
+from ...warehouse.queries.imports import import_notes
 from ...warehouse.storage.database import Database
-from .. import refresh
-from . import metadata
+from ...warehouse.storage.home import Home
+from .. import publish as publishing
+from . import files, metadata, outcomes
 from .charts import cg_charts
 from .kernels import DEVICES
 from .queries import query
@@ -29,13 +35,24 @@ log = logging.getLogger(__name__)
 
 RUNS = AssetKey(["warehouse", "runs"])
 # The views that get an asset of their own. All are in the database, and in the snapshot.
-_SHOWN = ("leaderboard", "records", "findings", "rejects", "cg_speedups", "sol_targets", "kernelbench_scores")
-VIEWS = {"runs": RUNS} | {view: AssetKey(["warehouse", view]) for view in _SHOWN}
-DERIVED = [VIEWS[view] for view in _SHOWN]
-_CHARTED: dict[AssetKey, dict[str, Any]] = {
-    keys(BASELINE.name)[1]: {"source": BASELINE.name},
-    **{key: {"evidence": "controlled", "is_sample": False, "device": name} for name, key in DEVICES.items()},
-}
+_WITH_ASSETS = (
+    "leaderboard",
+    "records",
+    "findings",
+    "rejects",
+    "cg_speedups",
+    "sol_targets",
+    "kernelbench_scores",
+)
+VIEWS = {"runs": RUNS} | {view: AssetKey(["warehouse", view]) for view in _WITH_ASSETS}
+DERIVED = [VIEWS[view] for view in _WITH_ASSETS]
+_NO_CHART = {"note": MetadataValue.text("No chart: a speed-up needs our solver and a peer in one campaign.")}
+SNAPSHOTS_READABLE = outcomes.StepCheck(
+    RUNS,
+    "snapshots_readable",
+    description="Every snapshot in force could be read into the warehouse.",
+    on_failure="Some snapshots could not be read, and were left out. All else was published.",
+)
 
 
 def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
@@ -54,17 +71,35 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
         ],
     )
     def publish(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
-        refresh.publish(house.home)
+        causes, views = publish_views(context, house.home)
+        yield from views
         with Database(house.home) as db:
-            version = metadata.version([parser_version(), *query(db, "contents").column()])
-            for view, key in VIEWS.items():
-                yield MaterializeResult(
-                    asset_key=key, data_version=version, metadata=_view_metadata(db, view)
-                )
-            _chart_new_campaigns(context, db)
-        log.info("Published %s.", house.home.database)
+            _add_cg_charts(context, db)
+            _add_import_notes(context, db)
+        SNAPSHOTS_READABLE.fail_if_unchecked(context, causes)
 
     return publish
+
+
+def publish_views(context: outcomes.Context, home: Home) -> tuple[list[str], list[MaterializeResult[Any]]]:
+    """Publish. Returns why any snapshots were left out, and a result for each view."""
+    with home.writing():
+        try:
+            causes = publishing.publish(home).failures
+        except KernelhouseError as error:
+            outcomes.log_errors(context, "warehouse", [str(error)])
+            raise Failure(markup.terminal(str(error), keep="\n"), allow_retries=False) from None
+        version = DataVersion(publishing.update_export(home)[1]["checksum"][:16])
+        with Database(home) as db:
+            shown = {view: _view_metadata(db, view) for view in VIEWS}
+            samples = sum(source["sample_runs"] for source in query(db, "sources").rows())
+    shown["runs"] |= {"path": MetadataValue.path(home.database), **metadata.sample_label(samples)}
+    SNAPSHOTS_READABLE.record(context, "warehouse", causes)
+    log.info("Published %s.", home.database)
+    return causes, [
+        MaterializeResult(asset_key=key, data_version=version, metadata=shown[view])
+        for view, key in VIEWS.items()
+    ]
 
 
 def _view_metadata(db: Database, view: str) -> dict[str, Any]:
@@ -80,12 +115,29 @@ def _view_metadata(db: Database, view: str) -> dict[str, Any]:
     }
 
 
-def _chart_new_campaigns(context: AssetExecutionContext, db: Database) -> None:
-    """Put a chart on each CG asset that this run made. Its speed-ups exist only once it is published."""
-    for key, wanted in _CHARTED.items():
-        made = context.instance.get_latest_materialization_event(key)
-        if made and made.run_id == context.run.run_id and (charts := cg_charts(db, **wanted)):
-            # Said again with the chart, since an asset's overview does not show observations.
-            said = made.asset_materialization
-            assert said is not None
-            context.log_event(said.with_metadata({**said.metadata, **charts}))
+def _add_cg_charts(context: AssetExecutionContext, db: Database) -> None:
+    """Chart each campaign that this run loaded. Its speed-ups exist only once it is published."""
+    baseline = keys(BASELINE.name)[1]
+    for key in (baseline, *DEVICES.values()):
+        if made := metadata.materialization_in_run(context.instance, context.run.run_id, key):
+            wanted = (
+                {"source": BASELINE.name}
+                if key == baseline
+                else {"campaign": made.metadata["campaign"].value}
+            )
+            _extend(context, made, cg_charts(db, **wanted) or _NO_CHART)
+
+
+def _add_import_notes(context: AssetExecutionContext, db: Database) -> None:
+    """Say what `kernelhouse import` says once it has published, such as that a baseline is missing."""
+    made = metadata.materialization_in_run(context.instance, context.run.run_id, files.STAGED)
+    if made and (notes := import_notes(db, files.imported_names(made))):
+        for note in notes:
+            context.log.info("%s", markup.terminal(note))
+        table = metadata.table([{"note": note} for note in notes], width=metadata.WIDE)
+        _extend(context, made, {"after publishing": table})
+
+
+def _extend(context: AssetExecutionContext, made: AssetMaterialization, more: dict[str, Any]) -> None:
+    # Logged again with the addition, since an asset's overview does not show observations.
+    context.log_event(made.with_metadata({**made.metadata, **more}))

@@ -82,7 +82,7 @@ def run(
         process.start()
     for process in runs:
         process.join()
-    failures = [] if Mailbox(settings).is_empty() else coordinator.collect(dagster_home)
+    failures = coordinator.collect(dagster_home) if Mailbox(settings).waiting() else []
     for failure in failures:
         output.error(failure)
     if failures or any(process.exitcode for process in runs):

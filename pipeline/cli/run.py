@@ -1,34 +1,41 @@
 """`kernelhouse run`"""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...warehouse.queries import boards, overview
 from ...warehouse.storage.database import Database
 from ...warehouse.storage.home import Home
+from .. import api
 from . import output
+from .help import WithSettings
 from .leaderboard import print_boards
 from .options import examples, listed
 from .output import say
 
-if TYPE_CHECKING:
-    pass
-from .. import api
-
 app = typer.Typer()
 
 
-@app.command(epilog=examples("run --sample", "run", "run --only sol-execbench,kernelbench"))
+class _ListsSources(WithSettings):
+    """Also lists the sources that --only takes. Importing the registry is slow, so it waits for --help."""
+
+    def format_help(self, *arguments: Any) -> None:
+        from ...sources.cg import LOCAL
+        from ...sources.registry import SOURCES
+
+        only: Any = next(option for option in self.params if option.name == "only")
+        fetched = ", ".join(name for name, source in SOURCES.items() if source.fetch)
+        only.help = f"Only these of {fetched} and {LOCAL.name}."
+        super().format_help(*arguments)
+
+
+@app.command(
+    cls=_ListsSources, epilog=examples("run --sample", "run", "run --only sol-execbench,kernelbench")
+)
 def run(
-    only: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME,...",
-            help="Only these of sol-execbench, kernelbench, pyc, kernelindex, cg-baseline and cg-local.",
-        ),
-    ] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="NAME,...", help="Only these sources.")] = None,
     sample: Annotated[
         bool, typer.Option("--sample", help="Load the bundled sample, and use no network.")
     ] = False,
@@ -57,7 +64,7 @@ def _print_summary(home: Home, sample: bool) -> None:
     output.next_steps(
         {
             **(
-                {"run": "fetch the live leaderboards; the sample gives way"}
+                {"run": "fetch the live leaderboards, which replace the sample"}
                 if sample
                 else {"changes": "what this run brought"}
             ),

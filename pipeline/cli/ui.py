@@ -1,14 +1,11 @@
 """`kernelhouse ui`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ...warehouse.storage.home import Home
 from .options import examples
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 

@@ -1,12 +1,12 @@
-"""The rerun, cut in two: a worker times the solvers, and the coordinator archives what it sends."""
+"""The CG rerun in two steps: a worker times the solvers, and the coordinator archives what it sends."""
 
-import json
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from dagster import (
-    AssetCheckSpec,
     AssetExecutionContext,
     AssetKey,
     AssetSpec,
@@ -17,10 +17,11 @@ from dagster import (
 )
 from pydantic import Field
 
-from ...kernels.cg import cuda
+from ...kernels.api import WorkloadOptions
 from ...sources.cg import LOCAL
+from ...warehouse.storage.home import Home
 from .. import refresh, reruns
-from ..assets import kernels, metadata
+from ..assets import kernels, metadata, outcomes
 from ..assets.resources import HomeResource
 from .executor import ON_A_WORKER
 from .mailbox import Mailbox
@@ -29,9 +30,16 @@ from .settings import load_settings
 log = logging.getLogger(__name__)
 
 POOLS = StaticPartitionsDefinition(load_settings().pools)
-# Always materialized. Dagster would skip a step that hung directly on a device that the pool lacks.
+# Always materialized. Dagster would skip a step that depended directly on a device that the pool lacks.
 MAILBOX = AssetKey(["kernels", "cg_mailbox"])
 _ON_ONE_MACHINE = kernels.rerun.specs_by_key
+RERUNS_PASS = replace(kernels.RERUNS_PASS, asset=MAILBOX)
+MAILBOX_DRAINED = outcomes.StepCheck(
+    kernels.STAGED,
+    "mailbox_drained",
+    description="Every result file in the mailbox was archived.",
+    on_failure="Some result files could not be collected. Those not archived stay in the mailbox.",
+)
 
 
 class PoolRerunConfig(kernels.RerunConfig):
@@ -54,51 +62,52 @@ class PoolRerunConfig(kernels.RerunConfig):
             partitions_def=POOLS,
         ),
     ],
-    check_specs=[
-        AssetCheckSpec(
-            "reruns_pass", asset=MAILBOX, description="Every campaign ran, and every solver passed the gate."
-        )
-    ],
     op_tags=ON_A_WORKER,
     retry_policy=RetryPolicy(max_retries=1),
 )
 def rerun_on_pool(context: AssetExecutionContext, config: PoolRerunConfig) -> Iterator[Any]:
-    settings, pool = load_settings(), context.partition_key
-    sent, faults = [], []
-    for device in [config.device] if config.device else kernels.DEVICES:
-        if device == "cuda" and not config.device and (reason := cuda.unavailable()):
-            log.info("%s: the CUDA rerun is skipped: %s.", pool, reason)
-            continue
-        log.info("%s: timing the CG solvers on the %s.", pool, "GPU" if device == "cuda" else "CPU")
-        out = reruns.working_file(settings.folder.expanduser(), arguments := config.arguments(device))
-        if failure := reruns.run_harness(arguments, out):
-            faults.append({"pool": pool, "device": device, "cause": failure})
-        if reruns.is_complete(out):
-            Mailbox(settings).send(pool, content := out.read_bytes())
-            out.unlink()
-            campaign = json.loads(content)["campaign"]
-            facts = {"campaign": campaign["id"], "host": campaign["host"], "bytes": len(content)}
-            sent.append(facts)
-            yield MaterializeResult(asset_key=kernels.DEVICES[device], metadata=facts)
-    yield MaterializeResult(
-        asset_key=MAILBOX,
-        metadata={
-            "dagster/row_count": len(sent),
-            "preview": metadata.table(sent, ["campaign", "host", "bytes"]),
-        },
+    pool, devices = context.partition_key, [config.device] if config.device else list(kernels.DEVICES)
+    campaigns = kernels.time_devices(
+        context, config, devices, partial(time_and_send, pool), gpu_optional=not config.device
     )
-    yield metadata.verdict(faults, "A CG rerun failed. What did finish is kept.")
+    RERUNS_PASS.record(context, f"{LOCAL.name} on {pool}", campaigns.causes)
+    if campaigns.causes and not campaigns.started:
+        outcomes.fail_if_alone(context, "No CG rerun could start.", campaigns.causes)
+
+    sent = {device: kernels.campaign_facts(outcome) for device, outcome in campaigns.finished.items()}
+    for device, facts in sent.items():
+        yield MaterializeResult(asset_key=kernels.DEVICES[device], metadata=facts)
+    preview = metadata.table(list(sent.values()), ["campaign", "host", "bytes"])
+    yield MaterializeResult(asset_key=MAILBOX, metadata={"dagster/row_count": len(sent), "preview": preview})
+    RERUNS_PASS.fail_if_unchecked(context, campaigns.causes)
 
 
 @multi_asset(specs=[_ON_ONE_MACHINE[kernels.STAGED].replace_attributes(deps=[MAILBOX])])
 def collect(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
-    # Whichever run they belong to, so that one that failed or was killed strands nothing.
-    archived = [
-        (pool, reruns.archive_result(house.home, content, context.run.run_id))
-        for pool, content in Mailbox(load_settings()).drain()
-    ]
-    staged = []
-    for pool, snapshot in archived:
-        staged.append(refresh.stage(house.home, snapshot))
-        metadata.log_staged(f"{LOCAL.name} from {pool}", staged[-1])
-    yield metadata.staged_result(kernels.STAGED, staged)
+    causes = drain_mailbox(context, house.home)
+    MAILBOX_DRAINED.record(context, "mailbox", causes)
+    yield kernels.staged_result(context, house.home)
+    MAILBOX_DRAINED.fail_if_unchecked(context, causes)
+
+
+def time_and_send(pool: str, options: WorkloadOptions) -> reruns.Rerun:
+    """On a worker: time a campaign, and put its result file in the mailbox."""
+    settings = load_settings()
+    return reruns.time_campaign(options, settings.folder.expanduser(), partial(Mailbox(settings).send, pool))
+
+
+def drain_mailbox(context: outcomes.Context, home: Home) -> list[str]:
+    """On the coordinator: archive every waiting result file. Returns what failed.
+
+    It takes those of any run and any workload, so that a run that failed or was killed strands nothing.
+    """
+    mailbox = Mailbox(load_settings())
+    causes: list[str] = []
+    with home.writing():  # Two runs must not both archive one file.
+        for number in mailbox.waiting():
+            with outcomes.catching(context, causes):
+                pool, content = mailbox.read(number)
+                snapshot = reruns.archive_result(home, content, context.run.run_id)
+                mailbox.delete(number)
+                metadata.log_staged(f"{snapshot.source} from {pool}", refresh.stage(home, snapshot))
+    return causes

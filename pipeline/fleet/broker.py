@@ -49,7 +49,7 @@ class Broker:
 
     def beat(self, names: Iterable[str]) -> None:
         """Say that a worker serves these queues and tasks."""
-        with suppress(RedisError):  # A missed beat says all there is to say.
+        with suppress(RedisError):  # The coordinator notices the missed beat.
             for name in names:
                 self._redis.set(f"alive.{name}", 1, ex=_BEAT_LASTS_S)
 

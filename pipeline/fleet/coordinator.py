@@ -11,7 +11,8 @@ from dagster import DagsterInstance, build_reconstructable_job, execute_job
 from ...kernels.cg import cli as bench
 from ...warehouse.storage.durable import write_file
 from ...warehouse.storage.home import Home
-from ..launch import failures
+from .. import killed_runs
+from ..launch import QUIET, failures
 from . import assets, definitions
 from .executor import PARTITION_TAG
 
@@ -24,7 +25,8 @@ def prepare(home: Home) -> Path:
     parts = [(parent / "dagster.yaml").read_bytes() for parent in (here.parent, here)]
     write_file(folder / "dagster.yaml", b"\n".join(parts))
     # Opening it makes Dagster's tables, which runs that start together would race to do.
-    DagsterInstance.from_config(str(folder)).dispose()
+    with DagsterInstance.from_config(str(folder)) as instance:
+        killed_runs.mark_failed(instance)
     return folder
 
 
@@ -50,8 +52,7 @@ def collect(dagster_home: Path) -> list[str]:
 
 
 def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[str, str]) -> list[str]:
-    config |= {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     with DagsterInstance.from_config(str(dagster_home)) as instance:
         reconstructable = build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
-        with execute_job(reconstructable, instance, config, tags) as result:
+        with execute_job(reconstructable, instance, config | QUIET, tags) as result:
             return failures(result)

@@ -4,7 +4,7 @@ from dagster import Definitions, JobDefinition, define_asset_job
 
 from .. import definitions as one_machine
 from ..assets import kernels
-from .assets import PoolRerunConfig, collect, rerun_on_pool
+from .assets import MAILBOX_DRAINED, RERUNS_PASS, PoolRerunConfig, collect, rerun_on_pool
 from .executor import fleet_executor
 
 rerun_job = define_asset_job(
@@ -21,7 +21,11 @@ collect_job = define_asset_job(
 
 defs = Definitions(
     assets=[rerun_on_pool, collect, *(asset for asset in one_machine.ASSETS if asset is not kernels.rerun)],
-    asset_checks=one_machine.defs.asset_checks,
+    asset_checks=[
+        RERUNS_PASS.definition(),
+        MAILBOX_DRAINED.definition(),
+        *(check for check in one_machine.CHECKS if check is not one_machine.RERUNS_PASS),
+    ],
     jobs=[rerun_job, collect_job, one_machine.fetch_job, one_machine.import_job],
     schedules=one_machine.defs.schedules,
     resources=one_machine.defs.resources,

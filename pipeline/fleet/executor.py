@@ -1,7 +1,7 @@
-"""Dagster's Celery executor, with the two things that it lacks.
+"""Dagster's Celery executor, extended to route steps to pools and to notice a lost worker.
 
-It routes a step by a tag fixed in the code, where we route by the run's partition. And it waits for a
-task's result for ever, even if the worker has died or there is none.
+The stock one routes a step by a tag fixed in the code, where we route by the run's partition. And it
+waits for a task's result for ever, even if the worker has died or there is none.
 """
 
 import logging
@@ -31,6 +31,7 @@ from dagster_celery.tags import DAGSTER_CELERY_QUEUE_TAG
 from dagster_shared.error import SerializableErrorInfo
 from redis import RedisError
 
+from .. import killed_runs
 from .broker import Broker, celery_arguments, queue_of
 from .settings import FleetSettings, load_settings
 
@@ -56,7 +57,8 @@ class FleetExecutor(CeleryExecutor):  # type: ignore[misc]
     def execute(self, context: PlanOrchestrationContext, plan: ExecutionPlan) -> Iterator[DagsterEvent]:
         # dagster-celery registers its task anew for every step, and Celery remarks on it.
         warnings.filterwarnings("ignore", "Task name 'execute_plan' is already registered")
-        yield from core_celery_execution_loop(context, plan, self._submit)
+        with killed_runs.alive(context.instance, context.run_id):
+            yield from core_celery_execution_loop(context, plan, self._submit)
 
     def _submit(
         self,
@@ -73,65 +75,62 @@ class FleetExecutor(CeleryExecutor):  # type: ignore[misc]
             return _submit_task(app, context, step, queue, priority, state)
         pool = context.dagster_run.tags[PARTITION_TAG]
         result = _submit_task(app, context, step, queue_of(pool), 0, state)
-        return _Watched(self, result, pool, context.for_step(step), state)
+        return _WatchedResult(self, result, pool, context.for_step(step), state)
 
 
-class _Watched:
-    """Stands in for a task's `AsyncResult`, and ends the step itself once nobody else will."""
+class _WatchedResult:
+    """Stands in for a task's `AsyncResult`, and fails the step once no worker has it or could take it."""
 
     def __init__(
         self, executor: FleetExecutor, result: Any, pool: str, step: Any, state: KnownExecutionState
     ) -> None:
-        self._executor, self._result, self._pool, self._step, self._state = (
-            executor,
-            result,
-            pool,
-            step,
-            state,
-        )
+        self._executor, self._result, self._pool = executor, result, pool
+        self._step, self._state = step, state
         self._queues, self._queue = executor.queues, queue_of(pool)
-        self._last_in_hand = time.monotonic()
-        self._ending: list[str] | None = None
+        self._last_served_at = time.monotonic()
+        self._events: list[str] | None = None
 
     def ready(self) -> bool:
-        if self._ending is None:
-            self._ending = self._poll()
-        return self._ending is not None
+        if self._events is None:
+            self._events = self._poll()
+        return self._events is not None
 
     def get(self) -> list[str] | None:
         """The step's events, serialized."""
-        return self._ending
+        return self._events
 
     def revoke(self) -> None:
-        self._recall()
-        self._ending = []
+        self._cancel()
+        self._events = []
 
     def _poll(self) -> list[str] | None:
         with suppress(RedisError):  # An outage counts as silence.
             if self._result.successful():
                 return list(self._result.get())
             if self._result.ready():
-                return self._end(f"A worker of the pool {self._pool} broke off: {self._result.result!r}.")
-            if self._is_in_hand():
-                self._last_in_hand = time.monotonic()
-        if time.monotonic() - self._last_in_hand < self._executor.patience_s:
+                return self._end(f"A worker of the pool {self._pool} failed: {self._result.result!r}.")
+            if self._is_served():
+                self._last_served_at = time.monotonic()
+        if time.monotonic() - self._last_served_at < self._executor.patience_s:
             return None
-        if self._recall():
+        if self._cancel():
             return self._end(
                 f"The pool {self._pool} has had no worker for {self._executor.patience_s:g} s. "
                 f"Start one with `kernelhouse fleet worker {self._pool}`.",
                 retry=False,
             )
-        return self._end(f"A worker of the pool {self._pool} died, or lost touch, in the middle of the step.")
+        return self._end(
+            f"A worker of the pool {self._pool} died, or lost its connection, in the middle of the step."
+        )
 
-    def _is_in_hand(self) -> bool:
+    def _is_served(self) -> bool:
         """A live worker has the task, or it waits its turn in a pool that has one."""
         queues, task_id = self._queues, self._result.id
         return queues.is_served(task_id) or (
             queues.is_served(self._queue) and queues.waiting(self._queue, task_id) is not None
         )
 
-    def _recall(self) -> bool:
+    def _cancel(self) -> bool:
         """Stop the task wherever it is. Returns whether it was still in its queue."""
         with suppress(RedisError, OperationalError):
             if self._queues.withdraw(self._queue, self._result.id):

@@ -1,7 +1,6 @@
 """A PostgreSQL table that holds each result file from when a worker sends it until it is archived."""
 
 import zlib
-from collections.abc import Iterator
 
 import sqlalchemy as sql
 
@@ -45,14 +44,17 @@ class Mailbox:
         with self._engine.begin() as connection:
             connection.execute(_RESULTS.insert().values(pool=pool, content=zlib.compress(content)))
 
-    def is_empty(self) -> bool:
+    def waiting(self) -> list[int]:
+        """The numbers of the files in the mailbox, oldest first."""
         with self._engine.connect() as connection:
-            return connection.scalar(sql.select(_RESULTS.c.number).limit(1)) is None
+            return list(connection.scalars(sql.select(_RESULTS.c.number).order_by(_RESULTS.c.number)))
 
-    def drain(self) -> Iterator[tuple[str, bytes]]:
-        """Each pool and result, oldest first. One is deleted only when the next is asked for."""
+    def read(self, number: int) -> tuple[str, bytes]:
+        """A file's pool and content. The content itself names its workload."""
         with self._engine.connect() as connection:
-            for number, pool, content in connection.execute(_RESULTS.select().order_by("number")).all():
-                yield pool, zlib.decompress(content)
-                connection.execute(_RESULTS.delete().where(_RESULTS.c.number == number))
-                connection.commit()
+            row = connection.execute(_RESULTS.select().where(_RESULTS.c.number == number)).one()
+        return row.pool, zlib.decompress(row.content)
+
+    def delete(self, number: int) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(_RESULTS.delete().where(_RESULTS.c.number == number))

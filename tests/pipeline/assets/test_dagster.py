@@ -2,11 +2,10 @@
 
 import base64
 import json
-import os
 import re
-from unittest import mock
 
 import duckdb
+import made_up
 import pytest
 from dagster import (
     AssetKey,
@@ -15,53 +14,24 @@ from dagster import (
     DefaultScheduleStatus,
     Definitions,
     TableMetadataValue,
-    define_asset_job,
 )
+from dagster_runs import TINY_CG, Dagster, assets, rows
 from fake_sol import submission
 
 from kernelhouse.pipeline import instance
-from kernelhouse.pipeline.assets import checks, files, kernels, warehouse
-from kernelhouse.pipeline.definitions import INPUTS, defs
+from kernelhouse.pipeline.assets import checks, files, kernels, resources
+from kernelhouse.pipeline.definitions import defs
+from kernelhouse.sources.base.settings import Setting
 
 HOSTILE = "<script>alert(1)</script> ![x](http://127.0.0.1:9/x) **bold** '; --"
-SOL = AssetSelection.assets(INPUTS["sol-execbench"])
-VIEWS = AssetSelection.assets(*warehouse.VIEWS.values())
+SOL = assets("raw/sol_execbench", "staged/sol_execbench")
+VIEWS = AssetSelection.groups("warehouse").without_checks()
 CHECKS = AssetSelection.checks(*checks.CHECKS)
 
 
-def execute(house, job, **ops):
-    """Run a job by its name, or any selection, with these steps' configuration."""
-    known = defs
-    if not isinstance(job, str):
-        known, job = Definitions.merge(defs, Definitions(jobs=[define_asset_job("chosen", job)])), "chosen"
-    config = {
-        "ops": {name: {"config": options} for name, options in ops.items()},
-        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-    }
-    with mock.patch.dict(os.environ, house.settings):
-        return known.resolve_job_def(job).execute_in_process(config, raise_on_error=False)
-
-
-def shown(result):
-    """What the UI shows on each asset of a run: the metadata of its last materialization."""
-    events = result.get_asset_materialization_events()
-    return {event.asset_key.to_user_string(): event.materialization.metadata for event in events}
-
-
-def failed(result):
-    """The rows at fault, for each check that failed."""
-    return {
-        check.check_name: [record.data for record in check.metadata["at fault"].records]
-        for check in result.get_asset_check_evaluations()
-        if not check.passed
-    }
-
-
-def baseline_folder(tmp_path):
-    timing = {"mean": 2.0, "std": 0.1, "min": 1.9, "max": 2.2, "num_trials": 100, "hardware": "NVIDIA L4"}
-    (folder := tmp_path / "lab").mkdir()
-    (folder / "baseline_time_torch.json").write_text(json.dumps({"level1": {"19_ReLU.py": timing}}))
-    return folder
+@pytest.fixture
+def dagster(house):
+    return Dagster(house)
 
 
 def test_the_definitions_load_with_the_schedule_off():
@@ -95,94 +65,96 @@ def test_no_option_defaults_to_null_which_the_launchpad_would_hide(options):
     assert None not in options().model_dump().values()
 
 
-def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_text(house, sol):
-    sol.submissions = [submission(10, HOSTILE + "\x1b[2J", 0.6, 0.037)]
-    result = execute(house, SOL.downstream())
+def test_a_new_setting_appears_in_the_launchpad_and_a_secret_only_by_its_variable(monkeypatch):
+    declared = [Setting("toy_url", "Where Toy is.", None), Setting("toy_key", "Toy's key.", None, "secret")]
+    monkeypatch.setattr(resources, "SETTINGS", declared)
 
-    assert result.success
-    assert failed(result) == {}
-    assets = shown(result)
-    for metadata in assets.values():
-        assert metadata["dagster/row_count"].value >= 0
+    offered = resources.upstreams().to_fields_dict()
+
+    assert set(offered) == {"sample", "toy_url", "toy_key_variable"}
+    assert offered["toy_url"].description.startswith("Where Toy is.")
+    assert offered["toy_key_variable"].default_value == "KERNELHOUSE_TOY_KEY"
+
+
+def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_text(dagster, house, sol):
+    sol.submissions = [submission(10, HOSTILE + "\x1b[2J", 0.6, 0.037)]
+    # Like "Materialize all", it includes the import and gives it no paths.
+    run = dagster((SOL | assets("raw/your_files", "staged/your_files")).downstream())
+
+    assert run.success and run.faults == {} and not run.errors
+    for metadata in run.shown.values():
+        assert metadata["dagster/row_count"].value >= 0 and "sample" not in metadata
         assert all(column.description for column in metadata["dagster/column_schema"].schema.columns)
         assert isinstance(metadata["preview"], TableMetadataValue)
     for asset in ("staged/sol_execbench", "warehouse/runs", "warehouse/leaderboard"):
-        assert assets[asset]["preview"].records[0].data["implementation"] == HOSTILE + r"\x1b[2J"
+        assert rows(run.shown[asset]["preview"])[0]["implementation"] == HOSTILE + r"\x1b[2J"
     # Only a table is shown as plain text; any other kind of value might be read as Markdown.
-    others = [
-        v for metadata in assets.values() for v in metadata.values() if type(v) is not TableMetadataValue
-    ]
+    others = [v for shown in run.shown.values() for v in shown.values() if type(v) is not TableMetadataValue]
     assert not any("alert(1)" in str(value.value) for value in others)
-    assert assets["outputs/report"]["path"].value == str(house.home.report)
-    assert "007_rms_norm" in house.home.report.read_text()
+    assert run.shown["warehouse/runs"]["path"].value == str(house.home.database)
+    assert run.shown["outputs/report"]["path"].value == str(house.home.report)
+    assert run.count("outputs/report") == run.count("warehouse/runs") > 0
 
 
-def test_a_rerun_takes_its_options_and_the_cg_assets_get_charts(house):
-    inputs = AssetSelection.assets(kernels.rerun, INPUTS["cg-baseline"])
-    options = {"case": "dense-64", "candidates": "native,numpy-out", "rounds": 2, "host": "bench-7"}
-    result = execute(
-        house, (inputs | VIEWS) - CHECKS - AssetSelection.assets(kernels.DEVICES["cuda"]), rerun=options
-    )
+def test_a_sample_is_labelled(dagster):
+    run = dagster(SOL | VIEWS, upstreams={"sample": True})
 
-    assert result.success
-    assert house.rows("SELECT host, case_name, peer FROM cg_speedups WHERE evidence = 'controlled'") == [
-        ("bench-7", "dense-64", "numpy-out")
-    ]
-    charts = {
-        asset: metadata["chart"].value for asset, metadata in shown(result).items() if "chart" in metadata
-    }
-    assert set(charts) == {"kernels/cg_cpu", "staged/cg_baseline", "warehouse/cg_speedups"}
-    assert charts["kernels/cg_cpu"] == charts["warehouse/cg_speedups"] != charts["staged/cg_baseline"]
-    for chart in charts.values():
-        assert base64.b64decode(re.search(r"base64,(.+?)\)", chart)[1]).startswith(b"\x89PNG")
+    for asset in ("raw/sol_execbench", "staged/sol_execbench", "warehouse/runs"):
+        assert "bundled sample" in run.shown[asset]["sample"].value
 
 
-def test_the_import_job_publishes_what_it_can_read_and_names_what_it_cannot(house, tmp_path):
-    folder = baseline_folder(tmp_path)
+def test_a_rerun_shows_its_own_campaign_and_no_other(dagster, house, tmp_path, monkeypatch):
+    rerun = assets("kernels/cg_cpu", "staged/cg_local") | VIEWS
+    first = dagster(rerun, rerun=TINY_CG | {"candidates": "native,numpy-out", "host": "bench-7"})
+
+    assert first.success
+    [row] = rows(first.shown["warehouse/cg_speedups"]["preview"])
+    assert (row["host"], row["case_name"], row["peer"]) == ("bench-7", "dense-64", "numpy-out")
+    assert row["measured_at"].startswith(house.one("SELECT DISTINCT observed_at::DATE::TEXT FROM cg_runs"))
+    chart = first.shown["kernels/cg_cpu"]["chart"].value
+    assert base64.b64decode(re.search(r"base64,(.+?)\)", chart)[1]).startswith(b"\x89PNG")
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.mtx").write_text("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 2 3\n")
+    no_peer = dagster(rerun, rerun={"matrix": "~/a.mtx", "candidates": "scipy-out", "rounds": 2})
+
+    assert no_peer.success and "chart" not in no_peer.shown["kernels/cg_cpu"]
+    assert no_peer.shown["warehouse/cg_speedups"]["chart"].value == chart
+    alone = dagster(assets("staged/cg_local"))
+    assert alone.count("staged/cg_local") == house.one("SELECT count(*) FROM cg_runs") == 3
+    assert alone.shown["staged/cg_local"]["rows from this run"].value == 0
+
+
+def test_an_import_says_what_the_command_says_and_names_what_it_cannot_read(dagster, house, tmp_path):
+    (folder := tmp_path / "lab").mkdir()
+    (folder / "eval_results.json").write_text(json.dumps(made_up.evaluation(1.0)))
+    options = {"paths": [str(folder)], "host": "rig-2", "name": None, "level": 1}
+    your_files = assets("raw/your_files", "staged/your_files")
+    assert dagster(your_files, your_files=options).success
+
     (folder / "cut-short.json").write_text('{"level1": {')
-    result = execute(
-        house, "import_files", your_files={"paths": [str(folder)], "host": "rig-2", "name": None}
-    )
+    run = dagster("import_files", your_files=options | {"precision": "fp32"})
 
-    assert result.success
-    assert house.one("SELECT facets ->> 'host' FROM groups") == "rig-2"
-    assert shown(result)["warehouse/runs"]["dagster/row_count"].value == 1
-    assert "rig-2" in house.home.report.read_text()
-    [fault] = failed(result)["files_readable"]
-    assert "cut-short.json" in fault["cause"]
+    assert run.failed_steps == ["staged__your_files_files_readable"] and "cut-short.json" in run.errors
+    assert "cut-short.json" in run.faults["files_readable"][0]["cause"]
+    shown = run.shown["staged/your_files"]
+    assert "replaces the import" in rows(shown["imported"])[0]["notes"] and "replaces the import" in run.log
+    [after] = rows(shown["after publishing"])
+    assert "baseline" in after["note"] and after["note"] in run.log
+    assert house.one("SELECT DISTINCT facets ->> 'host' FROM groups") == "rig-2"
 
-
-def test_an_import_of_a_missing_path_fails_with_the_path(house, tmp_path):
-    result = execute(house, "import_files", your_files={"paths": [str(tmp_path / "absent.json")]})
-
-    [event] = result.get_step_failure_events()
-    assert "absent.json does not exist" in event.step_failure_data.error.message
-    assert not house.home.database.exists()
+    idle = dagster(your_files)
+    assert idle.success and idle.count("staged/your_files") == run.count("warehouse/runs") > 0
 
 
-def test_a_failed_fetch_names_its_cause_and_the_rest_goes_on(house, sol):
-    sol.intercept = lambda handler, reply: (404, {"detail": "Not Found"})
-    result = execute(house, (SOL | VIEWS) - CHECKS)
-
-    [fault] = failed(result)["fetch_complete"]
-    assert "404" in fault["cause"]
-    assert "raw/sol_execbench" not in shown(result)
-    assert "warehouse/runs" in shown(result)
-
-
-@pytest.mark.parametrize(("option", "value"), [("case", "dense-0"), ("preset", "fastest")])
-def test_a_rerun_that_cannot_start_names_the_option(house, option, value):
-    result = execute(house, AssetSelection.assets(kernels.rerun), rerun={option: value})
-
-    assert value in failed(result)["reruns_pass"][0]["cause"]
-
-
-def test_rejects_and_findings_name_their_rows(house, sol):
+def test_rejects_and_findings_name_their_rows(dagster, house, sol):
     sol.row(10)["latency_ms"] = "soon"
     sol.row(13).update(username=HOSTILE, latency_ms=0.001)
     house.fetch()
-    faults = failed(execute(house, CHECKS))
+    run = dagster(CHECKS)
+    faults = run.faults
 
+    assert run.failed_steps == ["warehouse__rejects_reject_share"] and "latency_ms" in run.errors
     assert set(faults) == {"reject_share", "no_findings"}
     assert "latency_ms" in faults["reject_share"][0]["reason"]
     assert faults["reject_share"][0]["locator"].startswith(sol.url)
@@ -191,11 +163,11 @@ def test_rejects_and_findings_name_their_rows(house, sol):
     ]
 
 
-def test_a_source_that_shrinks_is_named(house, sol):
+def test_a_source_that_shrinks_is_named(dagster, house, sol):
     house.fetch(publish=False)
     sol.submissions = [sol.row(10)]
     house.fetch()
-    faults = failed(execute(house, CHECKS))
+    faults = dagster(CHECKS).faults
 
     assert set(faults) == {"row_counts_hold", "lists_still_answer"}
     [shrunk] = faults["row_counts_hold"]
@@ -203,14 +175,14 @@ def test_a_source_that_shrinks_is_named(house, sol):
     assert {row["source"] for row in faults["lists_still_answer"]} == {"sol-execbench"}
 
 
-def test_a_tampered_warehouse_names_the_digest_and_the_group(house, sol):
+def test_a_tampered_warehouse_names_the_digest_and_the_group(dagster, house, sol):
     house.fetch()
     digest, group = house.one("SELECT run_digest, group_key FROM runs WHERE external_id = 'submission/11'")
     house.home.database.chmod(0o644)
     with duckdb.connect(house.home.database) as db:
         tampered = """json_merge_patch(spec, '{"protocolDigest": "another"}')"""
         db.execute(f"UPDATE core.manifests SET spec = {tampered} WHERE digest = ?", [digest])
-    faults = failed(execute(house, CHECKS))
+    faults = dagster(CHECKS).faults
 
     assert {row["digest"] for row in faults["digests_recompute"]} == {digest}
     assert faults["groups_share_facets"] == [{"group_key": group, "fault": "it mixes protocols"}]

@@ -1,0 +1,40 @@
+"""What a staged asset shows: the data that the archive holds, whether or not this run added any."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from dagster import AssetExecutionContext, AssetKey, MaterializeResult
+
+from ...warehouse.model.snapshots import Snapshot
+from ...warehouse.storage.archive import Archive, in_force
+from ...warehouse.storage.home import Home
+from .. import refresh
+from . import metadata, outcomes
+
+
+def staged_result(
+    context: AssetExecutionContext,
+    home: Home,
+    key: AssetKey,
+    select: Callable[[Sequence[Snapshot]], Sequence[Snapshot]],
+    notes: Sequence[str] = (),
+    **more: Any,
+) -> MaterializeResult[Any]:
+    """Describe the snapshots that `select` picks from those in force. It never raises.
+
+    A snapshot that cannot be staged is only counted here, since the step `publish` reports it.
+    """
+    staged: list[refresh.Staged] = []
+    unreadable: list[str] = []
+    with outcomes.catching(context, unreadable), home.writing():
+        # Loading the same sample twice adds no rows.
+        distinct = {s.content_id: s for s in select(in_force(Archive(home.archive).snapshots()))}
+        for snapshot in distinct.values():
+            with outcomes.catching(context, unreadable):
+                staged.append(refresh.stage(home, snapshot))
+    with outcomes.catching(context, unreadable):
+        if unreadable:
+            notes = [*notes, f"Snapshots that could not be read, and are not counted: {len(unreadable)}."]
+        new = sum(one.records for one in staged if one.snapshot.refresh == context.run.run_id)
+        return metadata.staged_result(key, staged, notes, **{"rows from this run": new}, **more)
+    return MaterializeResult(asset_key=key, metadata={"note": "Its rows could not be described."})

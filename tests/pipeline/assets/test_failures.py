@@ -1,0 +1,124 @@
+"""A failure ends as a failed run, with its source and cause at ERROR, after all else was published."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from dagster import AssetCheckKey, AssetKey, AssetSelection
+from dagster_runs import TINY_CG, Dagster, assets
+
+from kernelhouse.pipeline import publish, refresh
+from kernelhouse.pipeline.assets import metadata
+from kernelhouse.sources.registry import SOURCES
+
+RERUNS_PASS = AssetSelection.checks(AssetCheckKey(AssetKey(["staged", "cg_local"]), "reruns_pass"))
+SOL = assets("raw/sol_execbench", "staged/sol_execbench")
+VIEWS = AssetSelection.groups("warehouse")
+
+
+@pytest.fixture
+def dagster(house):
+    return Dagster(house)
+
+
+def failing_for(source, function):
+    def wrapper(*arguments):
+        if source in str(arguments):
+            raise KeyError(f"bug in {function.__name__}")
+        return function(*arguments)
+
+    return wrapper
+
+
+def test_sources_that_are_down_or_raise_fail_the_run_and_the_rest_is_published(
+    dagster, house, sol, monkeypatch
+):
+    monkeypatch.setitem(vars(SOURCES["kernelbench"]), "fetch", lambda _: {}["bug in fetch"])
+    monkeypatch.setattr(refresh, "stage", failing_for("source='pyc'", refresh.stage))
+    monkeypatch.setattr(metadata, "raw_result", failing_for("cg_baseline", metadata.raw_result))
+    house.set(pyc_url=f"{sol.url}/absent.json")
+    run = dagster("fetch")
+
+    assert not run.success
+    for line in (
+        "kernelindex: .* cannot be read",
+        "kernelbench: .*KeyError.*bug in fetch",
+        "pyc: .*404",
+        "pyc: .*KeyError.*bug in stage",
+        "cg-baseline: .*KeyError.*bug in raw_result",
+    ):
+        assert re.search(line, run.errors), run.errors
+    assert "sol-execbench" not in run.errors
+    assert sorted(run.failed_steps) == [
+        f"staged__{name}_fetch_complete" for name in ("cg_baseline", "kernelbench", "kernelindex", "pyc")
+    ]
+    assert "raw/kernelindex" not in run.shown and {"warehouse/runs", "outputs/report"} <= run.shown.keys()
+    assert house.one("SELECT count(*) FROM runs WHERE source = 'sol-execbench'") == 6
+    assert (house.home.exports / "latest" / "runs.parquet").exists()
+
+
+def test_a_failed_fetch_alone_fails_and_still_counts_the_rows_that_are_kept(dagster, sol):
+    kept = dagster(SOL).count("staged/sol_execbench")
+    sol.intercept = lambda handler, reply: (404, {"detail": "Not Found"})
+
+    for selection in (SOL, SOL.without_checks()):
+        run = dagster(selection)
+        assert not run.success and re.search("sol-execbench: .*404", run.errors)
+        assert run.count("staged/sol_execbench") == kept > 0 and "raw/sol_execbench" not in run.shown
+
+
+@pytest.mark.parametrize(
+    ("job", "step", "options", "complaint"),
+    [
+        (
+            "rerun_cg",
+            "rerun",
+            {"preconditioner": "jacoby"},
+            "cg-local: preconditioner: .*did you mean jacobi",
+        ),
+        ("rerun_cg", "rerun", {"rounds": -1}, "cg-local: rounds: "),
+        (assets("kernels/cg_cpu"), "rerun", {"case": "dense-65"}, "cg-local: case: .*did you mean dense-64"),
+        (assets("kernels/cg_cpu"), "rerun", {"matrix": "~/absent.mtx"}, "cg-local: matrix: /.*absent.mtx"),
+        ("import_files", "your_files", {}, "your-files: paths: there is nothing to import"),
+        ("import_files", "your_files", {"paths": ["."], "level": -1}, "your-files: level: .*not -1"),
+        ("import_files", "your_files", {"paths": ["absent.json"]}, "your-files: absent.json does not exist"),
+        ("import_files", "your_files", {"paths": ["."], "host": "x" * 101}, "your-files: `host` must"),
+    ],
+)
+def test_a_bad_option_is_refused_at_once_in_the_launchpads_words(
+    dagster, house, job, step, options, complaint
+):
+    run = dagster(job, **{step: options})
+
+    assert run.failed_steps == [step] and re.match(complaint, run.errors), run.errors
+    assert "--" not in run.errors and "usage" not in run.errors
+    assert not run.shown and not house.home.database.exists()
+
+
+def test_a_bad_option_does_not_hold_back_another_source(dagster, house, sol):
+    run = dagster(SOL | assets("kernels/cg_cpu", "staged/cg_local") | VIEWS, rerun={"preset": "fastest"})
+
+    assert run.failed_steps == ["staged__cg_local_reruns_pass"] and "fastest" in run.errors
+    assert run.count("warehouse/runs") == 6
+
+
+def test_a_check_keeps_its_verdict_until_something_is_run(dagster):
+    assert dagster(RERUNS_PASS).checks == []
+    dagster("rerun_cg", rerun={"preconditioner": "jacoby"})
+
+    executed, passed_through = dagster(RERUNS_PASS), dagster(assets("staged/cg_local"))
+    for run in (executed, passed_through):
+        assert "jacoby" in run.faults["reruns_pass"][0]["cause"]
+    assert not executed.success and passed_through.success
+
+    assert dagster(assets("kernels/cg_cpu"), rerun=TINY_CG).success
+    assert [check.passed for check in dagster(RERUNS_PASS).checks] == [True]
+
+
+def test_a_snapshot_left_out_by_publishing_fails_the_run_after_the_outputs(dagster, monkeypatch):
+    real = publish.publish
+    monkeypatch.setattr(publish, "publish", lambda home: replace(real(home), failures=["abc is unreadable"]))
+    run = dagster(VIEWS.downstream())
+
+    assert run.failed_steps == ["warehouse__runs_snapshots_readable"]
+    assert run.errors == "warehouse: abc is unreadable" and "outputs/report" in run.shown
