@@ -9,13 +9,17 @@ from .cg.options import CgOptions
 from .harness.campaign import Result, start
 from .harness.errors import CampaignError, InputError, Interrupted, OptionError
 from .harness.options import WorkloadOptions
+from .kernelbench.options import KernelBenchOptions
+from .pyc.options import PycOptions
 
 __all__ = [
     "CampaignError",
     "CgOptions",
     "InputError",
     "Interrupted",
+    "KernelBenchOptions",
     "OptionError",
+    "PycOptions",
     "Result",
     "WorkloadOptions",
     "start",

@@ -7,6 +7,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -14,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import machine
-from .errors import CampaignError, Interrupted, OptionError, WorkerError
+from .errors import CampaignError, Interrupted, WorkerError
 from .options import WorkloadOptions
 from .progress import ProgressBar
 from .result_file import ResultFile, now
@@ -60,8 +61,10 @@ def start(
     """
     options.validate()
     host = options.host or platform.node() or "unnamed"
-    with TemporaryDirectory(prefix="kernelhouse-", ignore_cleanup_errors=True) as scratch:
+    with ExitStack() as stack:
+        scratch = stack.enter_context(TemporaryDirectory(prefix="kernelhouse-", ignore_cleanup_errors=True))
         plan = options.plan(Path(scratch))
+        stack.callback(plan.close)
         identity = {
             **plan.identity,
             "host": Fact(host, "another host label"),
@@ -74,14 +77,15 @@ def start(
         file = ResultFile(out, plan.format, identity, plan.header)
         if not (in_folder and file.complete):
             file.check_resumable(identity)
-            try:
+        try:
+            if not file.complete:
                 _run_steps(plan, file, notify)
-            except KeyboardInterrupt as interrupt:
-                if type(interrupt) is not KeyboardInterrupt:
-                    raise  # a scheduler's own way to cancel
-                raise Interrupted(out) from None
-            except (OSError, OptionError) as error:
-                raise CampaignError(str(error)) from error
+            if file.complete:
+                plan.on_complete(file.document)
+        except KeyboardInterrupt:
+            raise Interrupted(out) from None
+        except OSError as error:
+            raise CampaignError(str(error)) from error
     return Result(
         out, file.document, file.complete, plan.failures(file.document), plan.summary(file.document)
     )

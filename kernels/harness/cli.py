@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .campaign import Result, start
+from .checkout import RerunOptions
 from .errors import CampaignError, Interrupted, OptionError
 from .options import WorkloadOptions
 
@@ -29,6 +30,13 @@ class Parser(ArgumentParser):
             help=f"the result file (default: {self._options.workload}-HOST-TIME.json); "
             "an unfinished one is resumed",
         )
+
+    def add_repository(self, upstream: str, unit: str) -> None:
+        """The flags of `RerunOptions`."""
+        add, setting = self.add_argument, f"KERNELHOUSE_{self._options.workload.upper()}_REPO"
+        add("--repo", help=f"a git address, a clone or a plain folder (default: {setting}, or {upstream})")
+        add("--revision", help="a branch, tag or commit (default: a folder's files as they are, or HEAD)")
+        add("--timeout", metavar="SECONDS", help=f"for one {unit} (default: {RerunOptions.timeout})")
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         parsed = super().parse_args(args, namespace)
@@ -61,6 +69,9 @@ def run(args: Namespace, *, folder: Path | None = None, announce: bool = True) -
         return 1, None
     except Interrupted as interrupt:
         print(f"Interrupted. {how_to_resume(interrupt.path)}", file=sys.stderr)
+        return 130, None
+    except KeyboardInterrupt:
+        print("Interrupted before anything was timed.", file=sys.stderr)
         return 130, None
     print(result.summary, flush=True)
     if not result.complete:

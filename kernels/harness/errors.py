@@ -49,4 +49,10 @@ class Interrupted(KeyboardInterrupt):
 
 def describe(error: BaseException) -> str:
     """An exception as one line of bounded length, for a result file."""
-    return " ".join(f"{type(error).__name__}: {error}".split())[:MAX_REASON]
+    return one_line(f"{type(error).__name__}: {error}")
+
+
+def one_line(text: str) -> str:
+    """Text from fetched code, made short and safe for a terminal."""
+    line = " ".join(text.split())[:MAX_REASON]
+    return "".join(character if character.isprintable() else "?" for character in line)

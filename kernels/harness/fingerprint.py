@@ -1,6 +1,7 @@
 """Digests of source code, which tie a timing or a compiled cache to the code that made it."""
 
 import hashlib
+import json
 from pathlib import Path
 
 _SOURCES = {".py", ".cu", ".cuh", ".h"}
@@ -10,6 +11,11 @@ def code_fingerprint(workload: Path) -> str:
     """The digest of the harness and one workload's folder. Other workloads can change without moving it."""
     both = source_digest(Path(__file__).parent) + source_digest(workload)
     return f"sha256:{hashlib.sha256(both.encode()).hexdigest()}"
+
+
+def plan_digest(content: object) -> str:
+    """The digest of what a campaign will time and how, given as JSON values."""
+    return f"sha256:{hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()}"
 
 
 def source_digest(folder: Path = Path(__file__).parent.parent) -> str:

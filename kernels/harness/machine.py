@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -60,6 +61,14 @@ def cpu_model() -> str:
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
     return platform.processor() or platform.machine()
+
+
+def driver_release() -> str | None:
+    """The version of NVIDIA's kernel driver, where Linux tells it."""
+    with suppress(OSError):
+        if match := re.search(r"\b\d+\.\d+(\.\d+)?\b", Path("/proc/driver/nvidia/version").read_text()):
+            return match[0]
+    return None
 
 
 def environment(packages: Iterable[str]) -> dict[str, Any]:

@@ -1,10 +1,32 @@
-"""Ending child processes, and saying how they ended."""
+"""Child processes: what they may see of our environment, ending them, and saying how they ended."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
+
+# What compilers, GPU libraries and thread pools read. Every other variable is withheld from fetched code.
+_NEEDED = re.compile(
+    r"PATH|LANG|LC_\w+|TZ|USER|LOGNAME|SYSTEMROOT|CC|CXX|CPATH|(LD_|DYLD_)?LIBRARY_PATH"
+    r"|(CUDA|CUDNN|CUBLAS|NVCC|NVIDIA|HIP|HSA|ROCM|ROCR|PYTORCH|TORCH|TORCHINDUCTOR|TRITON|OMP|MKL)_\w+"
+)
+# The last would change the precision without the result file knowing.
+_WITHHELD = re.compile(r"TOKEN|KEY|SECRET|PASS|CREDENTIAL|AUTH|TF32")
+
+
+def environment_without_secrets(scratch: Path) -> dict[str, str]:
+    """The environment for fetched code: no setting or credential of ours, and a throwaway home."""
+    home = scratch / "home"
+    home.mkdir(exist_ok=True)
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if _NEEDED.fullmatch(name) and not _WITHHELD.search(name) and "://" not in value
+    }
+    return kept | dict.fromkeys(("HOME", "TMPDIR"), str(home))
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:

@@ -18,7 +18,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
-from .errors import MAX_REASON, WorkerError
+from .errors import WorkerError, one_line
 from .processes import describe_exit, kill_group
 from .workload import Progress, Record
 
@@ -43,6 +43,10 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def running(self) -> bool:
+        return self._process is not None
+
     def call(
         self,
         function: Callable[[T, Progress], Record],
@@ -54,8 +58,9 @@ class Worker:
 
         Raises `WorkerError`, and ends the child, if it raises, dies or passes the time limit.
         """
-        process = self._process or self._start()
+        is_new, process = not self.running, self._process or self._start()
         deadline = None if time_limit_s is None else time.monotonic() + time_limit_s
+        logged = 0 if is_new else os.fstat(self._log.fileno()).st_size
         try:
             assert process.stdin
             with suppress(BrokenPipeError):  # it died, which the end of its output will tell
@@ -66,7 +71,7 @@ class Worker:
                 if "result" in message:
                     return dict(message["result"])
                 progress(message["doing"], message["share"])
-            raise WorkerError(self._cause(process))
+            raise WorkerError(self._cause(process, logged))
         except queue.Empty:
             self.close()
             raise WorkerError(f"stopped at the time limit of {time_limit_s:g} s") from None
@@ -99,13 +104,14 @@ class Worker:
         threading.Thread(target=_read_lines, args=(process.stdout, self._lines), daemon=True).start()
         return process
 
-    def _cause(self, process: "subprocess.Popen[bytes]") -> str:
+    def _cause(self, process: "subprocess.Popen[bytes]", logged: int) -> str:
+        """The signal, or the last line that the child printed after the first `logged` bytes."""
         with suppress(subprocess.TimeoutExpired):
             process.wait(5)
         kill_group(process)
-        self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_TAIL, 0))
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_TAIL, logged))
         last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return (process.returncode >= 0 and last_line[:MAX_REASON]) or describe_exit(process.returncode)
+        return (process.returncode >= 0 and one_line(last_line)) or describe_exit(process.returncode)
 
 
 def _read_lines(pipe: IO[bytes], lines: "queue.SimpleQueue[bytes]") -> None:

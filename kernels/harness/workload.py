@@ -58,3 +58,5 @@ class Plan:
     header: Mapping[str, Any] = field(default_factory=dict)  # further fields of `campaign`
     notice: str | None = None  # shown before anything runs
     step_noun: str = "steps"
+    on_complete: Callable[[Document], object] = lambda _: None
+    close: Callable[[], object] = lambda: None  # frees what planning started, whether or not a step ran

@@ -1,0 +1,1 @@
+"""Rerunning KernelBench: timing its reference models, and auditing its check."""

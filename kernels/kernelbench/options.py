@@ -1,0 +1,104 @@
+"""The options of a KernelBench rerun."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..harness.checkout import RerunOptions
+from ..harness.errors import OptionError
+from ..harness.options import check_choices, check_range
+from ..harness.timers import StoppingRule
+from ..harness.workload import Plan
+from . import problems
+from .method import MODES, PRECISIONS, Method, Mode
+from .workload import campaign_plan
+
+DEVICES = ("cuda", "cpu")
+INPUTS = ("device", "cpu")
+
+_MODE_ALIASES = {mode.label: name for name, mode in MODES.items()} | {"default": "compile"}
+_PROBLEMS = re.compile(r"(?:(?:level)?([0-9]{1,3})/)?([0-9]{1,9})(?:-([0-9]{1,4}))?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelBenchOptions(RerunOptions):
+    """Which reference models to time, in one mode and one precision."""
+
+    workload = "kernelbench"
+    upstream = "https://github.com/ScalingIntelligence/KernelBench"
+
+    level: tuple[int, ...] = ()
+    """Default: all but level 4."""
+    problem: tuple[str, ...] = ()
+    """Such as `1/42` or `2/1-10`. With one level, the number is enough."""
+    mode: str = "eager"
+    precision: str = "fp32"
+    trials: int | None = None
+    """A fixed count. Default: until the mean is steady."""
+    device: str = "cuda"
+    inputs: str = "device"
+    """Where inputs and weights are made. `cpu` gives upstream's values, slowly."""
+    audit: bool = True
+    baseline: Path | None = None
+    """A file or a folder in which to write upstream's `baseline_time_torch.json` as well."""
+
+    def validate(self) -> None:
+        super().validate()
+        check_choices("mode", [_MODE_ALIASES.get(self.mode, self.mode)], MODES)
+        check_choices("precision", [self.precision], PRECISIONS)
+        check_choices("device", [self.device], DEVICES)
+        check_choices("inputs", [self.inputs], INPUTS)
+        check_range("trials", self.trials, 1, 10_000)
+        for level in self.level:
+            check_range("level", level, 0, 999)
+        self._chosen()
+        if self.device == "cpu" and self.precision == "tf32":
+            raise OptionError("precision", "tf32 needs a GPU; use fp32 on the CPU")
+        if self.device == "cpu" and self._mode.backend == "cudagraphs":
+            raise OptionError("mode", "cudagraphs needs a GPU; use eager or compile on the CPU")
+
+    def plan(self, scratch: Path) -> Plan:
+        method = Method(
+            device=self.device,
+            mode=self._mode,
+            precision=self.precision,
+            stopping=StoppingRule(self.trials, self.trials) if self.trials else StoppingRule(),
+            inputs_made_on="cpu" if self.inputs == "cpu" else self.device,
+            audit=self.audit,
+        )
+        baseline = self._baseline_file()
+        checkout = self.check_out([problems.FOLDER], scratch)
+        found = problems.find(checkout, self.level, self._chosen())
+        return campaign_plan(checkout, found, method, self.timeout, scratch, baseline)
+
+    @property
+    def _mode(self) -> Mode:
+        return MODES[_MODE_ALIASES.get(self.mode, self.mode)]
+
+    def _chosen(self) -> list[tuple[int, int]]:
+        chosen: list[tuple[int, int]] = []
+        for text in self.problem:
+            match = _PROBLEMS.fullmatch(text)
+            numbers = match and range(int(match[2]), int(match[3] or match[2]) + 1)
+            if not (match and numbers and (match[1] or len(self.level) == 1)):
+                raise OptionError(
+                    "problem", f"expected a level and a number, such as 1/42 or 2/1-10, not {text!r}"
+                )
+            level = int(match[1] or self.level[0])
+            if self.level and level not in self.level:
+                raise OptionError("problem", f"{text} is not in the levels that are named; leave those out")
+            chosen += [(level, number) for number in numbers]
+        return chosen
+
+    def _baseline_file(self) -> Path | None:
+        if self.baseline is None:
+            return None
+        is_folder = self.baseline.is_dir() or self.baseline.suffix != ".json"
+        path = self.baseline / self._mode.baseline_name if is_folder else self.baseline
+        nearest = next(parent for parent in path.absolute().parents if parent.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise OptionError(
+                "baseline", f"{path} cannot be written; name a folder, or a file ending in .json"
+            )
+        return path

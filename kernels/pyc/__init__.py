@@ -1,0 +1,1 @@
+"""Rerunning PyC: compiling its CUDA kernels, timing them, and checking their results."""

@@ -1,0 +1,133 @@
+"""Compiling one kernel, running it, and reading what it prints."""
+
+import math
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..harness.errors import WorkerError, one_line
+from ..harness.processes import describe_exit, environment_without_secrets
+from ..harness.worker import Worker
+from ..harness.workload import Progress, Record
+from . import worker
+from .manifest import Kernel
+
+RUNS = 3
+# M N K warm-ups iterations skip_reference. At 4096³ the reference on the CPU would take minutes.
+CHECK_ARGUMENTS = ("512", "512", "512", "1", "2", "0")
+_PRECISIONS = ("bf16", "fp16", "tf32", "fp32")
+
+
+class ProgramError(Exception):
+    """A kernel did not compile, crashed, hung, or gave a wrong result."""
+
+
+def find_nvcc() -> str | None:
+    """The nvcc on PATH, or else the one under CUDA_HOME."""
+    home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
+    found = shutil.which("nvcc") or (home and shutil.which("nvcc", path=Path(home) / "bin"))
+    return str(Path(found).absolute()) if found else None
+
+
+@dataclass(frozen=True)
+class Output:
+    """How a program ended, and what it printed."""
+
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def values(self) -> dict[str, str]:
+        """Its `key=value` pairs."""
+        return dict(re.findall(r"(?<!\S)(\w+)=([!-~]{1,100})(?!\S)", self.stdout))
+
+    def number(self, key: str) -> float | None:
+        try:
+            value = float(self.values[key])
+        except (KeyError, ValueError):
+            return None
+        return value if math.isfinite(value) else None
+
+    @property
+    def complaint(self) -> str:
+        lines = self.stderr.strip().splitlines()
+        line = next((line for line in lines if "error" in line.lower()), lines[-1] if lines else "")
+        return f"{describe_exit(self.status)}: {one_line(line)}".removesuffix(": ")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """Where programs are built, and the limits that they run under."""
+
+    nvcc: str
+    checkout: Path
+    scratch: Path
+    time_limit_s: int
+
+    def version(self) -> str | None:
+        try:
+            match = re.search(r"\bV(\d[\d.]*)", self._execute([self.nvcc, "--version"]).stdout)
+        except ProgramError:
+            return None
+        return match[1] if match else None
+
+    @property
+    def build(self) -> Path:
+        return self.scratch / "build"
+
+    def compile(self, kernel: Kernel) -> None:
+        self.build.mkdir(exist_ok=True)
+        output = self._execute(kernel.compile_command(self.nvcc, self.build), cwd=self.checkout)
+        if output.status:
+            raise ProgramError(f"it does not compile: nvcc {output.complaint}")
+
+    def measure(self, kernel: Kernel, progress: Progress) -> Record:
+        """The measured fields of a compiled kernel's record."""
+        command, outputs = kernel.run_command(self.build), []
+        for run in range(RUNS):
+            progress("timing", run / (RUNS + 1))
+            outputs.append(self._run(command))
+        checked = outputs[0]
+        if skipped := checked.values.get("skip_reference") == "1":
+            progress("checking", RUNS / (RUNS + 1))
+            checked = self._run([command[0], *CHECK_ARGUMENTS], timed=False)
+        values, difference = outputs[0].values, checked.number("max_abs_diff")
+        was_checked = difference is not None and checked.values.get("skip_reference") != "1"
+        check = {"shape": checked.values.get("shape"), "max_abs_diff": difference, "separate": skipped}
+        return {
+            "shape": values.get("shape"),
+            "precision": next((p for p in (values.get("lane"), *kernel.tags) if p in _PRECISIONS), None),
+            "lane": values.get("lane"),
+            "runs": [{"best_ms": output.number("best_ms"), "tflops": _tflops(output)} for output in outputs],
+            "check": check if was_checked else None,
+        }
+
+    def _run(self, command: list[str], timed: bool = True) -> Output:
+        """A program compares its result with a reference, and says so in its exit status."""
+        output = self._execute(command)
+        if output.status == 1 and (difference := output.values.get("max_abs_diff")):
+            shape = output.values.get("shape", "its own shape")
+            raise ProgramError(f"its result is wrong at {shape}: max_abs_diff is {difference}")
+        if output.status:
+            raise ProgramError(f"{'it' if timed else 'its check'} {output.complaint}")
+        if timed and (output.number("best_ms") or 0) <= 0:
+            raise ProgramError("it printed no best_ms above 0")
+        return output
+
+    def _execute(self, command: list[str], cwd: Path | None = None) -> Output:
+        # The worker holds the time limit, and ends the program with us even if we are killed.
+        try:
+            with Worker(environment_without_secrets(self.scratch), cwd or self.scratch) as child:
+                reply = child.call(worker.run_program, command, time_limit_s=self.time_limit_s)
+        except WorkerError as error:
+            raise ProgramError(f"{Path(command[0]).name}: {error}") from error
+        return Output(reply["status"], reply["stdout"], reply["stderr"].replace(f"{self.scratch}/", ""))
+
+
+def _tflops(output: Output) -> float | None:
+    """It comes from the unrounded time, so it is finer than `best_ms`."""
+    gflops = output.number("gflops")
+    return output.number("tflops") or (gflops and round(gflops / 1000, 6))

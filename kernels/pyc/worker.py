@@ -1,0 +1,58 @@
+"""What a PyC worker process is asked to do: name the GPU, or run one program."""
+
+import ctypes
+import subprocess
+import sys
+import tempfile
+from typing import IO
+
+from ..harness import machine
+from ..harness.workload import Progress, Record
+
+_MAX_OUTPUT = 2**16
+# The driver API's CUdevice_attribute values.
+_MULTIPROCESSORS, _MAJOR, _MINOR = 16, 75, 76
+
+
+def describe_machine(_: None, __: Progress) -> Record:
+    """The `environment` object of a result file. Its `cuda` is None without a GPU."""
+    return machine.environment(()) | {"cuda": _first_gpu()}
+
+
+def _first_gpu() -> Record | None:
+    """The GPU that a CUDA program gets. The driver says which, so no Python library is needed."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return None
+    device, name = ctypes.c_int(), ctypes.create_string_buffer(256)
+    if driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
+        return None
+    driver.cuDeviceGetName(name, len(name), device)
+
+    def attribute(number: int) -> int:
+        value = ctypes.c_int()
+        driver.cuDeviceGetAttribute(ctypes.byref(value), number, device)
+        return value.value
+
+    return {
+        "name": name.value.decode(errors="replace"),
+        "compute_capability": [attribute(_MAJOR), attribute(_MINOR)],
+        "multiprocessors": attribute(_MULTIPROCESSORS),
+        "driver": machine.driver_release(),
+    }
+
+
+def run_program(command: list[str], _: Progress) -> Record:
+    """Run a program without a shell. Returns its `status`, and the start of its `stdout` and `stderr`."""
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        try:
+            status = subprocess.call(command, stdout=stdout, stderr=stderr)
+        except OSError as error:
+            return {"status": 127, "stdout": "", "stderr": f"it could not be started: {error.strerror}"}
+        return {"status": status, "stdout": _start_of(stdout), "stderr": _start_of(stderr)}
+
+
+def _start_of(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return stream.read(_MAX_OUTPUT).decode(errors="replace")
