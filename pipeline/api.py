@@ -19,9 +19,9 @@ from ..warehouse.storage.home import Home
 
 if TYPE_CHECKING:
     from ..kernels.api import WorkloadOptions
-    from ..warehouse.model.snapshots import Snapshot
     from .importing import Import
     from .reruns import Rerun
+    from .withdrawing import Withdrawal
 
 PathLike = str | os.PathLike[str]
 
@@ -72,35 +72,44 @@ def rerun(
 
 
 def import_files(
-    *paths: PathLike, format: str | None = None, home: PathLike | None = None, **options: Any
+    *paths: PathLike,
+    format: str | None = None,
+    name: str | None = None,
+    host: str | None = None,
+    level: int | None = None,
+    revision: str | None = None,
+    precision: str | None = None,
+    commit: str | None = None,
+    gpu: str | None = None,
+    unit: str | None = None,
+    home: PathLike | None = None,
 ) -> Import:
-    """Import files and folders, and publish. `options` are those of `kernelhouse import`."""
+    """Import files and folders, and publish. The options are `kernelhouse import`'s; `format` is `--as`.
+
+    If a file named outright is refused, nothing is imported. What else failed is in the result's `failures`.
+    """
     from ..sources.base.source import ImportOptions
     from ..sources.registry import load_settings
     from . import importing
     from .publish import publish
 
+    options = ImportOptions(name, host, level, revision, precision, commit, gpu, unit)
+    files = [Path(path).expanduser() for path in paths]
     with (folder := Home(home)).writing():
-        outcome = importing.import_paths(
-            folder,
-            list(map(Path, paths)),
-            ImportOptions(**options),
-            load_settings(),
-            uuid.uuid4().hex,
-            format,
-        )
+        outcome = importing.import_paths(folder, files, options, load_settings(), uuid.uuid4().hex, format)
         outcome.failures += publish(folder).failures
+        importing.add_published_notes(folder, outcome)
     return outcome
 
 
-def withdraw(*targets: str, home: PathLike | None = None) -> tuple[list[Snapshot], Snapshot]:
-    """Withdraw imports by name or path, or snapshots by id, and publish. Returns them and the withdrawal."""
-    from . import importing
+def withdraw(*targets: PathLike, home: PathLike | None = None) -> Withdrawal:
+    """Withdraw imports by name, path or id, or any snapshot by its id, and publish."""
+    from . import withdrawing
     from .publish import publish
 
     with (folder := Home(home)).writing():
-        outcome = importing.withdraw(folder, targets, uuid.uuid4().hex)
-        publish(folder)
+        outcome = withdrawing.withdraw(folder, [os.fspath(t) for t in targets], uuid.uuid4().hex)
+        outcome.failures += publish(folder).failures
     return outcome
 
 

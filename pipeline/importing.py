@@ -1,41 +1,106 @@
-"""Importing users' files, and withdrawing an import. Both need the writer's lock."""
+"""Importing users' files. It needs the writer's lock; `api.import_files` takes it, and publishes."""
 
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..sources import registry
-from ..sources.base.reading import Document, NotJsonError, UnreadableError, read_file
 from ..sources.base.settings import Settings
 from ..sources.base.source import FetchContext, Format, ImportOptions
 from ..warehouse.errors import InputError
 from ..warehouse.markup import printable
 from ..warehouse.model.snapshots import Snapshot
-from ..warehouse.queries import lookup
-from ..warehouse.storage.archive import Archive, in_force
+from ..warehouse.queries.imports import import_notes
+from ..warehouse.storage.archive import Archive, ArchiveRecorder
+from ..warehouse.storage.database import Database
 from ..warehouse.storage.home import Home
-from . import refresh
+from . import file_search, refresh
+from .file_search import Found, PassedOver
+from .withdrawing import imports_in_force, record_withdrawal
 
-FORMATS = [format.title for format in registry.FORMATS.values()]
 MAX_LABEL = 100
+MAX_LEVEL = 999
 
 
 @dataclass(frozen=True)
 class Imported:
+    """One file of an import."""
+
     path: Path
     format: Format
     staged: refresh.Staged
     notes: Sequence[str]
+    """What was inferred, and how it relates to earlier imports."""
+    already_imported: bool = False
+    replaces: Sequence[str] = ()
+    """The ids of earlier imports of this file, now withdrawn."""
+
+    @property
+    def id(self) -> str:
+        """The snapshot's id, which `withdraw` takes."""
+        return self.staged.snapshot.id
+
+    @property
+    def name(self) -> str | None:
+        return self.staged.snapshot.options.get("name")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The import's options as they were stored, whether given or inferred."""
+        stored = self.staged.snapshot.options
+        return {name: stored[name] for name in self.format.options if name in stored}
+
+    @property
+    def runs(self) -> int:
+        return self.staged.records
+
+    @property
+    def rejected(self) -> int:
+        return self.staged.reject_count
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "path": str(self.path),
+            "format": self.format.id,
+            "snapshot_id": self.id,
+            "options": self.options,
+            "runs": self.runs,
+            "rejected": self.rejected,
+            "already_imported": self.already_imported,
+            "replaces": list(self.replaces),
+            "notes": list(self.notes),
+            "notices": self.staged.notices,
+            "rejects": self.staged.rejects,
+        }
 
 
 @dataclass
 class Import:
+    """What one import did."""
+
+    id: str = ""
+    """Names all that it added, for `withdraw`."""
     files: list[Imported] = field(default_factory=list)
-    passed_over: list[Path] = field(default_factory=list)
-    """Files in a folder that are of no known format, or hold no results."""
+    passed_over: dict[Path, str] = field(default_factory=dict)
+    """Files in a folder that were not imported, each with the reason."""
+    notes: list[str] = field(default_factory=list)
+    """Remarks on the import as a whole, such as that an evaluation has no baseline."""
     failures: list[str] = field(default_factory=list)
+    """Files that could not be read. The others were imported."""
+
+    @property
+    def runs(self) -> int:
+        return sum(file.runs for file in self.files)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "files": [file.as_dict() for file in self.files],
+            "passed_over": [{"path": str(path), "reason": why} for path, why in self.passed_over.items()],
+            "notes": self.notes,
+            "failures": self.failures,
+        }
 
 
 def import_paths(
@@ -47,91 +112,104 @@ def import_paths(
     format_id: str | None = None,
 ) -> Import:
     """Archive and stage files and folders. If a file named outright is refused, nothing is imported."""
-    for name in ("name", "host", "revision", "precision"):
-        if (value := getattr(options, name)) is not None and not _is_label(value):
-            raise InputError(f"--{name} must be valid text of 1 to {MAX_LABEL} characters.")
-    archive, outcome, recorders = Archive(home.archive), Import(), []
-    if format_id is not None and format_id not in registry.FORMATS:
-        raise InputError(_unknown(f"There is no format {format_id!r}."))
-    for format, document in _documents(paths, format_id, home, outcome):
-        recorder = archive.record(
-            registry.SOURCE_OF_FORMAT[format.id].name, "import", refresh_id, format=format.id
-        )
-        recorder.add("file", document.path.resolve().as_uri(), document.content)
-        format.annotate(document, options, FetchContext(settings, recorder, home.cache))
-        recorders.append((document.path, format, recorder))
-    if not recorders:
-        raise InputError(
-            "\n".join(outcome.failures) or _unknown(f"{paths[0]} holds no file of a known format.")
-        )
-
-    earlier = _imports(archive.snapshots())
-    batch = {recorder.entries[0].sha256 for *_, recorder in recorders}
-    for path, format, recorder in recorders:
-        draft = recorder.draft()
-        copies = [snapshot for snapshot in earlier if snapshot.entries[0].sha256 == draft.entries[0].sha256]
-        replaced = [copy for copy in copies if _labels(copy) == _labels(draft)]
-        if replaced and _is_duplicate_import(replaced[-1], draft, earlier, batch):
-            snapshot, notes = replaced[-1], ["Already imported, so nothing was added."]
+    _check_arguments(paths, options)
+    archive, outcome, drafts = Archive(home.archive), Import(refresh_id[:12]), []
+    for found in file_search.search(paths, options, format_id, skip=home.root):
+        if isinstance(found, Found):
+            format, path = found.format, found.document.path
+            source = registry.SOURCE_OF_FORMAT[format.id]
+            recorder = archive.record(source.name, "import", refresh_id, format=format.id)
+            recorder.add("file", path.resolve().as_uri(), found.document.content)
+            format.annotate(found.document, options, FetchContext(settings, recorder, home.cache))
+            drafts.append((path, format, recorder))
+        elif isinstance(found, PassedOver):
+            outcome.passed_over[found.path] = found.reason
         else:
-            snapshot = recorder.commit()
-            if replaced:
-                archive.record(
-                    snapshot.source, "withdraw", refresh_id, snapshots=[s.id for s in replaced]
-                ).commit()
-            earlier = [*(s for s in earlier if s not in replaced), snapshot]
-            notes = [*snapshot.notes, *(f"It replaces the import {s.id} of the same file." for s in replaced)]
-        notes += [
-            f"The same file is also imported as {', '.join(filter(None, _labels(copy)))}. "
-            f"If that was a mistake, withdraw {copy.id}."
-            for copy in copies
-            if copy not in replaced
-        ]
-        staged = refresh.stage(home, snapshot)
-        outcome.files.append(Imported(path, format, staged, notes))
-        if staged.reject_count and not staged.records:
-            outcome.failures.append(f"No row of {path} could be read: {staged.rejects[0]['reason']}.")
+            outcome.failures.append(found.message)
+        # Or the last file's bytes would stay in memory while staging reads them again.
+        del found
+    if not drafts:
+        raise _nothing_found(paths, outcome)
+
+    earlier = imports_in_force(archive.snapshots())
+    batch = {recorder.entries[0].sha256 for *_, recorder in drafts}
+    for path, format, recorder in drafts:
+        file = _commit(home, path, format, recorder, earlier, batch)
+        if not file.already_imported:
+            earlier = [*(s for s in earlier if s.id not in file.replaces), file.staged.snapshot]
+        outcome.files.append(file)
+        if file.rejected and not file.runs:
+            outcome.failures.append(f"No row of {path} could be read: {file.staged.rejects[0]['reason']}.")
+    used = {option for file in outcome.files for option in file.format.options}
+    outcome.notes += [
+        f"--{name} was ignored, as no file's format uses it."
+        for name, value in asdict(options).items()
+        if value is not None and name not in used
+    ]
     return outcome
 
 
-def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> tuple[list[Snapshot], Snapshot]:
-    """Take snapshots out of force by id, or imports by name or path. Returns them, and the withdrawal."""
-    archive = Archive(home.archive)
-    snapshots = archive.snapshots()
-    imports = _imports(snapshots)
-    chosen: dict[str, Snapshot] = {}
-    for target in targets:
-        uri = Path(target).resolve().as_uri()
-        found = (
-            [s for s in snapshots if len(target) >= 6 and s.id.startswith(target)]
-            or [s for s in imports if s.options.get("name") == target]
-            or [s for s in imports if target and f"{s.entries[0].url}/".startswith(f"{uri}/")]
-        )
-        if not found:
-            lines = [
-                f"{s.id}  {s.options.get('name', s.source)}  {s.entries[0].url}" for s in reversed(imports)
-            ]
-            lead = f"No import has the id, name or path {target!r}."
-            raise lookup.candidates(
-                f"{lead} These can be withdrawn:" if lines else f"{lead} There are none.", lines
-            )
-        chosen |= {snapshot.id: snapshot for snapshot in found}
-    source = next(iter(chosen.values())).source
-    withdrawal = archive.record(source, "withdraw", refresh_id, snapshots=sorted(chosen)).commit()
-    return list(chosen.values()), withdrawal
+def add_published_notes(home: Home, outcome: Import) -> None:
+    """Add what only the published warehouse can say, such as that an evaluation has no baseline."""
+    with Database(home) as db:
+        outcome.notes += import_notes(db, [file.name for file in outcome.files if file.name])
 
 
-def _imports(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
-    return [snapshot for snapshot in in_force(snapshots) if snapshot.mode in ("import", "rerun")]
+def _check_arguments(paths: Sequence[Path], options: ImportOptions) -> None:
+    if not paths:
+        raise InputError("There is nothing to import. Name a file or a folder.")
+    for name, value in asdict(options).items():
+        if name == "level":
+            if value is not None and not (type(value) is int and 1 <= value <= MAX_LEVEL):
+                raise InputError(f"--level must be a whole number from 1 to {MAX_LEVEL}, not {value!r}.")
+        elif value is not None and not _is_label(value):
+            raise InputError(f"--{name} must be valid text of 1 to {MAX_LABEL} characters.")
 
 
-def _is_label(text: str) -> bool:
-    return 0 < len(text.strip()) <= MAX_LABEL and printable(text) == text
+def _is_label(text: object) -> bool:
+    return isinstance(text, str) and 0 < len(text.strip()) <= MAX_LABEL and printable(text) == text
+
+
+def _nothing_found(paths: Sequence[Path], outcome: Import) -> InputError:
+    if outcome.failures:
+        return InputError("\n".join(outcome.failures))
+    for path, reason in outcome.passed_over.items():
+        if reason != file_search.UNKNOWN_FORMAT:
+            return InputError(f"There is nothing to import. {path} was passed over: {reason}.")
+    return file_search.with_formats(f"{paths[0]} holds no file of a known format.")
+
+
+def _commit(
+    home: Home,
+    path: Path,
+    format: Format,
+    recorder: ArchiveRecorder,
+    earlier: Sequence[Snapshot],
+    batch: set[str],
+) -> Imported:
+    """Archive one file, unless it was imported already, and stage it."""
+    draft = recorder.draft()
+    copies = [snapshot for snapshot in earlier if snapshot.entries[0].sha256 == draft.entries[0].sha256]
+    same = [copy for copy in copies if _labels(copy) == _labels(draft)]
+    notes = [
+        f"The same file is also imported as {', '.join(filter(None, _labels(copy))) or copy.source}. "
+        f"If that was a mistake, withdraw {copy.id}."
+        for copy in copies
+        if copy not in same
+    ]
+    if same and _is_duplicate_import(same[-1], draft, earlier, batch):
+        notes.insert(0, "Already imported, so nothing was added.")
+        return Imported(path, format, refresh.stage(home, same[-1]), notes, already_imported=True)
+    snapshot = recorder.commit()
+    if same:
+        record_withdrawal(Archive(home.archive), same, snapshot.refresh)
+    notes = [*snapshot.notes, *(f"It replaces the import {old.id} of the same file." for old in same), *notes]
+    return Imported(path, format, refresh.stage(home, snapshot), notes, replaces=[old.id for old in same])
 
 
 def _labels(snapshot: Snapshot) -> list[str | None]:
     """What tells two imports of one file apart. Its other options can only be corrections."""
-    return [snapshot.options.get(key) for key in ("name", "host", "mode")]
+    return [snapshot.options.get(key) for key in ("name", "host", "mode", "commit")]
 
 
 def _options(snapshot: Snapshot) -> dict[str, Any]:
@@ -143,70 +221,13 @@ def _options(snapshot: Snapshot) -> dict[str, Any]:
 def _is_duplicate_import(
     old: Snapshot, draft: Snapshot, earlier: Sequence[Snapshot], batch: set[str]
 ) -> bool:
-    """Whether `old` says all that `draft` would, and no other file has since taken its place."""
-    overtaken = "name" in old.options and any(
+    """True if the file was imported with the same options, and no other file has since taken its place."""
+    if _options(old) != draft.options or len(old.entries) < len(draft.entries):
+        return False
+    return "name" not in old.options or not any(
         later.number > old.number
         and later.entries[0].sha256 not in batch
-        and later.options.get("name") == old.options["name"]
-        and _options(later) == _options(old)
+        and _labels(later) == _labels(old)
+        and _options(later) == draft.options
         for later in earlier
-    )
-    return _options(old) == draft.options and len(old.entries) >= len(draft.entries) and not overtaken
-
-
-def _documents(
-    paths: Sequence[Path], format_id: str | None, home: Home, outcome: Import
-) -> Iterator[tuple[Format, Document]]:
-    for given in paths:
-        if not given.exists():
-            raise InputError(f"{given} does not exist. Check the path.")
-        for path in _files_in(given, home) if given.is_dir() else [given]:
-            try:
-                document = Document(path, read_file(path))
-                formats = [format for format in registry.FORMATS.values() if format.claims(document)]
-                if format_id and (formats or path == given):
-                    formats = [registry.FORMATS[format_id]]
-                if not formats and document.json_error:
-                    raise document.json_error
-            except (UnreadableError, OSError) as error:
-                failure = f"{path} cannot be read: {getattr(error, 'strerror', error)}."
-                if path == given:
-                    raise InputError(
-                        _unknown(failure) if isinstance(error, NotJsonError) else failure
-                    ) from None
-                # A log or a model's weights beside the results is no failure; a broken JSON file is.
-                if ".json" in path.name.lower():
-                    outcome.failures.append(failure)
-                    continue
-                formats = []
-            if len(formats) > 1:
-                choices = " or ".join(f"--as {format.id}" for format in formats)
-                raise InputError(f"{path} fits more than one format. Say which it is with {choices}.")
-            reason = formats[0].pass_over(document) if formats else None
-            if formats and not reason:
-                yield formats[0], document
-            elif path != given:
-                outcome.passed_over.append(path)
-            elif reason:
-                raise InputError(f"{path} has nothing to import: {reason}.")
-            else:
-                raise InputError(_unknown(f"{path} is of no known format."))
-
-
-def _files_in(folder: Path, home: Home) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(
-            f for f in folders if f[0] != "." and Path(parent, f).resolve() != home.root.resolve()
-        )
-        yield from (
-            path for name in sorted(files) if name[0] != "." and (path := Path(parent, name)).is_file()
-        )
-
-
-def _unknown(problem: str) -> str:
-    return "\n  ".join(
-        [
-            f"{problem} kernelhouse reads:",
-            *(f"{format.id}: {format.title}" for format in registry.FORMATS.values()),
-        ]
     )

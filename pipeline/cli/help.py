@@ -26,10 +26,7 @@ class WithSettings(TyperCommand):
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         from ...sources.registry import SETTINGS
 
-        rows = [
-            (s.variable, s.description + ("" if s.default is None else f" Default: {s.default}"))
-            for s in SETTINGS
-        ]
-        with formatter.section("Settings"):
+        rows = [(setting.variable, setting.description) for setting in SETTINGS]
+        with formatter.section("Settings (`kernelhouse doctor` shows their values)"):
             formatter.write_dl(rows, col_max=34)
         super().format_epilog(ctx, formatter)

@@ -1,25 +1,34 @@
 """`kernelhouse import`"""
 
 import shlex
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...warehouse.queries.imports import import_notes
-from ...warehouse.storage.database import Database
-from ...warehouse.storage.home import Home
+from .. import api
 from . import output
 from .help import WithFormats
-from .options import examples
+from .options import Format, FormatOption, examples
 from .output import say
 
 if TYPE_CHECKING:
-    from ..importing import Imported
-from .. import api
+    from ..importing import Import, Imported
 
 app = typer.Typer()
-_SHOWN = 5
+_ROWS_SHOWN = 5
+_PATHS_SHOWN = 10
+_HINTS_SHOWN = 3
+
+AsOption = Annotated[
+    str | None, typer.Option("--as", metavar="FORMAT", help="The format. Default: told from the content.")
+]
+UnitOption = Annotated[
+    str | None, typer.Option(help="The unit of timings whose file names none, such as us or GB/s.")
+]
+GpuOption = Annotated[str | None, typer.Option(help="The GPU of timings whose file names none.")]
 
 
 @app.command(
@@ -28,22 +37,20 @@ _SHOWN = 5
     epilog=examples(
         "import runs/my-run --level 1 --precision fp32",
         "import trace.jsonl --name my-kernel",
-        "import h100.json",
+        "import timings.csv --name main --commit 3f9c2e1 --gpu H100",
     ),
 )
 def import_(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Files, or folders to search.", readable=False)
     ],
-    format_id: Annotated[
-        str | None,
-        typer.Option("--as", metavar="FORMAT", help="The files' format. Default: told by content."),
-    ] = None,
+    format_id: AsOption = None,
     name: Annotated[
         str | None, typer.Option(help="What to call the results. Default: the folder's name.")
     ] = None,
     host: Annotated[
-        str | None, typer.Option(help="The machine that measured them. Default: the folder's name.")
+        str | None,
+        typer.Option(help="The machine that measured them. Default, except for timings: the folder's name."),
     ] = None,
     level: Annotated[
         int | None, typer.Option(min=1, max=999, help="The KernelBench level that an evaluation covers.")
@@ -53,51 +60,76 @@ def import_(
         typer.Option(help="The KernelBench commit that was used. It gives the problems their shapes."),
     ] = None,
     precision: Annotated[str | None, typer.Option(help="The precision that was used, such as fp32.")] = None,
+    commit: Annotated[str | None, typer.Option(help="The commit of your code that timings measured.")] = None,
+    gpu: GpuOption = None,
+    unit: UnitOption = None,
+    how: FormatOption = Format.TABLE,
 ) -> None:
     """Import result files, whatever their format, and publish.
 
-    It reads KernelBench baselines and evaluations, SOL-ExecBench traces, PyC files, CG result files, and
-    KernelIndex manifests and catalogs. Importing a file twice adds nothing.
+    Importing a file twice adds nothing.
     """
     outcome = api.import_files(
-        *paths, format=format_id, name=name, host=host, level=level, revision=revision, precision=precision
+        *paths,
+        format=format_id,
+        name=name,
+        host=host,
+        level=level,
+        revision=revision,
+        precision=precision,
+        commit=commit,
+        gpu=gpu,
+        unit=unit,
     )
-    with Database(Home()) as db:
+    if how == Format.JSON:
+        output.as_json(outcome.as_dict())
+    else:
         for file in outcome.files:
             _print_imported(file)
-        if passed_over := [str(path) for path in outcome.passed_over]:
-            more = f" and {len(passed_over) - 2 * _SHOWN} more" if len(passed_over) > 2 * _SHOWN else ""
-            say(f"Passed over, being of no known format: {', '.join(passed_over[: 2 * _SHOWN])}{more}")
-        names = [file.staged.snapshot.options.get("name", "") for file in outcome.files]
-        for verdict in import_notes(db, names):
-            say(verdict)
-    commands = {
-        command.format(name=shlex.quote(name)): ""
-        for file, name in zip(outcome.files, names, strict=True)
-        if (command := file.format.next_step)
-    }
-    ids = " ".join(dict.fromkeys(file.staged.snapshot.id for file in outcome.files))
-    output.next_steps(commands | {"changes": "what it brought", f"withdraw {ids}": "undo it"})
+        _print_passed_over(outcome.passed_over)
+        for note in outcome.notes:
+            say(note)
+        output.next_steps(_next_steps(outcome))
     output.exit_on_failure(outcome.failures)
 
 
 def _print_imported(file: "Imported") -> None:
-    staged, snapshot = file.staged, file.staged.snapshot
-    declared = [
-        f"{key} {snapshot.options[key]}"
-        for key in ("name", "host", "level", "revision", "precision")
-        if key in snapshot.options
-    ]
-    rejected = f", {staged.reject_count:,} rejected" if staged.reject_count else ""
+    staged = file.staged
+    options = ", ".join(f"{name} {value}" for name, value in file.options.items())
+    rejected = f", {file.rejected:,} rejected" if file.rejected else ""
     say(f"{file.path}: {file.format.title}", bold=True)
-    say(f"  {staged.records:,} runs{rejected}" + (f"; {', '.join(declared)}" if declared else ""))
+    say(f"  {file.runs:,} run{'s' * (file.runs != 1)}{rejected}" + (f"; {options}" if options else ""))
     for note in file.notes:
         say(f"  {note}")
     # The view `notices` lists the candidates that could not run, which is no fault of the file.
-    for notice in [notice for notice in staged.notices if notice["kind"] != "ineligible"][:_SHOWN]:
+    for notice in [notice for notice in staged.notices if notice["kind"] != "ineligible"][:_ROWS_SHOWN]:
         output.note(f"  {notice['kind']}: {notice['detail']}", "yellow")
-    for reject in staged.rejects[:_SHOWN]:
-        place = reject["locator"].removeprefix(snapshot.entries[0].url).strip()
+    for reject in staged.rejects[:_ROWS_SHOWN]:
+        place = reject["locator"].removeprefix(staged.snapshot.entries[0].url).strip()
         output.note(f"  rejected {file.path.name} {place}: {reject['reason']}", "yellow")
-    if staged.reject_count > _SHOWN:
+    if file.rejected > _ROWS_SHOWN:
         output.note("  The view `rejects` has the rest.", "yellow")
+
+
+def _print_passed_over(passed_over: Mapping[Path, str]) -> None:
+    by_reason = defaultdict(list)
+    for path, reason in passed_over.items():
+        by_reason[reason].append(str(path))
+    for reason, paths in by_reason.items():
+        more = f" and {len(paths) - _PATHS_SHOWN} more" if len(paths) > _PATHS_SHOWN else ""
+        say(f"Passed over ({reason}): {', '.join(paths[:_PATHS_SHOWN])}{more}")
+
+
+def _next_steps(outcome: "Import") -> dict[str, str]:
+    suggested = dict.fromkeys(
+        file.format.next_step.format(name=shlex.quote(file.name or ""))
+        for file in outcome.files
+        if file.format.next_step
+    )
+    steps = dict.fromkeys(list(suggested)[:_HINTS_SHOWN], "") | {"changes": "what it brought"}
+    added = [file for file in outcome.files if not file.already_imported]
+    if len(added) > _HINTS_SHOWN or any(file.replaces for file in added):
+        steps[f"withdraw {outcome.id}"] = "undo it"
+    elif added:
+        steps[f"withdraw {' '.join(file.id for file in added)}"] = "undo it"
+    return steps

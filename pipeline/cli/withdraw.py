@@ -1,15 +1,13 @@
 """`kernelhouse withdraw`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from .options import examples
-from .output import say
-
-if TYPE_CHECKING:
-    pass
 from .. import api
+from . import output
+from .options import Format, FormatOption, examples
+from .output import say
 
 app = typer.Typer()
 
@@ -19,9 +17,14 @@ def withdraw(
     targets: Annotated[
         list[str], typer.Argument(metavar="IMPORT...", help="An import's name or path, or any snapshot's id.")
     ],
+    how: FormatOption = Format.TABLE,
 ) -> None:
     """Undo a mistaken import. The archive keeps its bytes, and a withdrawal can itself be withdrawn."""
-    withdrawn, withdrawal = api.withdraw(*targets)
-    for snapshot in withdrawn:
-        say(f"Withdrew {snapshot.id}: {snapshot.entries[0].url if snapshot.entries else snapshot.mode}")
-    say(f"To undo this, withdraw {withdrawal.id}.")
+    outcome = api.withdraw(*targets)
+    if how == Format.JSON:
+        output.as_json(outcome.as_dict())
+    else:
+        for snapshot in outcome.withdrawn:
+            say(f"Withdrew {snapshot.id}: {snapshot.entries[0].url if snapshot.entries else snapshot.mode}")
+        say(f"To undo this, withdraw {outcome.id}.")
+    output.exit_on_failure(outcome.failures)

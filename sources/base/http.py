@@ -1,5 +1,6 @@
-"""One polite HTTP client: paced, bounded in time and size, and patient with what is transient."""
+"""The HTTP client. It paces requests, limits time and size, retries, and keeps the token secret."""
 
+import logging
 import re
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ import urllib3
 from pydantic import SecretStr
 
 from . import reading
+from .redaction import Redactor
 from .settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Settings
 from .source import FetchError
 
@@ -22,6 +24,8 @@ LONGEST_WAIT_S = 120
 # A reply may take this many timeouts in all, so a server that drips bytes cannot hold a run.
 _TIMEOUTS_PER_REPLY = 8
 _CONNECT_TIMEOUT_S = 3.05
+# These quote the URLs and headers that a server sends.
+_LOGGERS = ("urllib3.connection", "urllib3.connectionpool", "urllib3.response")
 
 Check = Callable[[bytes], object]
 
@@ -35,7 +39,7 @@ class StatusError(FetchError):
 
 
 class HostDownError(FetchError):
-    """No other request to this host would fare better now."""
+    """The host does not answer, so other requests to it would fail too."""
 
 
 class _TransientError(Exception):
@@ -58,6 +62,7 @@ class Client:
         """`token` goes only with the requests that ask for it, and is not redirected to other hosts."""
         self._interval_s, self._timeout_s = settings[REQUEST_INTERVAL], settings[REQUEST_TIMEOUT]
         self._token = token
+        self._redactor = Redactor(token.get_secret_value() if token else "")
         self._session = requests.Session()
         self._session.headers["User-Agent"] = "kernelhouse"
         self._last_request: dict[str, float] = {}
@@ -99,9 +104,13 @@ class Client:
         return path.as_uri(), content
 
     def __enter__(self) -> Self:
+        for name in _LOGGERS if self._token else ():
+            logging.getLogger(name).addFilter(self._redactor)
         return self
 
     def __exit__(self, *_: object) -> None:
+        for name in _LOGGERS:
+            logging.getLogger(name).removeFilter(self._redactor)
         self._session.close()
 
     def _attempt(self, url: str, check: Check, with_token: bool) -> bytes:
@@ -126,15 +135,19 @@ class Client:
                 raise _TransientError("no connection", answered=False) from None
             raise _TransientError("a connection that broke off") from None
         except (requests.RequestException, ValueError) as error:
-            raise FetchError(f"{public(url)} cannot be fetched: {public(str(error))}.") from None
+            cause = public(self._redactor.text(str(error)))
+            raise FetchError(f"{public(url)} cannot be fetched: {cause}.") from None
         try:
-            check(body)
+            check(body := self._redacted(body) if self._token else body)
         except ValueError as error:
             html = body.lstrip().startswith(b"<")
             raise _TransientError("an HTML page" if html else f"a bad reply ({error})") from None
-        # Too short a token would match ordinary data, and is no secret.
-        secret = self._token.get_secret_value().encode() if self._token else b""
-        return body.replace(secret, b"[token]") if len(secret) >= 8 else body
+        return body
+
+    def _redacted(self, body: bytes) -> bytes:
+        """`body` as it came, unless it holds the token in any encoding that a reader would undo."""
+        text = reading.utf8(body)
+        return body if (redacted := self._redactor.body(text)) == text else redacted
 
     def _pace(self, host: str) -> None:
         due = self._last_request.get(host, float("-inf")) + self._interval_s

@@ -1,23 +1,24 @@
-"""Bytes to JSON, however people and their tools saved them, within stated limits."""
+"""Decoding files and parsing them as JSON or JSON Lines, within stated limits."""
 
 import codecs
 import gzip
 import io
 import json
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import partial
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
 import orjson
-import zstandard
 
 MAX_BYTES = 512 * 2**20
 MAX_DEPTH = 100
+HEAD_BYTES = 2**20
 
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -61,16 +62,7 @@ def read_file(path: Path) -> bytes:
 
 def utf8(content: bytes) -> bytes:
     """Undo gzip or Zstandard, UTF-16 or UTF-32, and a byte-order mark."""
-    content = _unpacked(content)
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
-    if encoding is None and len(content) > 1 and (content[0] == 0) != (content[1] == 0):
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    if encoding:
-        try:
-            content = content.decode(encoding).encode()
-        except UnicodeError:
-            raise UnreadableError(f"it starts as {encoding.upper()} but is not. Save it as UTF-8") from None
-    return content.removeprefix(codecs.BOM_UTF8)
+    return _decoded(_unpacked(content))
 
 
 def parse(text: bytes) -> Any:
@@ -107,61 +99,90 @@ def lines(content: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def records(content: bytes) -> Iterator[tuple[str, Callable[[], Any]]]:
-    """The place of each record of JSON Lines, and how to parse it. `jq` makes one array or object of them."""
+    """The place of each record of JSON Lines, and how to parse it. Only one is parsed at a time.
+
+    One array or object of the records, as `jq` writes them, is taken too, and is parsed whole.
+    """
     text = utf8(content)
-    try:
-        whole = parse(text)
-    except UnreadableError:
-        yield from ((f"line {number}", partial(parse, line)) for number, line in _lines(text))
-    else:
-        items = whole if isinstance(whole, list) else [whole]
-        yield from ((f"record {index + 1}", partial(items.__getitem__, index)) for index in range(len(items)))
+    if _first_record(text) is None:
+        with suppress(UnreadableError):
+            items = whole if isinstance(whole := parse(text), list) else [whole]
+            yield from ((f"record {n + 1}", partial(items.__getitem__, n)) for n in range(len(items)))
+            return
+    yield from ((f"line {number}", partial(parse, line)) for number, line in _lines(text))
 
 
-@dataclass
+def tidy(value: Any) -> Any:
+    """One spelling for a label that is compared: composed accents, single spaces, and None if blank."""
+    return (
+        (" ".join(unicodedata.normalize("NFC", value).split()) or None) if isinstance(value, str) else value
+    )
+
+
 class Document:
-    """A file offered for import."""
+    """A file offered for import. Telling its format reads only its first `HEAD_BYTES`, as a rule."""
 
-    path: Path
-    content: bytes
-
-    @property
-    def head(self) -> Any:
-        """Its JSON value or, for JSON Lines, its first readable record. None if it is not JSON.
-
-        It is for telling formats apart: of a large file it may hold only the start.
-        """
-        return None if isinstance(self._json, UnreadableError) else self._json
-
-    @property
-    def json_error(self) -> UnreadableError | None:
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.path, self.content = path, content
+        self.start = b""
+        """The start of its text, as UTF-8."""
+        self.head: Any = None
+        """Its JSON value or, for JSON Lines, its first readable record. None if it is not JSON."""
+        self.head_is_partial = False
+        """True if `head` holds only the start of a large JSON value."""
+        self.json_error: UnreadableError | None = None
         """Why it has no `head`."""
-        return self._json if isinstance(self._json, UnreadableError) else None
-
-    @cached_property
-    def _json(self) -> Any:
-        try:
-            return _head(utf8(self.content).strip())
-        except UnreadableError as error:
-            return error
+        self._read_head(HEAD_BYTES)
 
     def has(self, *keys: str) -> bool:
         return isinstance(self.head, dict) and all(key in self.head for key in keys)
 
+    def read_past_head(self) -> Any:
+        """Parse all of a large JSON value into `head`, and return that."""
+        if self.head_is_partial:
+            self._read_head(MAX_BYTES)
+        return self.head
 
-def _head(text: bytes) -> Any:
-    if not text.startswith((b"{", b"[")):
-        raise NotJsonError(f"it is not JSON, as it starts with {text[:12]!a}" if text else "it is empty")
+    def _read_head(self, limit: int) -> None:
+        self.head, self.head_is_partial = None, False
+        try:
+            unpacked = _unpacked(self.content, keep=limit + 1)
+            is_whole = len(unpacked) <= limit
+            self.start = _decoded(unpacked[:limit], is_whole)
+            text = self.start.strip()
+            if not text.startswith((b"{", b"[")) and (text or is_whole):
+                raise NotJsonError(
+                    f"it is not JSON, as it starts with {text[:12]!a}" if text else "it is empty"
+                )
+            if (record := _first_record(text)) is not None:
+                self.head = record
+            elif is_whole:
+                self.head = parse(text)
+            else:
+                self.head, self.head_is_partial = _parse_start(text), True
+        except UnreadableError as error:
+            self.json_error = error
+
+
+def _first_record(text: bytes) -> dict[str, Any] | None:
+    """The first readable record, if `text` is JSON Lines of more than one."""
     first = [line for _, line in islice(_lines(text), 3)]
-    if len(first) > 1 and all(line.startswith(b"{") for line in first[1:]):
+    if len(first) > 1 and not first[0].startswith(b"[") and all(line.startswith(b"{") for line in first[1:]):
         for line in first:
-            try:
-                value = parse(line)
-            except UnreadableError:
-                continue
-            if isinstance(value, dict):
-                return value
-    return parse(text)
+            with suppress(UnreadableError):
+                if isinstance(value := parse(line), dict):
+                    return value
+    return None
+
+
+def _parse_start(text: bytes) -> Any:
+    """As much as can be read of JSON that was cut short."""
+    from pydantic_core import from_json
+
+    try:
+        return from_json(text, allow_partial=True)
+    except ValueError:
+        return None
 
 
 def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:
@@ -182,20 +203,38 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _unpacked(content: bytes) -> bytes:
+def _decoded(content: bytes, is_whole: bool = True) -> bytes:
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
+    if encoding is None and len(content) > 1 and (content[0] == 0) != (content[1] == 0):
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    if encoding:
+        try:
+            content = codecs.getincrementaldecoder(encoding)().decode(content, final=is_whole).encode()
+        except UnicodeError:
+            raise UnreadableError(f"it starts as {encoding.upper()} but is not. Save it as UTF-8") from None
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def _unpacked(content: bytes, keep: int | None = None) -> bytes:
+    """Undo gzip or Zstandard. All of it is checked, even if only the first `keep` bytes are wanted."""
     stream: Any
+    damage: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
     if content.startswith(b"\x1f\x8b"):
         stream = gzip.GzipFile(fileobj=io.BytesIO(content))
     elif content.startswith(b"\x28\xb5\x2f\xfd"):
+        import zstandard
+
         stream = zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True)
+        damage = (zstandard.ZstdError,)
     else:
         return content
-    unpacked = io.BytesIO()
+    unpacked, size = io.BytesIO(), 0
     try:
         while chunk := stream.read(2**22):
-            unpacked.write(chunk)
-            if unpacked.tell() > MAX_BYTES:
+            if keep is None or size < keep:
+                unpacked.write(chunk)
+            if (size := size + len(chunk)) > MAX_BYTES:
                 raise too_large()
-    except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
+    except damage as error:
         raise UnreadableError(f"its compression is damaged or cut off ({error}). Copy it again") from None
     return unpacked.getvalue()

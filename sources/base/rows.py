@@ -1,11 +1,9 @@
 """Validating one row of input: shared field types, rejects that say why, and drift."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
@@ -21,51 +19,12 @@ from pydantic import (
 )
 
 from ...warehouse.model.sink import Sink
+from .dates import utc_time as utc_time
+from .dates import zoned_time as zoned_time
 from .reading import REPEATED
+from .reading import tidy as tidy
 
-_YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)\b")
 _UNION_LABEL = re.compile(r"datetime|int|constrained-\w+|function-\w+\[.*")
-_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
-
-
-def zoned_time(value: Any) -> datetime:
-    """A date and time in any spelling that is not ambiguous, with its zone if it has one."""
-    if isinstance(value, str):
-        try:
-            return datetime.fromisoformat(value)
-        except ValueError:
-            text = re.sub(r"\s*(UTC|GMT|Z)$", "+00:00", value.strip().upper())
-        if date := _YEAR_FIRST.match(text):
-            iso = "{}-{:0>2}-{:0>2}".format(*date.groups()) + text[date.end() :]
-            with suppress(ValueError):
-                return datetime.fromisoformat(re.sub(r"(?<=[ T])(\d:)", r"0\1", iso))
-        for spelling in _NAMED_MONTHS:
-            for clock in ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f"):
-                with suppress(ValueError):
-                    return datetime.strptime(text, spelling + clock)
-        with suppress(ValueError):
-            return parsedate_to_datetime(value)
-    with suppress(ValueError, TypeError, OverflowError):
-        # Unix time, in seconds or milliseconds, from 2001 on.
-        if 1e9 <= (seconds := float(value)) < 1e13:
-            return datetime.fromtimestamp(seconds / 1000 if seconds >= 1e12 else seconds, UTC)
-    raise ValueError("is not a date that can be read without guessing; write it as 2026-07-17T20:37:27Z")
-
-
-def utc_time(value: Any) -> datetime:
-    """The same in UTC with no zone attached, which is how a time that names no zone is read."""
-    time = zoned_time(value)
-    try:
-        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-    except OverflowError:
-        raise ValueError("is out of range") from None
-
-
-def tidy(value: Any) -> Any:
-    """One spelling for a label that is compared: composed accents, single spaces, and None if blank."""
-    return (
-        (" ".join(unicodedata.normalize("NFC", value).split()) or None) if isinstance(value, str) else value
-    )
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -85,7 +44,7 @@ Whole = Annotated[int, Field(ge=0, lt=2**53)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Label = Annotated[Name | None, BeforeValidator(tidy)]
 Text = Annotated[str, StringConstraints(min_length=0)]
-"""The idle constraint makes pydantic refuse lone surrogates, which no UTF-8 file can store."""
+"""Any constraint makes pydantic refuse lone surrogates, which no UTF-8 file can store."""
 
 
 class Row(BaseModel):

@@ -9,8 +9,7 @@ from ...warehouse.markup import printable
 from ...warehouse.model.runs import Family, Publisher
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Recorder, Snapshot
-from .reading import Document
-from .rows import tidy
+from .reading import Document, tidy
 from .settings import Setting, Settings
 
 SAMPLE = Path(__file__).parent.parent / "sample"
@@ -80,6 +79,8 @@ class Format:
     """Adds to the import's snapshot whatever `normalize` needs besides the file. It may raise InputError."""
     pass_over: Callable[[Document], str | None] = lambda _: None
     """Why a file of this format has nothing to import, such as "it holds no results". None if it has."""
+    doubt: Callable[[Document, ImportOptions], str | None] = lambda *_: None
+    """Why a file that was only found in a folder may not be of this format after all. It is passed over."""
     next_step: str | None = None
     """A command to suggest after an import. `{name}` stands for the import's name."""
     aliases: Sequence[str] = ()
