@@ -18,7 +18,7 @@ def plan_digest(content: object) -> str:
     return f"sha256:{hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()}"
 
 
-def source_digest(folder: Path = Path(__file__).parent.parent) -> str:
+def source_digest(folder: Path) -> str:
     """The SHA-256 of every Python and CUDA source under `folder`: the same in a checkout and a wheel."""
     digest = hashlib.sha256()
     sources = (path for path in folder.rglob("*") if path.suffix in _SOURCES)
