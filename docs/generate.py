@@ -10,7 +10,8 @@ from typing import Any
 import typer
 
 from kernelhouse.kernels.cg import cli as bench
-from kernelhouse.pipeline import cli, refresh
+from kernelhouse.pipeline import cli
+from kernelhouse.pipeline.publish import update_database
 from kernelhouse.warehouse import Warehouse, markup, schema
 from kernelhouse.warehouse.storage.database import Database
 from kernelhouse.warehouse.storage.home import Home
@@ -29,7 +30,7 @@ def schema_page() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         home = Home(folder)
         with home.writing():
-            refresh.publish(home)
+            update_database(home)
         with Database(home) as db:
             for view, about in schema.views().items():
                 yield from (

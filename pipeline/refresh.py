@@ -1,4 +1,4 @@
-"""The steps of a refresh as plain functions. Each needs the writer's lock, `Home.writing()`."""
+"""Fetching a source into the archive, and staging a snapshot. Each needs the writer's lock."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -9,11 +9,11 @@ from typing import Any
 from ..sources import registry
 from ..sources.base.settings import Settings
 from ..sources.base.source import FetchContext, FetchError, NotConfiguredError, Source
-from ..warehouse.build.builder import build
 from ..warehouse.model.snapshots import Snapshot
-from ..warehouse.storage import staging
 from ..warehouse.storage.archive import Archive, in_force
+from ..warehouse.storage.database import connect, read_parquet
 from ..warehouse.storage.home import Home
+from ..warehouse.storage.staging import Staging, series_name
 
 log = logging.getLogger(__name__)
 
@@ -58,31 +58,28 @@ def add_sample(home: Home, source: Source, refresh: str) -> Snapshot:
 
 
 def stage(home: Home, snapshot: Snapshot) -> Staged:
-    folder = _staging(home).stage(snapshot)
-    return Staged(
-        snapshot,
-        records=staging.count(folder, "runs"),
-        rejects=staging.head(folder, "rejects", 20),
-        reject_count=staging.count(folder, "rejects"),
-        notices=staging.head(folder, "notices", 20),
-        preview=staging.head(folder, "runs", 5),
-    )
+    """Normalize a snapshot, unless that is done, and say what it holds."""
+    name = series_name(snapshot)
+    series = staging(home).stage(Archive(home.archive).snapshots(), only=name).get(name) if name else None
+    with connect() as connection:
+
+        def read(table: str, most: int) -> tuple[int, list[dict[str, Any]]]:
+            if not (series and series.files(table)):
+                return 0, []
+            held = f"""FROM {read_parquet(series.files(table))} WHERE record IN (
+                SELECT record FROM {read_parquet(series.files("spans"))}
+                WHERE {snapshot.number:d} BETWEEN first_number AND last_number)"""
+            [(count,)] = connection.execute(f"SELECT count(*) {held}").fetchall()
+            first = connection.execute(f"SELECT * EXCLUDE (record) {held} ORDER BY record LIMIT {most:d}")
+            names = [column[0] for column in first.description]
+            return count, [dict(zip(names, row, strict=True)) for row in first.fetchall()]
+
+        (records, preview), (reject_count, rejects) = read("runs", 5), read("rejects", 20)
+        return Staged(snapshot, records, rejects, reject_count, read("notices", 20)[1], preview)
 
 
-def publish(home: Home, *, ignore_cache: bool = False) -> None:
-    """Build the warehouse from the whole archive, and put it in place."""
-    archive, cache = Archive(home.archive), _staging(home)
-    archive.recover()
-    if ignore_cache:
-        cache.prune()
-    snapshots = archive.snapshots()
-    staged = {snapshot.id: cache.stage(snapshot) for snapshot in in_force(snapshots)}
-    cache.prune(keep=set(staged.values()))
-    build(home, snapshots, staged)
-
-
-def _staging(home: Home) -> staging.Staging:
-    return staging.Staging(home, registry.normalize, registry.parser_version())
+def staging(home: Home) -> Staging:
+    return Staging(home, registry.normalize, registry.parser_version)
 
 
 def _interrupted(archive: Archive, source: Source) -> Snapshot | None:

@@ -62,10 +62,7 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         sink.endpoint = EVERY_ENDPOINT
         reason = why(error) if isinstance(error, ValueError) else f"the reader failed with {error!r}"
-        sink.reject(snapshot.entries[0].url if snapshot.entries else snapshot.id, reason)
-    # Last, so that our own account of a publisher stands over a catalog's.
-    for publisher in PUBLISHERS:
-        sink.publisher(publisher)
+        sink.reject(snapshot.entries[0].url, reason)
 
 
 def parser_version(snapshot: Snapshot | None = None) -> str:

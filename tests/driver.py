@@ -7,14 +7,15 @@ import os
 import subprocess
 import sys
 import uuid
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
-from kernelhouse.pipeline import cli, refresh
+from kernelhouse.pipeline import cli, publish, refresh
+from kernelhouse.pipeline.publish import update_database
 from kernelhouse.sources.registry import SOURCES, load_settings
 from kernelhouse.warehouse.storage.database import Database
 from kernelhouse.warehouse.storage.home import Home
@@ -39,7 +40,9 @@ class Done:
 class House:
     """One home, and the settings that go with it."""
 
-    def __init__(self, root):
+    def __init__(self, root, outputs=False):
+        """The export and the report cost more than the rest of a small change, so they must be asked for."""
+        self.outputs = outputs
         self.home = Home(root)
         self.settings = {"KERNELHOUSE_HOME": str(self.home.root)}
 
@@ -58,6 +61,7 @@ class House:
             mock.patch.dict(os.environ, self.settings),
             mock.patch.object(sys, "argv", ["kernelhouse", *map(str, arguments)]),
             mock.patch.object(logging.getLogger("kernelhouse"), "handlers", []),
+            nullcontext() if self.outputs else mock.patch.object(publish, "update_outputs"),
             redirect_stdout(out),
             redirect_stderr(err),
             pytest.raises(SystemExit) as stop,
@@ -96,7 +100,7 @@ class House:
                 else:
                     snapshot = refresh.fetch(self.home, SOURCES[name], load_settings(), refresh_id)
             if publish:
-                refresh.publish(self.home)
+                update_database(self.home)
         return snapshot
 
     def rows(self, sql, **parameters):

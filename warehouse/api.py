@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from .marts.kernelbench import scoring
 from .marts.sol import targets
+from .opening import open_database
 from .queries import boards, citing, comparing, history, lookup, run_details, search
-from .storage.database import Database, Row
+from .storage.database import Row
 from .storage.home import Home
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Warehouse:
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
-        self._db = Database(Home(home))
+        self._db = open_database(Home(home))
 
     def sql(self, query: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> pl.DataFrame:
         """Any read-only query, with `?` or `$name` parameters."""

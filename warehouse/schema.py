@@ -1,4 +1,4 @@
-"""What each view and column means. `schema.toml` says it once, for comments, docs and Dagster."""
+"""What each view and column means. The `schema.toml` files say it once, for comments, docs and Dagster."""
 
 import tomllib
 from functools import cache
@@ -7,12 +7,23 @@ from typing import Any
 
 import duckdb
 
+from .marts import MARTS
 from .storage.database import literal
 
 
 @cache
 def _descriptions() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("schema.toml").read_text(encoding="utf-8"))
+    """All the files as one. A mart's shared columns apply only to its own views."""
+    merged: dict[str, Any] = {"views": {}, "macros": {}, "export": {}}
+    shared: dict[str, str] = {}
+    for path in [Path(__file__).with_name("schema.toml"), *sorted(MARTS.glob("*/schema.toml"))]:
+        file = tomllib.loads(path.read_text(encoding="utf-8"))
+        shared = shared or file["columns"]
+        for name, view in file.get("views", {}).items():
+            merged["views"][name] = shared | file.get("columns", {}) | view
+        for section in ("macros", "export"):
+            merged[section] |= file.get(section, {})
+    return merged
 
 
 def views() -> dict[str, str]:
@@ -26,9 +37,12 @@ def macros() -> dict[str, str]:
 
 
 def describe(view: str, column: str) -> str:
-    """The view's own words for the column, else those that all views share."""
-    descriptions = _descriptions()
-    return str(descriptions["views"][view].get(column) or descriptions["columns"][column])
+    return str(_descriptions()["views"][view][column])
+
+
+def sources_needed(view: str) -> list[str]:
+    """The sources whose figures a view shows beside those of each row's own source."""
+    return list(_descriptions()["export"].get(view, ()))
 
 
 def columns(connection: duckdb.DuckDBPyConnection, view: str) -> dict[str, str]:

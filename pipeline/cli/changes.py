@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
+from ...warehouse.opening import open_database
 from ...warehouse.queries import history
-from ...warehouse.storage.database import Database
-from ...warehouse.storage.home import Home
 from . import output
 from .options import (
     RowsFormat,
@@ -32,7 +31,7 @@ def changes(
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
     """Say what the last refresh or import brought."""
-    with Database(Home()) as db:
+    with open_database() as db:
         query = history.changes(db, since)
         if how != RowsFormat.TABLE:
             return output.as_data(*query.table(), how)

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ...warehouse.opening import open_database
 from ...warehouse.queries import citing
-from ...warehouse.storage.database import Database
-from ...warehouse.storage.home import Home
 from . import output
 from .options import (
     RunArgument,
@@ -32,7 +31,7 @@ def cite(
 
     It gives the source, retrieval date, digest, snapshot, rank and licence.
     """
-    with Database(Home()) as db:
+    with open_database() as db:
         cited = citing.citation(db, name)
     if how == CitationFormat.JSON:
         output.as_json(cited)

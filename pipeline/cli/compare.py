@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from ...warehouse.opening import open_database
 from ...warehouse.queries import comparing, lookup
-from ...warehouse.storage.database import Database, Row
-from ...warehouse.storage.home import Home
+from ...warehouse.storage.database import Row
 from . import output
 from .options import RUN_HELP, Format, FormatOption, examples
 from .output import say, short
@@ -31,7 +31,7 @@ def compare(
 
     The verdict on A is faster, slower, tie or incomparable (exit status 3).
     """
-    with Database(Home()) as db:
+    with open_database() as db:
         versions = [lookup.run_version(db, name) for name in (a, b)]
         [result] = comparing.compare_versions(db, *versions).rows()
         if how == Format.JSON:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ...warehouse.storage.database import Database
-from ...warehouse.storage.home import Home
+from ...warehouse.opening import open_database
 from . import output
 from .options import (
     examples,
@@ -37,7 +36,7 @@ def export(
     """Write every view as Parquet, with a manifest."""
     from ...warehouse.build.export import export
 
-    with Database(Home()) as db:
+    with open_database() as db:
         chosen = listed(sources) or None
         if unrestricted:
             restricted = db.sql("SELECT source FROM sources WHERE restricted").column()

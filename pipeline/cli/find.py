@@ -8,9 +8,9 @@ import typer
 
 from ...warehouse.errors import InputError
 from ...warehouse.markup import duration
+from ...warehouse.opening import open_database
 from ...warehouse.queries import search
-from ...warehouse.storage.database import Database, Row
-from ...warehouse.storage.home import Home
+from ...warehouse.storage.database import Row
 from . import output
 from .options import (
     GpuOption,
@@ -51,7 +51,7 @@ def find(
 
     It shows each group's leader. Groups are never ranked against each other.
     """
-    with Database(Home()) as db:
+    with open_database() as db:
         query = search.find(db, " ".join(text or ()), dict(map(_axis, axis or ())), gpu, source)
         if how != RowsFormat.TABLE:
             return output.as_data(*query.table(), how)

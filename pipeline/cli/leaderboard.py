@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from ...warehouse.markup import duration
+from ...warehouse.opening import open_database
 from ...warehouse.queries import boards, lookup
 from ...warehouse.storage.database import Database, Row
-from ...warehouse.storage.home import Home
 from . import output
 from .options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
 from .output import say, short
@@ -40,7 +40,7 @@ def leaderboard(
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
     """Show a problem's boards, one for each comparable group."""
-    with Database(Home()) as db:
+    with open_database() as db:
         groups = lookup.one_problem(db, " ".join(text), gpu, source)
         query = boards.leaderboard(db, groups, as_of)
         if how != RowsFormat.TABLE:
@@ -85,7 +85,7 @@ def print_boards(
 
 
 def _entrant(row: Row) -> Row:
-    score = row["score"] if row["board_score"] is None else row["board_score"]
+    score = row["ranked_score"]
     return {
         "rank": row["rank"],
         "implementation": row["implementation"],

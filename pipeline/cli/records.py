@@ -5,9 +5,8 @@ from itertools import groupby
 import typer
 
 from ...warehouse.markup import duration
+from ...warehouse.opening import open_database
 from ...warehouse.queries import history, lookup
-from ...warehouse.storage.database import Database
-from ...warehouse.storage.home import Home
 from . import output
 from .options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
 from .output import say, short
@@ -23,7 +22,7 @@ def records(
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
     """Show who led a problem's boards, and when."""
-    with Database(Home()) as db:
+    with open_database() as db:
         groups = lookup.one_problem(db, " ".join(text), gpu, source)
         query = history.records(db, groups)
         if how != RowsFormat.TABLE:

@@ -9,8 +9,8 @@ import typer
 from ...warehouse import markup
 from ...warehouse.errors import InputError
 from ...warehouse.marts.kernelbench import scoring
-from ...warehouse.storage.database import Database, Row
-from ...warehouse.storage.home import Home
+from ...warehouse.opening import open_database
+from ...warehouse.storage.database import Row
 from . import output
 from .options import (
     examples,
@@ -58,7 +58,7 @@ def score(
         thresholds = list(map(float, listed(p))) or scoring.THRESHOLDS
     except ValueError:
         raise InputError("--p takes numbers, such as --p 0.8,1,2.") from None
-    with Database(Home()) as db:
+    with open_database() as db:
         rows = scoring.scores(db, names or (), thresholds, best_of)
         duels = scoring.duels(db, rows, best_of) if len(set(names or ())) == 2 else []
     if how in (PaperFormat.CSV, PaperFormat.JSON):

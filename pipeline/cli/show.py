@@ -3,9 +3,9 @@
 import typer
 
 from ...warehouse.markup import duration
+from ...warehouse.opening import open_database
 from ...warehouse.queries import run_details
-from ...warehouse.storage.database import Database, Row
-from ...warehouse.storage.home import Home
+from ...warehouse.storage.database import Row
 from . import output
 from .options import Format, FormatOption, RunArgument, examples
 from .output import say, short
@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command(epilog=examples("show submission/35829", "show 0f0f5765 --format json"))
 def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
     """Show a run's figures, facets, findings and provenance."""
-    with Database(Home()) as db:
+    with open_database() as db:
         run = run_details.show(db, name)
     if how == Format.JSON:
         output.as_json(run)

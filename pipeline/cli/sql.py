@@ -7,8 +7,7 @@ import duckdb
 import typer
 
 from ...warehouse.errors import InputError
-from ...warehouse.storage.database import Database
-from ...warehouse.storage.home import Home
+from ...warehouse.opening import open_database
 from . import output
 from .options import RowsFormat, RowsFormatOption, examples
 
@@ -26,7 +25,7 @@ def sql(
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
     """Run a read-only query."""
-    with Database(Home()) as db:
+    with open_database() as db:
         try:
             names, rows = db.users_sql(query).table()
             if how != RowsFormat.TABLE:

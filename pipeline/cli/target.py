@@ -8,8 +8,8 @@ import typer
 from ...warehouse.errors import InputError
 from ...warehouse.markup import duration
 from ...warehouse.marts.sol import targets
-from ...warehouse.storage.database import Database, Row
-from ...warehouse.storage.home import Home
+from ...warehouse.opening import open_database
+from ...warehouse.storage.database import Row
 from . import output
 from .options import Format, FormatOption, GpuOption, examples
 from .output import say
@@ -33,7 +33,7 @@ def target(
     """
     if kernel is None and (user or gpu):
         raise InputError("--user and --gpu need a kernel, such as `kernelhouse target L1/004 --user NAME`.")
-    with Database(Home()) as db:
+    with open_database() as db:
         answer = (
             targets.target(db, kernel, user, gpu) if kernel else targets.easiest_targets(db, limit).rows()
         )

@@ -13,7 +13,8 @@ import vl_convert
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...warehouse.storage.database import Database, Row
+from ...warehouse.opening import open_database
+from ...warehouse.storage.database import Row
 from ...warehouse.storage.durable import write_file
 from ...warehouse.storage.home import Home
 from . import charts, contents
@@ -26,7 +27,7 @@ _FOR_THE_SCRIPT = ("families", "groups", "runs", "cg_speedups", "compile_speedup
 
 def write(home: Home, path: Path) -> contents.Contents:
     """Write the page of the published warehouse. `path` is whole or untouched, whatever happens."""
-    with Database(home) as db:
+    with open_database(home) as db:
         held = contents.read(db)
     write_file(path, _render(held, _vega(home)).encode())
     return held

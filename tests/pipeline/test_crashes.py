@@ -9,6 +9,7 @@ import threading
 import time
 
 import made_up
+import zstandard
 from fake_sol import kernel, submission
 
 from kernelhouse.warehouse.storage.archive import Archive
@@ -70,11 +71,14 @@ def test_kills_at_random_moments_lose_nothing(house, sol, tmp_path):
             kill(process)
             landed += 1
         assert published <= (published := set(house.column(DIGESTS)))
-        noted = b"".join(path.read_bytes() for path in house.home.archive.glob("[sj]*/[!.]*"))
+        noted = b"".join(path.read_bytes() for path in house.home.archive.glob("journals/*"))
+        noted += " ".join(
+            e.sha256 for s in Archive(house.home.archive).snapshots() for e in s.entries
+        ).encode()
         pages = [
-            path.name
+            path.stem
             for path in house.home.archive.glob("blobs/*/[!.]*")
-            if f'"user-{attempt}"'.encode() in path.read_bytes()
+            if f'"user-{attempt}"'.encode() in zstandard.decompress(path.read_bytes())
         ]
         if any(page.encode() in noted for page in pages):
             archived.add(fresh["username"])

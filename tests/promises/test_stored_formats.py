@@ -28,7 +28,7 @@ def test_a_version_1_archive_opens_whole_with_the_same_keys_and_columns(house):
 
 def test_a_later_archive_format_is_refused_and_left_alone(house, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr("kernelhouse.warehouse.storage.archive.FORMAT_VERSION", 2)
+        later.setattr("kernelhouse.warehouse.storage.archive.FORMAT_VERSION", 99)
         house.fetch("cg-baseline", publish=False)
     assert "Upgrade kernelhouse" in house("rebuild", status=1).err
     assert len(list(house.home.archive.glob("snapshots/*"))) == 1

@@ -1,23 +1,25 @@
-"""Building the warehouse from staged snapshots. The logic is in `sql/`, `views/` and the marts."""
+"""Building a database from staged snapshots. The logic is in `sql/`, `views/` and the marts."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from .. import schema
-from ..errors import KernelhouseError
 from ..markup import printable
 from ..marts import MARTS
+from ..model.runs import Publisher
 from ..model.snapshots import Snapshot
-from ..storage import staging, tables
-from ..storage.database import SCHEMA_VERSION, connect, literal
-from ..storage.home import Home
-from .publishing import publish
+from ..storage import tables
+from ..storage.archive import in_force, size_bytes
+from ..storage.database import SCHEMA_VERSION, Stamp, connect, read_parquet
+from ..storage.series import Series
+from ..storage.staging import series_name
 
 _HERE = Path(__file__).parent
 _SETTINGS = {
@@ -30,98 +32,89 @@ _SETTINGS = {
 }
 # DuckDB would fill most of the machine with pages it has finished with. Past this it spills to disk.
 _BASE_MEMORY_BYTES, _BYTES_PER_RECORD = 300_000_000, 800
+_TEXT, _INTEGER, _FLAG = pa.string(), pa.int64(), pa.bool_()
+_SNAPSHOT = {
+    "number": _INTEGER,
+    **dict.fromkeys(("snapshot_id", "source", "mode", "refresh", "fetched_at", "options"), _TEXT),
+    **dict.fromkeys(("series", "files", "size_bytes"), _INTEGER),
+    **dict.fromkeys(("in_force", "is_about_notes"), _FLAG),
+    **dict.fromkeys(("errors", "notes"), pa.list_(_TEXT)),
+    "failure": _TEXT,
+}
 
 
-def build(home: Home, snapshots: Sequence[Snapshot], staged: Mapping[str, Path]) -> None:
-    """Build aside and publish. `staged` maps the id of each snapshot in force to its tables."""
-    path = home.scratch / home.database.name
-    records = sum(staging.count(folder, "runs") for folder in set(staged.values()))
+def build(
+    path: Path,
+    snapshots: Sequence[Snapshot],
+    staged: Mapping[str, Series],
+    publishers: Iterable[Publisher],
+    stamp: Stamp,
+) -> None:
+    """Write the database of the archive's `snapshots` to `path`. `staged` has each series in force."""
+    with building(path, sum(series.count("runs") for series in staged.values()), stamp) as connection:
+        connection.register("archived", _snapshot_rows(snapshots, staged))
+        connection.register(
+            "registered", tables.to_arrow("publishers", [(*astuple(p), 0) for p in publishers])
+        )
+        for table in tables.COLUMNS:
+            if files := [file for series in staged.values() for file in series.files(table)]:
+                connection.execute(f"CREATE VIEW staged.{table} AS FROM {read_parquet(files)}")
+            else:
+                connection.register("no_rows", tables.SCHEMAS[table].empty_table())
+                connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
+
+
+@contextmanager
+def building(path: Path, records: int, stamp: Stamp) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Let the caller define `archived`, `registered` and the `staged` tables, and then build from them."""
     memory = {
         "memory_limit": f"{_BASE_MEMORY_BYTES + _BYTES_PER_RECORD * min(records, 4_000_000)}B",
-        "temp_directory": str(home.scratch / "spill"),
+        "temp_directory": str(path.with_name("spill")),
     }
-    try:
-        with connect(path, **_SETTINGS, **memory) as connection:
-            _register(connection, snapshots, staged, home.scratch)
-            connection.execute("CREATE SCHEMA core")
-            with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
-                manifests = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
-                _run(connection, _HERE.glob("sql/[0-9]*.sql"))
+    with connect(path, **_SETTINGS, **memory) as connection:
+        connection.execute("ATTACH ':memory:' AS staged; CREATE SCHEMA core")
+        yield connection
+        connection.execute((_HERE / "sql" / "0_snapshots.sql").read_text(encoding="utf-8"))
+        with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
+            manifests = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
+            try:
+                _run(connection, _HERE.glob("sql/[1-9]*.sql"))
                 manifests.result()
-            _run(connection, _HERE.glob("views/*.sql"))
-            _run(connection, MARTS.glob("*/views/*.sql"))
-            connection.execute(f"CREATE TABLE core.format AS SELECT {SCHEMA_VERSION} AS schema_version")
-            schema.comment(connection)
-            connection.execute("CHECKPOINT")
-    except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-        raise KernelhouseError(
-            f"The warehouse could not be written, so the last one stands: {error}\n"
-            f"Check that {home.root} has free space, then run `kernelhouse rebuild`."
-        ) from None
-    publish(path, home)
+            except BaseException:
+                second.interrupt()
+                raise
+        _run(connection, [*_HERE.glob("views/*.sql"), *MARTS.glob("*/views/*.sql")])
+        connection.execute(
+            "CREATE TABLE core.format AS SELECT ? AS schema_version, ? AS archive, ? AS code",
+            [SCHEMA_VERSION, *stamp],
+        )
+        schema.comment(connection)
+        connection.execute("CHECKPOINT")
 
 
 def _run(connection: duckdb.DuckDBPyConnection, scripts: Iterable[Path]) -> None:
+    """Run scripts in the order of their names, in one transaction: each commit waits for the disk."""
+    connection.begin()
     for script in sorted(scripts, key=lambda script: script.name):
         connection.execute(script.read_text(encoding="utf-8"))
+    connection.commit()
 
 
-def _register(
-    connection: duckdb.DuckDBPyConnection,
-    snapshots: Sequence[Snapshot],
-    staged: Mapping[str, Path],
-    scratch: Path,
-) -> None:
-    """Make `archived` and a `staged.<table>` view of each table.
-
-    Each staged row gains its `content`, the number of the last snapshot that held it, and a
-    `record` number that grows from the oldest row to the newest.
-    """
-    contents = {staged[s.id]: s.number for s in snapshots if s.id in staged}
-    rows = [
-        (
-            s.number,
-            s.id,
-            s.source,
-            s.mode,
-            s.refresh,
-            s.fetched_at,
-            contents[staged[s.id]] if s.id in staged else None,
-            len(s.entries),
-            sum(entry.size for entry in s.entries),
-            printable(json.dumps(s.options, ensure_ascii=False)),
-            s.errors,
-            s.notes,
+def _snapshot_rows(snapshots: Sequence[Snapshot], staged: Mapping[str, Series]) -> pa.Table:
+    wanted = {snapshot.id for snapshot in in_force(snapshots)}
+    failures = {id: reason for series in staged.values() for id, reason in series.failures.items()}
+    series_numbers: dict[str | None, int | None] = {None: None}
+    about_notes: set[str] = set()
+    rows = []
+    for s in snapshots:
+        if s.mode == "note" or (s.mode == "withdraw" and about_notes >= set(s.options["snapshots"])):
+            about_notes.add(s.id)
+        options = printable(json.dumps(s.options, ensure_ascii=False))
+        rows.append(
+            {name: getattr(s, name) for name in ("number", "source", "mode", "refresh", "fetched_at")}
+            | {"snapshot_id": s.id, "options": options, "errors": s.errors, "notes": s.notes}
+            | {"series": series_numbers.setdefault(series_name(s), s.number)}
+            | {"files": len(s.entries), "size_bytes": size_bytes(s), "failure": failures.get(s.id)}
+            | {"in_force": s.id in wanted, "is_about_notes": s.id in about_notes}
         )
-        for s in snapshots
-    ]
-    text, integer = pa.string(), pa.int64()
-    columns = {
-        "number": integer,
-        **dict.fromkeys(("snapshot_id", "source", "mode", "refresh", "fetched_at"), text),
-        **dict.fromkeys(("content", "files", "size_bytes"), integer),
-        "options": text,
-        **dict.fromkeys(("errors", "notes"), pa.list_(text)),
-    }
-    connection.register("archived", pa.Table.from_struct_array(pa.array(rows, pa.struct(columns))))
-
-    connection.execute("ATTACH ':memory:' AS staged")
-    for table in tables.COLUMNS:
-        # DuckDB needs one file at least to learn the columns.
-        tables.write_empty(table, empty := scratch / f"{table}.parquet")
-        files = [(empty, 0)] + [
-            (file, contents[folder])
-            for folder in sorted(contents, key=contents.__getitem__)
-            for file in staging.files(folder, table)
-        ]
-        paths = ", ".join(literal(_not_a_glob(file)) for file, _ in files)
-        connection.execute(f"""
-            CREATE VIEW staged.{table} AS
-            SELECT {[content for _, content in files]}[file_index::BIGINT + 1] AS content,
-                   (file_index::BIGINT << 32) + file_row_number AS record, *
-            FROM read_parquet([{paths}], hive_partitioning = false)
-        """)
-
-
-def _not_a_glob(path: Path) -> str:
-    return re.sub(r"[*?\[]", r"[\g<0>]", str(path))
+    return pa.Table.from_pylist(rows, pa.schema(_SNAPSHOT))

@@ -27,7 +27,6 @@ _PARQUET = "FORMAT parquet, COMPRESSION zstd"
 _CHOSEN = "source IN (SELECT unnest($sources))"
 _LIMITS = {
     "families": f"family IN (SELECT family FROM groups WHERE {_CHOSEN})",
-    "reproductions": f"{_CHOSEN} AND list_contains($sources, 'cg-baseline')",
     "manifests": f"""digest IN (
         WITH RECURSIVE named(digest) AS (
             SELECT run_digest FROM core.results WHERE {_CHOSEN}
@@ -113,6 +112,8 @@ def damage(folder: Path) -> Iterator[str]:
 def _write(db: Database, folder: Path, sources: list[str] | None) -> dict[str, Any]:
     def chosen(view: str, select: str = "*") -> str:
         limit = "true" if sources is None else _LIMITS.get(view, _CHOSEN)
+        if sources is not None and not set(schema.sources_needed(view)) <= set(sources):
+            limit = f"{limit} AND false"
         return f'SELECT {select} FROM "{view}" WHERE {limit}'
 
     parameters = {} if sources is None else {"sources": sources}

@@ -38,6 +38,8 @@ class Family:
     """Which of one implementation's runs are ranked, where the source publishes no board."""
     noise: float = 0.0
     """The variation between runs that the harness's authors state, as a share of the time."""
+    users_own: bool = False
+    """Its runs are a user's own measurements, so they take no publisher's licence or credit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +56,8 @@ class Problem:
     dtypes: Sequence[str] = ()
     axes: Mapping[str, int | list[int]] | None = None
     flops: float | None = None
+    suite_cases: int | None = None
+    """The number of cases, if a run's time is an average over a suite of them."""
     details: Mapping[str, Any] | None = None
     precedence: int = 0
 
@@ -98,14 +102,18 @@ class Interval(NamedTuple):
     low_ns: float
     high_ns: float
     basis: Literal["reported spread", "rounding"]
+    processes: int = 1
+    """How many processes were timed. One process cannot show how much the next would differ."""
 
 
-def interval(time_ns: float, rounding_ns: float, spread: Sequence[float] | None = None) -> Interval:
+def interval(
+    time_ns: float, rounding_ns: float, spread: Sequence[float] | None = None, processes: int = 1
+) -> Interval:
     """The reported `spread` (low, high), widened to ± `rounding_ns` where the source rounds more."""
     low, high = time_ns - rounding_ns, time_ns + rounding_ns
     if spread is None or (spread[0] >= low and spread[1] <= high):
-        return Interval(low, high, "rounding")
-    return Interval(min(low, spread[0]), max(high, spread[1]), "reported spread")
+        return Interval(low, high, "rounding", processes)
+    return Interval(min(low, spread[0]), max(high, spread[1]), "reported spread", processes)
 
 
 class Finding(NamedTuple):
@@ -121,6 +129,12 @@ class Run:
 
     key: str | None
     """Names the result across versions and routes. None: only its digest does."""
+    match_key: str | None = None
+    """What records of one result have in common, where their routes give it different keys."""
+    key_is_provisional: bool = False
+    """If so, the record takes the key of the run that has its `match_key`."""
+    other_id: str | None = None
+    """A second external id by which the run can be found."""
     record: Record
     group: Group
     external_id: str | None

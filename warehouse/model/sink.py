@@ -1,28 +1,44 @@
 """Where a source puts what it reads from one snapshot."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import orjson
 
 from ..markup import printable
-from ..storage.tables import COLUMNS, TableWriter
 from .manifest import Manifest
 from .runs import Group, Problem, Publisher, Run, group_key
 
 EVERY_ENDPOINT = "*"
-_NO_INTERVAL = (None, None, None)
+ManifestRow = tuple[str, str, bytes, str]
+_NO_INTERVAL = (None, None, None, None)
 _LONGEST_MESSAGE = 500
 
 
-class Sink:
-    """Writes one shard of each staged table, and each shared thing only once."""
+class Rows(Protocol):
+    """Takes rows in the column order of `storage.tables`."""
 
-    def __init__(self, folder: Path, shard: int = 0) -> None:
+    def add(self, table: str, *row: Any) -> None: ...
+
+    def add_manifest(self, manifest: ManifestRow) -> None: ...
+
+    def add_run(
+        self,
+        row: tuple[Any, ...],
+        manifests: Sequence[ManifestRow],
+        endpoint: str,
+        url: str,
+        board_rank: int | None,
+    ) -> None: ...
+
+
+class Sink:
+    """Turns runs and their descriptions into rows. Of several descriptions of one thing, the first counts."""
+
+    def __init__(self, rows: Rows) -> None:
         self.endpoint = EVERY_ENDPOINT
         """The list that the next rows come from, for a source that has several."""
-        self._tables = {name: TableWriter(name, folder / f"{name}-{shard:03d}.parquet") for name in COLUMNS}
+        self._rows = rows
         self._written: set[Hashable] = set()
 
     def run(self, run: Run) -> None:
@@ -31,12 +47,11 @@ class Sink:
         for manifest in record.shared:
             if manifest.digest not in self._written:
                 self._written.add(manifest.digest)
-                self._manifest(manifest)
-        if record.implementation:
-            self._manifest(record.implementation)
-        self._manifest(record.run)
+                self._rows.add_manifest(_manifest_row(manifest))
+        own = [_manifest_row(record.implementation)] if record.implementation else []
+        own.append(_manifest_row(record.run))
         flops = group.problem.flops
-        self._tables["runs"].add(
+        row = (
             run.key,
             record.run.digest,
             record.comparison_key,
@@ -55,25 +70,28 @@ class Sink:
             run.code_url,
             _json(run.details),
             _json([finding._asdict() for finding in run.findings]) if run.findings else None,
-            run.url,
-            self.endpoint,
+            run.other_id,
+            run.match_key,
+            run.key_is_provisional,
             run.superseded,
             run.precedence,
-            run.board_rank,
         )
+        self._rows.add_run(row, own, self.endpoint, run.url, run.board_rank)
 
     def group(self, group: Group, run_key: str | None = None) -> str:
         """Declare a group, and return its key. `run` does this itself."""
         family, problem = group.family, group.problem
         key = group_key(family.name, group.facets, run_key) if group.missing else group.key
         # Only the first description of a group counts, but a later one may bring a new problem.
-        if self._first((key, problem.benchmark, problem.variant)):
+        if self._is_new((key, problem.benchmark, problem.variant)):
             self.problem(problem)
-            self._tables["groups"].add(
-                key, family.name, problem.key, group.hardware, group.title, _json(group.facets), group.missing
+            facets = _json(group.facets)
+            self._rows.add(
+                "groups", key, family.name, problem.key, group.hardware, group.title, facets, group.missing
             )
-            if self._first(family):
-                self._tables["families"].add(
+            if self._is_new(family):
+                self._rows.add(
+                    "families",
                     family.name,
                     problem.source,
                     family.description,
@@ -82,12 +100,14 @@ class Sink:
                     family.facets,
                     family.optional_facets,
                     family.noise,
+                    family.users_own,
                 )
         return key
 
     def problem(self, problem: Problem) -> None:
-        if self._first(("problem", problem.key)):
-            self._tables["problems"].add(
+        if self._is_new(("problem", problem.key)):
+            self._rows.add(
+                "problems",
                 problem.key,
                 problem.source,
                 problem.benchmark,
@@ -98,6 +118,7 @@ class Sink:
                 problem.keywords,
                 problem.dtypes,
                 problem.flops,
+                problem.suite_cases,
                 problem.precedence,
             )
 
@@ -112,7 +133,7 @@ class Sink:
     ) -> None:
         """One case of a suite, with the times that its score is measured against."""
         varying = {name: axes[name] for name in variable if name in axes}
-        self._tables["cases"].add(problem.key, _json(axes), _json(varying), number, baseline_ns, bound_ns)
+        self._rows.add("cases", problem.key, _json(axes), _json(varying), number, baseline_ns, bound_ns)
 
     def reference_line(
         self,
@@ -122,46 +143,45 @@ class Sink:
         latency_ns: int,
         score: float | None,
     ) -> None:
-        """A time that a board shows beside its entrants. The first of a name counts."""
-        if self._first(("line", group.key, name)):
-            self._tables["reference_lines"].add(self.group(group), name, kind, latency_ns, score)
+        """A time that a board shows beside its entrants."""
+        if self._is_new(("line", group.key, name)):
+            self._rows.add("reference_lines", self.group(group), name, kind, latency_ns, score)
 
     def pair(self, a: Run, b: Run, ratio: Sequence[float]) -> None:
         """The interval of a's time over b's, from samples that were taken side by side."""
-        self._tables["pairs"].add(a.record.run.digest, b.record.run.digest, *ratio)
+        self._rows.add("pairs", a.record.run.digest, b.record.run.digest, *ratio)
 
     def publisher(self, p: Publisher) -> None:
-        if self._first(p):
-            self._tables["publishers"].add(p.name, p.title, p.url, p.licence, p.credit, p.restricted)
+        """A publisher whose rows a catalog passes on. The registry's own account of one comes first."""
+        if self._is_new(p):
+            self._rows.add("publishers", p.name, p.title, p.url, p.licence, p.credit, p.restricted)
 
     def reject(self, locator: str, reason: str) -> None:
         """A row that cannot be read. It may be a known run, so none at this endpoint becomes unlisted."""
-        self._tables["rejects"].add(_message(locator), _message(reason))
+        self._rows.add("rejects", _message(locator), _message(reason))
         self.blind_spot("some of its rows could not be read")
 
-    def blind_spot(self, reason: str) -> None:
-        """Say that a run's absence from this endpoint, in this snapshot, proves nothing."""
-        if self._first(("blind", self.endpoint)):
-            self._tables["blind_spots"].add(self.endpoint, reason)
+    def blind_spot(self, reason: str, *, expected: bool = False) -> None:
+        """Keep this endpoint's earlier runs listed, since this snapshot could not see all of it.
+
+        That gives a notice, unless it is `expected`, as it is of a list that serves only its newest rows.
+        """
+        if self._is_new(("blind", self.endpoint)):
+            self._rows.add("blind_spots", self.endpoint, reason, expected)
 
     def notice(self, kind: Literal["drift", "ineligible", "warning"], detail: str) -> None:
-        if self._first((kind, detail)):
-            self._tables["notices"].add(kind, _message(detail))
+        if self._is_new((kind, detail)):
+            self._rows.add("notices", kind, _message(detail))
 
-    def close(self) -> None:
-        for table in self._tables.values():
-            table.close()
-
-    def _manifest(self, manifest: Manifest) -> None:
-        self._tables["manifests"].add(
-            manifest.digest, manifest.kind, manifest.canonical_spec, _json(manifest.metadata)
-        )
-
-    def _first(self, thing: Hashable) -> bool:
+    def _is_new(self, thing: Hashable) -> bool:
         if thing in self._written:
             return False
         self._written.add(thing)
         return True
+
+
+def _manifest_row(manifest: Manifest) -> ManifestRow:
+    return manifest.digest, manifest.kind, manifest.canonical_spec, orjson.dumps(manifest.metadata).decode()
 
 
 def _json(value: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""A snapshot is the record of one fetch, import, rerun or withdrawal. Sources write and read them."""
+"""A snapshot is the record of one fetch, import, rerun, note or withdrawal. Sources write and read them."""
 
 import hashlib
 import json
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
-Mode = Literal["fetch", "import", "sample", "rerun", "withdraw"]
+Mode = Literal["fetch", "import", "sample", "rerun", "note", "withdraw"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,9 @@ class ArchivedFile:
     sha256: str
     size: int
     part: str = ""
-    """Entries of different parts can be normalized apart, and so in parallel."""
+    """Each part is normalized alone, and only when it differs from the source's last fetch."""
+    text: str | None = None
+    """The content itself, if it is short enough to be kept here."""
 
 
 class BlobStore(Protocol):

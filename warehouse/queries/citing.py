@@ -15,7 +15,7 @@ def citation(db: Database, name: str) -> Row:
     # A real fetch or import, where there is one besides the sample.
     seen = min(run["provenance"], key=lambda sighting: sighting["route"] == "sample")
     return {field: run[field] for field in _FIELDS.split()} | {
-        "score": run["score"] if run["board_score"] is None else run["board_score"],
+        "score": run["ranked_score"],
         "url": seen["url"],
         "retrieved_at": seen["fetched_at"],
         "snapshot_id": seen["snapshot_id"],

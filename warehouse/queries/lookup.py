@@ -26,7 +26,7 @@ def run_version(db: Database, name: str) -> int:
         part_of_a_name = """
             SELECT version FROM core.standing JOIN core.versions USING (version)
             WHERE regexp_matches(external_id, $pattern, 'i') OR implementation = $name"""
-        # Never part of a number: submission/6871 is a slip, not a name for submission/68719.
+        # Never part of a number: an id that ends in 6871 is a typo, not a name for 68719.
         pattern = "(^|[^0-9])" * name[0].isdigit() + re.escape(name) + "($|[^0-9])" * name[-1].isdigit()
         versions = db.sql(part_of_a_name, name=name, pattern=pattern).column()
     if len(versions) == 1:
@@ -122,13 +122,13 @@ def snapshot_number(db: Database, when: str | int, *, before: bool = False) -> i
 
 
 def _words(db: Database, text: str, whole_names: bool) -> list[str]:
-    """A whole name may hold spaces, and a bare number may be a SOL kernel's id."""
+    """A whole name may hold spaces, and a bare number may stand for an alias that ends in it."""
     words = text.split()
     if whole_names and (len(words) > 1 or text.strip().isdecimal()):
-        known = "SELECT 1 FROM problems WHERE lower(benchmark) = lower($name) OR $name IN aliases"
-        for name in (" ".join(words), f"kernel/{words[0]}" if len(words) == 1 else None):
-            if name and db.sql(known, name=name).column():
-                return [name]
+        names = """SELECT name FROM (SELECT unnest(aliases || [benchmark]) AS name FROM problems)
+                   WHERE lower(name) = lower($text) OR core.is_id(name, $text)
+                   ORDER BY len(name) LIMIT 1"""
+        return db.sql(names, text=" ".join(words)).column() or words
     return words
 
 

@@ -1,63 +1,60 @@
-"""The raw archive: bytes stored by SHA-256, and a record of each fetch. Append-only, and the only truth."""
+"""The archive: a record of each snapshot, and the bytes that it lists. Append-only, and the only truth."""
 
 import hashlib
 import json
 import uuid
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import KernelhouseError
 from ..markup import printable
 from ..model.snapshots import ArchivedFile, Mode, Snapshot
-from .durable import UNFINISHED, sha256_of, write_file
+from .blobs import Blobs, DamagedArchiveError
+from .durable import write_file
 
-FORMAT_VERSION = 1
-
-
-class DamagedArchiveError(KernelhouseError):
-    """A file of the archive is missing, or is not what was stored."""
+FORMAT_VERSION = 2
+# A longer list of files is a blob, so that reading every record stays quick.
+_MOST_FILES_IN_A_RECORD = 16
+# Shorter text stays in the list, since a blob takes a whole disk block.
+_LONGEST_INLINE_TEXT = 256
+_HEAD = ("source", "mode", "refresh", "fetched_at", "options")
 
 
 class Archive:
     """Reads need no lock; call the methods that write inside `Home.writing()`."""
 
     def __init__(self, root: Path) -> None:
-        self.blobs, self.records, self.journals = root / "blobs", root / "snapshots", root / "journals"
+        self.blobs, self.records, self.journals = Blobs(root / "blobs"), root / "snapshots", root / "journals"
 
     def snapshots(self) -> list[Snapshot]:
         """Every snapshot, oldest first."""
         return [self._load(path) for path in self._record_paths()]
 
+    def digest(self) -> str:
+        """Changes whenever a snapshot is added or lost. It reads only the records' names."""
+        return _sha256(" ".join(path.name for path in self._record_paths()).encode())[:24]
+
     def record(self, source: str, mode: Mode, refresh: str, **options: Any) -> "ArchiveRecorder":
+        """Begin a snapshot."""
         self.recover()
         now = datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
-        return ArchiveRecorder(self, Snapshot(source, mode, refresh, now, options=options, blobs=self))
-
-    def store(self, content: bytes) -> str:
-        sha256 = _sha256(content)
-        path = _blob_path(self.blobs, sha256)
-        # Comparing mends a damaged blob whenever upstream still serves it.
-        if not path.is_file() or path.read_bytes() != content:
-            write_file(path, content)
-        return sha256
-
-    def read(self, file: ArchivedFile, snapshot_id: str) -> bytes:
-        path = _blob_path(self.blobs, file.sha256)
-        if not path.is_file() or _sha256(content := path.read_bytes()) != file.sha256:
-            raise DamagedArchiveError(
-                f"{path} is missing or damaged. It holds {file.url}. Restore it from a backup, "
-                f"or leave its snapshot out with `kernelhouse withdraw {snapshot_id}`."
-            )
-        return content
+        return ArchiveRecorder(self, Snapshot(source, mode, refresh, now, options=options, blobs=self.blobs))
 
     def append(self, snapshot: Snapshot) -> Snapshot:
         number = max(self._numbers(), default=0) + 1
-        fields = asdict(replace(snapshot, number=number, blobs=None))
-        del fields["id"], fields["blobs"]
-        content = _json({"format_version": FORMAT_VERSION, **fields})
+        fields = {name: getattr(snapshot, name) for name in (*_HEAD, "errors", "notes")}
+        fields["entries"] = [_file_fields(file) for file in snapshot.entries]
+        if len(snapshot.entries) > _MOST_FILES_IN_A_RECORD:
+            fields["entries"] = {
+                "sha256": self.blobs.store(_json(fields["entries"])),
+                "files": len(snapshot.entries),
+                "size_bytes": size_bytes(snapshot),
+            }
+        content = _json({"format_version": FORMAT_VERSION, "number": number, **fields})
         # The name carries the checksum, so a record needs no second file to be verified.
         path = self.records / f"{number:06d}-{_sha256(content)[:32]}.json"
         write_file(path, content)
@@ -72,8 +69,7 @@ class Archive:
                 entries = [ArchivedFile(**line) for line in lines[1:]]
                 self.append(Snapshot(**lines[0], entries=entries, errors=["The fetch was interrupted."]))
             journal.unlink()
-            for leftover in self.blobs.glob(f"*/.*{UNFINISHED}"):
-                leftover.unlink()
+            self.blobs.remove_unfinished()
 
     def damage(self) -> Iterator[str]:
         """One line for each file that is missing or no longer matches its checksum."""
@@ -83,35 +79,32 @@ class Archive:
         needed: set[str] = set()
         for path in self._record_paths():
             try:
-                needed.update(entry.sha256 for entry in self._load(path).entries)
+                needed.update(file.sha256 for file in self._load(path).entries if file.text is None)
             except DamagedArchiveError as error:
                 yield str(error)
-        stored = {path.name for path in self.blobs.glob("*/[!.]*")}
-        for sha256 in sorted(needed | stored):
-            path = _blob_path(self.blobs, sha256)
-            if not path.is_file():
-                yield f"{path} is missing. Restore it from a backup."
-            elif sha256_of(path) != sha256:
-                yield f"{path} does not match its checksum. Restore it from a backup."
+        yield from self.blobs.damage(needed)
 
     def _record_paths(self) -> list[Path]:
-        return sorted(self.records.glob("[0-9]" * 6 + "-" + "?" * 32 + ".json"))
+        return sorted(self.records.glob("[0-9]" * 6 + "-" + "?" * 32 + ".json"), key=lambda path: path.name)
 
     def _numbers(self) -> set[int]:
         return {int(path.name.partition("-")[0]) for path in self._record_paths()}
 
     def _load(self, path: Path) -> Snapshot:
-        content, checksum = path.read_bytes(), path.stem.partition("-")[2]
-        if _sha256(content)[:32] != checksum:
-            raise DamagedArchiveError(
-                f"{path} does not match its checksum. Restore it from a backup, "
-                "or move it out of the archive to go on without that snapshot."
-            )
-        fields = json.loads(content)
+        fields, snapshot_id = _read_record(path), path.stem.partition("-")[2][:12]
         if (version := fields.pop("format_version")) > FORMAT_VERSION:
             raise KernelhouseError(f"{path} has archive format {version}. Upgrade kernelhouse to read it.")
-        fields["entries"] = [ArchivedFile(**entry) for entry in fields["entries"]]
-        return Snapshot(**fields, id=checksum[:12], blobs=self)
+        listed = fields["entries"]
+        if isinstance(listed, dict):
+            blob = ArchivedFile("files", f"the list of files of {path.name}", listed["sha256"], 0)
+            read = partial(_read_list, self.blobs, blob, snapshot_id)
+            fields["entries"] = _FileList(listed["files"], listed["size_bytes"], read)
+        elif len(listed) > _MOST_FILES_IN_A_RECORD:  # Format 1 kept every list in its record.
+            size = sum(file["size"] for file in listed)
+            fields["entries"] = _FileList(len(listed), size, partial(_read_list_in_record, path))
+        else:
+            fields["entries"] = [ArchivedFile(**file) for file in listed]
+        return Snapshot(**fields, id=snapshot_id, blobs=self.blobs)
 
 
 class ArchiveRecorder:
@@ -126,17 +119,17 @@ class ArchiveRecorder:
         self.notes: list[str] = []
 
     def add(self, name: str, url: str, content: bytes, part: str = "") -> None:
-        self.keep(
-            ArchivedFile(printable(name), printable(url), self._archive.store(content), len(content), part)
-        )
+        text = content.decode() if len(content) <= _LONGEST_INLINE_TEXT and content.isascii() else None
+        sha256 = self._archive.blobs.store(content) if text is None else _sha256(content)
+        self.keep(ArchivedFile(printable(name), printable(url), sha256, len(content), part, text))
 
     def keep(self, entry: ArchivedFile) -> None:
-        """Add an entry whose bytes an earlier snapshot stored."""
         if self._head.mode == "fetch":
             self._write_journal(entry)
         self.entries.append(entry)
 
     def draft(self) -> Snapshot:
+        """The snapshot as it would be committed now."""
         errors, notes = list(map(printable, self.errors)), list(map(printable, self.notes))
         return replace(self._head, entries=self.entries, options=self.options, errors=errors, notes=notes)
 
@@ -146,10 +139,9 @@ class ArchiveRecorder:
         return snapshot
 
     def _write_journal(self, entry: ArchivedFile) -> None:
-        lines = [asdict(entry)]
+        lines = [_file_fields(entry)]
         if not self.entries:
-            head = {name: getattr(self._head, name) for name in ("source", "mode", "refresh", "fetched_at")}
-            lines.insert(0, head | {"options": self.options})
+            lines.insert(0, {name: getattr(self._head, name) for name in _HEAD} | {"options": self.options})
             self._journal.parent.mkdir(parents=True, exist_ok=True)
         with self._journal.open("a") as journal:
             journal.writelines(json.dumps(line) + "\n" for line in lines)
@@ -166,13 +158,62 @@ def in_force(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
     return [s for s in kept if not (s.mode == "sample" and s.source in fetched)]
 
 
+def size_bytes(snapshot: Snapshot) -> int:
+    """The size of a snapshot's files, before compression."""
+    files = snapshot.entries
+    return files.size_bytes if isinstance(files, _FileList) else sum(file.size for file in files)
+
+
+class _FileList(Sequence[ArchivedFile]):
+    """A long list of files, read only when it is needed."""
+
+    def __init__(self, length: int, size_bytes: int, read: Callable[[], list[dict[str, Any]]]) -> None:
+        self._length, self.size_bytes, self._read = length, size_bytes, read
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[ArchivedFile]:
+        return iter(_files(self._read))
+
+    def __getitem__(self, index: Any) -> Any:
+        return _files(self._read)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+
+@lru_cache(maxsize=2)
+def _files(read: Callable[[], list[dict[str, Any]]]) -> list[ArchivedFile]:
+    """Only the latest lists are kept: a year of them would fill hundreds of megabytes."""
+    return [ArchivedFile(**file) for file in read()]
+
+
+def _read_list(blobs: Blobs, blob: ArchivedFile, snapshot_id: str) -> Any:
+    return json.loads(blobs.read(blob, snapshot_id))
+
+
+def _read_list_in_record(path: Path) -> Any:
+    return _read_record(path)["entries"]
+
+
+def _read_record(path: Path) -> Any:
+    content = path.read_bytes()
+    if _sha256(content)[:32] != path.stem.partition("-")[2]:
+        raise DamagedArchiveError(
+            f"{path} does not match its checksum. Restore it from a backup, "
+            "or move it out of the archive to go on without that snapshot."
+        )
+    return json.loads(content)
+
+
+def _file_fields(file: ArchivedFile) -> dict[str, Any]:
+    return {name: value for name, value in vars(file).items() if value is not None}
+
+
 def _json(value: Any) -> bytes:
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
 
 
 def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _blob_path(blobs: Path, sha256: str) -> Path:
-    return blobs / sha256[:2] / sha256

@@ -1,31 +1,57 @@
 """Opening the published database for reading, and running queries on it."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+import re
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import duckdb
 
 from ..errors import InputError, KernelhouseError
+from . import read_only
 from .home import Home
 
 if TYPE_CHECKING:
     import polars as pl
 
-SCHEMA_VERSION = 1
+log = logging.getLogger(__name__)
+
+SCHEMA_VERSION = 2
 Row = dict[str, Any]
 
-# Statements that reach outside the read-only database.
-_REFUSED = {"ATTACH", "COPY", "COPY_DATABASE", "DETACH", "EXPORT", "LOAD"}
+_connections: weakref.WeakSet[duckdb.DuckDBPyConnection] = weakref.WeakSet()
+
+
+class Stamp(NamedTuple):
+    """Digests of what a database was built from."""
+
+    archive: str
+    code: str
+
+
+class OutdatedError(KernelhouseError):
+    """The file has an earlier schema. `warehouse.opening.open_database` upgrades it."""
 
 
 def connect(path: str | Path = ":memory:", **config: Any) -> duckdb.DuckDBPyConnection:
     """A connection that never installs extensions from the network."""
     connection = duckdb.connect(path, config={"autoinstall_known_extensions": False, **config})
     connection.execute("SET enable_progress_bar = false")
+    _connections.add(connection)
     return connection
+
+
+def interrupt_all() -> None:
+    """Stop every query that this process is running."""
+    for connection in list(_connections):
+        with suppress(duckdb.Error):
+            connection.interrupt()
 
 
 def literal(text: str | Path) -> str:
@@ -33,80 +59,94 @@ def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def read_parquet(files: Iterable[Path]) -> str:
+    """The SQL that reads exactly these files, whatever characters their paths hold."""
+    paths = (literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file))) for file in files)
+    return f"read_parquet([{', '.join(paths)}], hive_partitioning = false)"
+
+
 @dataclass(frozen=True)
 class Query:
     """An answer not yet fetched. Rows cost no import; a frame costs that of polars."""
 
-    connection: duckdb.DuckDBPyConnection
+    database: "Database"
     sql: str
     parameters: Mapping[str, Any] | Sequence[Any] = field(default_factory=dict)
 
     def table(self) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
-        """Column names, and rows as they come. JSON columns are decoded."""
-        result = self.connection.execute(self.sql, self.parameters)
+        """Column names, and rows as they come, which the next query cuts short. JSON columns are decoded."""
+        result = self.database.connection.execute(self.sql, self.parameters)
         names = [column[0] for column in result.description]
         nested = [str(column[1]) == "JSON" for column in result.description]
         rows = (row for batch in iter(lambda: result.fetchmany(10_000), []) for row in batch)
         return names, _decoded(rows, nested) if any(nested) else rows
 
     def rows(self) -> list[Row]:
-        names, rows = self.table()
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        with self.database.lock:
+            names, rows = self.table()
+            return [dict(zip(names, row, strict=True)) for row in rows]
 
     def column(self) -> list[Any]:
-        return [row[0] for row in self.table()[1]]
+        with self.database.lock:
+            return [row[0] for row in self.table()[1]]
 
     def frame(self) -> "pl.DataFrame":
-        frame: pl.DataFrame = self.connection.sql(self.sql, params=self.parameters).pl()
-        return frame
+        with self.database.lock:
+            frame: pl.DataFrame = self.database.connection.sql(self.sql, params=self.parameters).pl()
+            return frame
 
 
 class Database:
-    """The warehouse as it was when opened: a refresh does not change it, and it blocks none."""
+    """The warehouse as it was when opened: a refresh does not change it, and it blocks none.
 
-    def __init__(self, home: Home) -> None:
-        if not home.database.exists():
+    Threads may share one. `path` names another file than the home's own.
+    """
+
+    def __init__(self, home: Home, path: Path | None = None) -> None:
+        path = path or home.database
+        if not path.exists():
             raise InputError(
-                f"There is no warehouse at {home.database}. Make one with `kernelhouse run --sample`, "
+                f"There is no warehouse at {path}. Make one with `kernelhouse run --sample`, "
                 "or point KERNELHOUSE_HOME at yours."
             )
+        self.lock, self._settings_locked = threading.RLock(), False
         # Attached, since DuckDB would hand `connect(path)` a replaced file that is still open elsewhere.
         self.connection = connect(temp_directory=str(home.cache / "spill"))
         try:
-            self.connection.execute(
-                f"ATTACH {literal(home.database)} AS warehouse (READ_ONLY); USE warehouse"
-            )
-            [version] = self.sql("SELECT schema_version FROM core.format").column()
+            self.connection.execute(f"ATTACH {literal(path)} AS warehouse (READ_ONLY); USE warehouse")
+            [(version, *stamp)] = self.connection.execute("FROM core.format").fetchall()
         except duckdb.Error as error:
+            home.require_usable_path()
             raise KernelhouseError(
-                f"{home.database} cannot be opened: {error}\n"
+                f"{path} cannot be opened: {error}\n"
                 "Close any program that has it open for writing, or make it anew with `kernelhouse rebuild`."
             ) from None
         if version > SCHEMA_VERSION:
-            raise KernelhouseError(
-                f"{home.database} has schema version {version}. Upgrade kernelhouse to read it."
-            )
+            raise KernelhouseError(f"{path} has schema version {version}. Upgrade kernelhouse to read it.")
+        if version < SCHEMA_VERSION:
+            self.close()
+            raise OutdatedError(f"{path} has schema version {version}. Run `kernelhouse rebuild`.")
+        self.stamp = Stamp(*stamp)
 
     def sql(self, sql: str, **parameters: Any) -> Query:
-        return Query(self.connection, sql, parameters)
+        return Query(self, sql, parameters)
 
     def file(self, script: Path, /, **parameters: Any) -> Query:
         """The query in a `.sql` file."""
         return self.sql(script.read_text(encoding="utf-8"), **parameters)
 
     def users_sql(self, sql: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> Query:
-        statements = self.connection.extract_statements(sql)
-        if not statements:
-            raise InputError("The query is empty. Try: SELECT * FROM leaderboard LIMIT 5")
-        if refused := _REFUSED.intersection(statement.type.name for statement in statements):
-            raise InputError(
-                f"{refused.pop()} is not allowed in a read-only query. "
-                "Use `--format csv` or `kernelhouse export`, or ATTACH the warehouse from your own database."
-            )
-        return Query(self.connection, sql, parameters)
+        """A query that may read the user's files, but can write none."""
+        with self.lock:
+            read_only.check(self.connection, sql)
+            if not self._settings_locked:
+                read_only.lock_settings(self.connection)
+                self._settings_locked = True
+        return Query(self, sql, parameters)
 
     def close(self) -> None:
-        self.connection.close()
+        with self.lock:
+            self.connection.close()
 
     def __enter__(self) -> Self:
         return self

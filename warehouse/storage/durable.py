@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from pathlib import Path
 
 UNFINISHED = ".unfinished"
@@ -10,7 +11,7 @@ UNFINISHED = ".unfinished"
 def write_file(path: Path, content: bytes) -> None:
     """Write beside `path`, then rename into place."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    aside = path.with_name(f".{os.getpid()}{UNFINISHED}")
+    aside = path.with_name(f".{os.getpid()}-{threading.get_ident()}{UNFINISHED}")
     try:
         aside.write_bytes(content)
         move_into_place(aside, path)

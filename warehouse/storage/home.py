@@ -12,6 +12,10 @@ from ..errors import InputError
 log = logging.getLogger(__name__)
 
 
+# The homes whose lock this process holds.
+_being_written: set[Path] = set()
+
+
 class Home:
     """The folder `KERNELHOUSE_HOME`. All but `archive`, `reruns` and `dagster` is derived."""
 
@@ -27,11 +31,23 @@ class Home:
         self.exports = self.root / "exports"
         self.report = self.root / "report.html"
 
+    @property
+    def is_being_written_here(self) -> bool:
+        return self.root in _being_written
+
+    def require_usable_path(self) -> None:
+        if unusable := [character for character in "?\\" if character in str(self.root.resolve())]:
+            raise InputError(
+                f"DuckDB cannot keep a database in {self.root.resolve()}, because its path "
+                f"holds {unusable[0]}. Rename that folder, or point KERNELHOUSE_HOME at another."
+            )
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the only writer. The OS frees the lock if its holder dies, and a holder may nest."""
         from filelock import FileLock, Timeout  # Readers need not pay for this import.
 
+        self.require_usable_path()
         self._claim()
         lock = FileLock(self.root / "writer.lock", is_singleton=True)
         try:
@@ -42,12 +58,14 @@ class Home:
         outermost = lock.lock_counter == 1
         try:
             if outermost:
+                _being_written.add(self.root)
                 shutil.rmtree(self.scratch, ignore_errors=True)
             self.scratch.mkdir(exist_ok=True)
             yield
         finally:
             if outermost:
                 shutil.rmtree(self.scratch, ignore_errors=True)
+                _being_written.discard(self.root)
             lock.release()
 
     def _claim(self) -> None:

@@ -1,124 +1,66 @@
-"""Normalizing snapshots into Parquet, cached by their content and the parsers' version."""
+"""The cache of normalized snapshots. A fetch costs only the parts that differ from the fetch before."""
 
-import gc
-import os
-import pickle
+import logging
 import shutil
-import subprocess
-import sys
-import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any
 
-import pyarrow.parquet as pq
-
-from ..model.sink import Sink
-from ..model.snapshots import ArchivedFile, Snapshot
-from .durable import move_into_place
+from ..model.snapshots import Snapshot
+from .archive import in_force
 from .home import Home
+from .parts import Normalize
+from .series import Series, damage
 
-Normalize = Callable[[Snapshot, Sink], None]
+log = logging.getLogger(__name__)
 
-# Below this much input a worker's start-up costs more than it saves.
-_BYTES_PER_WORKER = 12_000_000
-_MOST_WORKERS = 4
+# Staged at once, and kept if the next batch is interrupted.
+_BATCH = 20
 
 
 class Staging:
-    """The cache of normalized snapshots. Use it inside `Home.writing()`."""
+    """Use it inside `Home.writing()`. `parser_version` identifies the code that reads a snapshot."""
 
-    def __init__(self, home: Home, normalize: Normalize, version: str) -> None:
-        self._home, self._normalize, self._version = home, normalize, version
+    def __init__(self, home: Home, normalize: Normalize, parser_version: Callable[[Snapshot], str]) -> None:
+        self._home, self._normalize, self._parser_version = home, normalize, parser_version
 
-    def stage(self, snapshot: Snapshot) -> Path:
-        """The folder of the snapshot's tables, made now unless it is cached."""
-        folder = self._home.staging / f"{snapshot.content_id}-{self._version}"
-        if folder.is_dir() and not _is_readable(folder):
-            self._discard(folder)
-        if not folder.is_dir():
-            aside = Path(tempfile.mkdtemp(dir=self._home.scratch))
-            first, *others = _shards(snapshot)
-            with ThreadPoolExecutor(_MOST_WORKERS) as pool:
-                jobs = [
-                    pool.submit(_write_in_subprocess, self._normalize, s, aside, n)
-                    for n, s in enumerate(others, 1)
-                ]
-                _write(self._normalize, first, aside, 0)
-                for job in jobs:
-                    job.result()
-            folder.parent.mkdir(exist_ok=True)
-            move_into_place(aside, folder)
-        return folder
+    def stage(self, snapshots: Sequence[Snapshot], only: str | None = None) -> dict[str, Series]:
+        """Stage what is in force of the archive's `snapshots`, or `only` one series. Returns each by name."""
+        wanted = {snapshot.id for snapshot in in_force(snapshots)}
+        members = defaultdict(list)
+        for snapshot in snapshots:
+            if (name := series_name(snapshot)) and only in (None, name):
+                members[name].append(snapshot)
+        return {
+            name: self._stage_series(name, found, wanted)
+            for name, found in members.items()
+            if any(snapshot.id in wanted for snapshot in found)
+        }
 
-    def prune(self, keep: Collection[Path] = ()) -> None:
-        for folder in self._home.staging.glob("*"):
-            if folder not in keep:
-                self._discard(folder)
+    def prune(self, keep: Collection[str] = ()) -> None:
+        for path in self._home.staging.glob("*"):
+            if path.name not in keep:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
-    def _discard(self, folder: Path) -> None:
-        # Renamed first, so that a kill cannot leave half a folder to pass for a whole one.
-        shutil.rmtree(folder.rename(Path(tempfile.mkdtemp(dir=self._home.scratch)) / folder.name))
+    def _stage_series(self, name: str, snapshots: Sequence[Snapshot], wanted: set[str]) -> Series:
+        series = Series(self._home.staging / name, self._parser_version(snapshots[-1]))
+        pending = series.pending(snapshots, wanted)
+        for start in range(0, len(pending), _BATCH):
+            if len(pending) > _BATCH:
+                log.info("%s: reading snapshot %d of %d.", snapshots[0].source, start + 1, len(pending))
+            series.extend(pending[start : start + _BATCH], self._normalize, self._home.scratch)
+        return series
 
 
-def files(folder: Path, table: str) -> list[Path]:
-    return sorted(folder.glob(f"{table}-*.parquet"))
+def series_name(snapshot: Snapshot) -> str | None:
+    """A source's fetches follow one another, and so do its samples. Any other snapshot stands alone."""
+    if not snapshot.entries:
+        return None
+    repeats = snapshot.mode in ("fetch", "sample")
+    return f"{snapshot.mode}-{snapshot.source if repeats else snapshot.id}"
 
 
-def count(folder: Path, table: str) -> int:
-    return sum(pq.read_metadata(file).num_rows for file in files(folder, table))
-
-
-def head(folder: Path, table: str, rows: int) -> list[dict[str, Any]]:
-    batches = (next(pq.ParquetFile(file).iter_batches(rows)) for file in files(folder, table))
-    return [row for batch in batches for row in batch.to_pylist()][:rows]
-
-
-def _is_readable(folder: Path) -> bool:
-    try:
-        return all(pq.read_metadata(file).num_rows for file in folder.glob("*.parquet"))
-    except (OSError, ValueError):
-        return False
-
-
-def _write(normalize: Normalize, snapshot: Snapshot, folder: Path, shard: int) -> None:
-    sink = Sink(folder, shard)
-    # Rows make no cycles, and the collector would walk every waiting batch again and again.
-    gc.disable()
-    try:
-        normalize(snapshot, sink)
-        sink.close()
-    finally:
-        gc.enable()
-
-
-def _write_in_subprocess(*arguments: Any) -> None:
-    """`_write` in another process. One of multiprocessing's would run the caller's script again, and
-    would wait for ever if we were killed."""
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", __name__], input=pickle.dumps(arguments), capture_output=True
-    )
-    if done.returncode:
-        # Again here, so that whatever went wrong is raised as itself.
-        _write(*arguments)
-
-
-def _shards(snapshot: Snapshot) -> list[Snapshot]:
-    """Deal whole parts, in order, into shards of about equal size."""
-    total = sum(entry.size for entry in snapshot.entries)
-    wanted = min(total // _BYTES_PER_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
-    if wanted < 2:
-        return [snapshot]
-    shards: dict[int, list[ArchivedFile]] = defaultdict(list)
-    done = 0
-    for entries in snapshot.parts().values():
-        shards[done * wanted // total] += entries
-        done += sum(entry.size for entry in entries)
-    return [replace(snapshot, entries=entries) for entries in shards.values()]
-
-
-if __name__ == "__main__":
-    _write(*pickle.load(sys.stdin.buffer))
+def damaged_files(home: Home) -> list[Path]:
+    """The cache's files that are missing or altered. The next write makes them again."""
+    folders = sorted(path for path in home.staging.glob("[fisr]*-*") if path.is_dir())
+    return [path for folder in folders for path in damage(folder)]

@@ -1,5 +1,6 @@
 """The staged Parquet tables, and a writer that holds only one batch of each in memory."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,18 @@ import pyarrow.parquet as pq
 _TEXT, _NUMBER, _INTEGER, _FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
 _TEXTS = pa.list_(_TEXT)
 _BATCH_ROWS = 8192
-_REPETITIVE = ["comparison_key", "group_key", "status", "evidence", "kind", "url", "endpoint"]
+_REPETITIVE = [
+    *("comparison_key", "group_key", "status", "evidence", "kind"),
+    *("url", "endpoint", "first_number", "last_number"),
+]
 
 
 def _texts(names: str) -> dict[str, Any]:
     return dict.fromkeys(names.split(), _TEXT)
 
 
-COLUMNS: dict[str, dict[str, Any]] = {
+# What `Sink` writes, in its order.
+_FROM_SOURCES: dict[str, dict[str, Any]] = {
     "runs": {
         **_texts("run_key run_digest comparison_key group_key external_id implementation status evidence"),
         "latency_ns": _INTEGER,
@@ -26,20 +31,23 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "low_ns": _NUMBER,
         "high_ns": _NUMBER,
         "interval_basis": _TEXT,
+        "processes": _INTEGER,
         "tflops": _NUMBER,
         "observed_at": pa.timestamp("us"),
-        **_texts("code_url details findings url endpoint"),
+        **_texts("code_url details findings other_id match_key"),
+        "key_is_provisional": _FLAG,
         "superseded": _FLAG,
         "precedence": _INTEGER,
-        "board_rank": _INTEGER,
     },
-    "manifests": _texts("digest kind spec metadata"),
+    # `owner` is the record whose spans count for it: its run's, or its own.
+    "manifests": _texts("digest kind spec metadata") | {"owner": _INTEGER},
     "groups": _texts("group_key family problem_key hardware title facets") | {"missing_facets": _TEXTS},
     "families": {
         **_texts("family source description ranked_by entrants"),
         "facets": _TEXTS,
         "optional_facets": _TEXTS,
         "noise": _NUMBER,
+        "users_own": _FLAG,
     },
     "problems": {
         **_texts("problem_key source benchmark shapes axes details"),
@@ -47,6 +55,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "keywords": _TEXTS,
         "dtypes": _TEXTS,
         "flops": _NUMBER,
+        "suite_cases": _INTEGER,
         "precedence": _INTEGER,
     },
     "cases": {
@@ -60,26 +69,44 @@ COLUMNS: dict[str, dict[str, Any]] = {
     "publishers": _texts("source title url licence credit") | {"restricted": _FLAG},
     "rejects": _texts("locator reason"),
     "notices": _texts("kind detail"),
-    "blind_spots": _texts("endpoint reason"),
+    "blind_spots": _texts("endpoint reason") | {"expected": _FLAG},
 }
+COLUMNS: dict[str, dict[str, Any]] = {
+    **{table: columns | {"record": _INTEGER} for table, columns in _FROM_SOURCES.items()},
+    # Which snapshots held a record. A run has a span for each place where it was seen, and one for
+    # its rank on a board. `checksum` identifies the record's content.
+    "spans": {
+        "checksum": pa.binary(),
+        **_texts("endpoint url"),
+        **dict.fromkeys(("board_rank", "record", "first_number", "last_number"), _INTEGER),
+    },
+}
+SCHEMAS = {table: pa.schema(columns) for table, columns in COLUMNS.items()}
 
 
-def write_empty(table: str, path: Path) -> None:
-    pq.write_table(pa.schema(COLUMNS[table]).empty_table(), path)
+def to_arrow(table: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
+    return pa.Table.from_struct_array(pa.array(rows, pa.struct(SCHEMAS[table])))
 
 
 class TableWriter:
     """Takes rows in the order of `COLUMNS[table]`. A table with no rows gets no file."""
 
     def __init__(self, table: str, path: Path) -> None:
-        self._schema, self._path = pa.schema(COLUMNS[table]), path
+        self._table, self._path = table, path
         self._rows: list[tuple[Any, ...]] = []
         self._writer: Any = None
 
-    def add(self, *row: Any) -> None:
+    def add(self, row: tuple[Any, ...]) -> None:
         self._rows.append(row)
         if len(self._rows) >= _BATCH_ROWS:
             self._flush()
+
+    def add_table(self, rows: pa.Table) -> None:
+        if rows.num_rows:
+            self._writer = self._writer or pq.ParquetWriter(
+                self._path, rows.schema, compression="lz4", write_statistics=False, use_dictionary=_REPETITIVE
+            )
+            self._writer.write_table(rows, row_group_size=8 * _BATCH_ROWS)
 
     def close(self) -> None:
         self._flush()
@@ -87,11 +114,6 @@ class TableWriter:
             self._writer.close()
 
     def _flush(self) -> None:
-        if not self._rows:
-            return
-        batch = pa.RecordBatch.from_struct_array(pa.array(self._rows, pa.struct(self._schema)))
-        self._writer = self._writer or pq.ParquetWriter(
-            self._path, self._schema, compression="lz4", write_statistics=False, use_dictionary=_REPETITIVE
-        )
-        self._writer.write_batch(batch)
-        self._rows.clear()
+        if self._rows:
+            self.add_table(to_arrow(self._table, self._rows))
+            self._rows.clear()

@@ -7,10 +7,12 @@ WITH held AS (
 -- A catalog is the reader of other publishers' rows, so the route is found through the rows.
 routes AS (
     SELECT g.source, s.source AS reader, max(s.fetched_at) AS loaded_at
-    FROM (SELECT DISTINCT content, group_key FROM core.sightings JOIN core.versions USING (version))
-    JOIN core.groups g USING (group_key)
-    JOIN core.snapshots s USING (content)
-    WHERE s.complete
+    FROM (
+        SELECT source, series, min(first_number) AS first_number, max(last_number) AS last_number
+        FROM core.sightings JOIN core.results USING (version) GROUP BY ALL
+    ) g
+    JOIN core.snapshots s USING (series)
+    WHERE s.complete AND s.in_force AND s.number BETWEEN first_number AND last_number
     GROUP BY ALL
 ),
 failing AS (

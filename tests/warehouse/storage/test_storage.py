@@ -1,7 +1,6 @@
 """The archive, publishing, snapshots and their checks."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -14,11 +13,8 @@ from driver import House
 from fake_sol import submission
 from made_up import write
 
-from kernelhouse.pipeline import refresh
-from kernelhouse.sources.registry import normalize
 from kernelhouse.warehouse import Warehouse, schema
 from kernelhouse.warehouse.build import export
-from kernelhouse.warehouse.storage import staging
 from kernelhouse.warehouse.storage.archive import Archive
 
 
@@ -66,40 +62,6 @@ def test_the_archive_alone_rebuilds_the_same_bytes(house, sol, tmp_path):
         "kernelbench",
         "sol-execbench",
     ]
-
-
-def test_rebuild_ignores_a_spoilt_cache(house, sol):
-    house.fetch()
-    next(house.home.staging.glob("*/runs-*.parquet")).unlink()
-    house("rebuild")
-    assert house.one("SELECT count(*) FROM runs") == 6
-
-
-def test_normalizing_in_several_processes_gives_the_same_rows(house, sol, monkeypatch):
-    house.fetch()
-    runs = house.rows("FROM leaderboard ORDER BY ALL")
-    monkeypatch.setattr(staging, "_BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(os, "cpu_count", lambda: 4)
-    here, write_shard = [], staging._write
-    monkeypatch.setattr(
-        staging, "_write", lambda *arguments: (here.append(arguments[-1]), write_shard(*arguments))
-    )
-    with house.home.writing():
-        refresh.publish(house.home, ignore_cache=True)
-    assert here == [0]
-    assert len(list(house.home.staging.glob("*/runs-*"))) == 2
-    assert house.rows("FROM leaderboard ORDER BY ALL") == runs
-
-
-def test_a_new_parser_version_stages_again(house, sol):
-    snapshot = house.fetch(publish=False)
-    with house.home.writing():
-        old, same, new = (
-            staging.Staging(house.home, normalize, version).stage(snapshot) for version in "aab"
-        )
-        assert old == same != new
-        refresh.publish(house.home)
-    assert not old.exists() and not new.exists()
 
 
 def test_an_export_limited_to_some_sources_holds_nothing_of_the_others(house, sol, tmp_path):
@@ -157,7 +119,7 @@ def test_verify_names_the_file_with_one_flipped_byte(house, sol):
 def test_a_damaged_blob_stops_a_rebuild_until_upstream_mends_it(house, sol):
     snapshot = house.fetch()
     [blob] = house.home.archive.glob(
-        f"blobs/*/{next(e for e in snapshot.entries if e.name == 'submissions').sha256}"
+        f"blobs/*/{next(e for e in snapshot.entries if e.name == 'submissions').sha256}.zst"
     )
     flip_a_byte(blob)
     assert str(blob) in house("rebuild", status=1).err
@@ -221,10 +183,8 @@ def test_the_warehouse_attaches_under_any_name(house, sol):
         assert mine.execute("USE kh; SELECT verdict FROM compare('11', '13')").fetchall() == [("slower",)]
 
 
-def test_a_cut_off_cache_is_made_again_and_a_lost_record_is_noticed(house, sol):
+def test_a_lost_record_is_noticed(house, sol):
+    house.fetch(publish=False)
     house.fetch()
-    next(house.home.staging.glob("*/runs-*")).write_bytes(b"PAR1")
-    house.fetch()
-    assert house.one("SELECT count(*) FROM runs") == 6
     next(house.home.archive.glob("snapshots/000001-*")).unlink()
     assert "000001-*.json is missing" in house("verify", status=1).err

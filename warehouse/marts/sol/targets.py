@@ -38,7 +38,7 @@ def _place(db: Database, board: Row, user: str | None) -> Row | None:
     if user is None:
         return None
     entrants = db.sql(
-        """SELECT implementation AS name, rank, coalesce(board_score, score) AS score, latency_ns, run_digest
+        """SELECT implementation AS name, rank, ranked_score AS score, latency_ns, run_digest
            FROM leaderboard WHERE group_key = $group ORDER BY rank""",
         group=board["group_key"],
     ).rows()

@@ -16,19 +16,19 @@ SELECT r.details ->> 'name' AS name,
        (r.details ->> 'mean_ms')::DOUBLE AS mean_ms,
        r.details ->> 'code' AS code,
        r.run_digest IN (SELECT run_digest FROM core.findings WHERE code = 'excessive_speedup') AS flagged,
-       r.run_digest, i.content, i.url
+       r.run_digest, i.series, i.url
 FROM core.results r JOIN core.groups g USING (group_key) JOIN core.sightings i USING (version)
 WHERE r.family = 'kernelbench_user_timing' AND (r.details ->> 'role') = 'sample';
 
 -- Files with no sample in common are shards of one evaluation. Of two that overlap, the newer wins whole.
 CREATE TABLE core.kernelbench_files AS
-SELECT evaluation_id, name, content, url, bool_or(content < newest) AS superseded
-FROM (SELECT *, max(content) OVER (PARTITION BY evaluation_id, problem_id, sample_id) AS newest FROM evaluation_records)
+SELECT evaluation_id, name, series, url, bool_or(series < newest) AS superseded
+FROM (SELECT *, max(series) OVER (PARTITION BY evaluation_id, problem_id, sample_id) AS newest FROM evaluation_records)
 GROUP BY ALL;
 
 CREATE TABLE core.kernelbench_samples AS
-SELECT * EXCLUDE (content, url) FROM evaluation_records
-SEMI JOIN (FROM core.kernelbench_files WHERE NOT superseded) USING (evaluation_id, content);
+SELECT * EXCLUDE (series, url) FROM evaluation_records
+SEMI JOIN (FROM core.kernelbench_files WHERE NOT superseded) USING (evaluation_id, series);
 
 -- The newest baseline of each mode, from users' files and from each fetched revision of the repository.
 CREATE TABLE core.kernelbench_baselines AS
@@ -46,11 +46,13 @@ SELECT g.facets ->> 'host' AS host,
 FROM core.versions v
 JOIN core.groups g USING (group_key)
 JOIN core.sightings i USING (version)
-JOIN core.snapshots s ON s.number = i.content
+JOIN (
+    SELECT series, options, max(number) AS number FROM core.snapshots WHERE in_force GROUP BY ALL
+) s ON s.series = i.series AND s.number BETWEEN i.first_number AND i.last_number
 WHERE g.source = 'kernelbench' AND (v.details ->> 'role') = 'baseline' AND NOT v.is_sample
   AND (g.family = 'kernelbench_baseline_timing' OR v.version IN (SELECT version FROM core.standing))
 QUALIFY 1 = row_number() OVER (
-    PARTITION BY host, level, revision, precision, baseline, problem_id, g.hardware ORDER BY v.version DESC);
+    PARTITION BY host, level, revision, precision, baseline, problem_id, g.hardware ORDER BY s.number DESC, v.version DESC);
 
 CREATE VIEW core.kernelbench_evaluations AS
 SELECT evaluation_id, name, host, level, revision, precision,
@@ -175,7 +177,7 @@ nearest AS (
         PARTITION BY evaluation_id ORDER BY len(differences) > 0, same_gpu DESC, len(differences), host, differences)
 )
 SELECT e.name, e.level, c.problems, c.samples, c.compiled, c.correct,
-       (SELECT count(*) FROM core.kernelbench_files f JOIN core.rejects USING (content)
+       (SELECT count(*) FROM core.kernelbench_files f JOIN core.rejects USING (series)
         WHERE f.evaluation_id = e.evaluation_id AND NOT f.superseded) AS rejected,
        c.compiled / c.samples AS compile_rate,
        c.correct / c.samples AS correct_rate,

@@ -22,14 +22,12 @@ SELECT k.kernel_id, k.label, k.benchmark, c.case_number, c.axes, c.variable_axes
        k.problem_key, k.source
 FROM core.cases c
 JOIN core.sol_kernels k USING (problem_key)
-JOIN core.contents_at(core.newest()) t USING (content)
 -- Only each kernel's newest definition.
-QUALIFY rank() OVER (PARTITION BY k.benchmark ORDER BY t.mode = 'sample', t.last_number DESC) = 1;
+QUALIFY rank() OVER (PARTITION BY k.benchmark ORDER BY c.is_sample, c.last_number DESC) = 1;
 
 CREATE VIEW sol_targets AS
 WITH board AS MATERIALIZED (
-    SELECT *, coalesce(board_score, score) AS standing_score,
-           row_number() OVER (PARTITION BY group_key ORDER BY rank, observed_at, run_digest) AS place
+    SELECT *, row_number() OVER (PARTITION BY group_key ORDER BY rank, observed_at, run_digest) AS place
     FROM leaderboard WHERE family = 'sol_execbench_leaderboard'
 ),
 lines AS (
@@ -41,15 +39,15 @@ lines AS (
 -- Ages count to the latest fetch and not to now, so that the same data always gives the same rows.
 fetched AS (
     SELECT max(fetched_at) AS at_time FROM core.snapshots
-    WHERE source IN ('sol-execbench', 'kernelindex') AND content IS NOT NULL
+    WHERE source IN ('sol-execbench', 'kernelindex') AND in_force
 )
 SELECT k.kernel_id, k.collection, k.label, l.benchmark, l.hardware,
        g.facets ->> 'stack' AS stack,
        l.implementation AS leader,
        l.rank AS leader_rank,
-       l.standing_score AS leader_score,
+       l.ranked_score AS leader_score,
        l.latency_ns AS leader_latency_ns,
-       round(l.standing_score - second.standing_score, 9) AS margin,
+       round(l.ranked_score - second.ranked_score, 9) AS margin,
        l.group_size AS entrants,
        l.observed_at AS record_set_at,
        date_diff('day', l.observed_at, fetched.at_time) AS record_age_days,
@@ -116,7 +114,7 @@ SELECT t.name, t.host, t.benchmark, t.implementation, t.hardware, t.traced_cases
        t.kernel_cases, t.estimated_score,
        CASE WHEN t.estimated_score IS NOT NULL AND b.group_key IS NOT NULL THEN 1 + (
            SELECT count(*) FROM leaderboard l
-           WHERE l.group_key = b.group_key AND coalesce(l.board_score, l.score) >= t.estimated_score) END AS estimated_rank,
+           WHERE l.group_key = b.group_key AND l.ranked_score >= t.estimated_score) END AS estimated_rank,
        b.entrants, b.stack,
        CASE WHEN t.estimated_score IS NOT NULL THEN 'An estimate: measured elsewhere, not by the board''s own harness.'
             WHEN t.kernel_cases IS NULL THEN 'No estimate: no fetched kernel has this name.'

@@ -1,21 +1,27 @@
--- The runs that a text names: by external id or key, else by digest prefix, old digests too.
+-- A bare number stands for an id that is a word and that number, such as `entry/42`.
+CREATE MACRO core.is_id(id, text) AS
+id = text OR (suffix(id, '/' || text) AND regexp_full_match(id, '[a-z]+/[0-9]+'));
+
+-- The runs that a text names: by key or by any id that they have had, else by digest prefix, old digests too.
 CREATE MACRO core.versions_named(text) AS TABLE
-SELECT version FROM (
-    SELECT v.version, v.run_digest, s.version IS NOT NULL AS is_current,
-           CASE WHEN v.external_id IN (text, 'submission/' || text) OR v.run_key = text THEN 1 ELSE 2 END AS way
-    FROM core.versions v LEFT JOIN core.standing s USING (version)
-    WHERE v.external_id IN (text, 'submission/' || text) OR v.run_key = text
-       OR starts_with(v.run_digest, 'sha256:' || replace(lower(text), 'sha256:', ''))
+WITH by_id AS MATERIALIZED (
+    SELECT version FROM core.standing
+    WHERE run_id IN (
+        SELECT run_id FROM core.versions
+        WHERE core.is_id(external_id, text) OR core.is_id(other_id, text) OR run_id = md5_number(text))
 )
-WHERE way = 2 OR is_current
-QUALIFY way = min(way) OVER ()
-    AND row_number() OVER (PARTITION BY run_digest ORDER BY is_current DESC, version DESC) = 1;
+FROM by_id
+UNION ALL
+SELECT version FROM (FROM core.versions WHERE starts_with(run_digest, 'sha256:' || replace(lower(text), 'sha256:', '')))
+WHERE NOT EXISTS (FROM by_id)
+QUALIFY 1 = row_number() OVER (
+    PARTITION BY run_digest ORDER BY version IN (SELECT version FROM core.standing) DESC, version DESC);
 
 CREATE MACRO core.compare_versions(version_a, version_b) AS TABLE
 WITH sides AS (
     SELECT a, b, ga, gb, p.low AS paired_low, p.high AS paired_high,
-           (SELECT board_score FROM core.standing WHERE version = version_a) AS a_board_score,
-           (SELECT board_score FROM core.standing WHERE version = version_b) AS b_board_score,
+           (SELECT ranked_score FROM core.standing WHERE version = version_a) AS a_ranked_score,
+           (SELECT ranked_score FROM core.standing WHERE version = version_b) AS b_ranked_score,
            a.group_key = b.group_key AS same_group,
            same_group AND a.status = 'passed' AND b.status = 'passed'
                AND a.time_ns IS NOT NULL AND b.time_ns IS NOT NULL AS comparable
@@ -50,7 +56,7 @@ SELECT a.run_digest AS a_digest,
             WHEN 'reported spread' IN (a.interval_basis, b.interval_basis) THEN 'reported spread'
             ELSE coalesce(a.interval_basis, b.interval_basis, 'none') END AS interval_basis,
        CASE WHEN comparable AND ga.ranked_by = 'score' THEN
-           round(coalesce(a_board_score, a.score) - coalesce(b_board_score, b.score), 9) END AS score_difference,
+           round(coalesce(a_ranked_score, a.score) - coalesce(b_ranked_score, b.score), 9) END AS score_difference,
        CASE WHEN comparable THEN (a.details -> 'work') = (b.details -> 'work') END AS same_work,
        differences,
        CASE WHEN NOT same_group THEN 'They were not measured the same way.'

@@ -13,33 +13,43 @@ CREATE MACRO core.sort_key(ranked_by, time_ns, score) AS
 CASE ranked_by WHEN 'score' THEN -score ELSE time_ns END;
 
 CREATE VIEW core.eligible AS
-SELECT v.version, v.group_key, v.implementation, v.time_ns, v.observed_at, g.entrants,
+SELECT v.version, v.run_id, v.group_key, v.implementation, v.time_ns, v.observed_at, g.entrants,
        core.sort_key(g.ranked_by, v.time_ns, v.score) AS sort_key
 FROM core.versions v JOIN core.groups g USING (group_key)
 WHERE v.status = 'passed' AND NOT v.superseded AND g.entrants <> 'none' AND sort_key IS NOT NULL;
 
 CREATE MACRO core.standing_at(upto) AS TABLE
-WITH contents AS MATERIALIZED (FROM core.contents_at(upto)),
+WITH series AS MATERIALIZED (FROM core.series_at(upto)),
 
 -- The last complete fetch that could see all of each endpoint.
 covered AS (
-    SELECT e.reader, e.endpoint, max(s.number) AS number
-    FROM (SELECT DISTINCT reader, endpoint FROM core.sightings JOIN contents USING (content)) e
-    JOIN core.snapshots s ON s.source = e.reader
-    WHERE s.mode = 'fetch' AND s.complete AND s.content IS NOT NULL AND s.number <= upto
-      AND NOT EXISTS (FROM core.blind_spots b WHERE b.content = s.content AND b.endpoint IN (e.endpoint, '*'))
+    SELECT e.series, e.endpoint, max(s.number) AS number
+    FROM (SELECT DISTINCT series, endpoint FROM core.sightings) e
+    JOIN core.snapshots s USING (series)
+    WHERE s.mode = 'fetch' AND s.complete AND s.in_force AND s.number <= upto
+      AND (e.series, e.endpoint, s.number) NOT IN (
+          SELECT (series, endpoint, unnest(range(first_number, last_number + 1))) FROM core.blind_spots)
+      AND (s.series, s.number) NOT IN (
+          SELECT (series, unnest(range(first_number, last_number + 1))) FROM core.blind_spots WHERE endpoint = '*')
     GROUP BY ALL
 ),
 
 -- The rows of each group's latest board. An empty reply is no board, so the last real one stands.
 board AS MATERIALIZED (
-    SELECT v.run_id, v.group_key, min(s.board_rank) AS rank, max(v.score) AS score, max(c.last_number) AS number
+    SELECT run_id, group_key, min(rank) AS rank, max(score) AS score, max(number) AS number
     FROM (
-        SELECT s.* FROM core.sightings s JOIN contents c USING (content) JOIN core.versions v USING (version)
-        WHERE s.board_rank IS NOT NULL
-        QUALIFY rank() OVER (PARTITION BY v.group_key ORDER BY v.is_sample, c.last_number DESC) = 1
-    ) s
-    JOIN contents c USING (content) JOIN core.versions v USING (version)
+        SELECT v.run_id, v.group_key, v.score, r.rank, r.number
+        FROM (
+            -- Only a version's last place can be on the latest board.
+            SELECT version, max(least(last_number, newest)) AS number,
+                   arg_max(rank, (least(last_number, newest) << 32) - rank) AS rank
+            FROM core.board_ranks JOIN series USING (series)
+            WHERE first_number <= upto
+            GROUP BY version
+        ) r
+        JOIN core.versions v USING (version)
+        QUALIFY rank() OVER (PARTITION BY v.group_key ORDER BY v.is_sample, r.number DESC) = 1
+    )
     GROUP BY ALL
 ),
 
@@ -49,21 +59,23 @@ winners AS MATERIALIZED (
            -- record of a higher precedence must not pull the run off the board. Nor must one that says
            -- "disqualified", of a run that a later board shows again.
            arg_max(v.version, (NOT v.is_sample, v.group_key = coalesce(b.group_key, v.group_key),
-                               v.status = 'passed' OR c.last_number >= coalesce(b.number, 0),
-                               v.precedence, c.last_number, v.version)) AS version,
-           coalesce(min(c.first_number) FILTER (NOT v.is_sample), min(c.first_number)) AS first_number,
-           coalesce(bool_or(c.last_number >= coalesce(covered.number, 0)) FILTER (c.mode = 'fetch'), true) AS listed
-    FROM core.sightings s
-    JOIN contents c USING (content)
+                               v.status = 'passed' OR s.last_number >= coalesce(b.number, 0),
+                               v.precedence, s.last_number, v.version)) AS version,
+           coalesce(min(s.first_number) FILTER (NOT v.is_sample), min(s.first_number)) AS first_number,
+           coalesce(bool_or(s.last_number >= coalesce(covered.number, 0)) FILTER (s.mode = 'fetch'), true) AS listed
+    FROM (
+        SELECT * REPLACE (least(last_number, newest) AS last_number)
+        FROM core.sightings JOIN series USING (series) WHERE first_number <= upto
+    ) s
     JOIN core.versions v USING (version)
-    LEFT JOIN covered ON covered.reader = c.reader AND covered.endpoint = s.endpoint
+    LEFT JOIN covered USING (series, endpoint)
     LEFT JOIN (
         SELECT run_id, arg_max(group_key, number) AS group_key, max(number) AS number FROM board GROUP BY run_id
     ) b USING (run_id)
     GROUP BY v.run_id
 ),
 
-pool AS NOT MATERIALIZED (SELECT e.*, w.run_id, w.first_number FROM winners w JOIN core.eligible e USING (version)),
+pool AS NOT MATERIALIZED (SELECT e.*, w.first_number FROM winners w JOIN core.eligible e USING (version)),
 
 entrants AS (
     SELECT pool.version, pool.group_key, pool.first_number, board.rank, board.score AS board_score
@@ -77,12 +89,12 @@ entrants AS (
             ORDER BY CASE entrants WHEN 'best' THEN sort_key END,
                      CASE entrants WHEN 'latest' THEN observed_at END DESC NULLS LAST,
                      CASE entrants WHEN 'latest' THEN first_number END DESC,
-                     observed_at, version)
+                     observed_at, first_number, run_id)
     )
 ),
 
 ranked AS (
-    SELECT e.*, v.run_digest, v.time_ns, v.low_ns, v.high_ns,
+    SELECT e.*, coalesce(e.board_score, v.score) AS ranked_score, v.run_digest, v.time_ns, v.low_ns, v.high_ns,
            rank() OVER (PARTITION BY e.group_key ORDER BY v.time_ns) AS latency_rank,
            count(*) OVER (PARTITION BY e.group_key) AS group_size,
            first({'digest': v.run_digest, 'time_ns': v.time_ns, 'low_ns': v.low_ns, 'high_ns': v.high_ns})
@@ -91,7 +103,7 @@ ranked AS (
 ),
 
 marked AS (
-    SELECT r.version, r.rank, r.latency_rank, r.group_size, r.board_score,
+    SELECT r.version, r.rank, r.latency_rank, r.group_size, r.board_score, r.ranked_score,
            r.run_digest = r.leader.digest AS leads,
            NOT leads AND coalesce(1
                BETWEEN core.ratio_low(r.time_ns / r.leader.time_ns, p.low, r.low_ns, r.leader.high_ns, g.noise)
@@ -106,8 +118,6 @@ SELECT w.version, w.run_id, s.fetched_at AS first_seen_at, w.listed, marked.* EX
 FROM winners w
 JOIN core.snapshots s ON s.number = w.first_number
 LEFT JOIN marked USING (version);
-
-CREATE MACRO core.newest() AS (SELECT max(number) FROM core.snapshots);
 
 CREATE TABLE core.standing AS FROM core.standing_at(core.newest());
 

@@ -10,7 +10,7 @@ WITH succession AS (
     -- A run that would lead its board, and is not on it, was struck off.
     WHERE s.rank IS NOT NULL OR leader.sort_key IS NULL OR e.sort_key >= leader.sort_key
     QUALIFY e.sort_key < coalesce(min(e.sort_key) OVER (
-        PARTITION BY e.group_key ORDER BY since, e.sort_key, e.version
+        PARTITION BY e.group_key ORDER BY since, e.sort_key, e.implementation DESC, e.run_id
         ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 'infinity'::DOUBLE)
 )
 SELECT r.group_key, r.run_digest, r.observed_at,
@@ -70,7 +70,7 @@ FROM changed c JOIN core.groups g USING (group_key);
 
 CREATE MACRO core.before_last_refresh() AS (
     SELECT min(number) - 1 FROM core.snapshots
-    WHERE refresh = (SELECT arg_max(refresh, number) FROM core.snapshots)
+    WHERE refresh = (SELECT arg_max(refresh, number) FROM core.snapshots WHERE NOT is_about_notes)
 );
 
 CREATE VIEW changes AS FROM changes_since(core.before_last_refresh());

@@ -6,26 +6,32 @@ FROM core.standing JOIN core.results USING (version);
 
 CREATE VIEW leaderboard AS
 SELECT s.rank, s.latency_rank, s.group_size, s.within_noise, s.board_score, s.first_seen_at, s.listed,
-       r.* EXCLUDE (version)
+       r.* EXCLUDE (version), s.ranked_score
 FROM core.standing s JOIN core.results r USING (version)
 WHERE s.rank IS NOT NULL;
 
 -- `leaderboard` as it stood after the snapshot with this number.
 CREATE MACRO leaderboard_as_of(snapshot_number) AS TABLE
 SELECT s.rank, s.latency_rank, s.group_size, s.within_noise, s.board_score, s.first_seen_at, s.listed,
-       r.* EXCLUDE (version)
+       r.* EXCLUDE (version), s.ranked_score
 FROM core.standing_at(snapshot_number) s JOIN core.results r USING (version)
 WHERE s.rank IS NOT NULL;
+
+CREATE VIEW core.dated_sightings AS
+SELECT i.*, a.fetched_at AS first_seen_at, b.fetched_at AS last_seen_at, b.snapshot_id, b.route
+FROM core.sightings i
+JOIN core.snapshots a ON a.number = i.first_number
+JOIN core.snapshots b ON b.number = i.last_number;
 
 CREATE VIEW run_versions AS
 SELECT r.run_key, r.run_digest, r.source, r.external_id, r.status, r.latency_ns, r.score, r.observed_at,
        seen.first_seen_at, seen.last_seen_at, seen.is_current
 FROM (
     SELECT arg_max(v.version, (v.version IN (SELECT version FROM core.standing), v.version)) AS version,
-           min(s.fetched_at) AS first_seen_at,
-           max(s.fetched_at) AS last_seen_at,
+           min(first_seen_at) AS first_seen_at,
+           max(last_seen_at) AS last_seen_at,
            bool_or(v.version IN (SELECT version FROM core.standing)) AS is_current
-    FROM core.sightings JOIN core.snapshots s USING (content) JOIN core.versions v USING (version)
+    FROM core.dated_sightings JOIN core.versions v USING (version)
     GROUP BY v.run_key, v.run_digest
 ) seen
 JOIN core.results r USING (version);

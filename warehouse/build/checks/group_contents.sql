@@ -1,0 +1,14 @@
+-- Each group, and whether its runs differ in what they must share. A comparison key covers the protocol and
+-- the environment, so one run of each key speaks for all.
+WITH kinds AS MATERIALIZED (
+    SELECT group_key, statistic, min(run_digest) AS run_digest, count(*) AS runs
+    FROM core.standing JOIN core.versions USING (version)
+    GROUP BY group_key, statistic, coalesce(comparison_key, run_digest)
+)
+SELECT g.group_key, g.family, g.facets, g.missing_facets, sum(k.runs) AS runs,
+       count(DISTINCT k.statistic) > 1 AS statistics,
+       count(DISTINCT m.spec ->> 'environmentDigest') > 1 AS environments,
+       count(DISTINCT m.spec ->> 'protocolDigest') > 1 AS protocols
+FROM kinds k JOIN core.groups g USING (group_key) JOIN core.manifests m ON m.digest = k.run_digest
+GROUP BY ALL
+ORDER BY g.group_key

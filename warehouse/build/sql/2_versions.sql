@@ -1,0 +1,64 @@
+-- A version is one distinct record of a run, however often and by whatever route it was fetched.
+
+CREATE TEMP VIEW held_runs AS FROM staged.runs JOIN staged.held USING (record);
+
+-- A record with no key is the run that has its digest. One with a provisional key is the run that has
+-- its match key, if there is just one, and no run has that key for certain.
+CREATE TEMP TABLE adopted AS
+WITH unsure AS MATERIALIZED (
+    SELECT record, run_key, run_digest, match_key FROM held_runs WHERE run_key IS NULL OR key_is_provisional
+),
+by_match_key AS (
+    SELECT u.record, min(r.run_key) AS run_key
+    FROM unsure u JOIN held_runs r USING (match_key)
+    WHERE r.run_key IS NOT NULL AND NOT r.key_is_provisional
+      AND NOT EXISTS (FROM held_runs k WHERE k.run_key = u.run_key AND NOT k.key_is_provisional)
+    GROUP BY u.record HAVING count(DISTINCT r.run_key) = 1
+),
+by_digest AS (
+    SELECT u.record, min(coalesce(m.run_key, r.run_key)) AS run_key
+    FROM unsure u JOIN held_runs r USING (run_digest) LEFT JOIN by_match_key m ON m.record = r.record
+    WHERE u.run_key IS NULL AND r.run_key IS NOT NULL
+    GROUP BY u.record
+)
+SELECT record, coalesce(m.run_key, d.run_key) AS run_key FROM by_match_key m FULL JOIN by_digest d USING (record);
+
+CREATE TEMP VIEW keyed AS
+SELECT r.* REPLACE (coalesce(adopted.run_key, r.run_key, r.run_digest) AS run_key)
+FROM held_runs r LEFT JOIN adopted USING (record);
+
+-- Records that repeat a version, which the most recent of them stands for.
+CREATE TEMP TABLE repeats AS
+SELECT record, arg_max(record, recency) OVER (
+           PARTITION BY run_key, run_digest, group_key, status, superseded, precedence, is_sample) AS version
+FROM keyed
+WHERE hash(run_digest) IN (SELECT hash(run_digest) FROM staged.runs GROUP BY ALL HAVING count(*) > 1)
+QUALIFY version <> record;
+
+CREATE TABLE core.versions AS
+SELECT record AS version,
+       md5_number(run_key) AS run_id,
+       * EXCLUDE (record, recency, match_key, key_is_provisional)
+         REPLACE (details::JSON AS details, findings::JSON AS findings)
+FROM keyed ANTI JOIN repeats USING (record);
+
+CREATE TEMP VIEW version_spans AS
+SELECT coalesce(repeats.version, s.record) AS version, s.* EXCLUDE (record)
+FROM staged.spans_in_force s LEFT JOIN repeats USING (record);
+
+-- Where each version was seen, and by which snapshots.
+CREATE TABLE core.sightings AS
+SELECT version, series, first_number, last_number, endpoint, url FROM version_spans WHERE url IS NOT NULL;
+
+-- Each place that a version has had on its source's own board.
+CREATE TABLE core.board_ranks AS
+SELECT version, series, is_sample, first_number, last_number, board_rank AS rank
+FROM version_spans WHERE board_rank IS NOT NULL;
+
+-- Each version with the columns that `runs` shows.
+CREATE VIEW core.results AS
+SELECT v.version, v.run_key, v.run_digest, v.comparison_key, v.group_key, g.family, g.source, v.external_id,
+       g.benchmark, v.implementation, g.hardware, v.status, v.evidence, v.latency_ns, v.statistic, v.score,
+       v.observed_at, v.is_sample, v.time_ns, v.low_ns, v.high_ns, v.interval_basis, v.tflops, v.code_url,
+       g.problem_key, v.details
+FROM core.versions v JOIN core.groups g USING (group_key);

@@ -1,0 +1,53 @@
+"""Opening a home's database for a reader: upgraded if it is old, with a warning if it is behind."""
+
+import logging
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+from .storage.archive import Archive
+from .storage.database import Database, OutdatedError
+from .storage.home import Home
+
+log = logging.getLogger(__name__)
+
+
+def open_database(home: Home | None = None) -> Database:
+    """The database of `home`, by default that of `KERNELHOUSE_HOME`."""
+    home = home or Home()
+    try:
+        db = Database(home)
+    except OutdatedError:
+        return _upgraded(home)
+    if is_behind(db, home) and not home.is_being_written_here:
+        log.warning(
+            "The warehouse is behind its archive: a change is under way, or was interrupted. "
+            "If none is under way, run `kernelhouse rebuild`."
+        )
+    return db
+
+
+def is_behind(db: Database, home: Home) -> bool:
+    """Whether the archive has changed since the database was built. One with no archive stands alone."""
+    archive = Archive(home.archive)
+    return archive.records.is_dir() and db.stamp.archive != archive.digest()
+
+
+def _upgraded(home: Home) -> Database:
+    if (
+        Archive(home.archive).records.is_dir()
+        and os.access(home.root, os.W_OK)
+        and not home.is_being_written_here
+    ):
+        log.warning("Upgrading the warehouse in %s from its archive. This happens once.", home.root)
+        # In another process, since the sources and the report are no part of this package.
+        command = [sys.executable, "-P", "-m", "kernelhouse.pipeline.publish", str(home.root)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        with suppress(OutdatedError):
+            return Database(home)
+        log.warning("That failed: %s", done.stderr.strip().rpartition("\n")[2])
+    from .build.migration import open_migrated
+
+    log.warning("Reading the warehouse as an earlier release built it, without the corrections made since.")
+    return open_migrated(home)

@@ -1,0 +1,68 @@
+"""The archive's bytes, each stored once under its SHA-256."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import KernelhouseError
+from ..model.snapshots import ArchivedFile
+from .durable import UNFINISHED, write_file
+
+_COMPRESSED = ".zst"
+
+
+class DamagedArchiveError(KernelhouseError):
+    """A file of the archive is missing, or is not what was stored."""
+
+
+class Blobs:
+    """New blobs are Zstandard files. Those of archive format 1 are uncompressed, and have no suffix."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def store(self, content: bytes) -> str:
+        import zstandard  # Read commands need not pay for this import.
+
+        sha256 = hashlib.sha256(content).hexdigest()
+        path = self.path(sha256)
+        # Reading it back mends a damaged blob whenever upstream still serves it.
+        if self._load(sha256) is None:
+            write_file(path, zstandard.compress(content) if path.suffix else content)
+        return sha256
+
+    def read(self, file: ArchivedFile, snapshot_id: str) -> bytes:
+        if file.text is not None:
+            return file.text.encode()
+        if (content := self._load(file.sha256)) is None:
+            raise DamagedArchiveError(
+                f"{self.path(file.sha256)} is missing or damaged. It holds {file.url}. Restore it from a "
+                f"backup, or leave its snapshot out with `kernelhouse withdraw {snapshot_id}`."
+            )
+        return content
+
+    def path(self, sha256: str) -> Path:
+        plain = self.folder / sha256[:2] / sha256
+        return plain if plain.exists() else plain.with_suffix(_COMPRESSED)
+
+    def damage(self, needed: set[str]) -> Iterator[str]:
+        """One line for each blob that is needed and missing, or that does not match its name."""
+        for sha256 in sorted(needed | {path.stem for path in self.folder.glob("*/[!.]*")}):
+            if not (path := self.path(sha256)).is_file():
+                yield f"{path} is missing. Restore it from a backup."
+            elif self._load(sha256) is None:
+                yield f"{path} does not match its checksum. Restore it from a backup."
+
+    def remove_unfinished(self) -> None:
+        for leftover in self.folder.glob(f"*/.*{UNFINISHED}"):
+            leftover.unlink()
+
+    def _load(self, sha256: str) -> bytes | None:
+        import zstandard
+
+        path = self.path(sha256)
+        try:
+            content = zstandard.decompress(path.read_bytes()) if path.suffix else path.read_bytes()
+        except (FileNotFoundError, IsADirectoryError, zstandard.ZstdError):
+            return None
+        return content if hashlib.sha256(content).hexdigest() == sha256 else None

@@ -1,0 +1,164 @@
+"""Normalizing one part of a series of snapshots, and writing only the rows that it did not have before.
+
+Each distinct row is written once, with a `record` number. A *span* says from which snapshot to which a record
+was there. A part's spans stay open until a snapshot lacks them.
+"""
+
+import gc
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import md5
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from ..errors import KernelhouseError
+from ..model.sink import ManifestRow, Sink
+from ..model.snapshots import Snapshot
+from .tables import COLUMNS, TableWriter, to_arrow
+
+Normalize = Callable[[Snapshot, Sink], None]
+Span = tuple[bytes, str | None, str | None, int | None]
+"""A record's checksum, with the endpoint and URL where it was seen, or its rank on a board."""
+
+# A record is its snapshot's number, its part's place there and its own place, so records sort as they
+# were read, however the work was divided.
+_ROW_BITS, _PART_BITS = 25, 16
+
+
+@dataclass
+class Change:
+    """A snapshot in which a part is new, different, or back after an absence."""
+
+    snapshot: Snapshot
+    """Cut down to the part's files."""
+    place: int
+    previous: int
+    """The last snapshot that had the part; 0 if none did."""
+    unbroken: bool
+    """Whether `previous` is the snapshot just before this one."""
+
+
+@dataclass
+class Task:
+    """The changes of one part, oldest first."""
+
+    part: str
+    spans: list[tuple[Any, ...]]
+    """Its open spans before the first change."""
+    changes: list[Change] = field(default_factory=list)
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(file.size for change in self.changes for file in change.snapshot.entries)
+
+
+@dataclass
+class Outcome:
+    spans: dict[str, pa.Table] = field(default_factory=dict)
+    """Each part's open spans. Their `last_number` is left to the caller."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a snapshot could not be read, by its id."""
+
+
+def run_tasks(
+    normalize: Normalize,
+    tasks: Sequence[Task],
+    folder: Path,
+    given_up: Mapping[tuple[str, int], str],
+    announce: Callable[[str, int], object] = lambda *_: None,
+) -> Outcome:
+    """Write the tasks' new rows into `folder`. `given_up` has the reason for each change to pass over."""
+    writers = {table: TableWriter(table, folder / f"{table}.parquet") for table in COLUMNS}
+    outcome = Outcome()
+    # Rows make no cycles, and the collector would walk every waiting batch again and again.
+    gc.disable()
+    try:
+        for task in tasks:
+            spans = {span[:4]: span[4:6] for span in task.spans}
+            for change in task.changes:
+                announce(task.part, change.snapshot.number)
+                rows = _PartRows(writers, change, spans)
+                reason = given_up.get((task.part, change.snapshot.number)) or _read(normalize, change, rows)
+                if reason:
+                    rows.seen.clear()  # Half a file would mislead.
+                    Sink(rows).reject(url := change.snapshot.entries[0].url, reason)
+                    outcome.failures[change.snapshot.id] = f"{url} could not be read: {reason}."
+                spans = rows.close_spans()
+            outcome.spans[task.part] = to_arrow("spans", [(*s, *value, 0) for s, value in spans.items()])
+        for writer in writers.values():
+            writer.close()
+    finally:
+        gc.enable()
+    return outcome
+
+
+def _read(normalize: Normalize, change: Change, rows: "_PartRows") -> str | None:
+    """Normalize a part. Returns why that failed, if the fault is this snapshot's alone."""
+    try:
+        normalize(change.snapshot, Sink(rows))
+    except MemoryError:
+        return "it needs more memory than there is"
+    except (KernelhouseError, OSError):
+        raise
+    except Exception as error:
+        return f"the reader failed with {error!r}"
+    return None
+
+
+class _PartRows:
+    """What `Sink` writes to, for one part of one snapshot."""
+
+    def __init__(self, writers: Mapping[str, TableWriter], change: Change, spans: dict[Any, Any]) -> None:
+        self._writers, self._change, self._before = writers, change, spans
+        self._records: dict[bytes, int] = {span[0]: value[0] for span, value in spans.items()}
+        self._last = ((change.snapshot.number << _PART_BITS) + change.place) << _ROW_BITS
+        self.seen: dict[Span, int] = {}
+
+    def add(self, table: str, *row: Any) -> None:
+        checksum = md5(orjson.dumps((table, row))).digest()
+        if (record := self._records.get(checksum)) is None:
+            record = self._records[checksum] = self._write(table, row)
+        self.seen[checksum, None, None, None] = record
+
+    def add_manifest(self, manifest: ManifestRow) -> None:
+        digest, _, _, metadata = manifest
+        checksum = md5(f"{digest}{metadata}".encode()).digest()
+        if (record := self._records.get(checksum)) is None:
+            record = self._records[checksum] = self._write("manifests", (*manifest, self._last + 1))
+        self.seen[checksum, None, None, None] = record
+
+    def add_run(
+        self,
+        row: tuple[Any, ...],
+        manifests: Sequence[ManifestRow],
+        endpoint: str,
+        url: str,
+        board_rank: int | None,
+    ) -> None:
+        # The run's digest covers its manifests, all but their metadata.
+        checksum = md5(orjson.dumps((row, manifests[0][3], manifests[-1][3]))).digest()
+        if (record := self._records.get(checksum)) is None:
+            record = self._write("runs", row)
+            for manifest in manifests:
+                self._write("manifests", (*manifest, record))
+            self._records[checksum] = record
+        self.seen[checksum, endpoint, url, None] = record
+        if board_rank is not None:
+            self.seen[checksum, None, None, board_rank] = record
+
+    def close_spans(self) -> dict[Span, tuple[int, int]]:
+        """Write the spans that have ended. Returns the record and first snapshot of each open one."""
+        change, before = self._change, self._before
+        for span, value in before.items():
+            if not change.unbroken or span not in self.seen:
+                self._writers["spans"].add((None, *span[1:], *value, change.previous))
+        kept, number = before if change.unbroken else {}, change.snapshot.number
+        return {span: kept.get(span) or (record, number) for span, record in self.seen.items()}
+
+    def _write(self, table: str, row: tuple[Any, ...]) -> int:
+        self._last += 1
+        self._writers[table].add((*row, self._last))
+        return self._last
