@@ -3,25 +3,10 @@
 import re
 
 from . import specs
+from .dtypes import DTYPES as DTYPES
+from .dtypes import precision as precision
 from .manifest import ENVIRONMENT, Manifest, named
 
-DTYPES = {
-    "bfloat16": "bf16",
-    "float16": "fp16",
-    "float32": "fp32",
-    "float64": "fp64",
-    "float8_e4m3fn": "fp8_e4m3",
-    "float8_e5m2": "fp8_e5m2",
-}
-_INFORMAL = {
-    "half": "fp16",
-    "f16": "fp16",
-    "float": "fp32",
-    "single": "fp32",
-    "f32": "fp32",
-    "double": "fp64",
-    "f64": "fp64",
-}
 _ARCHITECTURES = {
     "sm_70": "V100",
     "sm_75": "T4",
@@ -36,12 +21,6 @@ _ARCHITECTURES = {
 }
 _ARCHITECTURE_OF = {model: name for name, models in _ARCHITECTURES.items() for model in models.split()}
 _VENDORS = {"nvidia": "nvidia", "tesla": "nvidia", "amd": "amd", "intel": "intel", "mtt": "moore_threads"}
-
-
-def precision(text: str) -> str:
-    """`BF16`, `bfloat16` and `torch.bfloat16` are all `bf16`."""
-    name = re.sub(r"(?<=[a-z])[ _-](?=\d)", "", text.strip().lower().removeprefix("torch."))
-    return DTYPES.get(name) or _INFORMAL.get(name, name)
 
 
 def architecture(text: str) -> str:
