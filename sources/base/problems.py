@@ -33,6 +33,7 @@ def describe(source: str, benchmark: str, operation: Manifest, workload: Manifes
         dtypes=sorted({tensor["dtype"] for tensor in tensors.values()}),
         axes={name: fixed[name] if name in fixed else sorted(values[name]) for name in sorted(values)},
         flops=_gemm_flops(benchmark, operation, cases),
+        suite_cases=len(cases) if is_suite else None,
         **more,
     )
 
