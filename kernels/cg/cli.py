@@ -1,8 +1,5 @@
 """The command line of the CG workload."""
 
-from argparse import Namespace
-from pathlib import Path
-
 from ..harness import cli
 from .candidates import ENTRIES
 from .cases import SUITES
@@ -77,14 +74,6 @@ def parser(prog: str) -> cli.Parser:
     return result
 
 
-def run(args: Namespace, *, announce: bool = True) -> tuple[int, Path | None]:
-    """Run a parsed command line. Returns the exit status, and the result file if any."""
-    status, result = cli.run(args, announce=announce)
-    return status, result.path if result else None
-
-
-def main(
-    argv: list[str] | None = None, prog: str = "python -m kernelhouse.kernels", *, announce: bool = True
-) -> int:
+def main(argv: list[str] | None = None, prog: str = "python -m kernelhouse.kernels") -> int:
     """Parse `argv` and run it. Returns the exit status."""
-    return cli.main(parser(prog), argv, announce=announce)
+    return cli.main(parser(prog), argv)

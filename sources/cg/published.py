@@ -44,15 +44,15 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
                 latency_ns, *processes = (
                     nanoseconds(float(row[f"{c} ms"])) for c in ("Median", "Forward", "Reverse")
                 )
-                counts = [
+                iterations, matvecs, restarts = [
                     None if count == "unknown" else int(count) for count in row["Forward I/M/R"].split("/")
                 ]
                 run = _contest(row["Configuration"], row["Case"], device, scope).run(
                     row["Candidate"],
                     "passed",
                     latency_ns,
-                    interval(latency_ns, 0.5, sorted(processes)),
-                    dict(zip(("iterations", "matvecs", "restarts"), counts, strict=True)),
+                    interval(latency_ns, 0.5, sorted(processes), len(processes)),
+                    {"iterations": iterations, "matvecs": matvecs, "restarts": restarts},
                     preconditioner=preconditioner(row["Candidate"], configured),
                     threads=2 if preset == "openmp" else 1,
                     residual_over_tolerance=float(row["Max TrueR/tol"]),

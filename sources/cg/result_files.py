@@ -12,6 +12,7 @@ from pydantic import Field
 from ...warehouse.errors import InputError
 from ...warehouse.model import specs
 from ...warehouse.model.canonical import digest
+from ...warehouse.model.details.cg import Work
 from ...warehouse.model.runs import Finding, Publisher, Run, interval
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Recorder, Snapshot
@@ -19,7 +20,7 @@ from ..base.reading import Document, parse, utf8
 from ..base.rows import Finite, Instant, Name, Row, Text, Whole, rejecting
 from ..base.source import SAMPLE, FetchContext, ImportOptions
 from .bootstrap import FEWEST_ROUNDS, MOST_ROUNDS, Bootstrap
-from .runs import Contest, preconditioner
+from .runs import PUBLISHED_REFRESH, Contest, preconditioner
 
 CAMPAIGN = "cg-campaign"
 """The id of the harness's format."""
@@ -41,7 +42,7 @@ class Solver(Row):
     rtol: Finite = 1e-8
     atol: Finite = 1e-12
     maxiter: Whole = 2000
-    residual_refresh: Whole = 50
+    residual_refresh: Whole = PUBLISHED_REFRESH
 
 
 class Spec(Row):
@@ -95,7 +96,7 @@ class Result(Row):
     round_elapsed_ns: Annotated[Sequence[Positive], Field(max_length=MOST_ROUNDS)] = ()
 
     @property
-    def work(self) -> dict[str, int | None]:
+    def work(self) -> Work:
         return {"iterations": self.iterations, "matvecs": self.matvecs, "restarts": self.restarts}
 
 
@@ -199,6 +200,7 @@ def _contest(campaign: Campaign, worker: Worker, case: Case, url: str, ours: boo
         device=spec.device,
         scope=spec.scope,
         algorithm=solver.algorithm,
+        refresh=solver.residual_refresh,
         published_method=spec.seed == _PUBLISHED_SEED and solver == defaults,
         version=campaign.solver_digest or environment.revision,
     )
@@ -264,7 +266,7 @@ def _run(
         result.name,
         status,
         latency_ns,
-        interval(latency_ns, 0.5, spread) if latency_ns else None,
+        interval(latency_ns, 0.5, spread, len(results)) if latency_ns else None,
         result.work,
         findings,
         preconditioner=result.preconditioner or preconditioner(result.name, spec.solver.preconditioner),

@@ -1,12 +1,13 @@
 """A CG result as a run, whichever harness measured it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.details.cg import ResultDetails, RunDetails, Work
 from ...warehouse.model.manifest import PROTOCOL, Conditions, instant, named
 from ...warehouse.model.runs import Family, Finding, Group, Interval, Problem, Run
 from ..base import placeholders
@@ -17,6 +18,7 @@ FAMILY = Family(
     "the true residual.",
     facets=("campaign", "host", "configuration", "case"),
 )
+PUBLISHED_REFRESH = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,7 @@ class Contest:
     device: str
     scope: str
     algorithm: str
+    refresh: int = PUBLISHED_REFRESH
     published_method: bool
     """Whether seed and tolerances are the published report's, so that work counts should agree."""
     version: str | None = None
@@ -92,9 +95,9 @@ class Contest:
         status: specs.Status,
         latency_ns: int | None,
         interval: Interval | None,
-        work: Mapping[str, int | None],
+        work: Work,
         findings: Sequence[Finding] = (),
-        **details: Any,
+        **given: Unpack[ResultDetails],
     ) -> Run:
         external_id = f"{self.campaign}/{self.configuration}/{self.case}/{candidate}"
         result: specs.Result = {
@@ -104,7 +107,7 @@ class Contest:
                 "source": self.source,
                 "benchmark": self.case,
                 "externalId": external_id,
-                "metrics": {name: count for name, count in work.items() if count is not None},
+                "metrics": {name: count for name, count in work.items() if isinstance(count, int)},
             },
         }
         if latency_ns:
@@ -112,6 +115,17 @@ class Contest:
         implementation = placeholders.implementation(
             self.conditions.operation, candidate, self.version, ["fp64"]
         )
+        details: RunDetails = {
+            "device": self.device,
+            "scope": self.scope,
+            "algorithm": self.algorithm,
+            "published_method": self.published_method,
+            "is_native": self._is_native(candidate),
+            "work": work,
+            **given,
+        }
+        if self.refresh != PUBLISHED_REFRESH:
+            details["refresh"] = self.refresh
         return Run(
             key=f"{self.source}/{external_id}",
             record=self.conditions.record(implementation, result, named(f"{self.case} {candidate}")),
@@ -126,15 +140,7 @@ class Contest:
             observed_at=self.observed_at,
             evidence=self.evidence,
             findings=findings,
-            details={
-                "device": self.device,
-                "scope": self.scope,
-                "algorithm": self.algorithm,
-                "published_method": self.published_method,
-                "is_native": self._is_native(candidate),
-                "work": work,
-                **details,
-            },
+            details=details,
         )
 
     def _is_native(self, candidate: str) -> bool:

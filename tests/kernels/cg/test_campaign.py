@@ -11,7 +11,8 @@ from typing import Any
 import pytest
 
 from kernelhouse.kernels.cg import cuda
-from kernelhouse.kernels.cg.cli import main, parser, run
+from kernelhouse.kernels.cg.cli import main, parser
+from kernelhouse.kernels.harness.cli import run
 from kernelhouse.kernels.harness.fingerprint import code_fingerprint, source_digest
 
 Capture = pytest.CaptureFixture[str]
@@ -42,9 +43,9 @@ def test_a_campaign_on_a_users_matrix(
 ) -> None:
     monkeypatch.chdir(tmp_path)
     options = ["--matrix", diagonal_file(tmp_path / "mine.mtx", 1, 2, 3), "--candidates", "native,scipy-out"]
-    status, path = run(parser("bench").parse_args([*options, *BRIEF]))
+    status, result = run(parser("bench").parse_args([*options, *BRIEF]))
     assert status == 0
-    assert path is not None
+    path = result.path
     assert list(tmp_path.glob("*.json*")) == [tmp_path / path]
 
     document = load(path)

@@ -1,6 +1,5 @@
 import random
 
-import pytest
 from made_up import cg_campaign, cg_worker, write
 
 
@@ -75,6 +74,20 @@ def test_campaigns_are_never_pooled_and_only_work_counts_meet_the_published_ones
     assert house.column("SELECT same_work FROM reproductions") == [True, True]
 
 
+def test_another_refresh_is_another_group_and_no_reproduction(house, tmp_path):
+    house.fetch("cg-baseline", publish=False)
+    campaign = cg_campaign(*(cg_worker({"native": [ns], "numpy-out": [900]}) for ns in (300, 100)))
+    unrestarted = campaign["workers"][1]
+    unrestarted["configuration"] += "-refresh0"
+    unrestarted["spec"]["solver"]["residual_refresh"] = 0
+    house("import", write(tmp_path / "results.json", campaign))
+    assert house.rows("SELECT refresh, speedup FROM cg_speedups WHERE source = 'cg-local' ORDER BY ALL") == [
+        (0, 9),
+        (50, 3),
+    ]
+    assert house.column("SELECT DISTINCT refresh FROM reproductions JOIN cg_runs USING (run_digest)") == [50]
+
+
 def test_a_failed_gate_is_stored_as_failed_and_an_ineligible_candidate_is_listed(house, tmp_path):
     forward, reverse = (cg_worker({"native": [100], "bad": [50], "absent": []}) for _ in range(2))
     reverse["cases"][0]["results"][1] |= {
@@ -119,8 +132,11 @@ def test_local_runs_do_not_displace_the_h100_sample(house):
     assert house.one("SELECT count(*) FROM rejects") == 0
 
 
-@pytest.mark.parametrize("rounds", [[0], [-5], ["soon"], []])
-def test_a_bad_sample_is_a_reject(house, tmp_path, rounds):
-    house("import", write(tmp_path / "r.json", cg_campaign(cg_worker({"native": [100], "odd": rounds}))))
-    assert house.one("SELECT locator FROM rejects").endswith("workers[0] cases[0].results[1]")
+def test_a_bad_sample_is_a_reject(house, tmp_path):
+    odd = {"zero": [0], "negative": [-5], "text": ["soon"], "empty": []}
+    house("import", write(tmp_path / "r.json", cg_campaign(cg_worker({"native": [100], **odd}))))
+    places = [
+        locator.split(" ", 1)[1] for locator in house.column("SELECT locator FROM rejects ORDER BY ALL")
+    ]
+    assert places == [f"workers[0] cases[0].results[{index}]" for index in (1, 2, 3, 4)]
     assert house.column("SELECT candidate FROM cg_runs") == ["native"]

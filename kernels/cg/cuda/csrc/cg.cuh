@@ -1,4 +1,4 @@
-// The policy of kernels/policy.py, written once for every storage. Each thread runs the whole loop
+// The policy of kernels/cg/policy.py, written once for every storage. Each thread runs the whole loop
 // on the elements it owns. Sums give every thread the same bits, so all take the same branches.
 //
 // A System has the vectors x, r, p, q, b and scale, and

@@ -18,7 +18,9 @@ SELECT r.run_digest, r.group_key, r.evidence,
        g.facets ->> 'campaign' AS campaign,
        g.facets ->> 'host' AS host,
        g.facets ->> 'configuration' AS configuration,
-       r.hardware, r.source, r.observed_at, r.is_sample
+       r.hardware, r.source, r.observed_at, r.is_sample,
+       -- A run names its refresh only where that is not the published 50.
+       CASE WHEN algorithm = 'standard' THEN coalesce((r.details ->> 'refresh')::BIGINT, 50) END AS refresh
 FROM runs r JOIN core.groups g USING (group_key)
 WHERE r.family = 'cg_time_to_solution';
 
@@ -34,7 +36,7 @@ SELECT n.group_key, n.source, n.evidence, n.campaign, n.host, n.hardware, n.conf
        core.ratio_low(speedup, pair.low, pr.low_ns, nr.high_ns, 0) AS speedup_low,
        core.ratio_high(speedup, pair.high, pr.high_ns, nr.low_ns, 0) AS speedup_high,
        (nr.details -> 'work') = (pr.details -> 'work') AS same_work,
-       n.is_sample
+       n.is_sample, n.refresh
 FROM cg_runs n
 JOIN cg_runs p USING (group_key)
 JOIN runs nr ON nr.run_digest = n.run_digest

@@ -1,0 +1,1 @@
+"""The `details` that each source hands to its mart, as types."""
