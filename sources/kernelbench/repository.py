@@ -183,6 +183,7 @@ def _run(
     }
     return Run(
         key=f"{PUBLISHER.name}/{external_id}@{timed_commit}",
+        match_key=f"{PUBLISHER.name}/{external_id}@{indexed_commit}",
         record=conditions.record(_implementation(indexed, mode), result, named(external_id)),
         group=Group(FAMILY, facets, timed.problem, gpu, f"{file.host}, {gpu or 'not timed'}"),
         external_id=external_id,

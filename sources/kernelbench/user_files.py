@@ -27,6 +27,7 @@ FAMILY = Family(
     description="A baseline or a generated kernel that a user timed with KernelBench's scripts.",
     facets=("level", "problem_id", "host", "gpu"),
     optional_facets=("revision", "precision"),
+    users_own=True,
 )
 _PROTOCOL = timings.protocol(
     FAMILY, "Timed by a user. Comparable only on one host, GPU, revision and precision."
