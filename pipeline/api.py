@@ -19,6 +19,7 @@ from ..warehouse.storage.home import Home
 
 if TYPE_CHECKING:
     from ..kernels.api import WorkloadOptions
+    from .checking import Check
     from .importing import Import
     from .reruns import Rerun
     from .withdrawing import Withdrawal
@@ -111,6 +112,37 @@ def withdraw(*targets: PathLike, home: PathLike | None = None) -> Withdrawal:
         outcome = withdrawing.withdraw(folder, [os.fspath(t) for t in targets], uuid.uuid4().hex)
         outcome.failures += publish(folder).failures
     return outcome
+
+
+def check(
+    file: PathLike,
+    against: PathLike,
+    *,
+    tolerance: float | str = 0.05,
+    format: str | None = None,
+    gpu: str | None = None,
+    host: str | None = None,
+    unit: str | None = None,
+    name: str | None = None,
+    commit: str | None = None,
+    home: PathLike | None = None,
+) -> Check:
+    """Say whether the timings in `file` got slower. It stores nothing, and two files need no home.
+
+    `against` is a file, or the name or commit of imported timings. `tolerance` is a fraction, or text such
+    as `5%`. The result's `verdict` is `passed`, `regressed` or `incomparable`.
+    """
+    from . import checking
+
+    options = {"gpu": gpu, "host": host, "unit": unit, "name": name, "commit": commit}
+    return checking.check(
+        Path(file).expanduser(),
+        against if isinstance(against, str) else Path(against),
+        checking.parse_tolerance(tolerance) if isinstance(tolerance, str) else tolerance,
+        format,
+        {option: value for option, value in options.items() if value},
+        Home(home),
+    )
 
 
 def rebuild(*, home: PathLike | None = None) -> int:

@@ -13,6 +13,7 @@ from .base.rows import why
 from .base.settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Setting, Settings
 from .base.source import Format, Normalize
 from .base.versions import code_digest, package_of
+from .timings import source as timings
 
 _FIRST_HAND = (
     sol.SOURCE,
@@ -20,6 +21,7 @@ _FIRST_HAND = (
     pyc.SOURCE,
     cg.BASELINE,
     cg.LOCAL,
+    timings.SOURCE,
 )
 _FAMILY_NAMES = frozenset(family.name for source in _FIRST_HAND for family in source.families)
 

@@ -20,6 +20,7 @@ COMMANDS = (
     "ui",
     "import_",
     "withdraw",
+    "check",
     "bench",
     "sql",
     "find",
@@ -72,7 +73,7 @@ def _options(
 
 
 def main() -> None:
-    """Exit 0: done. 1: something failed. 2: bad usage or an unreadable input. 3: incomparable."""
+    """Exit 0: done. 1: something failed. 2: bad usage or input. 3: incomparable. 4: a regression."""
     logger = logging.getLogger("kernelhouse")
     logger.addHandler(output.ProgressHandler())
     logger.setLevel(logging.INFO)

@@ -5,11 +5,13 @@ from itertools import groupby
 import typer
 
 from ...warehouse.markup import duration
+from ...warehouse.marts.timings.history import are_timings
 from ...warehouse.opening import open_database
 from ...warehouse.queries import history, lookup
 from . import output
 from .options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
 from .output import say, short
+from .timing_history import print_history
 
 app = typer.Typer()
 
@@ -21,13 +23,15 @@ def records(
     source: SourceOption = None,
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
-    """Show who led a problem's boards, and when."""
+    """Show who led a problem's boards and when, or your own benchmark over its commits."""
     with open_database() as db:
         groups = lookup.one_problem(db, " ".join(text), gpu, source)
         query = history.records(db, groups)
         if how != RowsFormat.TABLE:
             return output.as_data(*query.table(), how)
         rows = query.rows()
+    if are_timings(groups):
+        return print_history(rows)
     if not rows:
         say(f"Nothing is ranked for {groups[0]['benchmark']}.")
     for (benchmark, title, _), leaders in groupby(

@@ -26,5 +26,8 @@ def withdraw(
     else:
         for snapshot in outcome.withdrawn:
             say(f"Withdrew {snapshot.id}: {snapshot.entries[0].url if snapshot.entries else snapshot.mode}")
-        say(f"To undo this, withdraw {outcome.id}.")
+        for snapshot in outcome.already_withdrawn:
+            say(f"{snapshot.id} was already withdrawn.")
+        if outcome.id:
+            say(f"To undo this, withdraw {outcome.id}.")
     output.exit_on_failure(outcome.failures)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from ..marts.timings import history as timings
 from ..storage.database import Database, Query, Row
 from . import lookup
 
 
 def records(db: Database, groups: Sequence[Row]) -> Query:
+    if timings.are_timings(groups):
+        return timings.over_commits(db, groups)
     return db.sql(
         """SELECT r.*, g.title FROM records r JOIN core.groups g USING (group_key)
            WHERE list_contains($keys::VARCHAR[], group_key)

@@ -1,0 +1,160 @@
+"""`check`: reading a timing file and its baseline, and putting them through the gate. It stores nothing.
+
+It starts as quickly as a read command, so it imports neither the registry nor the warehouse's model.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from ..sources.base.reading import Document, NotJsonError, read_file
+from ..sources.timings.readers import READERS, Reader, benchmark_name
+from ..sources.timings.timing import Machine, Options, Timing, TimingFile
+from ..warehouse.errors import InputError
+from ..warehouse.queries import lookup
+from ..warehouse.storage.home import Home
+from . import baselines, gate
+from .gate import Line
+
+
+@dataclass(frozen=True)
+class Check:
+    """The outcome of a check."""
+
+    candidate: str
+    baseline: str
+    """What was checked against what, in words."""
+    tolerance: float
+    lines: list[Line]
+    """Worst first."""
+    notes: list[str]
+
+    @property
+    def verdict(self) -> Literal["passed", "regressed", "incomparable"]:
+        if self.counts["regressed"]:
+            return "regressed"
+        return "incomparable" if self.reason else "passed"
+
+    @property
+    def counts(self) -> Counter[str]:
+        """How many benchmarks have each verdict."""
+        return Counter(line.verdict for line in self.lines)
+
+    @property
+    def reason(self) -> str | None:
+        """Why some or all of it could not be compared."""
+        if other := next((line for line in self.lines if line.verdict == "incomparable"), None):
+            advice = "If they are one machine, say so with --gpu and --host."
+            return f"{other.case.label} was {other.reason}. {advice}"
+        if any(line.change is not None for line in self.lines):
+            return None
+        return "No benchmark has a result on both sides. Names, axes, dtype, unit and harness must agree."
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "candidate": self.candidate,
+            "baseline": self.baseline,
+            "tolerance": self.tolerance,
+            "counts": dict(self.counts),
+            "benchmarks": [line.as_dict() for line in self.lines],
+            "notes": self.notes,
+        }
+
+
+def check(
+    path: Path, against: str | Path, tolerance: float, format_id: str | None, options: Options, home: Home
+) -> Check:
+    """`against` is a file if it is a `Path` or one exists, else an import's name, else a commit."""
+    if not 0 <= tolerance < 10:
+        raise InputError(f"The tolerance ({tolerance:.0%}) must be from 0% to under 1000%.")
+    if format_id is not None and format_id not in READERS:
+        raise _with_formats(f"--as {format_id} is not a format of timings.")
+    new = _read_file(path, format_id, options)
+    if isinstance(against, Path) or _is_file(against):
+        other = _read_file(Path(against).expanduser(), format_id, options)
+        baseline = baselines.of_files(str(against), [other], new)
+    else:
+        baseline = baselines.of_imports(against, new, home)
+    timings = list(new.timings.values())
+    lines = gate.compare(baseline.timings, timings, tolerance)
+    # The axes are worth a line where they were guessed, or may be why nothing paired.
+    show_axes = options.get("unit") or all(line.change is None for line in lines)
+    notes = [*(new.axes_note if show_axes else ()), *new.notes, *baseline.notes]
+    notes += _caveats(baseline.timings, timings, lines)
+    candidate = baselines.describe({"name": str(path), **options})
+    return Check(candidate, baseline.title, tolerance, lines, notes)
+
+
+def parse_tolerance(text: str) -> float:
+    """`5%` and `0.05` are both 0.05."""
+    number = text.strip().removesuffix("%")
+    try:
+        value = float(number)
+    except ValueError:
+        raise InputError(f"--tolerance {text} is not a percentage. Write it as 5%.") from None
+    if number == text.strip() and value >= 1:
+        raise InputError(f"--tolerance {text} is ambiguous. Write it as a percentage, such as {text}%.")
+    return value if number == text.strip() else value / 100
+
+
+def _is_file(name: str) -> bool:
+    try:
+        path = Path(name).expanduser()
+        return path.exists() and not path.is_dir()
+    except (OSError, RuntimeError):
+        return False
+
+
+def _read_file(path: Path, format_id: str | None, options: Options) -> TimingFile:
+    if not path.exists() or path.is_dir():
+        raise InputError(
+            f"{path} {'is a folder' if path.is_dir() else 'does not exist'}. Name a timing file."
+        )
+    try:
+        document = Document(path, read_file(path))
+        reader = READERS[format_id] if format_id else _reader_of(document)
+        file = reader.read(document.content, {**options, "benchmark": benchmark_name(path)})
+    except (ValueError, OSError) as error:
+        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+    # A row that is left out could be the one that regressed.
+    if file.rejects:
+        lines = [f"{place}: {reason}." for place, reason in file.rejects]
+        raise lookup.candidates(f"{path} has rows that cannot be read:", lines)
+    if not file.timings:
+        raise InputError(f"{path} holds no timings. Check that the benchmark ran.")
+    return file
+
+
+def _reader_of(document: Document) -> Reader:
+    readers = [reader for reader in READERS.values() if reader.sniff(document)]
+    if not readers and document.head_is_partial:
+        document.read_past_head()
+        return _reader_of(document)
+    if len(readers) > 1:
+        choices = " or ".join(f"--as {reader.id}" for reader in readers)
+        raise InputError(f"{document.path} fits more than one format. Say which it is with {choices}.")
+    if readers:
+        return readers[0]
+    if document.json_error and not isinstance(document.json_error, NotJsonError):
+        raise document.json_error
+    raise _with_formats(f"{document.path} is {'not a timing file' if document.start.strip() else 'empty'}.")
+
+
+def _with_formats(problem: str) -> InputError:
+    return lookup.candidates(f"{problem} `check` reads:", [f"{r.id}: {r.title}" for r in READERS.values()])
+
+
+def _caveats(old: Sequence[Timing], new: Sequence[Timing], lines: Sequence[Line]) -> list[str]:
+    notes = [f"{t.case.label} lacks a sample: {t.failure}." for t in new if t.failure and t.summary()]
+    if any(line.change is not None and line.spread is None for line in lines):
+        notes.append(
+            "A benchmark with one sample on each side has no spread, so the tolerance alone decides."
+        )
+    machines: set[Machine] = {timing.machine for timing in old} - {timing.machine for timing in new}
+    if machines and not any(line.verdict == "incomparable" for line in lines):
+        notes.append(f"The baseline's timings on {', '.join(sorted(map(str, machines)))} were not used.")
+    return notes

@@ -1,0 +1,164 @@
+"""`kernelhouse check`"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...warehouse import markup
+from .. import api
+from . import output
+from .import_ import AsOption, GpuOption, UnitOption
+from .options import examples
+from .output import say
+
+if TYPE_CHECKING:
+    from ..checking import Check
+    from ..gate import Line
+
+app = typer.Typer()
+_EXIT_STATUS = {"passed": 0, "incomparable": 3, "regressed": 4}
+_COLOURS = {
+    "regressed": "red",
+    "failed": "red",
+    "incomparable": "yellow",
+    "noisy": "yellow",
+    "improved": "green",
+}
+_TIME_UNITS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
+
+
+class CheckFormat(StrEnum):
+    TABLE = "table"
+    MARKDOWN = "markdown"
+    JSON = "json"
+
+
+@app.command(
+    epilog=examples(
+        "check new.csv --against old.csv",
+        "check new.json --against main --tolerance 3% --format markdown",
+    )
+)
+def check(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="A timings table, or results of nvbench, Google Benchmark or Triton.",
+            readable=False,
+        ),
+    ],
+    against: Annotated[
+        str,
+        typer.Option(metavar="NAME|COMMIT|FILE", help="A file, or the name or commit of imported timings."),
+    ],
+    tolerance: Annotated[str, typer.Option(metavar="PERCENT", help="The slowdown that is allowed.")] = "5%",
+    format_id: AsOption = None,
+    gpu: GpuOption = None,
+    host: Annotated[str | None, typer.Option(help="The machine that measured them.")] = None,
+    unit: UnitOption = None,
+    name: Annotated[str | None, typer.Option(help="What to call FILE in the output.")] = None,
+    commit: Annotated[str | None, typer.Option(help="The commit that FILE measured, for the output.")] = None,
+    how: Annotated[CheckFormat, typer.Option("--format", help="How to print it.")] = CheckFormat.TABLE,
+) -> None:
+    """Say whether your own timings got slower. It stores nothing.
+
+    The exit status is 4 if a benchmark is slower by more than both the tolerance and its samples' spread.
+    It is 3 if the baseline is from another GPU or host, or if no benchmark is on both sides.
+    Two files need no warehouse, and the options apply to both.
+    """
+    result = api.check(
+        file,
+        against,
+        tolerance=tolerance,
+        format=format_id,
+        gpu=gpu,
+        host=host,
+        unit=unit,
+        name=name,
+        commit=commit,
+    )
+    if how == CheckFormat.JSON:
+        output.as_json(result.as_dict())
+    elif how == CheckFormat.MARKDOWN:
+        _print_markdown(result)
+    else:
+        _print_table(result)
+    raise typer.Exit(_EXIT_STATUS[result.verdict])
+
+
+def _print_table(result: "Check") -> None:
+    rows = [[markup.terminal(cell) for cell in row] for row in _rows(result)]
+    label, old, new, change, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for line, row in zip(result.lines, rows, strict=True):
+        arrow = "→" if row[1] and row[2] else " "
+        text = f"{row[0]:<{label}}   {row[1]:>{old}} {arrow} {row[2]:>{new}}   {row[3]:>{change}}   {row[4]}"
+        say(text, _COLOURS.get(line.verdict))
+    say()
+    say(_summary(result), _COLOURS.get(result.verdict), bold=True)
+    for note in filter(None, (result.reason, *result.notes)):
+        say(note)
+
+
+def _print_markdown(result: "Check") -> None:
+    """What needs a look comes first, and the unchanged benchmarks are folded away."""
+    rows = list(zip(result.lines, _rows(result), strict=True))
+    notable, unchanged = (
+        [row for line, row in rows if (line.verdict == "unchanged") == b] for b in (False, True)
+    )
+    blocks = [f"**{markup.markdown(_summary(result))}**"]
+    if notable:
+        blocks.append(_markdown_table(notable))
+    if unchanged:
+        blocks += [
+            f"<details><summary>{len(unchanged)} unchanged</summary>",
+            _markdown_table(unchanged),
+            "</details>",
+        ]
+    blocks += map(markup.markdown, filter(None, (result.reason, *result.notes)))
+    # In a pull request, a name such as `@someone` would send a notification.
+    print("\n\n".join(blocks).replace("@", "@\u200b"))
+
+
+def _markdown_table(rows: list[list[str]]) -> str:
+    lines = [f"| {' | '.join(map(markup.markdown, row))} |" for row in rows]
+    return "\n".join(["| Benchmark | Before | After | Change | Verdict |", "|---|--:|--:|--:|---|", *lines])
+
+
+def _summary(result: "Check") -> str:
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in result.counts.items())
+    sides = f"{result.candidate} against {result.baseline}, tolerance {result.tolerance * 100:g}%"
+    return f"{result.verdict.capitalize()}: {counts} ({sides})."
+
+
+def _rows(result: "Check") -> list[list[str]]:
+    several_machines = len({line.machine for line in result.lines}) > 1
+    return [
+        [
+            line.case.label + (f" ({line.machine})" if several_machines else ""),
+            _figure(line.old.value, line) if line.old else "",
+            _figure(line.new.value, line) if line.new else "",
+            "" if line.change is None else f"{line.change:+z.1%}",
+            _verdict(line),
+        ]
+        for line in result.lines
+    ]
+
+
+def _verdict(line: "Line") -> str:
+    if line.verdict == "noisy":
+        return f"noisy: within the spread of ±{line.spread:.0%}"
+    return (
+        f"{line.verdict}: {line.reason}" if line.reason and line.verdict != "incomparable" else line.verdict
+    )
+
+
+def _figure(value: float, line: "Line") -> str:
+    """Three significant digits."""
+    unit, scale = line.case.unit, 1.0
+    if not line.case.is_rate:
+        unit, scale = next((u for u in _TIME_UNITS if float(f"{value:.3g}") >= u[1]), (unit, scale))
+    number = value / scale
+    return f"{number:.0f} {unit}" if number >= 99.95 else f"{number:#.3g} {unit}"

@@ -1,0 +1,39 @@
+"""How `kernelhouse records` prints a user's timings."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from ...warehouse.markup import duration
+from ...warehouse.storage.database import Row
+from . import output
+from .output import say, short
+
+
+def print_history(rows: Sequence[Row]) -> None:
+    for (benchmark, title, _), timings in groupby(
+        rows, lambda r: (r["benchmark"], r["title"], r["group_key"])
+    ):
+        say(f"{benchmark}: {title}", bold=True)
+        shown = [
+            {
+                "date": f"{row['timed_at']:%Y-%m-%d}",
+                "name": row["import_name"],
+                "commit": row["commit_id"],
+                "implementation": row["implementation"]
+                if row["implementation"] != row["import_name"]
+                else None,
+                "time": duration(row["time_ns"]),
+                "rate": row["score"] and f"{row['score']:.5g} {row['unit']}",
+                "change": None if row["change"] is None else f"{row['change']:+z.1%}",
+                "samples": row["sample_count"],
+                "note": "failed"
+                if row["status"] != "passed"
+                else "best so far"
+                if row["record_number"]
+                else None,
+                "digest": short(row["run_digest"]),
+            }
+            for row in timings
+        ]
+        output.table(shown, right=("time", "rate", "change"))
+        say()

@@ -1,0 +1,216 @@
+"""What the four formats are read into."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from ..base.reading import tidy
+from .units import NANOSECONDS
+
+MAX_LABEL = 200
+MAX_AXES = 50
+_LARGEST = 1e15
+_SMALLEST = 1e-9
+# A sample this many robust standard deviations from the median, such as a first call that compiled,
+# says nothing of the spread.
+_OUTLIER = 5
+
+Options = Mapping[str, Any]
+"""An import's options: `gpu`, `host`, `unit`, and `benchmark` for a file that names none."""
+
+
+class Case(NamedTuple):
+    """What was timed and how. Two timings can be compared if their cases and machines are equal."""
+
+    benchmark: str
+    axes: tuple[tuple[str, str], ...]
+    """Sorted by name."""
+    protocol: str
+    unit: str = NANOSECONDS
+    dtype: str | None = None
+    implementation: str | None = None
+
+    @property
+    def is_rate(self) -> bool:
+        return self.unit != NANOSECONDS
+
+    @property
+    def axes_text(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.axes)
+
+    @property
+    def label(self) -> str:
+        """Such as `rms[4096]`, or `gemm[m=64, n=128] bf16 cutlass`."""
+        axes = self.axes[0][1] if len(self.axes) == 1 else self.axes_text
+        return " ".join(
+            filter(None, (self.benchmark + (axes and f"[{axes}]"), self.dtype, self.implementation))
+        )
+
+
+class Machine(NamedTuple):
+    gpu: str | None = None
+    host: str | None = None
+
+    def __str__(self) -> str:
+        return " on ".join(filter(None, self)) or "an unnamed machine"
+
+
+class Summary(NamedTuple):
+    value: float
+    """Nanoseconds, or the rate."""
+    statistic: Literal["mean", "median"] | None
+    samples: int | None
+    stdev: float | None
+
+    @property
+    def standard_error(self) -> float | None:
+        if self.stdev is None or not self.samples:
+            return None
+        # That of a median is larger, by the square root of π/2 for normal samples.
+        return (1.2533 if self.statistic == "median" else 1) * self.stdev / math.sqrt(self.samples)
+
+
+@dataclass
+class Timing:
+    """One case on one machine: its samples, or the summary that its harness made of them."""
+
+    case: Case
+    machine: Machine
+    place: str
+    samples: list[float] = field(default_factory=list)
+    reported: Summary | None = None
+    failure: str | None = None
+    """Why it has no value, or lacks a sample."""
+    crashed: bool = False
+
+    def add_sample(self, value: float | None, failure: str) -> None:
+        """Zero, a negative number and NaN are how scripts record a failure."""
+        if (sample := usable(value)) is None:
+            self.failure = self.failure or failure
+        else:
+            self.samples.append(sample)
+
+    def summary(self) -> Summary | None:
+        """None if it failed."""
+        if not self.samples:
+            return self.reported
+        middle = _median(self.samples)
+        if len(self.samples) == 1:
+            return Summary(middle, None, 1, None)
+        limit = _OUTLIER * 1.4826 * _median([abs(sample - middle) for sample in self.samples])
+        kept = [s for s in self.samples if abs(s - middle) <= limit or not limit or len(self.samples) < 5]
+        mean = math.fsum(kept) / len(kept)
+        stdev = math.sqrt(math.fsum((sample - mean) ** 2 for sample in kept) / (len(kept) - 1))
+        return Summary(middle, "median", len(self.samples), stdev)
+
+
+@dataclass
+class TimingFile:
+    """All that was read from one file."""
+
+    options: Options
+    timings: dict[tuple[Case, Machine], Timing] = field(default_factory=dict)
+    rejects: list[tuple[str, str]] = field(default_factory=list)
+    """The place of each row that could not be read, and why."""
+    notes: list[str] = field(default_factory=list)
+    """What was inferred."""
+    axes: list[str] = field(default_factory=list)
+    """The columns of a table that were taken as axes."""
+    commit: str | None = None
+    observed_at: datetime | None = None
+
+    def timing(self, case: Case, place: str, gpu: Any = None, host: Any = None) -> Timing:
+        """The timing of a case, made at its first row. `--host` overrides the file's; `--gpu` does not."""
+        machine = Machine(
+            label(gpu, "gpu") or label(self.options.get("gpu"), "gpu"),
+            label(self.options.get("host"), "host") or label(host, "host"),
+        )
+        if (case, machine) not in self.timings:
+            self.timings[case, machine] = Timing(case, machine, place)
+        return self.timings[case, machine]
+
+    @property
+    def axes_note(self) -> list[str]:
+        return [f"Columns taken as axes: {', '.join(self.axes)}."] if self.axes else []
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    @contextmanager
+    def rejecting(self, place: str) -> Iterator[None]:
+        """Turn a ValueError into a reject, so that the other rows are still read."""
+        try:
+            yield
+        except (ValueError, OverflowError) as error:
+            self.rejects.append((place, str(error)))
+
+
+def usable(value: float | None) -> float | None:
+    """`value` if it is a positive number, else None. Raises ValueError if it cannot be a time or a rate."""
+    if value is None or not 0 < value < math.inf:
+        return None
+    if not _SMALLEST <= value <= _LARGEST:
+        raise ValueError(f"its value ({value:g}, in nanoseconds if a time) is out of range. Check the unit")
+    return value
+
+
+def label(value: Any, what: str) -> str | None:
+    """Text that names something, tidied. None if it is blank."""
+    if value is None:
+        return None
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"{what} should be text, given once")
+    text: str | None = tidy(str(value))
+    if text and (len(text) > MAX_LABEL or re.search("[\ud800-\udfff\0]", text)):
+        raise ValueError(f"{what} should be valid text of at most {MAX_LABEL} characters")
+    return text
+
+
+def required_label(value: Any, what: str) -> str:
+    if (text := label(value, what)) is None:
+        raise ValueError(f"{what} is missing")
+    return text
+
+
+def number_text(value: float) -> str:
+    """One spelling for a number on an axis: 1024.0 is `1024`."""
+    return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(value)
+
+
+def sorted_axes(axes: Iterable[tuple[str, Any]]) -> tuple[tuple[str, str], ...]:
+    """Axes as a `Case` holds them, less the blank ones."""
+    texts = [(required_label(name, "an axis's name"), label(value, name)) for name, value in axes]
+    if len(texts) > MAX_AXES:
+        raise ValueError(f"it has more than the limit of {MAX_AXES} axes")
+    return tuple(sorted((name, text) for name, text in texts if text is not None))
+
+
+def json_number(value: Any, what: str) -> float | None:
+    """A number that JSON holds as itself or as text. None for null."""
+    try:
+        if not isinstance(value, bool):
+            return None if value is None else float(value)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{what} ({value!r:.40}) should be a number")
+
+
+def json_objects(value: Any, what: str) -> list[dict[str, Any]]:
+    """A list of objects. nvbench writes an empty one as null."""
+    if value is not None and not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
+        raise ValueError(f"{what} should be a list of objects")
+    return value or []
+
+
+def json_flag(value: Any) -> bool:
+    return str(value).lower() in ("true", "1")
+
+
+def _median(values: Sequence[float]) -> float:
+    ordered = sorted(values)
+    return (ordered[len(ordered) // 2] + ordered[~(len(ordered) // 2)]) / 2
