@@ -38,9 +38,12 @@ QUALIFY version <> record;
 CREATE TABLE core.versions AS
 SELECT record AS version,
        md5_number(run_key) AS run_id,
-       * EXCLUDE (record, recency, match_key, key_is_provisional)
-         REPLACE (details::JSON AS details, findings::JSON AS findings)
-FROM keyed ANTI JOIN repeats USING (record);
+       k.* EXCLUDE (record, recency, match_key, key_is_provisional, low_ns, high_ns, interval_basis)
+           REPLACE (details::JSON AS details, findings::JSON AS findings),
+       low_ns AS measured_low_ns, high_ns AS measured_high_ns, interval_basis AS measured_basis,
+       -- Neither one process's trials nor rounding can show how much the next process would differ.
+       greatest(g.noise, CASE WHEN processes > 1 AND interval_basis <> 'rounding' THEN 0 ELSE 0.05 END) AS noise
+FROM keyed k JOIN core.groups g USING (group_key) ANTI JOIN repeats USING (record);
 
 CREATE TEMP VIEW version_spans AS
 SELECT coalesce(repeats.version, s.record) AS version, s.* EXCLUDE (record)
@@ -55,10 +58,17 @@ CREATE TABLE core.board_ranks AS
 SELECT version, series, is_sample, first_number, last_number, board_rank AS rank
 FROM version_spans WHERE board_rank IS NOT NULL;
 
--- Each version with the columns that `runs` shows.
+CREATE MACRO core.noise_basis(noise, stated) AS CASE WHEN noise = stated THEN 'stated noise' ELSE 'assumed noise' END;
+
+-- Each version with the columns that `runs` shows. Its interval is never inside the noise.
 CREATE VIEW core.results AS
 SELECT v.version, v.run_key, v.run_digest, v.comparison_key, v.group_key, g.family, g.source, v.external_id,
        g.benchmark, v.implementation, g.hardware, v.status, v.evidence, v.latency_ns, v.statistic, v.score,
-       v.observed_at, v.is_sample, v.time_ns, v.low_ns, v.high_ns, v.interval_basis, v.tflops, v.code_url,
-       g.problem_key, v.details
+       v.observed_at, v.is_sample, v.time_ns,
+       least(v.measured_low_ns, v.time_ns * (1 - v.noise)) AS low_ns,
+       greatest(v.measured_high_ns, v.time_ns * (1 + v.noise)) AS high_ns,
+       CASE WHEN v.noise > 0 AND low_ns = v.time_ns * (1 - v.noise) AND high_ns = v.time_ns * (1 + v.noise)
+            THEN core.noise_basis(v.noise, g.noise) ELSE v.measured_basis END AS interval_basis,
+       v.tflops, v.code_url, g.problem_key, v.details,
+       v.measured_low_ns, v.measured_high_ns, v.measured_basis, v.noise, g.users_own
 FROM core.versions v JOIN core.groups g USING (group_key);

@@ -1,7 +1,7 @@
 -- Which record of each run wins, whether it is still listed, and how it ranks, as of any snapshot.
 
 -- The ends of the interval of a's time over b's: from paired samples where there are some, else
--- from the two runs' own intervals, and never inside the family's stated noise.
+-- from the two runs' own intervals, and never inside the noise.
 CREATE MACRO core.ratio_low(ratio, paired, a_low, b_high, noise) AS
 least(coalesce(paired, greatest(a_low, 0) / b_high, ratio), ratio * (1 - noise));
 
@@ -94,10 +94,12 @@ entrants AS (
 ),
 
 ranked AS (
-    SELECT e.*, coalesce(e.board_score, v.score) AS ranked_score, v.run_digest, v.time_ns, v.low_ns, v.high_ns,
+    SELECT e.*, coalesce(e.board_score, v.score) AS ranked_score, v.run_digest, v.time_ns, v.noise,
+           v.measured_low_ns AS low_ns, v.measured_high_ns AS high_ns,
            rank() OVER (PARTITION BY e.group_key ORDER BY v.time_ns) AS latency_rank,
            count(*) OVER (PARTITION BY e.group_key) AS group_size,
-           first({'digest': v.run_digest, 'time_ns': v.time_ns, 'low_ns': v.low_ns, 'high_ns': v.high_ns})
+           first({'digest': v.run_digest, 'time_ns': v.time_ns, 'noise': v.noise,
+                  'low_ns': v.measured_low_ns, 'high_ns': v.measured_high_ns})
                OVER (PARTITION BY e.group_key ORDER BY e.rank, v.observed_at, e.first_number, v.run_key) AS leader
     FROM entrants e JOIN core.versions v USING (version)
 ),
@@ -106,11 +108,12 @@ marked AS (
     SELECT r.version, r.rank, r.latency_rank, r.group_size, r.board_score, r.ranked_score,
            r.run_digest = r.leader.digest AS leads,
            NOT leads AND coalesce(1
-               BETWEEN core.ratio_low(r.time_ns / r.leader.time_ns, p.low, r.low_ns, r.leader.high_ns, g.noise)
-               AND core.ratio_high(r.time_ns / r.leader.time_ns, p.high, r.high_ns, r.leader.low_ns, g.noise),
+               BETWEEN core.ratio_low(r.time_ns / r.leader.time_ns, p.low, r.low_ns, r.leader.high_ns,
+                                      greatest(r.noise, r.leader.noise))
+               AND core.ratio_high(r.time_ns / r.leader.time_ns, p.high, r.high_ns, r.leader.low_ns,
+                                   greatest(r.noise, r.leader.noise)),
                false) AS within_noise
     FROM ranked r
-    JOIN core.groups g USING (group_key)
     LEFT JOIN core.pairs p ON p.a_digest = r.run_digest AND p.b_digest = r.leader.digest
 )
 
@@ -125,3 +128,9 @@ CREATE TABLE core.group_sizes AS
 SELECT group_key, count(*) AS runs, count(rank) AS entrants, min(run_digest) FILTER (leads) AS leader_digest
 FROM core.standing JOIN core.versions USING (version)
 GROUP BY group_key;
+
+-- Problems that only losing records name. Their runs now stand under another problem.
+CREATE TABLE core.replaced_problems AS
+SELECT problem_key FROM core.groups LEFT JOIN core.group_sizes USING (group_key)
+GROUP BY problem_key
+HAVING count(runs) = 0 AND bool_or(group_key IN (SELECT group_key FROM core.versions));

@@ -13,7 +13,9 @@ SELECT content, min(number) AS first_number, max(number) AS last_number
 FROM old.core.snapshots WHERE content IS NOT NULL GROUP BY content;
 
 INSERT INTO staged.runs BY NAME
-SELECT * EXCLUDE (version, run_id, is_sample), version AS record, 1 AS processes, false AS key_is_provisional
+SELECT * EXCLUDE (version, run_id, is_sample), version AS record,
+       -- Only interleaved campaigns had pairs, and they timed two processes.
+       1 + (run_digest IN (SELECT a_digest FROM old.core.pairs))::INTEGER AS processes, false AS key_is_provisional
 FROM old.core.versions;
 
 INSERT INTO staged.spans BY NAME

@@ -45,7 +45,7 @@ SELECT r.run_key, r.run_digest, r.source, i.route,
        p.licence, p.credit
 FROM core.dated_sightings i
 JOIN core.results r USING (version)
-LEFT JOIN core.publishers p ON p.source = r.source
+LEFT JOIN core.publishers p ON p.source = r.source AND NOT r.users_own
 GROUP BY ALL;
 
 CREATE VIEW rejects AS

@@ -19,7 +19,7 @@ QUALIFY 1 = row_number() OVER (
 
 CREATE MACRO core.compare_versions(version_a, version_b) AS TABLE
 WITH sides AS (
-    SELECT a, b, ga, gb, p.low AS paired_low, p.high AS paired_high,
+    SELECT a, b, ga, gb, p.low AS paired_low, p.high AS paired_high, greatest(a.noise, b.noise) AS noise,
            (SELECT ranked_score FROM core.standing WHERE version = version_a) AS a_ranked_score,
            (SELECT ranked_score FROM core.standing WHERE version = version_b) AS b_ranked_score,
            a.group_key = b.group_key AS same_group,
@@ -34,8 +34,10 @@ WITH sides AS (
 measured AS (
     SELECT *,
            CASE WHEN comparable THEN a.time_ns / b.time_ns END AS ratio,
-           CASE WHEN comparable THEN core.ratio_low(ratio, paired_low, a.low_ns, b.high_ns, ga.noise) END AS ratio_low,
-           CASE WHEN comparable THEN core.ratio_high(ratio, paired_high, a.high_ns, b.low_ns, ga.noise) END AS ratio_high,
+           CASE WHEN comparable THEN core.ratio_low(ratio, paired_low, a.measured_low_ns, b.measured_high_ns, noise)
+           END AS ratio_low,
+           CASE WHEN comparable THEN core.ratio_high(ratio, paired_high, a.measured_high_ns, b.measured_low_ns, noise)
+           END AS ratio_high,
            list_filter(
                [{'facet': 'family', 'a': ga.family, 'b': gb.family}] || list_transform(
                    list_sort(list_distinct(json_keys(ga.facets) || json_keys(gb.facets))),
@@ -51,10 +53,10 @@ SELECT a.run_digest AS a_digest,
             WHEN ratio_low > 1 THEN 'slower' ELSE 'tie' END AS verdict,
        ratio, ratio_low, ratio_high,
        CASE WHEN NOT comparable THEN NULL
-            WHEN ga.noise > 0 AND ratio_low = ratio * (1 - ga.noise) THEN 'stated noise'
+            WHEN noise > 0 AND ratio_low = ratio * (1 - noise) THEN core.noise_basis(noise, ga.noise)
             WHEN paired_low IS NOT NULL THEN 'paired bootstrap'
-            WHEN 'reported spread' IN (a.interval_basis, b.interval_basis) THEN 'reported spread'
-            ELSE coalesce(a.interval_basis, b.interval_basis, 'none') END AS interval_basis,
+            WHEN 'reported spread' IN (a.measured_basis, b.measured_basis) THEN 'reported spread'
+            ELSE coalesce(a.measured_basis, b.measured_basis, 'none') END AS interval_basis,
        CASE WHEN comparable AND ga.ranked_by = 'score' THEN
            round(coalesce(a_ranked_score, a.score) - coalesce(b_ranked_score, b.score), 9) END AS score_difference,
        CASE WHEN comparable THEN (a.details -> 'work') = (b.details -> 'work') END AS same_work,
