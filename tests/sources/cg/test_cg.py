@@ -40,8 +40,10 @@ def test_paired_rounds_see_a_small_difference_through_large_shared_noise(house, 
         }
         return cg_worker(samples, iterations={"twin": 71})
 
-    house("import", write(tmp_path / "results.json", cg_campaign(worker(), worker())))
-    slower, tie = compare(house, "%/numpy-out", "%/native"), compare(house, "%/twin", "%/native")
+    write(tmp_path / "results" / "two.json", cg_campaign(worker(), worker(), id="two"))
+    write(tmp_path / "results" / "one.json", cg_campaign(worker(), id="one"))
+    house("import", tmp_path / "results")
+    slower, tie = (compare(house, f"two/%/{name}", "two/%/native") for name in ("numpy-out", "twin"))
     assert (slower["verdict"], slower["interval_basis"], slower["same_work"]) == (
         "slower",
         "paired bootstrap",
@@ -49,7 +51,12 @@ def test_paired_rounds_see_a_small_difference_through_large_shared_noise(house, 
     )
     assert 1.02 < slower["ratio_low"] < slower["ratio"] < slower["ratio_high"] < 1.04
     assert (tie["verdict"], tie["same_work"]) == ("tie", False)
-    assert house.one("SELECT count(*) FROM leaderboard WHERE within_noise") == 1
+    assert house.one("SELECT count(*) FROM leaderboard WHERE within_noise AND external_id LIKE 'two/%'") == 1
+    # One process cannot show how much the next would differ.
+    assert compare(house, "one/%/numpy-out", "one/%/native")["verdict"] == "tie"
+    assert house.rows(
+        "SELECT campaign, speedup_low > 1 FROM cg_speedups WHERE peer = 'numpy-out' ORDER BY ALL"
+    ) == [("one", False), ("two", True)]
 
 
 def test_campaigns_are_never_pooled_and_only_work_counts_meet_the_published_ones(house, tmp_path):

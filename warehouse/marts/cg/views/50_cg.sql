@@ -33,8 +33,10 @@ SELECT n.group_key, n.source, n.evidence, n.campaign, n.host, n.hardware, n.conf
        n.latency_ns,
        p.latency_ns AS peer_latency_ns,
        p.latency_ns / n.latency_ns AS speedup,
-       core.ratio_low(speedup, pair.low, pr.low_ns, nr.high_ns, 0) AS speedup_low,
-       core.ratio_high(speedup, pair.high, pr.high_ns, nr.low_ns, 0) AS speedup_high,
+       core.ratio_low(speedup, pair.low, pr.measured_low_ns, nr.measured_high_ns, greatest(nr.noise, pr.noise))
+           AS speedup_low,
+       core.ratio_high(speedup, pair.high, pr.measured_high_ns, nr.measured_low_ns, greatest(nr.noise, pr.noise))
+           AS speedup_high,
        (nr.details -> 'work') = (pr.details -> 'work') AS same_work,
        n.is_sample, n.refresh
 FROM cg_runs n
