@@ -40,7 +40,7 @@ def search(
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
         if path.is_dir():
-            yield from (_in_folder(file, options, format_id) for file in _files_in(path, skip))
+            yield from (_in_folder(file, path, options, format_id) for file in _files_in(path, skip))
         else:
             yield _named(path, format_id)
 
@@ -67,9 +67,11 @@ def _named(path: Path, format_id: str | None) -> Found:
     return Found(format, document)
 
 
-def _in_folder(path: Path, options: ImportOptions, format_id: str | None) -> Found | PassedOver | Unreadable:
+def _in_folder(
+    path: Path, root: Path, options: ImportOptions, format_id: str | None
+) -> Found | PassedOver | Unreadable:
     try:
-        document = Document(path, read_file(path))
+        document = Document(path, read_file(path), root)
         formats = _claiming(document)
     except (UnreadableError, OSError) as error:
         # A log or a model's weights beside the results is no failure; a broken JSON file is.

@@ -130,6 +130,9 @@ def import_paths(
         del found
     if not drafts:
         raise _nothing_found(paths, outcome)
+    for path, format, _ in drafts:
+        for name in format.companions:
+            outcome.passed_over.pop(path.with_name(name), None)
 
     earlier = imports_in_force(archive.snapshots())
     batch = {recorder.entries[0].sha256 for *_, recorder in drafts}

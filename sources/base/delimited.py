@@ -41,7 +41,7 @@ class Table:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line and cells of each row, less blank rows, comments, and a header that is repeated."""
         for line, cells in _rows(self._text, self.delimiter):
-            if line > self._header_line and cells != self.header and not cells[0].startswith("#"):
+            if line > self._header_line and cells != self.header and not cells[0].startswith(("#", "```")):
                 yield line, cells
 
     def record(self, cells: Sequence[str]) -> dict[str, str]:
@@ -129,7 +129,8 @@ class Numbers:
 
 def _plain(cell: str) -> str:
     # An apostrophe or `="…"` is how a spreadsheet marks a number as text.
-    text = cell.removeprefix("'").removeprefix("=").strip('"').replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", cell).removeprefix("'").removeprefix("=").strip('"')
+    text = text.replace("\N{MINUS SIGN}", "-")
     return _GROUP_MARKS.sub("", text) if len(text) <= 50 else ""
 
 

@@ -122,8 +122,10 @@ def tidy(value: Any) -> Any:
 class Document:
     """A file offered for import. Telling its format reads only its first `HEAD_BYTES`, as a rule."""
 
-    def __init__(self, path: Path, content: bytes) -> None:
+    def __init__(self, path: Path, content: bytes, root: Path | None = None) -> None:
         self.path, self.content = path, content
+        self.root = root
+        """The folder that the user named, if the file was found in one."""
         self.start = b""
         """The start of its text, as UTF-8."""
         self.head: Any = None

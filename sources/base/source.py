@@ -81,6 +81,8 @@ class Format:
     """Why a file of this format has nothing to import, such as "it holds no results". None if it has."""
     doubt: Callable[[Document, ImportOptions], str | None] = lambda *_: None
     """Why a file that was only found in a folder may not be of this format after all. It is passed over."""
+    companions: Sequence[str] = ()
+    """Names of files beside it that `annotate` reads. They are not listed as passed over."""
     next_step: str | None = None
     """A command to suggest after an import. `{name}` stands for the import's name."""
     aliases: Sequence[str] = ()

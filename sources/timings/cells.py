@@ -29,7 +29,9 @@ def axis(cell: str, column: str, numbers: Numbers) -> str:
     """One spelling for an axis's value, however a spreadsheet formatted it."""
     if cell.lower() in ("true", "false"):
         return cell.lower()
-    if cell.isdecimal() or (_LISTS.search(column) and not re.fullmatch(r"\d+[.,]0+", cell)):
+    if (cell.isascii() and cell.isdecimal()) or (
+        _LISTS.search(column) and not re.fullmatch(r"\d+[.,]0+", cell)
+    ):
         return cell
     try:
         number = numbers.read(cell)

@@ -65,10 +65,10 @@ def _add(
     more: list[tuple[str, Any]],
 ) -> None:
     values = {
-        str(summary.get("tag")): item.get("value")
+        str(summary.get("tag")).strip().lower(): item.get("value")
         for summary in json_objects(state.get("summaries"), "summaries")
         for item in json_objects(summary.get("data"), "data")
-        if item.get("name") == "value"
+        if str(item.get("name")).strip().lower() == "value"
     }
     protocol, prefix, clock = next(
         (m for m in _MEASUREMENTS if f"{m[1]}/time/{m[2]}/mean" in values), _MEASUREMENTS[0]

@@ -1,6 +1,7 @@
 """The plain table: CSV, TSV or JSON Lines with a `name` and a time. Any other column is an axis."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -50,6 +51,7 @@ def read(content: bytes, options: Options) -> TimingFile:
             _add(record(), place, numbers, file)
     if not file.timings and file.rejects and "--unit" in file.rejects[0][1]:
         raise UnreadableError(file.rejects[0][1])
+    _drop_total(file)
     file.axes = sorted({name for case, _ in file.timings for name, _ in case.axes})
     cells.note_guess(file, numbers)
     return file
@@ -143,3 +145,14 @@ def _samples(
     for cell in [given] if isinstance(given, str) else given or [""]:
         value = cells.value(_without_unit(cell), column, numbers)
         yield value and usable(value * _unit(column, cell, file).scale), cell
+
+
+def _drop_total(file: TimingFile) -> None:
+    """A spreadsheet's last row may be named Total, and sum the others."""
+    if len(file.timings) < 3:
+        return
+    *others, last = file.timings.values()
+    total = sum(sample for timing in others for sample in timing.samples)
+    if last.case.benchmark.lower() == "total" and math.isclose(sum(last.samples), total, rel_tol=1e-3):
+        del file.timings[last.case, last.machine]
+        file.note(f"Left out {last.place}, which is the total of the others.")

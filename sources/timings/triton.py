@@ -34,20 +34,27 @@ def read(content: bytes, options: Options) -> TimingFile:
     table = read_table(content, _is_header, "x columns and then providers, above a row of numbers,")
     rows = [row for _, row in table.rows()]
     providers = _units(table.header)
-    first = min(providers, default=1)
-    numbers = Numbers((cell for row in rows for cell in row[first:]), table.delimiter)
+    values = providers or range(1, len(table.header))
+    numbers = Numbers((row[n] for row in rows for n in values if n < len(row)), table.delimiter)
     if not providers:
         providers = _without_units(table, rows, numbers, options)
     elif (given := options.get("unit")) and any(unit != given_unit(given) for _, unit in providers.values()):
         file.note(f"--unit {given} was ignored, as the header gives the unit.")
     if len(set(providers.values())) < len(providers):
         raise UnreadableError("two of its columns have the same heading. Rename one")
-    axes = {n: column_key(name) for n, name in enumerate(table.header[: min(providers)]) if column_key(name)}
+    # A later column such as `Triton (MB)` is a value that cannot be ranked, and no axis.
+    others = [
+        n
+        for n, name in enumerate(table.header)
+        if n > min(providers) and n not in providers and _heading(name)
+    ]
+    axes = {n: key for n, key in enumerate(table.keys) if key and n not in providers and n not in others}
     if len(set(axes.values())) < len(axes):
         axes = {n: table.header[n] for n in axes}
     file.axes = [table.header[n] for n in axes]
-    if others := [name for n, name in enumerate(table.header) if n > min(providers) and n not in providers]:
-        file.note(f"Left out, as their unit is not a time or a rate: {', '.join(others)}.")
+    if others:
+        names = ", ".join(table.header[n] for n in others)
+        file.note(f"Left out, as their unit is not a time or a rate: {names}.")
 
     benchmark = required_label(options.get("benchmark"), "the file's name")
     for line, row in table.rows():
@@ -75,19 +82,25 @@ def read(content: bytes, options: Options) -> TimingFile:
 def _is_header(row: Sequence[str], following: Sequence[str]) -> bool:
     if not all(row[1:]) or _NUMBER.fullmatch(row[-1]) or not 1 < len(following) <= len(row):
         return False
-    if "name" in map(column_key, row):
-        return False
+    if any(re.fullmatch(r"name|time_[num]?s", column_key(name)) for name in row):
+        return False  # A plain table, or one that lacks a column.
     if units := _units(row):
-        values = [cell for cell in following[min(units) :] if cell]
-        return any(map(_NUMBER.fullmatch, values)) or (not values and bool(_NUMBER.fullmatch(following[0])))
+        values = [following[n] for n in units if n < len(following) and following[n]]
+        return any(map(_NUMBER.fullmatch, values or following[:1]))
     is_numeric = [bool(_NUMBER.fullmatch(cell)) for cell in following]
     return is_numeric[0] and is_numeric[-1] and not any(map(_NUMBER.fullmatch, row))
 
 
 def _units(header: Sequence[str]) -> dict[int, tuple[str, Unit]]:
-    """The provider and unit of each column whose heading has both. The first column is always an axis."""
-    headings = {n: _HEADING.fullmatch(name) for n, name in enumerate(header) if n}
-    return {n: (m[1], unit) for n, m in headings.items() if m and (unit := parse_unit(m[2]))}
+    """The provider and unit of each column whose heading has both. At least one column is an axis."""
+    units = {n: (m[1], unit) for n, m in enumerate(map(_heading, header)) if m and (unit := parse_unit(m[2]))}
+    if len(units) == len(header):
+        del units[0]
+    return units
+
+
+def _heading(name: str) -> re.Match[str] | None:
+    return _HEADING.fullmatch(name.replace("\uff08", "(").replace("\uff09", ")"))
 
 
 def _without_units(
