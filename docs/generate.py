@@ -9,8 +9,8 @@ from typing import Any
 
 import typer
 
-from kernelhouse.kernels.cg import cli as bench
 from kernelhouse.pipeline import cli
+from kernelhouse.pipeline.cli import rerun
 from kernelhouse.pipeline.publish import update_database
 from kernelhouse.warehouse import Warehouse, markup, schema
 from kernelhouse.warehouse.storage.database import Database
@@ -66,9 +66,9 @@ def commands_page() -> Iterator[str]:
 
 
 def _help(command: Any, path: str) -> Iterator[str]:
-    if command.name == "bench":
+    if parser := rerun.parser_of(command.name):
         os.environ["COLUMNS"] = "102"
-        text = bench.parser(path).format_help()
+        text = parser.format_help()
     else:
         text = command.get_help(command.context_class(command, info_name=path, terminal_width=100))
     yield from (f"## {path}", "", "```text", text.rstrip(), "```", "")

@@ -20,6 +20,7 @@ from ..warehouse.storage.home import Home
 if TYPE_CHECKING:
     from ..kernels.api import WorkloadOptions
     from .checking import Check
+    from .fleet.coordinator import FleetRerun
     from .importing import Import
     from .reruns import Rerun
     from .withdrawing import Withdrawal
@@ -70,6 +71,25 @@ def rerun(
     except KernelhouseError as error:  # The timings are archived, and still worth returning.
         unpublished = [str(error)]
     return replace(outcome, failures=[*outcome.failures, *unpublished])
+
+
+def fleet_rerun(
+    workload: str = "cg", *, pools: Sequence[str] = (), home: PathLike | None = None, **options: Any
+) -> FleetRerun:
+    """Time a workload on each of the fleet's pools, and publish. `options` are those of `fleet run`.
+
+    It starts processes, so a script must call it under `if __name__ == "__main__"`.
+    """
+    from ..kernels.api import OptionError
+    from .fleet import services
+
+    settings = services.checked_settings()
+    from .fleet import coordinator
+
+    try:
+        return coordinator.rerun(Home(home), settings, workload, pools, options)
+    except OptionError as error:
+        raise InputError(str(error)) from error
 
 
 def import_files(

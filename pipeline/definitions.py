@@ -13,7 +13,7 @@ from dagster import (
 )
 
 from ..sources.cg import LOCAL
-from .assets import checks, files, kernels, outputs, resources, upstreams, warehouse
+from .assets import checks, files, kernels, outputs, rerun_jobs, resources, upstreams, warehouse
 
 # The names that `kernelhouse run --only` takes.
 INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.rerun}
@@ -65,7 +65,7 @@ import_job = define_asset_job(
 defs = Definitions(
     assets=ASSETS,
     asset_checks=CHECKS,
-    jobs=[refresh_job, fetch_job, rerun_job, import_job],
+    jobs=[refresh_job, fetch_job, rerun_job, import_job, *rerun_jobs.JOBS],
     schedules=[
         ScheduleDefinition(
             name="daily_fetch",

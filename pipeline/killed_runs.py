@@ -45,11 +45,11 @@ def mark_failed(dagster: DagsterInstance, grace_s: float = GRACE_S) -> None:
         try:
             with FileLock(path, timeout=0):
                 locked_from_the_start = FROM_THE_COMMAND_LINE.items() <= run.tags.items()
-                if locked_from_the_start or _silence_s(dagster, record) >= grace_s:
-                    # It may have ended since it was listed.
-                    if (current := dagster.get_run_by_id(run.run_id)) and not current.is_finished:
-                        dagster.report_run_failed(current, "The run's process was killed.")
-                    path.unlink(missing_ok=True)
+                dead = locked_from_the_start or _silence_s(dagster, record) >= grace_s
+                # It may have ended since it was listed.
+                if dead and (current := dagster.get_run_by_id(run.run_id)) and not current.is_finished:
+                    dagster.report_run_failed(current, "The run's process was killed.")
+                path.unlink(missing_ok=True)
         except Timeout:
             continue
 

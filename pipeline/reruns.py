@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..kernels.api import CgOptions, WorkloadOptions, start
+from ..kernels.api import CgOptions, KernelBenchOptions, PycOptions, WorkloadOptions, start
 from ..sources import registry
 from ..sources.base.reading import Document
 from ..warehouse import markup
@@ -22,7 +22,9 @@ from ..warehouse.storage.home import Home
 log = logging.getLogger(__name__)
 
 
-WORKLOADS: dict[str, type[WorkloadOptions]] = {options.workload: options for options in (CgOptions,)}
+WORKLOADS: dict[str, type[WorkloadOptions]] = {
+    options.workload: options for options in (CgOptions, KernelBenchOptions, PycOptions)
+}
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,31 @@
 """Real Dagster runs, and what the UI would show of them."""
 
+import json
 import logging
 import os
 from unittest import mock
 
 from dagster import AssetSelection, DagsterInstance, Definitions, define_asset_job
 
+from kernelhouse.kernels.pyc.manifest import MANIFEST
 from kernelhouse.pipeline.definitions import defs
 
 TINY_CG = {"case": "dense-64", "candidates": "numpy-out", "rounds": 2}
+LOCAL_STATUSES = "SELECT status FROM runs WHERE source = $source ORDER BY benchmark"
+_PROBLEM = """\
+import os, torch
+
+class Model(torch.nn.Module):
+    def forward(self, x):
+        {}
+        return x + 1
+
+def get_inputs():
+    return [torch.rand(8)]
+
+def get_init_inputs():
+    return []
+"""
 
 
 def assets(*keys):
@@ -67,3 +84,21 @@ class Run:
 
 def rows(table):
     return [record.data for record in table.records]
+
+
+def kernelbench_folder(root):
+    """Two problems: one that passes unless it is given our settings, and one that raises."""
+    (root / "level1").mkdir(parents=True)
+    prying = 'assert not [name for name in os.environ if name.startswith("KERNELHOUSE_")]'
+    (root / "level1" / "1_Add.py").write_text(_PROBLEM.format(prying))
+    (root / "level1" / "2_Broken.py").write_text(_PROBLEM.format('raise ValueError("it is broken")'))
+    return root
+
+
+def pyc_folder(root):
+    """One kernel with nothing to run, which is ineligible on any machine."""
+    (root / MANIFEST).parent.mkdir(parents=True)
+    (root / "kernels" / "idle.cu").write_text("")
+    kernel = {"name": "idle", "source": "kernels/idle.cu", "compile_cmd": "{nvcc} {source}", "run_cmd": ""}
+    (root / MANIFEST).write_text(json.dumps({"kernels": [kernel]}))
+    return root

@@ -15,8 +15,8 @@ import typer
 from driver import ROOT, House
 from made_up import write
 
-from kernelhouse.kernels.cg import cli as bench
 from kernelhouse.pipeline import cli
+from kernelhouse.pipeline.cli import rerun
 from kernelhouse.warehouse.build.export import export_to_home
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -66,8 +66,8 @@ def test_commands_that_need_a_network_gpu_or_service_at_least_exist(page):
             words, command = shlex.split(line, comments=True), typer.main.get_command(cli.app)
             while hasattr(command, "commands"):
                 command = command.commands[words.pop(0)]
-            if command.name == "bench":
-                bench.parser("bench").parse_args(words)
+            if parser := rerun.parser_of(command.name):
+                parser.parse_args(words)
             else:
                 command.make_context(command.name, words)
 

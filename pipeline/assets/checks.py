@@ -13,6 +13,7 @@ from dagster import (
 )
 
 from ...warehouse.build import integrity
+from ...warehouse.opening import open_database
 from ...warehouse.storage.database import Database, Row
 from . import outcomes
 from .queries import query
@@ -39,7 +40,7 @@ def _check(
         if checked_by_publish and outcomes.materialized_in_this_run(context, VIEWS[view]):
             yield outcomes.result([], on_failure, note="Checked before this file was published.")
             return
-        with Database(house.home) as db:
+        with open_database(house.home) as db:
             faults = find_faults(db)
         yield outcomes.result(faults, on_failure, severity)
         if faults and severity == ERROR:

@@ -33,7 +33,6 @@ FILES_READABLE = outcomes.StepCheck(
     on_failure="Some files could not be imported.",
 )
 _IMPORTED = "imported"
-_MAX_LEVEL = 999
 
 
 class ImportConfig(Config):
@@ -67,8 +66,6 @@ class ImportConfig(Config):
             )
         if not all(path.strip() for path in self.paths):
             raise InputError("paths: one is empty. Remove it, or name a file or a folder.")
-        if not 0 <= (self.level or 0) <= _MAX_LEVEL:
-            raise InputError(f"level: expected 1 to {_MAX_LEVEL}, or 0 for none, not {self.level}.")
         declared = self.model_dump(exclude={"paths", "format"})
         return ImportOptions(**{name: value for name, value in declared.items() if value})
 
@@ -145,8 +142,11 @@ def _describe(context: AssetExecutionContext, outcome: Import) -> dict[str, Any]
         notes = in_launchpad_words(" ".join(file.notes))
         if notes:
             context.log.info("%s", markup.terminal(f"{file.path.name}: {notes}"))
-        name = file.staged.snapshot.options.get("name", "")
+        name = file.name or ""
         rows.append({"file": str(file.path), "name": name, "runs": file.staged.records, "notes": notes})
-    for path in outcome.passed_over:
-        context.log.info("Passed over %s, which is of no known format.", markup.terminal(str(path)))
-    return {_IMPORTED: metadata.table(rows, width=metadata.WIDE)} if rows else {}
+    for path, reason in outcome.passed_over.items():
+        context.log.info("%s", markup.terminal(f"Passed over {path}: {reason}."))
+    described: dict[str, Any] = {_IMPORTED: metadata.table(rows, width=metadata.WIDE)} if rows else {}
+    if notes_on_all := [in_launchpad_words(note) for note in outcome.notes]:
+        described["import notes"] = metadata.logged_notes(context, notes_on_all)
+    return described

@@ -1,7 +1,7 @@
 """Controlled CG reruns on this machine's CPU and GPU."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,9 +57,12 @@ class RerunConfig(Config):
 
     def options(self, device: str) -> CgOptions:
         """Raises `OptionError`, which names the option as the launchpad does."""
-        return CgOptions.parse(
-            {name: value or None for name, value in self.model_dump().items()} | {"device": device}
-        )
+        return CgOptions.parse(given_options(self.model_dump()) | {"device": device})
+
+
+def given_options(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the options that the launchpad leaves empty or 0."""
+    return {name: value for name, value in config.items() if value or value is False}
 
 
 @dataclass

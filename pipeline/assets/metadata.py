@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dagster import (
+    AssetExecutionContext,
     AssetKey,
     AssetMaterialization,
     DagsterEventType,
@@ -112,6 +113,13 @@ def materialization_in_run(
     events = dagster.all_logs(run_id, of_type=DagsterEventType.ASSET_MATERIALIZATION)
     made = [event.asset_materialization for event in events]
     return next((one for one in reversed(made) if one and one.asset_key == key), None)
+
+
+def logged_notes(context: AssetExecutionContext, notes: Sequence[str]) -> MetadataValue[Any]:
+    """Log each note, and return them as a table."""
+    for note in notes:
+        context.log.info("%s", markup.terminal(note))
+    return table([{"note": note} for note in notes], width=WIDE)
 
 
 def log_staged(label: str, staged: Staged) -> None:

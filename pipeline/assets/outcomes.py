@@ -21,6 +21,7 @@ from dagster import (
     AssetExecutionContext,
     AssetKey,
     AssetObservation,
+    DagsterEventType,
     EventLogRecord,
     Failure,
     OpExecutionContext,
@@ -28,7 +29,7 @@ from dagster import (
     multi_asset_check,
 )
 
-from ...kernels.api import CampaignError
+from ...kernels.api import CampaignError, OptionError
 from ...warehouse import markup
 from ...warehouse.errors import KernelhouseError
 from . import metadata
@@ -59,14 +60,7 @@ class StepCheck:
     def record(
         self, context: Context, source: str, causes: Sequence[str], skipped: str | None = None
     ) -> None:
-        """Log each cause at ERROR, and record the attempt for the check to read."""
-        log_errors(context, source, causes)
-        facts: dict[str, Any] = {"check": self.name, "failures": len(causes)}
-        if causes:
-            facts[_AT_FAULT] = metadata.table([{"cause": cause} for cause in causes], width=metadata.WIDE)
-        if skipped:
-            facts["skipped"] = skipped
-        context.log_event(AssetObservation(self.asset, metadata=facts))
+        record_attempt(context, self.asset, self.name, source, causes, skipped)
 
     def fail_if_unchecked(self, context: Context, causes: Sequence[str]) -> None:
         """Call last in a step: it fails now if the run has neither its check nor a later step to publish."""
@@ -112,12 +106,38 @@ class StepCheck:
         return next(iter(ours or records), None)
 
 
+def record_attempt(
+    context: Context,
+    asset: AssetKey,
+    check: str,
+    source: str,
+    causes: Sequence[str],
+    skipped: str | None = None,
+) -> None:
+    """Log each cause at ERROR, and record the attempt for a later step to read."""
+    log_errors(context, source, causes)
+    facts: dict[str, Any] = {"check": check, "failures": len(causes)}
+    if causes:
+        facts[_AT_FAULT] = metadata.table([{"cause": cause} for cause in causes], width=metadata.WIDE)
+    if skipped:
+        facts["skipped"] = skipped
+    context.log_event(AssetObservation(asset, metadata=facts))
+
+
+def recorded_in_this_run(context: Context) -> Rows:
+    """The failures of every attempt that this run has recorded."""
+    events = context.instance.all_logs(context.run.run_id, of_type=DagsterEventType.ASSET_OBSERVATION)
+    return [
+        row for event in events if event.asset_observation for row in rows(event.asset_observation.metadata)
+    ]
+
+
 @contextmanager
 def catching(context: Context, causes: list[str]) -> Iterator[None]:
     """Add any exception of the block to `causes`, in words. Ctrl-C and cancelling pass through."""
     try:
         yield
-    except (KernelhouseError, CampaignError, OSError) as error:
+    except (KernelhouseError, CampaignError, OptionError, OSError) as error:
         causes.append(str(error))
     except Exception as error:
         context.log.info("%s", markup.terminal(traceback.format_exc(), keep="\n"))

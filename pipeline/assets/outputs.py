@@ -3,10 +3,11 @@
 import logging
 from typing import Any
 
-from dagster import DataVersion, MaterializeResult, MetadataValue, asset
+from dagster import AssetKey, DataVersion, MaterializeResult, MetadataValue, asset
 
 from ...warehouse.storage.database import Database
 from ...warehouse.storage.durable import sha256_of
+from ...warehouse.storage.home import Home
 from ..publish import update_export, update_report
 from . import metadata
 from .queries import query
@@ -27,15 +28,27 @@ _SOURCES = {
     "newest_at": ("TIMESTAMP", "When the newest was measured."),
     "sample_runs": ("BIGINT", "How many are from the bundled sample."),
 }
+EXPORT, REPORT = AssetKey(["outputs", "parquet_snapshot"]), AssetKey(["outputs", "report"])
 
 
-@asset(key=["outputs", "parquet_snapshot"], deps=DERIVED, group_name="outputs", kinds={"parquet"})
+@asset(key=EXPORT, deps=DERIVED, group_name="outputs", kinds={"parquet"})
 def parquet_snapshot(house: HomeResource) -> MaterializeResult[Any]:
     """Every view as Parquet, with a manifest of row counts, checksums and licences."""
-    with house.home.writing():
-        folder, manifest = update_export(house.home)
+    return export_result(house.home)
+
+
+@asset(key=REPORT, deps=DERIVED, group_name="outputs", kinds={"html"})
+def report(house: HomeResource) -> MaterializeResult[Any]:
+    """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
+    return report_result(house.home)
+
+
+def export_result(home: Home) -> MaterializeResult[Any]:
+    with home.writing():
+        folder, manifest = update_export(home)
     log.info("Exported %s.", latest := folder.with_name("latest"))
     return MaterializeResult(
+        asset_key=EXPORT,
         data_version=DataVersion(manifest["checksum"][:16]),
         metadata={
             "dagster/row_count": manifest["tables"]["runs"]["rows"],
@@ -45,16 +58,15 @@ def parquet_snapshot(house: HomeResource) -> MaterializeResult[Any]:
     )
 
 
-@asset(key=["outputs", "report"], deps=DERIVED, group_name="outputs", kinds={"html"})
-def report(house: HomeResource) -> MaterializeResult[Any]:
-    """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
-    path = house.home.report
-    with house.home.writing(), Database(house.home) as db:
-        update_report(house.home)
+def report_result(home: Home) -> MaterializeResult[Any]:
+    path = home.report
+    with home.writing(), Database(home) as db:
+        update_report(home)
         sources = query(db, "sources").rows()
         checksum, size = sha256_of(path), path.stat().st_size
     log.info("Wrote %s.", path)
     return MaterializeResult(
+        asset_key=REPORT,
         data_version=DataVersion(checksum[:16]),
         metadata={
             "dagster/row_count": sum(source["runs"] for source in sources),

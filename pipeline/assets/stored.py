@@ -3,17 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dagster import AssetExecutionContext, AssetKey, MaterializeResult
+from dagster import AssetKey, MaterializeResult
 
+from ...warehouse.errors import KernelhouseError
 from ...warehouse.model.snapshots import Snapshot
 from ...warehouse.storage.archive import Archive, in_force
+from ...warehouse.storage.database import Database, Row
 from ...warehouse.storage.home import Home
 from .. import refresh
 from . import metadata, outcomes
+from .queries import query
 
 
 def staged_result(
-    context: AssetExecutionContext,
+    context: outcomes.Context,
     home: Home,
     key: AssetKey,
     select: Callable[[Sequence[Snapshot]], Sequence[Snapshot]],
@@ -28,8 +31,13 @@ def staged_result(
     unreadable: list[str] = []
     with outcomes.catching(context, unreadable), home.writing():
         # Loading the same sample twice adds no rows.
-        distinct = {s.content_id: s for s in select(in_force(Archive(home.archive).snapshots()))}
-        for snapshot in distinct.values():
+        chosen = list({s.content_id: s for s in select(in_force(Archive(home.archive).snapshots()))}.values())
+        counts = _published_counts(home) if len(chosen) > 1 else {}
+        for snapshot in chosen:
+            # Staging costs a query for each snapshot, and only the newest is previewed.
+            if snapshot is not chosen[-1] and (row := counts.get(snapshot.id)):
+                staged.append(refresh.Staged(snapshot, row["runs"], [], row["rejects"], [], []))
+                continue
             with outcomes.catching(context, unreadable):
                 staged.append(refresh.stage(home, snapshot))
     with outcomes.catching(context, unreadable):
@@ -38,3 +46,11 @@ def staged_result(
         new = sum(one.records for one in staged if one.snapshot.refresh == context.run.run_id)
         return metadata.staged_result(key, staged, notes, **{"rows from this run": new}, **more)
     return MaterializeResult(asset_key=key, metadata={"note": "Its rows could not be described."})
+
+
+def _published_counts(home: Home) -> dict[str, Row]:
+    try:
+        with Database(home) as db:
+            return {row["snapshot_id"]: row for row in query(db, "snapshot_counts").rows()}
+    except KernelhouseError:  # Nothing is published yet, or an earlier release built it.
+        return {}

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from dagster import (
@@ -88,7 +87,7 @@ def _assets(source: Source) -> AssetsDefinition:
                     results[raw] = metadata.raw_result(raw, [snapshot])
                 metadata.log_staged(source.name, refresh.stage(home, snapshot))
         notes = [skipped] if skipped else ["The last fetch failed."] if causes else []
-        results[staged] = stored.staged_result(context, home, staged, partial(_latest, source), notes)
+        results[staged] = staged_result(context, home, source.name, notes)
         check.record(context, source.name, causes, skipped)
         yield from results.values()
         check.fail_if_unchecked(context, causes)
@@ -102,10 +101,18 @@ def _fetch(home: Home, source: Source, upstreams: UpstreamsResource, run_id: str
     return refresh.fetch(home, source, upstreams.settings(), run_id)
 
 
-def _latest(source: Source, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
-    """The source's last complete fetch or sample, or else its last partial one."""
-    fetches = [s for s in snapshots if s.source == source.name and s.mode in ("fetch", "sample")]
-    return ([snapshot for snapshot in fetches if snapshot.complete] or fetches)[-1:]
+def staged_result(
+    context: outcomes.Context, home: Home, source: str, notes: Sequence[str] = ()
+) -> MaterializeResult[Any]:
+    """Describe a source's last complete fetch or sample, or else its last partial one, and its reruns."""
+
+    def select(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
+        own = [snapshot for snapshot in snapshots if snapshot.source == source]
+        fetches = [snapshot for snapshot in own if snapshot.mode in ("fetch", "sample")]
+        latest = ([snapshot for snapshot in fetches if snapshot.complete] or fetches)[-1:]
+        return [*latest, *(snapshot for snapshot in own if snapshot.mode == "rerun")]
+
+    return stored.staged_result(context, home, keys(source)[1], select, notes)
 
 
 _FETCHED = [source for source in SOURCES.values() if source.fetch]

@@ -50,7 +50,7 @@ _NO_CHART = {"note": MetadataValue.text("No chart: a speed-up needs our solver a
 SNAPSHOTS_READABLE = outcomes.StepCheck(
     RUNS,
     "snapshots_readable",
-    description="Every snapshot in force could be read into the warehouse.",
+    description="The last publishing could read every new snapshot.",
     on_failure="Some snapshots could not be read, and were left out. All else was published.",
 )
 
@@ -132,10 +132,11 @@ def _add_import_notes(context: AssetExecutionContext, db: Database) -> None:
     """Say what `kernelhouse import` says once it has published, such as that a baseline is missing."""
     made = metadata.materialization_in_run(context.instance, context.run.run_id, files.STAGED)
     if made and (notes := import_notes(db, files.imported_names(made))):
-        for note in notes:
-            context.log.info("%s", markup.terminal(note))
-        table = metadata.table([{"note": note} for note in notes], width=metadata.WIDE)
-        _extend(context, made, {"after publishing": table})
+        _extend(
+            context,
+            made,
+            {"after publishing": metadata.logged_notes(context, list(map(files.in_launchpad_words, notes)))},
+        )
 
 
 def _extend(context: AssetExecutionContext, made: AssetMaterialization, more: dict[str, Any]) -> None:

@@ -22,6 +22,7 @@ COMMANDS = (
     "withdraw",
     "check",
     "bench",
+    "rerun",
     "sql",
     "find",
     "leaderboard",

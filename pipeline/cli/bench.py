@@ -10,6 +10,4 @@ app = typer.Typer()
 @app.command(**PARSES_ITS_OWN_FLAGS)
 def bench(context: typer.Context) -> None:
     """Time CG solvers against each other, and publish the results."""
-    from ...kernels.cg import cli
-
-    rerun_and_print(cli.parser("kernelhouse bench"), context.args, "the views cg_runs and cg_speedups")
+    rerun_and_print("cg", context.args, "the views cg_runs and cg_speedups")

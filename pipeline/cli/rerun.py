@@ -1,12 +1,17 @@
 """`kernelhouse rerun`"""
 
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+import typer
 
 from ...warehouse.errors import InputError
 from .. import api
 from . import output
+from .options import examples
 
 if TYPE_CHECKING:
     from ..reruns import Rerun
@@ -17,19 +22,63 @@ PARSES_ITS_OWN_FLAGS: dict[str, Any] = {
     "context_settings": {"allow_extra_args": True, "ignore_unknown_options": True},
 }
 
+app = typer.Typer(
+    name="rerun",
+    help="Check published numbers: rerun KernelBench or PyC here, and publish. It executes their code.",
+    epilog=examples(
+        "rerun kernelbench --level 1", "rerun kernelbench --problem 1/42 --mode compile", "rerun pyc"
+    ),
+    no_args_is_help=True,
+)
 
-def rerun_and_print(parser: ArgumentParser, words: Sequence[str], where: str) -> None:
-    """Run a workload's command line. `where` names the views that will hold its results."""
-    from ...kernels.api import Interrupted, OptionError
 
-    parser.add_argument("--format", choices=("table", "json"), default="table", help="how to print it")
-    arguments = parser.parse_args(words)
+@app.command(**PARSES_ITS_OWN_FLAGS)
+def kernelbench(context: typer.Context) -> None:
+    """Time and audit KernelBench's reference models."""
+    rerun_and_print("kernelbench", context.args, "the views replications and kernelbench_audit")
+
+
+@app.command(**PARSES_ITS_OWN_FLAGS)
+def pyc(context: typer.Context) -> None:
+    """Compile and time PyC's CUDA kernels."""
+    rerun_and_print("pyc", context.args, "the view replications")
+
+
+def parser_of(command: str | None) -> ArgumentParser | None:
+    """The flags of a command that parses its own, for the command reference."""
+    workload = {"bench": "cg", "kernelbench": "kernelbench", "pyc": "pyc"}.get(command or "")
+    return _parser(workload) if workload else None
+
+
+def _parser(workload: str) -> ArgumentParser:
+    """The flags of a workload's command."""
+    prog = "kernelhouse bench" if workload == "cg" else f"kernelhouse rerun {workload}"
+    flags: ArgumentParser = import_module(f"kernelhouse.kernels.{workload}.cli").parser(prog)
+    flags.add_argument("--format", choices=("table", "json"), default="table", help="how to print it")
+    return flags
+
+
+@contextmanager
+def errors_naming_flags() -> Iterator[None]:
+    """Respell an error about a workload's option as one about its flag."""
+    from ...kernels.api import OptionError
+
     try:
-        outcome = api.rerun(arguments.options, out=arguments.out)
+        yield
     except InputError as error:
         if isinstance(cause := error.__cause__, OptionError):
             raise InputError(f"{cause.flag}: {cause.problem}") from None
         raise
+
+
+def rerun_and_print(workload: str, words: Sequence[str], where: str) -> None:
+    """Run a workload's command line. `where` names the views that will hold its results."""
+    from ...kernels.api import Interrupted
+
+    arguments = _parser(workload).parse_args(words)
+    try:
+        with errors_naming_flags():
+            outcome = api.rerun(arguments.options, out=arguments.out)
     except Interrupted:
         output.note("Interrupted. Run the same command to do what is left.")
         raise

@@ -30,6 +30,7 @@ from .settings import load_settings
 log = logging.getLogger(__name__)
 
 POOLS = StaticPartitionsDefinition(load_settings().pools)
+RETRY_ONCE = RetryPolicy(max_retries=1)
 # Always materialized. Dagster would skip a step that depended directly on a device that the pool lacks.
 MAILBOX = AssetKey(["kernels", "cg_mailbox"])
 _ON_ONE_MACHINE = kernels.rerun.specs_by_key
@@ -63,7 +64,7 @@ class PoolRerunConfig(kernels.RerunConfig):
         ),
     ],
     op_tags=ON_A_WORKER,
-    retry_policy=RetryPolicy(max_retries=1),
+    retry_policy=RETRY_ONCE,
 )
 def rerun_on_pool(context: AssetExecutionContext, config: PoolRerunConfig) -> Iterator[Any]:
     pool, devices = context.partition_key, [config.device] if config.device else list(kernels.DEVICES)
@@ -85,7 +86,6 @@ def rerun_on_pool(context: AssetExecutionContext, config: PoolRerunConfig) -> It
 @multi_asset(specs=[_ON_ONE_MACHINE[kernels.STAGED].replace_attributes(deps=[MAILBOX])])
 def collect(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
     causes = drain_mailbox(context, house.home)
-    MAILBOX_DRAINED.record(context, "mailbox", causes)
     yield kernels.staged_result(context, house.home)
     MAILBOX_DRAINED.fail_if_unchecked(context, causes)
 
@@ -97,7 +97,7 @@ def time_and_send(pool: str, options: WorkloadOptions) -> reruns.Rerun:
 
 
 def drain_mailbox(context: outcomes.Context, home: Home) -> list[str]:
-    """On the coordinator: archive every waiting result file. Returns what failed.
+    """On the coordinator: archive every waiting result file. Records and returns what failed.
 
     It takes those of any run and any workload, so that a run that failed or was killed strands nothing.
     """
@@ -110,4 +110,5 @@ def drain_mailbox(context: outcomes.Context, home: Home) -> list[str]:
                 snapshot = reruns.archive_result(home, content, context.run.run_id)
                 mailbox.delete(number)
                 metadata.log_staged(f"{snapshot.source} from {pool}", refresh.stage(home, snapshot))
+    MAILBOX_DRAINED.record(context, "mailbox", causes)
     return causes

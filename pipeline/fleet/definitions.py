@@ -4,6 +4,7 @@ from dagster import Definitions, JobDefinition, define_asset_job
 
 from .. import definitions as one_machine
 from ..assets import kernels
+from . import rerun_jobs
 from .assets import MAILBOX_DRAINED, RERUNS_PASS, PoolRerunConfig, collect, rerun_on_pool
 from .executor import fleet_executor
 
@@ -26,7 +27,7 @@ defs = Definitions(
         MAILBOX_DRAINED.definition(),
         *(check for check in one_machine.CHECKS if check is not one_machine.RERUNS_PASS),
     ],
-    jobs=[rerun_job, collect_job, one_machine.fetch_job, one_machine.import_job],
+    jobs=[rerun_job, collect_job, one_machine.fetch_job, one_machine.import_job, *rerun_jobs.JOBS],
     schedules=one_machine.defs.schedules,
     resources=one_machine.defs.resources,
     executor=fleet_executor,

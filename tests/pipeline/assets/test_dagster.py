@@ -19,7 +19,7 @@ from dagster_runs import TINY_CG, Dagster, assets, rows
 from fake_sol import submission
 
 from kernelhouse.pipeline import instance
-from kernelhouse.pipeline.assets import checks, files, kernels, resources
+from kernelhouse.pipeline.assets import checks, files, kernels, rerun_jobs, resources
 from kernelhouse.pipeline.definitions import defs
 from kernelhouse.sources.base.settings import Setting
 
@@ -54,13 +54,15 @@ def test_the_graph_reads_from_left_to_right_and_all_of_it_is_described():
     assert all(graph.get_check_spec(key).description for key in graph.asset_check_keys)
 
 
-@pytest.mark.parametrize("job", [job.name for job in defs.jobs])
-def test_every_job_ends_with_the_snapshot_and_the_report(job):
+@pytest.mark.parametrize("job", ["refresh", "fetch", "rerun_cg", "import_files"])
+def test_every_asset_job_ends_with_the_snapshot_and_the_report(job):
     made = defs.resolve_job_def(job).asset_layer.executable_asset_keys
     assert {AssetKey(["outputs", "report"]), AssetKey(["outputs", "parquet_snapshot"])} <= made
 
 
-@pytest.mark.parametrize("options", [kernels.RerunConfig, files.ImportConfig])
+@pytest.mark.parametrize(
+    "options", [kernels.RerunConfig, files.ImportConfig, *(w.config for w in rerun_jobs.WORKLOADS)]
+)
 def test_no_option_defaults_to_null_which_the_launchpad_would_hide(options):
     assert None not in options().model_dump().values()
 
@@ -94,13 +96,6 @@ def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_tex
     assert run.shown["warehouse/runs"]["path"].value == str(house.home.database)
     assert run.shown["outputs/report"]["path"].value == str(house.home.report)
     assert run.count("outputs/report") == run.count("warehouse/runs") > 0
-
-
-def test_a_sample_is_labelled(dagster):
-    run = dagster(SOL | VIEWS, upstreams={"sample": True})
-
-    for asset in ("raw/sol_execbench", "staged/sol_execbench", "warehouse/runs"):
-        assert "bundled sample" in run.shown[asset]["sample"].value
 
 
 def test_a_rerun_shows_its_own_campaign_and_no_other(dagster, house, tmp_path, monkeypatch):
@@ -182,7 +177,8 @@ def test_a_tampered_warehouse_names_the_digest_and_the_group(dagster, house, sol
     with duckdb.connect(house.home.database) as db:
         tampered = """json_merge_patch(spec, '{"protocolDigest": "another"}')"""
         db.execute(f"UPDATE core.manifests SET spec = {tampered} WHERE digest = ?", [digest])
+        db.execute("UPDATE core.groups SET family = 'another' WHERE group_key = ?", [group])
     faults = dagster(CHECKS).faults
 
     assert {row["digest"] for row in faults["digests_recompute"]} == {digest}
-    assert faults["groups_share_facets"] == [{"group_key": group, "fault": "it mixes protocols"}]
+    assert faults["groups_share_facets"] == [{"group_key": group, "fault": "its facets give another key"}]

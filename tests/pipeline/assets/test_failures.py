@@ -1,13 +1,12 @@
 """A failure ends as a failed run, with its source and cause at ERROR, after all else was published."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from dagster import AssetCheckKey, AssetKey, AssetSelection
 from dagster_runs import TINY_CG, Dagster, assets
 
-from kernelhouse.pipeline import publish, refresh
+from kernelhouse.pipeline import refresh
 from kernelhouse.pipeline.assets import metadata
 from kernelhouse.sources.registry import SOURCES
 
@@ -79,8 +78,10 @@ def test_a_failed_fetch_alone_fails_and_still_counts_the_rows_that_are_kept(dags
         ("rerun_cg", "rerun", {"rounds": -1}, "cg-local: rounds: "),
         (assets("kernels/cg_cpu"), "rerun", {"case": "dense-65"}, "cg-local: case: .*did you mean dense-64"),
         (assets("kernels/cg_cpu"), "rerun", {"matrix": "~/absent.mtx"}, "cg-local: matrix: /.*absent.mtx"),
+        ("rerun_kernelbench", "time_kernelbench", {"mode": "eagre"}, "kernelbench-local: mode: .*mean eager"),
+        ("rerun_pyc", "time_pyc", {"repo": "absent"}, "pyc-local: repo: absent is neither"),
         ("import_files", "your_files", {}, "your-files: paths: there is nothing to import"),
-        ("import_files", "your_files", {"paths": ["."], "level": -1}, "your-files: level: .*not -1"),
+        ("import_files", "your_files", {"paths": ["."], "level": -1}, "your-files: `level` .*not -1"),
         ("import_files", "your_files", {"paths": ["absent.json"]}, "your-files: absent.json does not exist"),
         ("import_files", "your_files", {"paths": ["."], "host": "x" * 101}, "your-files: `host` must"),
     ],
@@ -115,10 +116,15 @@ def test_a_check_keeps_its_verdict_until_something_is_run(dagster):
     assert [check.passed for check in dagster(RERUNS_PASS).checks] == [True]
 
 
-def test_a_snapshot_left_out_by_publishing_fails_the_run_after_the_outputs(dagster, monkeypatch):
-    real = publish.publish
-    monkeypatch.setattr(publish, "publish", lambda home: replace(real(home), failures=["abc is unreadable"]))
-    run = dagster(VIEWS.downstream())
+def test_a_sample_is_labelled_and_a_reader_that_raises_fails_the_run_last(dagster, house, monkeypatch):
+    def broken(snapshot, sink):
+        raise RuntimeError("bug in normalize")
 
-    assert run.failed_steps == ["warehouse__runs_snapshots_readable"]
-    assert run.errors == "warehouse: abc is unreadable" and "outputs/report" in run.shown
+    monkeypatch.setitem(vars(SOURCES["pyc"]), "normalize", broken)
+    run = dagster((SOL | assets("raw/pyc", "staged/pyc")).downstream(), upstreams={"sample": True})
+
+    assert "warehouse__runs_snapshots_readable" in run.failed_steps and "outputs/report" in run.shown
+    assert re.search("(?i)pyc.*bug in normalize", run.errors), run.errors
+    assert house.column("SELECT DISTINCT source FROM runs") == ["sol-execbench"]
+    for asset in ("raw/sol_execbench", "staged/sol_execbench", "warehouse/runs"):
+        assert "bundled sample" in run.shown[asset]["sample"].value

@@ -9,8 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import fleet_services as services
+import made_up
 import pytest
 from dagster import AssetKey, DagsterInstance, DagsterRunStatus, RunsFilter, serialize_value
+from dagster_runs import LOCAL_STATUSES, kernelbench_folder, pyc_folder
 from driver import COMMAND, House
 from fleet_services import SECRET, running, wait_for
 
@@ -37,6 +39,9 @@ class Fleet:
             wait_for(lambda w=worker: w.poll() is not None or "Serving" in w.log.read_text(), "a worker")
             assert worker.poll() is None, worker.log.read_text()
         return chosen
+
+    def rerun(self, workload, *options):
+        return self._start(lambda _: self.house, "run", workload, *options)
 
     def run(self, *options):
         return self._start(lambda _: self.house, "run", *TINY, *options)
@@ -146,10 +151,44 @@ def test_two_workers_with_separate_folders(fleet):
         sent |= campaigns_sent(events)
     assert len(sent) == 2 and fleet.published("both") == sent
     for worker in (east, west):
-        assert sorted(path.name for path in worker.folder.rglob("*")) == ["campaigns", "worker.lock"]
+        assert sorted(path.name for path in worker.folder.rglob("*")) == [
+            "campaigns",
+            "timing.lock",
+            "worker.lock",
+        ]
     # Dagster would pass a step's output through this folder, which only a shared disk makes work.
     assert not (fleet.house.home.root / "fleet" / "storage").exists()
     fleet.house("verify")
+
+
+def test_a_worker_reruns_fetched_code_and_any_waiting_file_is_collected(fleet, tmp_path):
+    from kernelhouse.pipeline.fleet.mailbox import Mailbox
+    from kernelhouse.pipeline.fleet.settings import FleetSettings
+
+    fleet.workers("east")
+    mailbox = Mailbox(
+        FleetSettings(**{n.removeprefix("fleet_"): v for n, v in fleet.settings.items()}, pools="east")
+    )
+    mailbox.send("west", b'{"format": "of a later release"}')
+    mailbox.send("west", json.dumps(made_up.cg_campaign(made_up.cg_worker({"native": [100]}))).encode())
+    kernelbench = ("--repo", str(kernelbench_folder(tmp_path / "problems")), "--device=cpu", "--no-audit")
+
+    text = finished(fleet.rerun("kernelbench", "--pool=east", "--host=box", *kernelbench), status=1)
+
+    status, events = fleet.history("east")
+    assert status == DagsterRunStatus.FAILURE and places(events) == [("time_kernelbench_on_pool", "east")]
+    assert "it is broken" in text and "no format that this version reads" in text
+    # The first problem fails if it sees any of the fleet's settings.
+    assert fleet.house.column(LOCAL_STATUSES, source="kernelbench-local")[0] == "passed"
+    assert fleet.house.one("SELECT count(*) FROM cg_runs WHERE latency_ns = 100") == 1
+    [unread] = mailbox.waiting()
+    mailbox.delete(unread)
+
+    finished(fleet.rerun("pyc", "--pool=east", "--repo", str(pyc_folder(tmp_path / "pyc"))), status=0)
+
+    assert (
+        fleet.house.one("SELECT count(*) FROM snapshots WHERE source = 'pyc-local' AND mode = 'rerun'") == 1
+    )
 
 
 def test_a_busy_worker_takes_one_step_at_a_time_and_outlives_a_killed_coordinator(fleet):

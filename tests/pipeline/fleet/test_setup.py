@@ -75,6 +75,8 @@ def test_a_bad_setting_is_refused_without_its_password(configured, monkeypatch, 
         (["run", "--pool=a100"], "There is no pool 'a100'"),
         (["run", "--case=dense-65"], "did you mean dense-64?"),
         (["run", "--out=result.json"], "unrecognized arguments: --out"),
+        (["run", "kernelbench", "--pool=h100", "--trials=0"], "--trials: expected a whole number"),
+        (["run", "kernelbensh"], "Choose from cg, kernelbench, pyc"),
         (["worker", "h100,b200"], "cannot name a pool"),
     ],
 )

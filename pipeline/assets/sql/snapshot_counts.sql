@@ -1,0 +1,1 @@
+SELECT snapshot_id, runs, rejects FROM snapshots WHERE in_force
