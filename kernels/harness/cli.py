@@ -49,7 +49,7 @@ class Parser(ArgumentParser):
         return parsed
 
 
-def run(args: Namespace, *, folder: Path | None = None, announce: bool = True) -> tuple[int, Result | None]:
+def run(args: Namespace, *, folder: Path | None = None) -> tuple[int, Result | None]:
     """Run a parsed command line and print its summary. Returns the exit status, and the result if any.
 
     `folder` is `start`'s: without `--out`, the file goes there and is not named to the user.
@@ -76,15 +76,15 @@ def run(args: Namespace, *, folder: Path | None = None, announce: bool = True) -
     print(result.summary, flush=True)
     if not result.complete:
         print(f"Unfinished. {how_to_resume(result.path)}", file=sys.stderr)
-    elif announce and not unnamed:
+    elif not unnamed:
         print(f"Wrote {result.path}", file=sys.stderr)
     return (1 if result.failures else 0), result
 
 
-def main(parser: Parser, argv: list[str] | None, *, announce: bool = True) -> int:
+def main(parser: Parser, argv: list[str] | None) -> int:
     """Parse `argv` and run it. Returns the exit status."""
     try:
         args = parser.parse_args(argv)
     except SystemExit as stop:
         return 2 if stop.code else 0
-    return run(args, announce=announce)[0]
+    return run(args)[0]

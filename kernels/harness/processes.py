@@ -10,7 +10,8 @@ from pathlib import Path
 
 # What compilers, GPU libraries and thread pools read. Every other variable is withheld from fetched code.
 _NEEDED = re.compile(
-    r"PATH|LANG|LC_\w+|TZ|USER|LOGNAME|SYSTEMROOT|CC|CXX|CPATH|(LD_|DYLD_)?LIBRARY_PATH"
+    r"PATH|LANG|LC_\w+|TZ|USER|LOGNAME|SYSTEMROOT|CC|CXX|CUDAHOSTCXX|CPATH|(LD_|DYLD_)?LIBRARY_PATH"
+    r"|PYTHON(HOME|DONTWRITEBYTECODE|PYCACHEPREFIX)"
     r"|(CUDA|CUDNN|CUBLAS|NVCC|NVIDIA|HIP|HSA|ROCM|ROCR|PYTORCH|TORCH|TORCHINDUCTOR|TRITON|OMP|MKL)_\w+"
 )
 # The last would change the precision without the result file knowing.

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean, pstdev
 from typing import Any
 
+from ..harness.errors import CampaignError
 from ..harness.result_file import replace_file
 from ..harness.workload import Document, Record
 
@@ -19,6 +20,9 @@ def as_baseline(document: Document) -> dict[str, dict[str, Any]]:
 
 
 def write_baseline(path: Path, document: Document) -> None:
+    """Write a new file. One that has appeared since the rerun began, such as its result file, is kept."""
+    if path.exists():
+        raise CampaignError(f"the rerun finished, but {path} exists by now, so no baseline was written")
     path.parent.mkdir(parents=True, exist_ok=True)
     replace_file(path, (json.dumps(as_baseline(document), indent=4) + "\n").encode())
 

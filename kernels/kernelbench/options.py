@@ -94,9 +94,11 @@ class KernelBenchOptions(RerunOptions):
     def _baseline_file(self) -> Path | None:
         if self.baseline is None:
             return None
-        is_folder = self.baseline.is_dir() or self.baseline.suffix != ".json"
+        is_folder = os.path.isdir(self.baseline) or self.baseline.suffix != ".json"  # noqa: PTH112
         path = self.baseline / self._mode.baseline_name if is_folder else self.baseline
-        nearest = next(parent for parent in path.absolute().parents if parent.exists())
+        if os.path.lexists(path):
+            raise OptionError("baseline", f"{path} exists; delete it, or name another")
+        nearest = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise OptionError(
                 "baseline", f"{path} cannot be written; name a folder, or a file ending in .json"

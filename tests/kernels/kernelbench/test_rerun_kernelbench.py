@@ -1,6 +1,7 @@
 """KernelBench reruns on the CPU, with PyTorch in real workers, on small problems written here."""
 
 import json
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -139,7 +140,7 @@ def test_a_failure_is_stored_with_its_reason_and_the_rest_go_on(rerun, repo):
     assert "Failed: 2/3: ended by signal 9" in process.stdout
 
 
-def test_it_writes_upstreams_baseline_file(rerun):
+def test_it_writes_upstreams_baseline_file(rerun, repo):
     _, _, results, folder = rerun
     baseline = json.loads((folder / "box/baseline_time_torch.json").read_text())
     entry, samples = baseline["level1"]["1_Linear.py"], results["1/1"]["samples_ns"]
@@ -149,6 +150,8 @@ def test_it_writes_upstreams_baseline_file(rerun):
         len(samples),
     )
     assert baseline["level2"]["3_Crashes.py"] is None
+    with pytest.raises(OptionError, match=r"baseline_time_torch\.json exists"):
+        start(KernelBenchOptions(repo=str(repo), baseline=folder / "box"), folder=folder)
 
 
 def test_it_resumes_casts_only_floats_and_stops_a_hang(repo, tmp_path):
@@ -182,6 +185,28 @@ def test_a_gpu_that_is_not_there_is_refused_and_nothing_is_written(repo, tmp_pat
     assert main(["rerun", "kernelbench", "--repo", str(repo), "--out", str(tmp_path / "out.json")]) == 2
     assert "finds no CUDA GPU; choose cpu" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="needs a GPU")
+def test_on_a_gpu_the_problems_after_a_fault_are_timed(tmp_path):
+    bodies = [
+        "return x[labels + 100]",  # a device-side assertion, after which the process cannot use the GPU
+        "return torch.empty(2**42, device=x.device)",
+        "return self.linear(x)",
+        "time.sleep(0.002); return x + 1",
+    ]
+    for number, body in enumerate(bodies, start=1):
+        text = TEMPLATE.format(body)
+        if number == 4:
+            text = text.replace("torch.rand(8, 16)", "torch.from_numpy(torch.rand(8, 16).numpy())")
+        (tmp_path / f"{number}_P.py").write_text(text)
+    result = start(KernelBenchOptions(repo=str(tmp_path)), folder=tmp_path)
+    asserts, exhausts, linear, waits = result.document["results"]
+    assert "device-side assert" in asserts["reason"]
+    assert "out of memory" in exhausts["reason"]
+    assert (linear["inputs_made_on"], linear["work"]["flops"]) == ("cuda", 2 * 8 * 16 * 4)
+    assert linear["audit"]["tf32_speedup"] > 0
+    assert (waits["inputs_made_on"], waits["waits_on_host"]) == ("cpu", True)
 
 
 @pytest.mark.parametrize(
