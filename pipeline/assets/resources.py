@@ -35,6 +35,10 @@ class UpstreamsResource(ConfigurableResource["UpstreamsResource"]):
 
     sample: bool = Field(default=False, description="Load the bundled sample, and fetch nothing.")
 
+    def setup_for_execution(self, context: InitResourceContext) -> None:
+        if self.sample and context.instance and context.run:
+            context.instance.add_run_tags(context.run.run_id, {"kernelhouse/data": "sample"})
+
     def settings(self) -> Settings:
         overrides = {}
         for setting in SETTINGS:

@@ -58,8 +58,13 @@ def run(
 ) -> None:
     """Time a workload on each pool, and publish the results. The default is cg.
 
-    Other options are those of `kernelhouse bench` or `kernelhouse rerun` that the UI offers, such as
-    --preset, --device and --level. For kernelbench and pyc, the workers execute the repository's code.
+    For kernelbench and pyc, the workers execute the repository's code. Each workload also takes those
+    options of its own command that the UI offers, such as:
+
+    \b
+    --preset, --device, --case   for cg, as in `kernelhouse bench`
+    --repo, --level, --problem   for kernelbench, as in `kernelhouse rerun`
+    --repo, --kernel             for pyc
     """
     from ..fleet import services
 

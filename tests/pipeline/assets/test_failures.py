@@ -128,3 +128,4 @@ def test_a_sample_is_labelled_and_a_reader_that_raises_fails_the_run_last(dagste
     assert house.column("SELECT DISTINCT source FROM runs") == ["sol-execbench"]
     for asset in ("raw/sol_execbench", "staged/sol_execbench", "warehouse/runs"):
         assert "bundled sample" in run.shown[asset]["sample"].value
+    assert dagster.instance.get_runs()[0].tags["kernelhouse/data"] == "sample"
