@@ -1,7 +1,5 @@
 """PyC's kernel suite: best times of Hopper GEMM kernels, in the file that its results page loads."""
 
-import math
-import re
 from collections import Counter
 from typing import Annotated, Any
 
@@ -10,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest
 from ...warehouse.model.manifest import PROTOCOL, UNKNOWN_INSTANT, Conditions, named, nanoseconds, token
-from ...warehouse.model.runs import Family, Finding, Group, Problem, Publisher, Run, interval
+from ...warehouse.model.runs import Family, Finding, Group, Publisher, Run, interval
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Recorder, Snapshot
 from ..base import placeholders
@@ -19,6 +17,7 @@ from ..base.reading import Document, parse, utf8
 from ..base.rows import Finite, Label, Milliseconds, Name, Row, rejecting, tidy, why
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError, Format, NotConfiguredError, Source
+from .problems import ROUNDING_MS, Gemm, Shape
 
 URL: Setting[str | None] = Setting(
     "pyc_url", "PyC's kernel-suite-latest.json: a URL or a path.", None, "location"
@@ -36,7 +35,6 @@ FAMILY = Family(
     facets=("shape", "precision", "architecture"),
     optional_facets=("lane",),
 )
-ROUNDING_MS = 0.0005
 _PROTOCOL = PROTOCOL(
     {
         "harness": {"name": "PyC kernel harness", "repository": "https://github.com/DarkStarStrix/PyC"},
@@ -47,42 +45,34 @@ _PROTOCOL = PROTOCOL(
 )
 
 
-def _shape(value: Any) -> Any:
-    """`4096x4096x4096`, `4096^3`, `4096 × 4096 × 4096` and a list of three are all M, N, K."""
-    if not isinstance(value := tidy(value), str):
-        return value
-    if cube := re.fullmatch(r"(\d+)\s*(?:\^\s*3|\*\*\s*3|³)", value):
-        return [cube[1]] * 3
-    sizes = re.split(r"\s*[xX×*,]\s*", value.strip("()[] "))
-    if len(sizes) != 3 or not all(size.isdecimal() for size in sizes):
-        raise ValueError("should be MxNxK, such as 4096x4096x4096")
-    return sizes
-
-
-Blankable = BeforeValidator(tidy)
-Size = Annotated[int, Field(gt=0, lt=2**40)]
+BlankAsNull = BeforeValidator(tidy)
 
 
 class Readout(Row):
+    """One row of the suite: a kernel's best time in one run."""
+
     unused = "gflops max_abs_diff"
 
-    kernel: Annotated[Name, Blankable]
+    kernel: Annotated[Name, BlankAsNull]
     arch: Label = None
-    shape: Annotated[tuple[Size, Size, Size] | None, BeforeValidator(_shape)] = None
+    shape: Shape = None
     precision: Label = None
     lane: Label = None
-    best_ms: Annotated[Milliseconds | None, Blankable] = None
-    tflops: Annotated[Annotated[Finite, Field(ge=0)] | None, Blankable] = None
-    skip_reference: Annotated[bool | None, Blankable] = None
+    best_ms: Annotated[Milliseconds | None, BlankAsNull] = None
+    tflops: Annotated[Annotated[Finite, Field(ge=0)] | None, BlankAsNull] = None
+    skip_reference: Annotated[bool | None, BlankAsNull] = None
 
 
 class Suite(Row):
+    """The whole file. Its rows are validated one at a time, so that a bad one rejects only itself."""
+
     unused = "plots credit"
 
     rows: Annotated[list[Any], Field(min_length=1)]
 
 
 def fetch(context: FetchContext) -> None:
+    """Archive the suite. A file that is no suite is archived too, and fails the fetch."""
     if not (location := context.settings[URL]):
         raise NotConfiguredError("Set KERNELHOUSE_PYC_URL to the URL or path of kernel-suite-latest.json.")
     with Client(context.settings) as client:
@@ -114,28 +104,16 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
 
 
 def _run(row: Readout, url: str, occurrences: Counter[str]) -> Run:
-    shape = row.shape and "x".join(map(str, row.shape))
-    precision = row.precision and vocabulary.precision(row.precision)
+    """One row as a run. `occurrences` counts equal rows, to give each its own key."""
+    gemm = Gemm(row.shape, row.precision and vocabulary.precision(row.precision))
     architecture = row.arch and vocabulary.architecture(row.arch)
-    facets = {"shape": shape, "precision": precision, "architecture": architecture, "lane": row.lane}
+    facets = {**gemm.facets, "architecture": architecture, "lane": row.lane}
     # Names repeat, even with equal times, and each row is a result of its own.
     content = digest([row.kernel, facets, row.best_ms, row.tflops, bool(row.skip_reference)])[7:19]
     occurrences[content] += 1
     external_id = f"{row.kernel}/{content}/{occurrences[content]}"
 
-    benchmark = f"gemm {shape or 'of unknown shape'}"
-    axes = dict(zip("mnk", row.shape, strict=True)) if row.shape else {}
-    flops = 2.0 * math.prod(row.shape) if row.shape else None
-    problem = Problem(
-        source=PUBLISHER.name,
-        benchmark=benchmark,
-        variant=precision or "",
-        keywords=["matmul"],
-        shapes={"a": [axes["m"], axes["k"]], "b": [axes["k"], axes["n"]]} if axes else None,
-        dtypes=[precision] if precision else [],
-        axes=axes or None,
-        flops=flops,
-    )
+    problem = gemm.problem(PUBLISHER.name)
     status: specs.Status = "passed" if row.best_ms else "incomplete_evidence"
     latency_ns = nanoseconds(row.best_ms) if row.best_ms else None
     result: specs.Result = {
@@ -143,7 +121,7 @@ def _run(row: Readout, url: str, occurrences: Counter[str]) -> Run:
         "observedAt": UNKNOWN_INSTANT,
         "sourceNative": {
             "source": PUBLISHER.name,
-            "benchmark": benchmark,
+            "benchmark": problem.benchmark,
             "externalId": external_id,
             "metrics": row.model_dump(include={"best_ms", "tflops"}, exclude_none=True),
         },
@@ -153,10 +131,8 @@ def _run(row: Readout, url: str, occurrences: Counter[str]) -> Run:
         result["measurements"] = [
             {"metric": "latency", "statistic": "min", "unit": "ns", "value": latency_ns}
         ]
-    title = ", ".join(filter(None, (architecture, precision, row.lane and f"lane {row.lane}")))
-    operation, workload = placeholders.problem(
-        " ".join(filter(None, ("gemm", precision, row.lane))), axes, "gemm"
-    )
+    title = ", ".join(filter(None, (architecture, gemm.precision, row.lane and f"lane {row.lane}")))
+    operation, workload = gemm.manifests(row.lane)
     vendor = "nvidia" if (architecture or "").startswith("sm_") else "unknown"
     device: specs.Hardware = {
         "vendor": vendor,
@@ -178,7 +154,7 @@ def _run(row: Readout, url: str, occurrences: Counter[str]) -> Run:
         statistic="min" if latency_ns else None,
         interval=interval(latency_ns, ROUNDING_MS * 1e6) if latency_ns else None,
         tflops=row.tflops,
-        findings=_findings(row, flops),
+        findings=_findings(row, gemm.flops),
     )
 
 

@@ -1,0 +1,1 @@
+"""Reruns of published benchmarks: replications, and the audit of KernelBench's problems."""
