@@ -7,7 +7,7 @@ from typing import Any
 from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.model.sink import EVERY_ENDPOINT, Sink
 from ..warehouse.model.snapshots import Snapshot
-from . import cg, kernelbench, kernelindex, pyc, sol
+from . import cg, kernelbench, kernelindex, pyc, reruns, sol
 from .base.reading import Document
 from .base.rows import why
 from .base.settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Setting, Settings
@@ -21,6 +21,8 @@ _FIRST_HAND = (
     pyc.SOURCE,
     cg.BASELINE,
     cg.LOCAL,
+    reruns.KERNELBENCH,
+    reruns.PYC,
     timings.SOURCE,
 )
 _FAMILY_NAMES = frozenset(family.name for source in _FIRST_HAND for family in source.families)

@@ -187,6 +187,8 @@ class Reader:
             **self._origin.details(self._campaign, row.code_digest, row.reason, samples),
             **cast(details.Work, row.work.model_dump() if row.work else {}),
             **cast(details.Audit, row.audit.model_dump() if row.audit else {}),
+            "role": "baseline",
+            "problem_id": row.problem_id,
             "file": row.file_name,
             "mean_ms": mean_ns / 1e6 if mean_ns else None,
             "stopped_by": row.stopped_by,

@@ -158,7 +158,9 @@ class Workload:
                 file.campaign["host"] = host
             read = self.reader(file.campaign, Origin(snapshot.source, family, entry.url))
             if not (campaign := Campaign.model_validate(file.campaign)).complete:
-                sink.notice("warning", f"Campaign {campaign.id} is unfinished. Resume it, and import it again.")
+                sink.notice(
+                    "warning", f"Campaign {campaign.id} is unfinished. Resume it, and import it again."
+                )
             keys = set()
             for index, raw in enumerate(file.results):
                 with rejecting(sink, f"{entry.url} results[{index}]"):

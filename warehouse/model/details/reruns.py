@@ -1,6 +1,6 @@
 """The `details` of runs of the sources `kernelbench-local` and `pyc-local`."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 
 class Rerun(TypedDict):
@@ -46,6 +46,8 @@ class Audit(TypedDict, total=False):
 class KernelBenchRerun(Rerun, Work, Audit):
     """The keys of `Work` and `Audit` are there only if the problem was audited."""
 
+    role: Literal["baseline"]
+    problem_id: int
     file: str
     mean_ms: float | None
     stopped_by: str | None

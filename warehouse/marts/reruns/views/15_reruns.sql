@@ -2,8 +2,8 @@
 
 -- Every rerun's row. A bundled one that a later release dropped is no longer listed, and does not count.
 CREATE TEMP TABLE reruns AS
-SELECT v.version, v.run_digest, v.implementation, v.latency_ns, v.low_ns, v.high_ns, v.observed_at, v.details,
-       g.source, g.benchmark, g.hardware, g.facets,
+SELECT v.version, v.run_digest, v.implementation, v.latency_ns, v.observed_at, v.details,
+       v.measured_low_ns AS low_ns, v.measured_high_ns AS high_ns, g.source, g.problem_key, g.benchmark, g.hardware, g.facets,
        g.facets ->> 'host' AS host,
        v.details ->> 'campaign' AS campaign,
        NOT g.users_own AS bundled
@@ -12,7 +12,7 @@ WHERE g.source IN ('kernelbench-local', 'pyc-local') AND v.evidence = 'controlle
 
 -- A failed problem has no mean_ms, and one that was not audited has no tolerance.
 CREATE TABLE core.kernelbench_reruns AS
-SELECT run_digest, version, source, benchmark, host, hardware, observed_at, campaign, bundled,
+SELECT run_digest, version, source, problem_key, benchmark, host, hardware, observed_at, campaign, bundled,
        (facets ->> 'level')::INTEGER AS level,
        (facets ->> 'problem_id')::BIGINT AS problem_id,
        facets ->> 'precision' AS precision,
@@ -45,18 +45,10 @@ WHERE tolerance IS NOT NULL;
 
 CREATE VIEW kernelbench_audit AS FROM core.kernelbench_audit;
 
--- The work of each version of a problem. It belongs to the code, so it holds for every timing of that code.
-CREATE TABLE core.kernelbench_work AS
-SELECT level, problem_id, code, precision, flops, input_bytes, parameter_bytes, output_bytes
-FROM core.kernelbench_reruns
-WHERE output_bytes IS NOT NULL
-QUALIFY 1 = row_number() OVER (
-    PARTITION BY level, problem_id, code, precision ORDER BY bundled DESC, observed_at DESC, run_digest);
-
 CREATE TABLE core.replications AS
 WITH published AS MATERIALIZED (
-    SELECT v.run_digest, v.implementation, v.latency_ns, v.low_ns, v.high_ns, g.source, g.benchmark, g.hardware,
-           g.facets
+    SELECT v.run_digest, v.implementation, v.latency_ns, v.measured_low_ns AS low_ns, v.measured_high_ns AS high_ns,
+           g.source, g.benchmark, g.hardware, g.facets
     FROM core.groups g JOIN core.versions v USING (group_key) SEMI JOIN core.standing USING (version)
     WHERE g.family IN ('kernelbench_baseline_timing', 'pyc_kernel_suite') AND v.latency_ns IS NOT NULL
 ),
