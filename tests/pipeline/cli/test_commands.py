@@ -29,7 +29,9 @@ def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(hou
         ("cg-local", False, "controlled"),
         ("cg-local", True, "controlled"),
         ("kernelbench", True, "reported"),
+        ("kernelbench-local", False, "controlled"),
         ("pyc", True, "reported"),
+        ("pyc-local", False, "controlled"),
         ("sol-execbench", True, "reported"),
     ]
     assert (
