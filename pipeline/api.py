@@ -20,8 +20,10 @@ from ..warehouse.storage.home import Home
 if TYPE_CHECKING:
     from ..kernels.api import WorkloadOptions
     from .checking import Check
+    from .doctor import Diagnosis
     from .fleet.coordinator import FleetRerun
     from .importing import Import
+    from .report.contents import Contents
     from .reruns import Rerun
     from .withdrawing import Withdrawal
 
@@ -166,27 +168,56 @@ def check(
 
 
 def rebuild(*, home: PathLike | None = None) -> int:
-    """Rebuild from the archive, offline, ignoring every cache. Returns the number of runs."""
+    """Rebuild from the archive, offline, ignoring every cache. Returns the number of runs.
+
+    If a snapshot cannot be read, the rest is published and `KernelhouseError` is raised.
+    """
     from .publish import publish
 
-    publish(folder := _with_archive(Home(home)), ignore_cache=True)
+    if failures := publish(folder := _with_archive(Home(home)), ignore_cache=True).failures:
+        raise KernelhouseError("\n".join(failures))
     with Database(folder) as db:
         return int(db.sql("SELECT count(*) FROM core.standing").column()[0])
 
 
 def verify(folder: PathLike | None = None) -> list[str]:
     """Check a home or a Parquet snapshot. Returns a line for each fault, with its remedy."""
-    from ..warehouse.build import export
+    from ..warehouse.build import export_files
     from . import verifying
 
     home = Home(folder)
     if folder is None or home.archive.exists():
         return list(verifying.faults(_with_archive(home)))
-    if not any(Path(folder).glob("*.parquet")) and not Path(folder, export.MANIFEST).exists():
+    if not any(Path(folder).glob("*.parquet")) and not Path(folder, export_files.MANIFEST).exists():
         raise InputError(
             f"{folder} is not a Parquet snapshot. Name a folder that `kernelhouse export` wrote."
         )
-    return list(export.damage(Path(folder)))
+    return list(export_files.damage(Path(folder)))
+
+
+def write_report(file: PathLike, *, home: PathLike | None = None) -> Contents:
+    """Write the HTML report, over nothing but an empty or HTML file. Returns what the page holds."""
+    from .report import page
+
+    if (path := Path(file).expanduser()).exists():
+        if not path.is_file():
+            raise InputError(f"{path} is not a file. Name one, such as report.html.")
+        with path.open("rb") as existing:
+            start = existing.read(1024)
+        if start and not start.lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith(
+            (b"<!doctype html", b"<html")
+        ):
+            raise InputError(
+                f"{path} exists and is not HTML, so it is left alone. Name another, such as report.html."
+            )
+    return page.write(Home(home), path)
+
+
+def doctor(*, home: PathLike | None = None) -> list[Diagnosis]:
+    """What is configured, what is missing and how to fix it. It makes no network request."""
+    from .doctor import examine
+
+    return list(examine(Home(home)))
 
 
 def _with_archive(home: Home) -> Home:

@@ -13,9 +13,10 @@ from ..sources.base.settings import Setting, Settings
 from ..sources.registry import SETTINGS
 from ..warehouse.build.publishing import was_written_to
 from ..warehouse.errors import KernelhouseError
+from ..warehouse.opening import open_database
 from ..warehouse.storage.archive import Archive
-from ..warehouse.storage.database import Database
 from ..warehouse.storage.home import Home
+from .verifying import out_of_date
 
 _LEAST_FREE_BYTES = 2**30
 
@@ -55,6 +56,7 @@ def _storage(home: Home) -> Iterator[Diagnosis]:
     else:
         yield Diagnosis("home", "ok", f"{home.root} ({free >> 30} GiB free)")
     try:
+        home.require_usable_path()
         fetches = {s.source: s for s in Archive(home.archive).snapshots() if s.mode == "fetch"}
         for source, last in sorted(fetches.items()):
             outcome = "complete" if last.complete else f"failed: {last.errors[-1]}"
@@ -63,17 +65,19 @@ def _storage(home: Home) -> Iterator[Diagnosis]:
                 "ok" if last.complete else "broken",
                 f"{last.fetched_at[:16]} UTC, {outcome}",
             )
-        if not home.database.exists():
+        if not home.database.exists() and fetches:
+            yield Diagnosis("warehouse", "broken", "It is missing. Run `kernelhouse rebuild`.")
+        elif not home.database.exists():
             yield Diagnosis("warehouse", "off", "None yet. Run `kernelhouse run --sample`.")
         elif was_written_to(home):
             yield Diagnosis(
                 "warehouse", "broken", "Someone wrote to it. `kernelhouse rebuild` sets their copy aside."
             )
         else:
-            with Database(home) as db:
-                yield Diagnosis(
-                    "warehouse", "ok", f"{db.sql('SELECT count(*) FROM runs').column()[0]:,} runs"
-                )
+            with open_database(home, warn_if_behind=False) as db:
+                faults = [Diagnosis("warehouse", "broken", fault) for fault in out_of_date(home, db)]
+                [runs] = db.sql("SELECT count(*) FROM runs").column()
+            yield from faults or [Diagnosis("warehouse", "ok", f"{runs:,} runs")]
     except KernelhouseError as error:
         yield Diagnosis("warehouse", "broken", str(error))
 

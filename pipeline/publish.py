@@ -13,7 +13,8 @@ from typing import Any
 
 from .. import warehouse
 from ..sources import registry
-from ..warehouse.build import export
+from ..warehouse.build import export, export_files
+from ..warehouse.build.export_files import MANIFEST
 from ..warehouse.build.publishing import is_current, publish_database
 from ..warehouse.errors import KernelhouseError
 from ..warehouse.storage.archive import Archive
@@ -78,11 +79,11 @@ def update_export(home: Home) -> tuple[Path, dict[str, Any]]:
     _update(
         home,
         "export",
-        latest / export.MANIFEST,
+        latest / MANIFEST,
         lambda: export.export_to_home(home),
-        lambda: export.damage(latest),
+        lambda: export_files.damage(latest),
     )
-    return home.exports / latest.readlink(), json.loads((latest / export.MANIFEST).read_bytes())
+    return home.exports / latest.readlink(), json.loads((latest / MANIFEST).read_bytes())
 
 
 def update_report(home: Home) -> None:
@@ -92,10 +93,17 @@ def update_report(home: Home) -> None:
     _update(home, "report", home.report, lambda: page.write(home, home.report))
 
 
-def outdated_outputs(home: Home) -> list[Path]:
-    """The outputs that were not made from the published database."""
-    outputs = {"export": home.exports / "latest" / export.MANIFEST, "report": home.report}
-    return [path for name, path in outputs.items() if not _is_up_to_date(home, name, path)]
+def outputs_behind(home: Home, db: Database) -> list[Path]:
+    """The outputs that were made from another state of the archive than the database was."""
+    outputs = {
+        home.cache / "export.made-from": home.exports / "latest",
+        home.cache / "report.made-from": home.report,
+    }
+    return [
+        path
+        for record, path in outputs.items()
+        if record.is_file() and path.exists() and not record.read_text().startswith(db.stamp.archive)
+    ]
 
 
 def current_stamp(home: Home) -> Stamp:
@@ -107,10 +115,8 @@ def current_stamp(home: Home) -> Stamp:
 
 def left_out(db: Database) -> dict[str, str]:
     """A message for each snapshot that is in force but could not be read, by its id."""
-    rows = db.sql(
-        "SELECT snapshot_id, failure FROM core.snapshots WHERE in_force AND failure IS NOT NULL"
-    ).rows()
-    remedy = "{failure} It is left out: try `kernelhouse rebuild`, or `kernelhouse withdraw {snapshot_id}`."
+    rows = db.sql("FROM core.snapshots WHERE in_force AND failure IS NOT NULL").rows()
+    remedy = "{source}: {failure} It is left out: try `kernelhouse rebuild`, or `withdraw {snapshot_id}`."
     return {row["snapshot_id"]: remedy.format_map(row) for row in rows}
 
 

@@ -30,6 +30,8 @@ class Staged:
     reject_count: int
     notices: list[dict[str, Any]]
     preview: list[dict[str, Any]]
+    failure: str | None = None
+    """Why it could not be read at all."""
 
 
 def fetch(home: Home, source: Source, settings: Settings, refresh: str) -> Snapshot:
@@ -74,8 +76,9 @@ def stage(home: Home, snapshot: Snapshot) -> Staged:
             names = [column[0] for column in first.description]
             return count, [dict(zip(names, row, strict=True)) for row in first.fetchall()]
 
+        failure = series.failures.get(snapshot.id) if series else None
         (records, preview), (reject_count, rejects) = read("runs", 5), read("rejects", 20)
-        return Staged(snapshot, records, rejects, reject_count, read("notices", 20)[1], preview)
+        return Staged(snapshot, records, rejects, reject_count, read("notices", 20)[1], preview, failure)
 
 
 def staging(home: Home) -> Staging:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 class Warehouse:
     """A read-only view of the warehouse as it was when opened. Open another to see a later refresh.
 
-    `home` is the folder that `KERNELHOUSE_HOME` names by default. A run is named by its digest, a
+    `home` is the folder that `KERNELHOUSE_HOME` names by default, or a Parquet snapshot. Threads may
+    share one. A run is named by its digest, a
     unique prefix of that, or its external id. A name that is unknown or ambiguous raises `InputError`.
     """
 
@@ -86,12 +87,20 @@ class Warehouse:
         return _frame(scoring.duels(self._db, scoring.scores(self._db, (a, b), best_of=best_of), best_of))
 
     def export(
-        self, folder: str | os.PathLike[str], *, sources: Sequence[str] | None = None
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        sources: Sequence[str] | None = None,
+        unrestricted: bool = False,
+        names: Sequence[str] | None = None,
     ) -> dict[str, Any]:
-        """Write a Parquet snapshot, of every source or only some. Returns its manifest."""
+        """Write a Parquet snapshot: of everything, of some `sources`, or of the imports with these `names`.
+
+        `unrestricted` leaves out published rows whose terms limit reuse. Returns the manifest.
+        """
         from .build.export import export
 
-        return export(self._db, Path(folder), sources)
+        return export(self._db, Path(folder).expanduser(), sources, unrestricted, names)
 
     def close(self) -> None:
         self._db.close()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from .build.export_files import is_export
 from .storage.archive import Archive
 from .storage.database import Database, OutdatedError
 from .storage.home import Home
@@ -13,14 +14,18 @@ from .storage.home import Home
 log = logging.getLogger(__name__)
 
 
-def open_database(home: Home | None = None) -> Database:
-    """The database of `home`, by default that of `KERNELHOUSE_HOME`."""
+def open_database(home: Home | None = None, *, warn_if_behind: bool = True) -> Database:
+    """The database of `home`, by default that of `KERNELHOUSE_HOME`. The folder may be a Parquet snapshot."""
     home = home or Home()
+    if not home.database.exists() and is_export(home.root):
+        from .build.migration import open_export
+
+        return open_export(home.root)
     try:
         db = Database(home)
     except OutdatedError:
         return _upgraded(home)
-    if is_behind(db, home) and not home.is_being_written_here:
+    if warn_if_behind and is_behind(db, home) and not home.is_being_written_here:
         log.warning(
             "The warehouse is behind its archive: a change is under way, or was interrupted. "
             "If none is under way, run `kernelhouse rebuild`."
@@ -47,7 +52,7 @@ def _upgraded(home: Home) -> Database:
         with suppress(OutdatedError):
             return Database(home)
         log.warning("That failed: %s", done.stderr.strip().rpartition("\n")[2])
-    from .build.migration import open_migrated
+    from .build.migration import open_version_1
 
     log.warning("Reading the warehouse as an earlier release built it, without the corrections made since.")
-    return open_migrated(home)
+    return open_version_1(home)

@@ -14,14 +14,15 @@ from .storage.database import literal
 @cache
 def _descriptions() -> dict[str, Any]:
     """All the files as one. A mart's shared columns apply only to its own views."""
-    merged: dict[str, Any] = {"views": {}, "macros": {}, "export": {}}
+    merged: dict[str, Any] = {"views": {}, "macros": {}, "export": {}, "order": {}, "marts": set()}
     shared: dict[str, str] = {}
     for path in [Path(__file__).with_name("schema.toml"), *sorted(MARTS.glob("*/schema.toml"))]:
         file = tomllib.loads(path.read_text(encoding="utf-8"))
         shared = shared or file["columns"]
         for name, view in file.get("views", {}).items():
             merged["views"][name] = shared | file.get("columns", {}) | view
-        for section in ("macros", "export"):
+        merged["marts"] |= set(file.get("views", ())) if path.parent.parent == MARTS else set()
+        for section in ("macros", "export", "order"):
             merged[section] |= file.get(section, {})
     return merged
 
@@ -43,6 +44,15 @@ def describe(view: str, column: str) -> str:
 def sources_needed(view: str) -> list[str]:
     """The sources whose figures a view shows beside those of each row's own source."""
     return list(_descriptions()["export"].get(view, ()))
+
+
+def is_of_a_mart(view: str) -> bool:
+    return view in _descriptions()["marts"]
+
+
+def sort_order(view: str) -> str:
+    """An ORDER BY clause that leaves no two different rows tied."""
+    return str(_descriptions()["order"].get(view, "ALL"))
 
 
 def columns(connection: duckdb.DuckDBPyConnection, view: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ import typer
 
 from ...warehouse.errors import KernelhouseError
 from . import output
+from .interrupts import exit_on_interrupt
 from .options import examples
 
 # Each is a module of this package. `--help` lists them in this order.
@@ -40,6 +41,8 @@ COMMANDS = (
     "doctor",
     "fleet",
 )
+
+_STOP_THEIR_CHILDREN = {"run", "ui", "bench", "rerun", "fleet"}
 
 app = typer.Typer(
     name="kernelhouse",
@@ -83,17 +86,32 @@ def main() -> None:
     try:
         if any("\udc80" <= character <= "\udcff" for argument in sys.argv[1:] for character in argument):
             _refuse_undecodable()
-        app()
+        with exit_on_interrupt(at_once=_STOP_THEIR_CHILDREN.isdisjoint(sys.argv[1:2])):
+            _run_command()
     except KernelhouseError as error:
         output.error(str(error))
         sys.exit(error.exit_status)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
     except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         output.error(f"{error}. " + ("Make room" if full else "Correct that") + " and run the command again.")
         sys.exit(1)
+
+
+def _run_command() -> None:
+    try:
+        app()
+    except SystemExit as stop:
+        # Typer turns a closed pipe into status 1, and the last lines may still be in the buffer.
+        if isinstance(stop.__context__, BrokenPipeError):
+            raise stop.__context__ from None
+        if stop.code:
+            raise
+    sys.stdout.flush()
+    sys.exit(0)
 
 
 def _refuse_undecodable() -> None:

@@ -2,7 +2,7 @@
 
 import typer
 
-from ...warehouse.storage.home import Home
+from .. import api
 from . import output
 from .help import WithSettings
 from .options import Format, FormatOption, examples
@@ -16,9 +16,7 @@ def doctor(how: FormatOption = Format.TABLE) -> None:
 
     It makes no network request.
     """
-    from ..doctor import examine
-
-    rows = [diagnosis._asdict() for diagnosis in examine(Home())]
+    rows = [diagnosis._asdict() for diagnosis in api.doctor()]
     if how == Format.JSON:
         output.as_json(rows)
     else:

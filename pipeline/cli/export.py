@@ -21,6 +21,7 @@ app = typer.Typer()
         "export snapshot",
         "export paper-data --source kernelbench,cg-local",
         "export open-data --unrestricted",
+        "export for-review --name my-run",
     )
 )
 def export(
@@ -32,17 +33,29 @@ def export(
     unrestricted: Annotated[
         bool, typer.Option("--unrestricted", help="Leave out sources whose terms limit reuse.")
     ] = False,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--name",
+            metavar="NAME,...",
+            help="Only these evaluations or other imports, with their baselines. 'gpt-*' is a pattern.",
+        ),
+    ] = None,
 ) -> None:
-    """Write every view as Parquet, with a manifest."""
-    from ...warehouse.build.export import export
+    """Write every view as Parquet, with a manifest.
+
+    It holds no local path. KERNELHOUSE_HOME or `Warehouse` can open it, and `cite DIR` cites it.
+    """
+    from ...warehouse.build.export import export, personal_labels
 
     with open_database() as db:
-        chosen = listed(sources) or None
-        if unrestricted:
-            restricted = db.sql("SELECT source FROM sources WHERE restricted").column()
-            chosen = chosen or db.sql("SELECT DISTINCT source FROM groups").column()
-            chosen = [source for source in chosen if source not in restricted]
-        manifest = export(db, folder, chosen)
+        manifest = export(db, folder, listed(sources) or None, unrestricted, listed(names) or None)
+        if labels := personal_labels(db, folder):
+            output.note(
+                f"These labels hold your user or machine name: {', '.join(labels)}. For a blind review, "
+                "import those files with another --name and --host, and withdraw the first import.",
+                "yellow",
+            )
     tables = manifest["tables"]
     say(f"Exported {tables['runs']['rows']:,} runs and {len(tables) - 1} more tables to {folder}.")
     for source in manifest["licences"]:

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -99,8 +100,7 @@ def as_data(names: Sequence[str], rows: Iterable[Sequence[Any]], how: str) -> No
             for row in rows
         )
         return
-    keys = [f"{name}_{n}" if (n := names[:index].count(name)) else name for index, name in enumerate(names)]
-    separator = "["
+    keys, separator = _unique(names), "["
     for row in rows:
         sys.stdout.write(separator + json.dumps(_plain(dict(zip(keys, row, strict=True)))))
         separator = ",\n "
@@ -130,6 +130,15 @@ def exit_on_failure(failures: Sequence[str]) -> None:
         error(failure)
     if failures:
         raise typer.Exit(1)
+
+
+def _unique(names: Sequence[str]) -> list[str]:
+    """A repeated name gets the first number that makes it no other column's name."""
+    keys: list[str] = []
+    for name in names:
+        numbered = (key for n in count(1) if (key := f"{name}_{n}") not in names and key not in keys)
+        keys.append(next(numbered) if name in keys else name)
+    return keys
 
 
 def _plain(value: Any) -> Any:

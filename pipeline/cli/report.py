@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ...warehouse.errors import InputError
-from ...warehouse.storage.home import Home
+from .. import api
 from . import output
 from .options import (
     examples,
@@ -19,14 +18,7 @@ app = typer.Typer()
 @app.command(epilog=examples("report report.html"))
 def report(file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it.")]) -> None:
     """Write one HTML page to search and browse the warehouse. It works offline."""
-    from ..report import page
-
-    home = Home()
-    if file.exists() and not file.is_file():
-        raise InputError(f"{file} is not a file. Name one, such as report.html.")
-    if file.resolve() == home.database.resolve():
-        raise InputError(f"{file} is the warehouse itself. Name another file, such as report.html.")
-    held = page.write(home, file)
+    held = api.write_report(file)
     [total] = held.tables["totals"]
     say(
         f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB), of {total['runs']:,} runs. Open it in a browser."

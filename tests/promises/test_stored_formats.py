@@ -1,16 +1,29 @@
 """What earlier releases promised: their stored formats open, and their columns are still there.
 
-`v1/` is frozen: a made-up archive of fetches, imports and a withdrawal. A new format gets a new folder.
+`v1/` is frozen: a made-up archive of fetches, imports and a withdrawal, with the database and the Parquet
+snapshot that the first release made of it. A new format gets a new folder.
 """
 
 import json
 import shutil
 from pathlib import Path
 
-from kernelhouse.warehouse import schema
+import duckdb
+import pytest
+import zstandard
+
+from kernelhouse.warehouse import Warehouse, schema
 from kernelhouse.warehouse.storage.database import Database
 
 V1 = Path(__file__).with_name("v1")
+LASTING_ANSWERS = [
+    "SELECT run_key, run_digest, group_key, latency_ns, first_seen_at, listed FROM runs ORDER BY ALL",
+    "SELECT run_key, rank, group_size FROM leaderboard ORDER BY ALL",
+    "SELECT group_key, record_number, run_digest FROM records ORDER BY ALL",
+    "SELECT number, snapshot_id, in_force, runs FROM snapshots ORDER BY ALL",
+    "SELECT run_key, route, fetched_at, snapshot_id FROM provenance ORDER BY ALL",
+    "SELECT run_key, rank FROM leaderboard_as_of(1) ORDER BY ALL",
+]
 
 
 def test_a_version_1_archive_opens_whole_with_the_same_keys_and_columns(house):
@@ -24,6 +37,37 @@ def test_a_version_1_archive_opens_whole_with_the_same_keys_and_columns(house):
     with Database(house.home) as db:
         for view, columns in promised["columns"].items():
             assert set(columns.split()) <= set(schema.columns(db.connection, view))
+
+
+@pytest.fixture
+def version_1_database(house):
+    house.home.root.mkdir()
+    house.home.database.write_bytes(zstandard.decompress((V1 / "warehouse.duckdb.zst").read_bytes()))
+    with duckdb.connect() as connection:
+        connection.execute(f"ATTACH '{house.home.database}' AS old (READ_ONLY); USE old")
+        return {sql: connection.sql(sql).fetchall() for sql in LASTING_ANSWERS}
+
+
+def test_a_version_1_home_upgrades_itself_on_the_first_read(house, version_1_database):
+    shutil.copytree(V1 / "archive", house.home.archive)
+    archive = {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()}
+    assert "Upgrading" in house("find").err
+    assert house("find").err == ""
+    assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == version_1_database
+    assert {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()} == archive
+    assert house.home.report.exists()
+
+
+def test_a_version_1_database_with_no_archive_and_its_export_both_open(house, version_1_database, tmp_path):
+    original = house.home.database.read_bytes()
+    shutil.unpack_archive(V1 / "export.zip", tmp_path / "export")
+    for folder, answers in ((house.home.root, LASTING_ANSWERS), (tmp_path / "export", LASTING_ANSWERS[:-1])):
+        with Warehouse(folder) as warehouse:
+            for sql in answers:
+                assert warehouse.sql(sql).rows() == version_1_database[sql], sql
+            assert warehouse.find().height and warehouse.score()["fast_0"][0] > 0
+            assert warehouse.show(warehouse.sql("SELECT min(run_digest) FROM leaderboard").item())["rank"][0]
+    assert house.home.database.read_bytes() == original
 
 
 def test_a_later_archive_format_is_refused_and_left_alone(house, monkeypatch):

@@ -1,23 +1,93 @@
-"""Reading a database of schema version 1 that cannot be rebuilt: it has no archive, or is read-only."""
+"""Building a temporary database from something else than an archive: an old database, or an export."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
+
+from .. import schema
+from ..errors import InputError, KernelhouseError
 from ..storage import tables
-from ..storage.database import Database, Stamp, literal
+from ..storage.database import Database, Stamp, connect, literal, read_parquet
 from ..storage.home import Home
+from . import export_files
 from .builder import building
 
+_SQL = Path(__file__).with_name("conversions")
 
-def open_migrated(home: Home) -> Database:
-    """A temporary copy with today's schema. The original is not touched."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / home.database.name
-        # About a kilobyte of the file for each run.
-        with building(path, home.database.stat().st_size // 1000, Stamp("", "")) as connection:
+
+def open_version_1(home: Home) -> Database:
+    """A database of schema version 1 that has no archive, or is read-only. The file is not touched."""
+    with tempfile.TemporaryDirectory() as temporary:
+        path = Path(temporary) / home.database.name
+        # The file has about a kilobyte for each run.
+        with _converting(path, home.database.stat().st_size // 1000) as connection:
             connection.execute(f"ATTACH {literal(home.database)} AS old (READ_ONLY)")
-            for table, columns in tables.SCHEMAS.items():
-                connection.register("no_rows", columns.empty_table())
-                connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
-            connection.execute(Path(__file__).with_name("sql").joinpath("from_version_1.sql").read_text())
-        return Database(home, path)
+            connection.execute((_SQL / "from_version_1.sql").read_text(encoding="utf-8"))
+        return Database(None, path)
+
+
+def open_export(folder: Path) -> Database:
+    """A Parquet snapshot of any release. Its views have exactly the exported rows, but it has no history."""
+    if fault := next(export_files.damage(folder), None):
+        raise InputError(fault)
+    manifest = export_files.read_manifest(folder)
+    if manifest["format_version"] > export_files.FORMAT_VERSION:
+        raise KernelhouseError(
+            f"{folder} has format version {manifest['format_version']}. Upgrade kernelhouse."
+        )
+    files = {view: folder / f"{view}.parquet" for view in schema.views() if view in manifest["tables"]}
+    with tempfile.TemporaryDirectory() as temporary:
+        path = Path(temporary) / "warehouse.duckdb"
+        with _converting(path, manifest["tables"]["runs"]["rows"]) as connection:
+            _load_export(connection, files)
+        with connect(path) as connection:
+            _restore_exported_rows(connection, files)
+        db = Database(None, path)
+    db.export_checksum = manifest["checksum"]
+    return db
+
+
+@contextmanager
+def _converting(path: Path, records: int) -> Iterator[duckdb.DuckDBPyConnection]:
+    with building(path, records, Stamp("", "")) as connection:
+        for table, columns in tables.SCHEMAS.items():
+            connection.register("no_rows", columns.empty_table())
+            connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
+        yield connection
+
+
+def _load_export(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) -> None:
+    for view, file in files.items():
+        connection.execute(f"CREATE TEMP VIEW exported_{view} AS FROM {read_parquet([file])}")
+    connection.execute((_SQL / "from_export.sql").read_text(encoding="utf-8"))
+    for table in ("families", "problems", "groups"):
+        shared = ", ".join(
+            f'"{c}"' for c in schema.columns(connection, f"exported_{table}") if c in tables.COLUMNS[table]
+        )
+        connection.execute(
+            f"INSERT INTO staged.{table} BY NAME SELECT {shared}, 0 AS record FROM exported_{table}"
+        )
+    if "paired_intervals" in files:
+        pairs = "SELECT run_digest, other_digest, ratio_low, ratio_high, 0 FROM exported_paired_intervals"
+        connection.execute(f"INSERT INTO staged.pairs {pairs}")
+
+
+def _restore_exported_rows(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) -> None:
+    """Replace what the build derived by what was exported, which may have rested on rows that were not."""
+    connection.execute("CREATE SCHEMA exported")
+    for view, file in files.items():
+        ours, theirs = (
+            schema.columns(connection, view),
+            connection.sql(f"FROM {read_parquet([file])}").columns,
+        )
+        # A view that has gained a column since is left as the build derived it.
+        if view != "manifests" and set(ours) <= set(theirs):
+            select = ", ".join(f'"{column}"::{kind} AS "{column}"' for column, kind in ours.items())
+            connection.execute(f"CREATE TABLE exported.{view} AS SELECT {select} FROM {read_parquet([file])}")
+            connection.execute(f'CREATE OR REPLACE VIEW "{view}" AS FROM exported.{view}')
+        connection.execute(f"CREATE TEMP VIEW exported_{view} AS FROM {read_parquet([file])}")
+    connection.execute((_SQL / "after_export.sql").read_text(encoding="utf-8"))
+    schema.comment(connection)

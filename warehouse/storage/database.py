@@ -1,7 +1,7 @@
 """Opening the published database for reading, and running queries on it."""
 
 import json
-import logging
+import os
 import re
 import threading
 import weakref
@@ -20,7 +20,6 @@ from .home import Home
 if TYPE_CHECKING:
     import polars as pl
 
-log = logging.getLogger(__name__)
 
 SCHEMA_VERSION = 2
 Row = dict[str, Any]
@@ -99,24 +98,28 @@ class Query:
 class Database:
     """The warehouse as it was when opened: a refresh does not change it, and it blocks none.
 
-    Threads may share one. `path` names another file than the home's own.
+    Threads may share one. `path` names another file than the home's own, or one that has no home.
     """
 
-    def __init__(self, home: Home, path: Path | None = None) -> None:
-        path = path or home.database
+    def __init__(self, home: Home | None, path: Path | None = None) -> None:
+        path = path or (home or Home()).database
         if not path.exists():
             raise InputError(
                 f"There is no warehouse at {path}. Make one with `kernelhouse run --sample`, "
                 "or point KERNELHOUSE_HOME at yours."
             )
+        self.export_checksum: str | None = None
+        """That of the Parquet snapshot that it was made from, if it was."""
         self.lock, self._settings_locked = threading.RLock(), False
         # Attached, since DuckDB would hand `connect(path)` a replaced file that is still open elsewhere.
-        self.connection = connect(temp_directory=str(home.cache / "spill"))
+        self.connection = connect(
+            temp_directory=str(home.cache / f"spill-{os.urandom(6).hex()}") if home else ""
+        )
         try:
             self.connection.execute(f"ATTACH {literal(path)} AS warehouse (READ_ONLY); USE warehouse")
             [(version, *stamp)] = self.connection.execute("FROM core.format").fetchall()
         except duckdb.Error as error:
-            home.require_usable_path()
+            Home(path.parent).require_usable_path()
             raise KernelhouseError(
                 f"{path} cannot be opened: {error}\n"
                 "Close any program that has it open for writing, or make it anew with `kernelhouse rebuild`."

@@ -70,6 +70,8 @@ class Home:
 
     def _claim(self) -> None:
         """Some of a home's folders get emptied, so a folder that has its own of those names is refused."""
+        if (self.root / "manifest.json").exists() and (self.root / "runs.parquet").exists():
+            raise InputError(f"{self.root} is a Parquet snapshot, which can only be read. Name another home.")
         theirs = [path for path in (self.scratch, self.staging, self.exports, self.report) if path.exists()]
         if theirs and not (self.root / "writer.lock").exists() and not (self.archive / "snapshots").exists():
             raise InputError(

@@ -20,8 +20,10 @@ _HARMLESS_SETTINGS = """calendar default_collation default_null_order default_or
 _WRITING_STATEMENTS = {"ATTACH", "COPY", "COPY_DATABASE", "DETACH", "EXPORT", "LOAD"}
 # Each word also makes a good column name, so it counts only with what follows it in the statement.
 _WRITING_WORDS = re.compile(
-    r"\b(COPY)\b[^;]* TO\b|\b(EXPORT|IMPORT|COPY FROM) DATABASE\b|\b(ATTACH) (?:DATABASE|IF|OR|'|\")"
-    r"|\b(INSTALL|UPDATE EXTENSIONS)\b(?! [,)]| FROM| AS)|\b(LOAD) '|\b(?:CREATE|DROP)\b[^;(]* (SECRET)\b"
+    r"\b(COPY)\b[^;]* TO\b|\b(EXPORT|IMPORT|COPY FROM) DATABASE\b|\b(UPDATE EXTENSIONS)\b"
+    r"|(?:^|[;()] |\b(?:EXPLAIN|ANALY[SZ]E|VERBOSE|AS|FORCE) )(ATTACH|INSTALL|LOAD) "
+    r"(?![-+*/,)=<>;:]|FROM |AS )"
+    r"|\b(?:CREATE|DROP)(?: OR REPLACE)?(?: PERSISTENT| TEMPORARY)? (SECRET)\b"
     # These run text as SQL, which cannot be checked beforehand.
     r"|\b(QUERY|JSON_EXECUTE_SERIALIZED_SQL|IMPORT_DATABASE|COPY_DATABASE|\w+_EXTERNAL_RESOURCE\w*"
     r"|ADD_GRAMMAR_EXTENSION) \("

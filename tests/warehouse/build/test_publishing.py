@@ -1,0 +1,125 @@
+"""Checking a new database, swapping it in, and noticing one that is behind."""
+
+import subprocess
+import sys
+from unittest import mock
+
+import duckdb
+import made_up
+import polars as pl
+import pytest
+from driver import House
+from fake_sol import submission
+from made_up import write
+
+from kernelhouse.pipeline import api, publish
+from kernelhouse.warehouse import KernelhouseError, Warehouse, schema
+
+
+def test_a_reader_neither_blocks_a_refresh_nor_sees_it(house, sol):
+    house.fetch()
+    script = (
+        "import duckdb, sys; c = duckdb.connect(sys.argv[1], read_only=True)\n"
+        "for _ in sys.stdin: print(len(c.sql('FROM runs').fetchall()), flush=True)"
+    )
+    with (
+        subprocess.Popen(
+            [sys.executable, "-c", script, house.home.database],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            bufsize=1,
+        ) as notebook,
+        Warehouse(house.home.root) as opened,
+    ):
+
+        def counts():
+            print(file=notebook.stdin)
+            return int(notebook.stdout.readline()), opened.sql("FROM runs").height
+
+        assert counts() == (6, 6)
+        sol.submissions.append(submission(50, "delta", 0.1, 0.3))
+        house.fetch()
+        assert counts() == (6, 6)
+        assert house.one("SELECT count(*) FROM runs") == 7
+
+
+@pytest.mark.parametrize("ending", ["c.close()", "os._exit(0)"], ids=["checkpointed", "left in the log"])
+def test_what_someone_wrote_to_the_warehouse_is_set_aside(house, sol, ending):
+    house.fetch()
+    assert house.home.database.stat().st_mode & 0o222 == 0
+    house.home.database.chmod(0o644)
+    script = (
+        "import duckdb, os, sys; c = duckdb.connect(sys.argv[1]); "
+        f"c.sql('CREATE TABLE mine AS SELECT 42'); {ending}"
+    )
+    subprocess.run([sys.executable, "-c", script, house.home.database], check=True)
+    warning = house("rebuild").err
+    [aside] = house.home.root.glob("warehouse-modified-*.duckdb")
+    assert aside.name in warning
+    with duckdb.connect(aside) as theirs:
+        assert theirs.sql("FROM mine").fetchall() == [(42,)]
+    assert house("rebuild").err == ""
+
+
+def test_the_warehouse_attaches_under_any_name(house, sol):
+    house.fetch()
+    with duckdb.connect() as mine:
+        mine.execute(f"ATTACH '{house.home.database}' AS kh (READ_ONLY)")
+        for view in schema.views():
+            mine.execute(f"FROM kh.{view}").fetchall()
+        assert mine.execute("USE kh; SELECT verdict FROM compare('11', '13')").fetchall() == [("slower",)]
+
+
+def test_every_change_from_python_refreshes_both_outputs(tmp_path):
+    home, file = tmp_path / "home", write(tmp_path / "first-run" / "b.json", made_up.baseline(2.0))
+
+    def published():
+        exported = pl.read_parquet(home / "exports" / "latest" / "runs.parquet").height
+        return exported, "first-run" in (home / "report.html").read_text()
+
+    api.import_files(file, home=home)
+    assert published() == (1, True)
+    api.withdraw("first-run", home=home)
+    assert published() == (0, False)
+    written = (home / "report.html").stat().st_mtime_ns
+    assert api.rebuild(home=home) == 0
+    assert (home / "report.html").stat().st_mtime_ns == written
+    assert api.verify(home) == []
+
+
+def test_a_file_that_fails_its_checks_does_not_replace_a_good_one(house, sol, monkeypatch):
+    house.fetch()
+    sol.submissions.append(submission(50, "delta", 0.1, 0.3))
+    with monkeypatch.context() as faulty, pytest.raises(KernelhouseError, match=r"another digest.*withdraw"):
+        faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", b"a fault in the code")
+        house.fetch()
+    assert house.one("SELECT count(*) FROM runs") == 6
+
+
+def test_an_import_that_fails_the_checks_is_left_out_and_blocks_nothing(house, tmp_path, monkeypatch):
+    with monkeypatch.context() as faulty:
+        faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", b"a fault in the code")
+        bad = write(tmp_path / "bad" / "b.json", made_up.baseline(1.0))
+        assert f"{bad.as_uri()} fails the integrity checks" in house("import", bad, status=1).err
+    house("import", write(tmp_path / "good" / "b.json", made_up.baseline(2.0)))
+    assert house.column("SELECT latency_ns FROM runs") == [2_000_000]
+
+
+def test_a_withdrawal_that_was_killed_before_publishing_is_noticed_and_mended(house, tmp_path):
+    house("import", write(tmp_path / "mine" / "e.json", made_up.evaluation(1.0)), "--level", 1)
+    with mock.patch.object(publish, "publish", side_effect=KeyboardInterrupt):
+        house("withdraw", "mine", status=130)
+    for command, status in (("score", 0), ("verify", 1)):
+        assert "behind its archive" in house(command, status=status).err
+    assert "behind its archive" in house("doctor", status=1).out
+    house("withdraw", "mine")
+    assert house.one("SELECT count(*) FROM runs") == 0
+    house("verify")
+
+
+@pytest.mark.parametrize("character", "?\\")
+def test_a_path_that_duckdb_cannot_use_is_named(character, tmp_path):
+    file = write(tmp_path / "run" / "b.json", made_up.baseline(2.0))
+    error = House(tmp_path / f"a{character}b")("import", file, status=2).err
+    assert f"holds {character}" in error and "space" not in error

@@ -1,0 +1,49 @@
+"""The archive and its checks."""
+
+from kernelhouse.warehouse.build import export
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def test_an_unchanged_upstream_adds_a_record_and_nothing_else(house, sol):
+    house.fetch()
+    runs, blobs = house.rows("FROM runs ORDER BY ALL"), set(house.home.archive.glob("blobs/*/*"))
+    house.fetch()
+    assert (house.rows("FROM runs ORDER BY ALL"), set(house.home.archive.glob("blobs/*/*"))) == (runs, blobs)
+    assert house.one("SELECT count(*), (SELECT count(*) FROM changes) FROM snapshots") == (2, 0)
+
+
+def test_verify_names_the_file_with_one_flipped_byte(house, sol):
+    house.fetch()
+    with house.home.writing():
+        snapshot, _ = export.export_to_home(house.home)
+    house("verify")
+    archived = [next(house.home.archive.glob(pattern)) for pattern in ("blobs/*/*", "snapshots/*")]
+    for path in (*archived, snapshot / "runs.parquet", snapshot / "manifest.json"):
+        flip_a_byte(path)
+        assert str(path) in house("verify", status=1).err
+        house("verify", snapshot, status=0 if path in archived else 1)
+        flip_a_byte(path)
+
+
+def test_a_damaged_blob_stops_a_rebuild_until_upstream_mends_it(house, sol):
+    snapshot = house.fetch()
+    [blob] = house.home.archive.glob(
+        f"blobs/*/{next(e for e in snapshot.entries if e.name == 'submissions').sha256}.zst"
+    )
+    flip_a_byte(blob)
+    assert str(blob) in house("rebuild", status=1).err
+    assert house.one("SELECT count(*) FROM runs") == 6
+    house.fetch()
+    house("verify")
+
+
+def test_a_lost_record_is_noticed(house, sol):
+    house.fetch(publish=False)
+    house.fetch()
+    next(house.home.archive.glob("snapshots/000001-*")).unlink()
+    assert "000001-*.json is missing" in house("verify", status=1).err

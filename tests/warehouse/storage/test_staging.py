@@ -1,0 +1,158 @@
+"""The cache of normalized snapshots: it costs what changed, proves itself whole, and blocks nothing."""
+
+import os
+import shutil
+
+import made_up
+import pytest
+from driver import House
+from fake_sol import submission
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from made_up import write
+
+from kernelhouse.pipeline import importing, refresh, withdrawing
+from kernelhouse.pipeline.publish import update_database
+from kernelhouse.sources import registry
+from kernelhouse.sources.base.source import ImportOptions
+from kernelhouse.warehouse import schema
+from kernelhouse.warehouse.storage import workers
+from kernelhouse.warehouse.storage.archive import Archive
+from kernelhouse.warehouse.storage.database import Database
+from kernelhouse.warehouse.storage.staging import Staging
+
+
+def everything(house):
+    """Every view, and the boards as of every snapshot."""
+    with Database(house.home) as db:
+        numbers = db.sql("SELECT number FROM snapshots").column()
+        names = [*schema.views(), *(f"leaderboard_as_of({number})" for number in numbers[::3])]
+        return {name: sorted(map(repr, db.sql(f"FROM {name}").table()[1])) for name in names}
+
+
+def stage(house, normalize=registry.normalize, version=lambda _: "1"):
+    with house.home.writing():
+        return Staging(house.home, normalize, version).stage(Archive(house.home.archive).snapshots())
+
+
+def test_a_fetch_stages_only_the_parts_and_rows_that_changed(house, sol):
+    read = []
+
+    def normalize(snapshot, sink):
+        read.append(snapshot.entries[0].part)
+        registry.normalize(snapshot, sink)
+
+    house.fetch(publish=False)
+    before = stage(house, normalize)["fetch-sol-execbench"].count("runs")
+    read.clear()
+    house.fetch(publish=False)
+    stage(house, normalize)
+    assert read == []
+
+    for n in range(8):
+        sol.submissions.append(submission(50 + n, "alpha", 0.1, 0.3))
+        house.fetch(publish=False)
+        series = stage(house, normalize)["fetch-sol-execbench"]
+    assert set(read) <= {"", "1"}
+    assert series.count("runs") == before + 8
+    assert len(series.files("runs")) < 4
+
+    read.clear()
+    stage(house, normalize, version=lambda _: "another parser")
+    assert "2" in read
+
+
+STEP = st.sampled_from(
+    ["submit", "submit", "delete", "rescore", "outage", "same", "import", "withdraw", "withdraw"]
+)
+
+
+@settings(
+    max_examples=4, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+@given(steps=st.lists(st.tuples(STEP, st.integers(0, 99)), min_size=12, max_size=16))
+def test_any_sequence_of_changes_gives_the_rows_of_a_rebuild_from_nothing(sol, tmp_path_factory, steps):
+    folder, original = tmp_path_factory.mktemp("sequence"), [dict(row) for row in sol.submissions]
+    house = House(folder / "home").set(sol_url=sol.url)
+    house.fetch(publish=False)
+    for index, (step, choice) in enumerate(steps):
+        if step == "import":
+            file = write(folder / f"run-{choice % 2}" / "e.json", made_up.evaluation(1 + choice % 3))
+            with house.home.writing():
+                importing.import_paths(
+                    house.home, [file], ImportOptions(level=1), registry.load_settings(), str(index)
+                )
+        elif step == "withdraw":
+            snapshots = Archive(house.home.archive).snapshots()
+            with house.home.writing():
+                withdrawing.withdraw(house.home, [snapshots[choice % len(snapshots)].id], str(index))
+        else:
+            if step == "submit":
+                sol.submissions.append(
+                    submission(100 + index, f"user-{choice % 3}", 0.1, choice % 4 / 4 + 0.1)
+                )
+            elif step == "delete" and len(sol.submissions) > 1:
+                del sol.submissions[choice % len(sol.submissions)]
+            elif step == "rescore":
+                sol.submissions[choice % len(sol.submissions)]["sol_score"] = 0.3 + choice % 2 / 2
+            down = f"/kernels/{1 + choice % 2}" if step == "outage" else None
+            sol.intercept = lambda handler, _, down=down: (404, b"{}") if handler.path == down else None
+            house.fetch(publish=False)
+        stage(house, version=registry.parser_version)
+    sol.submissions[:] = original
+    rebuilt = House(folder / "rebuilt")
+    shutil.copytree(house.home.archive, rebuilt.home.archive)
+    for one in (house, rebuilt):
+        with one.home.writing():
+            update_database(one.home)
+    assert everything(house) == everything(rebuilt)
+
+
+def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, sol, tmp_path):
+    house.fetch()
+    for pattern, spoil in (("*/runs-*", os.unlink), ("*/spans-*", lambda path: path.write_bytes(b"PAR1"))):
+        spoil(path := next(house.home.staging.glob(pattern)))
+        assert str(path) in house("verify", status=1).err
+        assert stage(house, version=registry.parser_version)["fetch-sol-execbench"].count("runs") >= 6
+        assert not path.exists()
+    for path in house.home.staging.glob("*/*"):
+        path.unlink()
+    assert "index.json" in house("verify", status=1).err
+    house("import", write(tmp_path / "run" / "b.json", made_up.baseline(2.0)))
+    assert house.one("SELECT count(*) FROM runs") == 7
+    house("verify")
+
+
+def test_normalizing_in_several_processes_gives_the_same_rows(house, sol, monkeypatch):
+    house.fetch()
+    before = everything(house)
+    monkeypatch.setattr(workers, "BYTES_PER_WORKER", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    house("rebuild")
+    assert len(list(house.home.staging.glob("*/runs-*"))) == 2
+    assert everything(house) == before
+
+
+def out_of_memory_on_big_files(snapshot, sink):
+    registry.normalize(snapshot, sink)
+    if "big" in snapshot.entries[0].url:
+        raise MemoryError
+
+
+@pytest.mark.parametrize("killed", [True, False])
+def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_path, monkeypatch, killed):
+    normalize = out_of_memory_on_big_files
+    if killed:
+        import memory_hog
+
+        normalize = memory_hog.normalize
+        monkeypatch.setenv("PYTHONPATH", os.path.dirname(memory_hog.__file__), prepend=os.pathsep)  # noqa: PTH120
+        monkeypatch.setattr(workers, "LARGEST_FILE_IN_PROCESS", 600)
+    monkeypatch.setattr(refresh, "staging", lambda home: Staging(home, normalize, registry.parser_version))
+    big = write(tmp_path / "big" / "b.json", made_up.baseline(*[1.0] * 9))
+    error = house("import", big, status=1).err
+    assert big.as_uri() in error and "memory" in error and "withdraw" in error
+    later = house("import", write(tmp_path / "small" / "b.json", made_up.baseline(2.0)))
+    assert "is left out" in later.err
+    assert house.one("SELECT count(*) FROM runs") == 1
+    assert big.as_uri() in house("verify", status=1).err
