@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint docs soak bench wheel fleet-test
+.PHONY: run test lint docs soak bench year wheel fleet-test
 
 run: .venv/installed  ## The whole job on the bundled sample, offline
 	@$(BIN)/kernelhouse run --sample
@@ -22,7 +22,10 @@ soak: .venv/installed-dev  ## Kill 50 runs at random moments, and check that not
 	KERNELHOUSE_SOAK_KILLS=50 $(BIN)/pytest -s tests/pipeline/test_crashes.py -k random_moments
 
 bench: .venv/installed-bench  ## Loading and query speed, beside dlt
-	$(BIN)/python benchmarks/ingest
+	$(BIN)/python -m benchmarks.ingest
+
+year: .venv/installed  ## A year of daily use, beside a home that got the same runs at once
+	$(BIN)/python -m benchmarks.year
 
 wheel: .venv/installed-dev  ## Build the wheel, and try it in a new environment outside the checkout
 	$(BIN)/pytest -n 2 tests/install/check_install.py

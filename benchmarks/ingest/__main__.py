@@ -9,12 +9,11 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-import pages
-from measuring import Measured, measure
-
 from kernelhouse.warehouse.storage.home import Home
 
-KERNELHOUSE = Path(sys.executable).with_name("kernelhouse")
+from .. import sol_pages
+from ..measuring import KERNELHOUSE, Measured, measure
+
 PEERS = Path(__file__).with_name("peers.py")
 BARE_COUNT = """import sys, duckdb
 print(duckdb.connect(sys.argv[1], read_only=True).execute("SELECT count(*) FROM runs").fetchall())"""
@@ -37,9 +36,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         small, large = Home(folder / "small"), Home(folder / "large")
-        pages.write(options.rows, small, folder / "pages")
+        sol_pages.write(options.rows, small, folder / "pages")
         if options.large:
-            pages.write(options.large, large, folder / "large-pages")
+            sol_pages.write(options.large, large, folder / "large-pages")
+        first = _rebuild(small, options.rows)
+        print(
+            f"The first build, with the Parquet snapshot and the report: {first.seconds:.1f} s, {first.megabytes:.0f} MB"
+        )
+        if options.large:
+            _rebuild(large, options.large)
         loads: dict[str, list[Measured]] = defaultdict(list)
         for _ in range(options.rounds):
             for peer in ("dlt", "read_json"):

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,12 @@ def write(rows: int, home: Home, folder: Path) -> None:
     with home.writing():
         recorder = Archive(home.archive).record("sol-execbench", "fetch", "benchmark")
         for kernel_id in range(1, KERNELS + 1):
-            kernel = _kernel(kernel_id)
-            recorder.add("definition", f"made-up/kernels/{kernel_id}", _reply(kernel), str(kernel_id))
+            kernel = definition(kernel_id)
+            recorder.add("definition", f"made-up/kernels/{kernel_id}", reply(kernel), str(kernel_id))
             ids = range(kernel_id, rows + 1, KERNELS)
             for offset in range(0, len(ids), PAGE_SIZE):
-                submissions = list(_submissions(ids[offset : offset + PAGE_SIZE], kernel, rng))
-                page = _reply(
+                submissions = list(made_up_submissions(ids[offset : offset + PAGE_SIZE], kernel, rng))
+                page = reply(
                     {"submissions": submissions, "total": len(ids), "offset": offset, "limit": PAGE_SIZE}
                 )
                 url = f"made-up/submissions?kernel_id={kernel_id}&offset={offset}"
@@ -36,11 +36,11 @@ def write(rows: int, home: Home, folder: Path) -> None:
         recorder.commit()
 
 
-def _reply(data: Any) -> bytes:
+def reply(data: Any) -> bytes:
     return json.dumps({"data": data}).encode()
 
 
-def _kernel(kernel_id: int) -> dict[str, Any]:
+def definition(kernel_id: int) -> dict[str, Any]:
     tensor = {"shape": ["batch_size", "hidden_size"], "dtype": "bfloat16"}
     return {
         "id": kernel_id,
@@ -62,10 +62,12 @@ def _kernel(kernel_id: int) -> dict[str, Any]:
     }
 
 
-def _submissions(ids: range, kernel: dict[str, Any], rng: random.Random) -> Iterator[dict[str, Any]]:
+def made_up_submissions(
+    ids: Iterable[int], kernel: dict[str, Any], rng: random.Random, day: datetime | None = None
+) -> Iterator[dict[str, Any]]:
     for submission_id in ids:
         user, latency_ms = rng.randrange(USERS), rng.uniform(0.025, 0.4)
-        submitted = datetime(2026, 6, 1) + timedelta(seconds=rng.uniform(0, 6e6))
+        submitted = (day or datetime(2026, 6, 1)) + timedelta(seconds=rng.uniform(0, 86_000 if day else 6e6))
         yield {
             "id": submission_id,
             "type": "kernel",

@@ -1,7 +1,8 @@
-"""Wall time and peak memory of a whole process, its children included. Linux only."""
+"""Wall time, CPU time and peak memory of a whole process, its children included. Linux only."""
 
 import os
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -9,9 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+KERNELHOUSE = Path(sys.executable).with_name("kernelhouse")
+
 
 class Measured(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
@@ -38,7 +42,9 @@ def measure(command: Sequence[object], environment: Mapping[str, str]) -> Measur
     if process.returncode:
         raise SystemExit(f"{command} failed with status {process.returncode}")
     # Sampling sees the sum over processes; the kernel's own figure sees a spike between samples.
-    return Measured(seconds, max(*peaks, usage.ru_maxrss * 1024) / 1e6, output)
+    return Measured(
+        seconds, usage.ru_utime + usage.ru_stime, max(*peaks, usage.ru_maxrss * 1024) / 1e6, output
+    )
 
 
 def _resident_bytes(pid: int) -> int:
