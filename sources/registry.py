@@ -7,7 +7,7 @@ from typing import Any
 from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.model.sink import EVERY_ENDPOINT, Sink
 from ..warehouse.model.snapshots import Snapshot
-from . import cg, kernelbench, kernelindex, pyc, reruns, sol
+from . import cg, flashinfer, kernelbench, kernelindex, pyc, reruns, sol
 from .base.reading import Document
 from .base.rows import why
 from .base.settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Setting, Settings
@@ -17,6 +17,7 @@ from .timings import source as timings
 
 _FIRST_HAND = (
     sol.SOURCE,
+    flashinfer.SOURCE,
     kernelbench.SOURCE,
     pyc.SOURCE,
     cg.BASELINE,

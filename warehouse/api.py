@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from .marts.kernelbench import scoring
-from .marts.sol import targets
+from .marts.sol import standings, targets
 from .opening import open_database
 from .queries import boards, citing, comparing, history, lookup, run_details, search
 from .storage.database import Row
@@ -54,9 +54,9 @@ class Warehouse:
         """The succession of leaders in each group of one problem."""
         return history.records(self._db, lookup.one_problem(self._db, text, gpu, source)).frame()
 
-    def changes(self, *, since: str | int | None = None) -> pl.DataFrame:
-        """What the last refresh brought, or all that came after the snapshot `since`."""
-        return history.changes(self._db, since).frame()
+    def changes(self, *, since: str | int | None = None, user: str | None = None) -> pl.DataFrame:
+        """What the last refresh brought, or all since a snapshot or `7d`. With `user`, their places."""
+        return history.changes(self._db, since, user).frame()
 
     def show(self, run: str) -> pl.DataFrame:
         """One row: the run, with its facets, findings, provenance, other versions and manifest."""
@@ -70,13 +70,27 @@ class Warehouse:
         """A citation of the run."""
         return {"text": citing.text, "bibtex": citing.bibtex}[format](citing.citation(self._db, run))
 
-    def targets(self) -> pl.DataFrame:
-        """The current SOL-ExecBench boards, lowest leading score first."""
-        return targets.easiest_targets(self._db).frame()
+    def targets(self, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
+        """The current SOL-ExecBench boards that `user` does not lead, easiest first."""
+        return targets.easiest_targets(self._db, user=user, gpu=gpu).frame()
 
-    def target(self, kernel: str, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
+    def target(
+        self, kernel: str, *, user: str | None = None, gpu: str | None = None, trace: str | None = None
+    ) -> pl.DataFrame:
         """One row: a SOL board's `score_to_beat`, the `user`'s place, and each case's target time."""
-        return _frame([targets.target(self._db, kernel, user, gpu)])
+        return _frame([targets.target(self._db, kernel, user, gpu, trace)])
+
+    def standings(
+        self,
+        *,
+        user: str | None = None,
+        vs: str | None = None,
+        since: str | int | None = None,
+        stack: str | None = None,
+        collection: str | None = None,
+    ) -> pl.DataFrame:
+        """Our tally of SOL-ExecBench's entrants; with `user`, their boards; with `vs`, against a rival."""
+        return standings.standings(self._db, user, vs, since, stack, collection).frame()
 
     def score(self, *names: str, p: Sequence[float] = scoring.THRESHOLDS, best_of: int = 1) -> pl.DataFrame:
         """fast_p and the geometric mean of imported KernelBench evaluations; of all, if none is named."""

@@ -34,6 +34,7 @@ COMMANDS = (
     "cite",
     "score",
     "target",
+    "standings",
     "report",
     "export",
     "rebuild",

@@ -5,6 +5,7 @@ from itertools import groupby
 import typer
 
 from ...warehouse.markup import duration
+from ...warehouse.marts.sol.standings import coverage_note
 from ...warehouse.marts.timings.history import are_timings
 from ...warehouse.opening import open_database
 from ...warehouse.queries import history, lookup
@@ -26,6 +27,8 @@ def records(
     """Show who led a problem's boards and when, or your own benchmark over its commits."""
     with open_database() as db:
         groups = lookup.one_problem(db, " ".join(text), gpu, source)
+        if coverage := coverage_note(db, groups[0]["benchmark"]):
+            output.note(coverage)
         query = history.records(db, groups)
         if how != RowsFormat.TABLE:
             return output.as_data(*query.table(), how)
@@ -34,16 +37,18 @@ def records(
         return print_history(rows)
     if not rows:
         say(f"Nothing is ranked for {groups[0]['benchmark']}.")
-    for (benchmark, title, _), leaders in groupby(
+    for (benchmark, title, _), found in groupby(
         rows, lambda row: (row["benchmark"], row["title"], row["group_key"])
     ):
         say(f"{benchmark}: {title}", bold=True)
+        leaders = list(found)
         shown = [
             {
                 "from": f"{row['observed_at']:%Y-%m-%d}" if row["observed_at"] else "undated",
                 "until": f"{row['held_until']:%Y-%m-%d}" if row["held_until"] else "now",
                 "implementation": row["implementation"],
-                "score": row["score"],
+                # Where times rank, a score is only that time in seconds.
+                "score": row["score"] if row["ranked_by"] == "score" else None,
                 "time": duration(row["time_ns"]),
                 "id": row["external_id"],
                 "digest": short(row["run_digest"]),
@@ -51,5 +56,8 @@ def records(
             for row in leaders
         ]
         output.table(shown, right=("time",))
+        if cases := leaders[0]["suite_cases"]:
+            average = "a geometric mean" if leaders[0]["statistic"] == "geomean" else "an average"
+            say(f"Each time is {average} over a suite of {cases} cases.")
         say()
     return None

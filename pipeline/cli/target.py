@@ -1,6 +1,6 @@
 """`kernelhouse target`"""
 
-from statistics import geometric_mean
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -13,79 +13,83 @@ from ...warehouse.storage.database import Row
 from . import output
 from .options import Format, FormatOption, GpuOption, examples
 from .output import say
+from .standings import NO_BOARDS, score
 
 app = typer.Typer()
 
 
-@app.command(epilog=examples("target", "target L1/004", "target L1/004 --user Geometric"))
+@app.command(
+    epilog=examples("target", "target --user Geometric", "target L1/004 --user Geometric --trace attempt-1")
+)
 def target(
     kernel: Annotated[
         str | None, typer.Argument(help="A kernel's label, id or name. Default: list the boards.")
     ] = None,
     user: Annotated[str | None, typer.Option(help="Also show this user's rank and gap.")] = None,
+    trace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Set this imported trace's times beside the targets.")
+    ] = None,
     gpu: GpuOption = None,
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many boards to list.")] = 20,
     how: FormatOption = Format.TABLE,
 ) -> None:
     """Say what rank 1 takes on a SOL-ExecBench board.
 
-    With no kernel, it lists the boards with the lowest leading score.
+    With no kernel, it lists the current boards, easiest first: the open ones, then those where --user is
+    closest to the lead, then those with the lowest leading score.
     """
-    if kernel is None and (user or gpu):
-        raise InputError("--user and --gpu need a kernel, such as `kernelhouse target L1/004 --user NAME`.")
+    if trace is not None and not kernel:
+        raise InputError("--trace needs a kernel, such as `kernelhouse target L1/004 --trace NAME`.")
     with open_database() as db:
         answer = (
-            targets.target(db, kernel, user, gpu) if kernel else targets.easiest_targets(db, limit).rows()
+            targets.target(db, kernel, user, gpu, trace)
+            if kernel
+            else targets.easiest_targets(db, limit, user, gpu).rows()
         )
     if how == Format.JSON:
         output.as_json(answer)
     elif isinstance(answer, dict):
         _print_target(answer)
-    elif not answer:
-        output.note("No SOL-ExecBench board is loaded. Run `kernelhouse run --only sol-execbench`.")
+    elif answer:
+        _print_boards(answer)
+    elif gpu:
+        output.note(f"No current board on {gpu} is left to take.")
     else:
-        lines = [
-            {
-                "kernel": row["label"],
-                "score to beat": f"{row['leader_score']:.4f}",
-                "margin": None if row["margin"] is None else f"{row['margin']:.4f}",
-                "entrants": row["entrants"],
-                "days held": row["record_age_days"],
-                "leader": row["leader"],
-                "name": row["benchmark"],
-            }
-            for row in answer
-        ]
-        output.table(lines, right=("score to beat", "margin"))
+        output.note(f"{user} leads every current board." if user else NO_BOARDS)
+
+
+def _print_boards(boards: Sequence[Row]) -> None:
+    say(f"Stack {', '.join(sorted({board['stack'] for board in boards}))}", bold=True)
+    lines = [
+        {
+            "kernel": board["label"],
+            "score to beat": score(board["leader_score"]) or "open",
+            "your rank": board["user_rank"],
+            "gap": score(board["gap"]),
+            "margin": score(board["margin"]),
+            "entrants": board["entrants"],
+            "days held": board["record_age_days"],
+            "leader": board["leader"],
+            "name": board["benchmark"],
+        }
+        for board in boards
+    ]
+    output.table(lines, right=("score to beat", "gap", "margin"))
+    if boards[0]["is_open"]:
+        say("An open board has no known entry, so any correct one would lead. --limit lists more boards.")
 
 
 def _print_target(board: Row) -> None:
-    say(
-        f"{board['label'] or ''} {board['benchmark']}: {board['hardware']}, stack {board['stack']}".strip(),
-        bold=True,
-    )
-    user, cases = board["user"], board["cases"]
-    place = user and (
-        f"rank {user['rank']} of {board['entrants']}, score {user['score']:.4f}, "
-        f"{duration(user['latency_ns'])}; gap {user['gap']:.4f}"
-        if user["rank"]
-        else "not on this board"
-    )
-    times = [case["target_ns"] for case in cases]
-    output.fields(
-        {
-            "score to beat": f"{board['score_to_beat']:.4f} ({board['score_to_beat']:.6f})",
-            "leader": f"{board['leader']}, of {board['entrants']} entrants",
-            "leader's latency": f"{duration(board['leader_latency_ns'])} (geometric mean of its real times)",
-            "target latency": f"{duration(geometric_mean(times))} (geometric mean of the targets below)"
-            if times and all(t and t > 0 for t in times)
-            else None,
-            "user": user and f"{user['name']}: {place}",
-        }
-    )
-    if board["leader_rank"] != 1:
-        output.note(f"This is rank {board['leader_rank']}: the rows above it could not be read.", "yellow")
-    if not cases:
+    heading = f"{board['label'] or ''} {board['benchmark']}: {board['hardware']}, stack {board['stack']}"
+    say(heading.strip(), bold=True)
+    if board["is_open"]:
+        say(f"  The {board['stack']} board is open: no entry is known, so any correct one would lead.")
+        if old := board["earlier_board"]:
+            lead = f"{old['leader']} leads with {score(old['leader_score'])}"
+            say(f"  On {old['stack']}, which is not comparable, {lead}.")
+    else:
+        _print_lead(board)
+    if not board["cases"]:
         return output.note("Its cases' bounds are not loaded. Run `kernelhouse run --only sol-execbench`.")
     say()
     lines = [
@@ -93,9 +97,64 @@ def _print_target(board: Row) -> None:
             "case": case["case_number"],
             "axes": ", ".join(f"{name}={value}" for name, value in case["axes"].items()),
             **{name: duration(case[f"{name}_ns"]) for name in ("baseline", "target", "bound")},
+            "your trace": duration(case["trace_ns"]) or case["trace_status"],
+            "its score": score(case["trace_score"]),
+            "to cut": _to_cut(case["trace_ns"], case["target_ns"]),
         }
-        for case in cases
+        for case in board["cases"]
     ]
-    output.table(lines, right=("baseline", "target", "bound"))
-    say("Each target gives its case the leader's score. A gain on one case makes up for a loss on another.")
+    output.table(lines, right=("baseline", "target", "bound", "your trace", "its score", "to cut"))
+    if board["is_open"]:
+        say("A case scores 0.5 at its baseline, and 1 at its bound.")
+    else:
+        say("Each target gives its case the leader's score. A gain on one case, as far as its bound,")
+        say("makes up for a loss on another.")
+    if any(case["trace_status"] for case in board["cases"]):
+        say("A trace's scores are estimates: it was measured elsewhere, not by the board's own harness.")
     return None
+
+
+def _print_lead(board: Row) -> None:
+    user, mean = board["user"], f"geometric mean of {board['suite_cases'] or 'its'} cases"
+    overall, own = board["target_latency_ns"], user and user["target_latency_ns"]
+    place = user and (
+        f"rank {user['rank']} of {board['entrants']}, score {score(user['score'])}, "
+        f"{duration(user['latency_ns'])}; gap {score(user['gap'])}"
+        if user["rank"]
+        else "not on this board"
+    )
+    output.fields(
+        {
+            "score to beat": f"{board['score_to_beat']:.4f} ({board['score_to_beat']:.6f})",
+            "leader": f"{board['leader']}, of {board['entrants']} entrant{'s' * (board['entrants'] != 1)}",
+            "leader's latency": f"{duration(board['leader_latency_ns'])} ({mean})",
+            "target latency": f"{duration(overall)} (geometric mean of the targets below)"
+            if overall and not (user and user["rank"])
+            else None,
+            "user": user and f"{user['name']}: {place}",
+            "to take the lead": own
+            and f"about {duration(own)}: {_to_cut(user['latency_ns'], own)} off every case (an estimate)",
+        }
+    )
+    if board["leader_rank"] != 1:
+        output.note(f"This is rank {board['leader_rank']}: the rows above it could not be read.", "yellow")
+    if capped := board["beats_bound"]:
+        say()
+        say(f"Faster than the bound of {duration(board['bound_ns'])} (beats_bound):", "yellow")
+        for entry in capped:
+            say(f"  {entry['rank']}  {entry['name']}, {duration(entry['latency_ns'])}")
+        say("A case's score is capped at 1, so time saved below its bound earns nothing.")
+    if board["cases"] and user and user["gap"] and not own:
+        cases = len(board["cases"])
+        say(
+            f"{user['name']}'s {cases} case scores must gain {user['gap'] * cases:.4f} in all, and only "
+            "cases slower than their bound can gain."
+        )
+        say("At least one is slower than its target below. Import a trace, and --trace shows which.")
+
+
+def _to_cut(time_ns: float | None, target_ns: float | None) -> str | None:
+    if not (time_ns and target_ns and time_ns > target_ns):
+        return None
+    share = 1 - target_ns / time_ns
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"

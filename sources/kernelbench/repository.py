@@ -12,6 +12,7 @@ from ...warehouse.model.runs import Family, Finding, Group, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import ArchivedFile, Recorder, Snapshot
 from ..base.git import Mirror
+from ..base.matching import timing_match_key
 from ..base.reading import MAX_BYTES
 from ..base.rows import rejecting, utc_time
 from ..base.settings import Setting
@@ -183,7 +184,7 @@ def _run(
     }
     return Run(
         key=f"{PUBLISHER.name}/{external_id}@{timed_commit}",
-        match_key=f"{PUBLISHER.name}/{external_id}@{indexed_commit}",
+        match_key=timing_match_key(result),
         record=conditions.record(_implementation(indexed, mode), result, named(external_id)),
         group=Group(FAMILY, facets, timed.problem, gpu, f"{file.host}, {gpu or 'not timed'}"),
         external_id=external_id,

@@ -18,6 +18,7 @@ from ..base.reading import lines, parse_reply
 from ..base.rows import Name, Row, Text, rejecting, why
 from ..base.settings import Setting
 from ..base.source import FetchContext, FetchError
+from . import titles
 from .indexed import Indexed, expect, verified
 
 URL = Setting(
@@ -105,12 +106,17 @@ def _read(content: bytes, url: str, sink: Sink, reserved: Collection[str]) -> No
             catalog.add(Line.model_validate(parse_reply(text)), number)
     if not catalog.runs:
         sink.reject(url, "it holds no row of benchmark_runs")
+    runs: list[tuple[int, Run, Publisher]] = []
     # A successor may share its predecessor's key, and of two records the later wins.
     for number, raw in sorted(catalog.runs, key=lambda run: str(run[1].get("id")) not in catalog.superseded):
         with rejecting(sink, f"{url} line {number}"):
             row = CatalogRun.model_validate(raw)
             publisher = catalog.publisher(row.sourceId)
-            sink.run(catalog.run(row, publisher.name, url))
+            runs.append((number, catalog.run(row, publisher.name, url), publisher))
+    titles.make_distinct([run for _, run, _ in runs])
+    for number, run, publisher in runs:
+        with rejecting(sink, f"{url} line {number}"):
+            sink.run(run)
             sink.publisher(publisher)
 
 

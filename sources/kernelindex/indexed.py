@@ -19,11 +19,15 @@ from ...warehouse.model.manifest import (
 )
 from ...warehouse.model.runs import Family, Group, Interval, Problem, Run, interval
 from ..base.http import is_remote
+from ..base.matching import timing_match_key
 from ..base.problems import describe, inconsistent_statistics
 from ..base.rows import Name, Row, Text, utc_time
-from ..sol import leaderboard as sol
+from ..sol import runs as sol
 
 _NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
+_KERNELBENCH_ID = re.compile(
+    r"(?P<host>[^/]+)/(?P<mode>[^/]+)/(?P<problem>(?P<label>level[0-9]+/[0-9]+)_[^/]+)"
+)
 
 
 class Metadata(Row):
@@ -94,11 +98,20 @@ class Indexed:
         source = source or native["source"]
         # GPU MODE appends a case's number, which the workload already tells apart.
         benchmark = re.sub(r"/\d+$", "", native.get("benchmark", self.run.metadata["name"]))
+        # KernelBench's `benchmark` is the timing file. Its id names the problem.
+        timing = _KERNELBENCH_ID.fullmatch(native.get("externalId", "")) if source == "kernelbench" else None
+        benchmark, aliases = (timing["problem"], [timing["label"]]) if timing else (benchmark, [])
         if self.operation and self.workload:
-            problem = describe(source, benchmark, self.operation, self.workload, keywords=tags)
+            problem = describe(
+                source, benchmark, self.operation, self.workload, keywords=tags, aliases=aliases
+            )
         else:
             problem = Problem(
-                source=source, benchmark=benchmark, variant=spec["workloadDigest"], precedence=-1
+                source=source,
+                benchmark=benchmark,
+                variant=spec["workloadDigest"],
+                aliases=aliases,
+                precedence=-1,
             )
         shared = tuple(filter(None, (self.operation, self.workload, self.protocol, self.environment)))
         run = Run(
@@ -121,6 +134,12 @@ class Indexed:
             )
             run.score, run.statistic = native.get("metrics", {}).get("sol_score"), run.statistic and "geomean"
             run.precedence = sol.Precedence.CATALOG if self.workload else sol.Precedence.LONE_MANIFEST
+            # It may be part of a collection's entry, which has the key of that entry.
+            run.match_key, run.key_is_provisional = sol.match_key(run), True
+        elif timing:
+            run.match_key = timing_match_key(spec)
+            run.implementation = "torch-eager" if timing["mode"] == "torch" else timing["mode"]
+            run.group.title = f"{timing['host']}, {run.group.hardware or 'unknown GPU'}"
         return run
 
     def _group(self, problem: Problem, reserved: Collection[str]) -> Group:

@@ -1,12 +1,12 @@
 """NVIDIA's SOL-ExecBench: the leaderboard's API, and the trace files of its command."""
 
 from ..base.source import Source
-from . import crawl, leaderboard, traces
+from . import crawl, leaderboard, runs, traces
 from .definitions import PUBLISHER
 
 SOURCE = Source(
     publisher=PUBLISHER,
-    families=(leaderboard.FAMILY, traces.FAMILY),
+    families=(runs.FAMILY, traces.FAMILY),
     settings=(crawl.URL, crawl.TOKEN),
     fetch=crawl.fetch,
     sample=crawl.sample,

@@ -11,17 +11,18 @@ from ..base.http import Client, HostDownError, StatusError, public
 from ..base.rows import Row, why
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
-from .replies import STACKS, Board, Definition, ListedKernel, Listing, Page, data
+from .replies import STACKS, WINDOW, Board, Definition, ListedKernel, Listing, Page, data
 
 URL = Setting(
     "sol_url", "SOL-ExecBench's API.", "https://research.nvidia.com/benchmarks/sol-execbench/api", "url"
 )
 TOKEN: Setting[SecretStr | None] = Setting(
     "sol_token",
-    "A bearer token for SOL-ExecBench's submissions.",
+    "A bearer token for SOL-ExecBench's /submissions, which serves each kernel's newest 50.",
     None,
     "secret",
-    if_unset="Not set. If the site asks for one, only its boards are fetched.",
+    if_unset="Not set. If the site asks for one, only its boards are fetched: each user's best. "
+    "A token adds each kernel's newest 50 submissions, and no older ones.",
 )
 PAGE_SIZE = 50
 MAX_PAGES = 2000
@@ -62,7 +63,8 @@ class _Crawl:
     def get(self, model: type[Reply], name: str, path: str, part: str = "") -> Reply:
         """Fetch, archive, and only then validate."""
         url = self._base + path
-        body = self._client.get(url, data, with_token=True)
+        # The other paths are public, and an expired token would only get them refused.
+        body = self._client.get(url, data, with_token=model is Page)
         self._recorder.add(name, public(url), body, part)
         try:
             return model.model_validate(data(body))
@@ -79,16 +81,17 @@ class _Crawl:
             try:
                 stacks = self._submissions(kernel)
             except StatusError as error:
-                if error.status not in (401, 403):
+                if not 400 <= error.status < 500:
                     raise
                 self._submissions_are_open = False
                 self._recorder.notes.append(
                     f"/submissions answered HTTP {error.status}, so only the boards were fetched: each "
-                    "user's best. Set a valid KERNELHOUSE_SOL_TOKEN for every submission."
+                    f"user's best. A valid KERNELHOUSE_SOL_TOKEN may add each kernel's newest {WINDOW} "
+                    "submissions; the site serves no older ones."
                 )
             else:
                 self._boards(kernel, tuple(sorted(stacks - set(STACKS))))
-                # The marker by which a later fetch knows that this kernel was finished.
+                # Tells a resumed fetch that this kernel is done, and the reader its submission count.
                 self._recorder.add("finished", public(self._base), kernel.model_dump_json().encode(), part)
 
     def _boards(self, kernel: ListedKernel, stacks: tuple[str, ...]) -> None:

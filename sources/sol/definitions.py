@@ -5,6 +5,7 @@ import json
 import re
 
 from ...warehouse.model import specs
+from ...warehouse.model.details.sol import KernelDetails
 from ...warehouse.model.manifest import OPERATION, WORKLOAD_SUITE, Manifest, kebab, named
 from ...warehouse.model.runs import Problem, Publisher
 from ...warehouse.model.vocabulary import DTYPES
@@ -49,7 +50,9 @@ def suite(definition: Definition, operation: Manifest) -> Manifest:
     return WORKLOAD_SUITE(spec, named(f"{definition.name} suite"))
 
 
-def problem(definition: Definition, operation: Manifest, suite: Manifest) -> Problem:
+def problem(
+    definition: Definition, operation: Manifest, suite: Manifest, submission_count: int | None
+) -> Problem:
     """People write a kernel as `L1/004`: the number in its name is not its id, and not unique."""
     collection = next((tag for tag in definition.tags if tag in COLLECTIONS), None)
     aliases, label = [f"kernel/{definition.id}"], None
@@ -63,12 +66,13 @@ def problem(definition: Definition, operation: Manifest, suite: Manifest) -> Pro
         suite,
         aliases=aliases,
         keywords=definition.tags,
-        details={
-            "kernel_id": definition.id,
-            "collection": collection,
-            "label": label,
-            "gpus": [product(gpu) for gpu in definition.gpu_types],
-        },
+        details=KernelDetails(
+            kernel_id=definition.id,
+            collection=collection,
+            label=label,
+            gpus=[product(gpu) for gpu in definition.gpu_types],
+            submission_count=submission_count,
+        ),
         precedence=1,
     )
 

@@ -1,58 +1,31 @@
-"""The API's boards and submissions as runs."""
+"""Reading what was fetched of each kernel: its definition, boards and submissions."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 from statistics import geometric_mean
-from typing import Any
+from typing import Any, Literal
 
-from ...warehouse.model import specs, vocabulary
-from ...warehouse.model.manifest import (
-    IMPLEMENTATION,
-    PROTOCOL,
-    Conditions,
-    Manifest,
-    instant,
-    named,
-    nanoseconds,
-)
-from ...warehouse.model.runs import Family, Finding, Group, Problem, Run, interval
+from ...warehouse.model import specs
+from ...warehouse.model.manifest import nanoseconds
+from ...warehouse.model.runs import Finding, Group
 from ...warehouse.model.sink import EVERY_ENDPOINT, Sink
 from ...warehouse.model.snapshots import ArchivedFile, Snapshot
 from ..base.rows import rejecting, why
 from . import definitions
-from .replies import STACKS, Board, BoardRow, Definition, Page, ReferenceLine, Result, Submission, data
-
-FAMILY = Family(
-    name="sol_execbench_leaderboard",
-    description="NVIDIA's own evaluation of a submission: the geometric mean of its times over a kernel's "
-    "cases, ranked by SOL score.",
-    facets=("kernel", "suite", "gpu", "stack"),
-    ranked_by="score",
-    entrants="best",
-    noise=0.05,
+from .replies import (
+    STACKS,
+    WINDOW,
+    Board,
+    BoardRow,
+    Definition,
+    ListedKernel,
+    Page,
+    ReferenceLine,
+    Submission,
+    data,
 )
-ROUNDING_NS = 0.5
-_METRICS = ("sol_score", "latency_ms", "avg_speedup", "fast_1_count", "fast_1_total")
+from .runs import Contest, Precedence
 
-
-class Precedence(IntEnum):
-    """One submission can come by several routes; the fullest record wins."""
-
-    UNFINISHED = 0
-    LONE_MANIFEST = 1
-    BOARD = 2
-    CATALOG = 3
-    SUBMISSION = 4
-
-
-def run_key(kernel_name: str, submission_id: int | str) -> str:
-    """An id alone is no key: one submission can be on several kernels."""
-    return f"sol-execbench/{kernel_name}/{submission_id}"
-
-
-def group(problem: Problem, suite: str, gpu: str | None, stack: str | None) -> Group:
-    facets = {"kernel": problem.benchmark, "suite": suite, "gpu": gpu, "stack": stack}
-    return Group(FAMILY, facets, problem, gpu, f"{gpu or 'unknown GPU'}, stack {stack or 'unknown'}")
+_LINE_KINDS: dict[str, Literal["bound", "baseline"]] = {"SOL Bound": "bound", "Scoring Baseline": "baseline"}
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
@@ -61,16 +34,23 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
             if entry.name == "definition":
                 sink.endpoint = EVERY_ENDPOINT
                 with rejecting(sink, entry.url):
-                    _Kernel(Definition.read(data(snapshot.read(entry)), sink), sink).read(snapshot, entries)
+                    definition = Definition.read(data(snapshot.read(entry)), sink)
+                    _Kernel(definition, _submission_count(snapshot, entries), sink).read(snapshot, entries)
+
+
+def _submission_count(snapshot: Snapshot, entries: Sequence[ArchivedFile]) -> int | None:
+    """How many submissions the kernel has, by its entry in the list of kernels."""
+    listed = next((entry for entry in entries if entry.name == "finished"), None)
+    return ListedKernel.model_validate_json(snapshot.read(listed)).submission_count if listed else None
 
 
 class _Kernel:
-    def __init__(self, definition: Definition, sink: Sink) -> None:
-        self._definition, self._sink = definition, sink
+    def __init__(self, definition: Definition, submission_count: int | None, sink: Sink) -> None:
+        self._definition, self._submission_count, self._sink = definition, submission_count, sink
         self._operation = definitions.operation(definition)
         self._suite = definitions.suite(definition, self._operation)
-        self._problem = definitions.problem(definition, self._operation, self._suite)
-        self._contests: dict[tuple[str | None, str | None], _Contest] = {}
+        self._problem = definitions.problem(definition, self._operation, self._suite, submission_count)
+        self._contests: dict[tuple[str | None, str | None], Contest] = {}
 
     def read(self, snapshot: Snapshot, entries: Sequence[ArchivedFile]) -> None:
         definition, sink = self._definition, self._sink
@@ -104,19 +84,15 @@ class _Kernel:
                     total = page.total
         if not seen or len(seen) < total:
             sink.blind_spot("its submissions are closed, empty or not all listed")
+        elif total == WINDOW or (self._submission_count or 0) > max(total, WINDOW):
+            sink.blind_spot(f"only its newest {WINDOW} submissions are served", expected=True)
 
         for contest in self._contests.values():
             self._lines_from_definition(contest.group)
 
-    def _contest(self, gpu_type: str | None, stack: str | None) -> "_Contest":
+    def _contest(self, gpu_type: str | None, stack: str | None) -> Contest:
         if (contest := self._contests.get((gpu_type, stack))) is None:
-            gpu = gpu_type and definitions.product(gpu_type)
-            version = stack or "unknown"
-            environment = vocabulary.environment(
-                vocabulary.hardware(gpu), {"libraries": {"evaluation_stack": version}}
-            )
-            conditions = Conditions(self._operation, self._suite, _protocol(version), environment)
-            contest = _Contest(group(self._problem, self._suite.digest, gpu, stack), conditions)
+            contest = Contest(self._problem, self._operation, self._suite, gpu_type, stack)
             self._contests[gpu_type, stack] = contest
         return contest
 
@@ -139,18 +115,10 @@ class _Kernel:
             except ValueError as error:
                 sink.notice("warning", f"{url} has a reference line that cannot be read: {why(error)}.")
                 continue
-            is_bound = line.username == "SOL Bound"
-            if line.latency_ms and not (is_bound and self._definition.sol_is_dummy):
+            kind: Literal["bound", "baseline", "reference"] = _LINE_KINDS.get(line.username, "reference")
+            if line.latency_ms and not (kind == "bound" and self._definition.sol_is_dummy):
                 sink.reference_line(
-                    contest.group,
-                    line.username,
-                    "bound"
-                    if is_bound
-                    else "baseline"
-                    if line.username == "Scoring Baseline"
-                    else "reference",
-                    nanoseconds(line.latency_ms),
-                    line.sol_score,
+                    contest.group, line.username, kind, nanoseconds(line.latency_ms), line.sol_score
                 )
 
     def _page(self, page: Page, url: str) -> None:
@@ -167,7 +135,11 @@ class _Kernel:
             try:
                 status, precedence, findings = _verdict(row)
                 contest = self._contest(row.gpu_type, row.evaluation_stack_version)
-                runs.append(contest.run(row, row.id, status, url, precedence, findings))
+                runs.append(
+                    contest.run(
+                        row, row.id, status, url, precedence, findings, parent_id=row.collection_submission_id
+                    )
+                )
             except ValueError as error:
                 sink.reject(f"{url} submissions[{index}]", why(error))
         for run in runs:
@@ -184,83 +156,6 @@ class _Kernel:
         if all(baselines):
             baseline_ns = nanoseconds(geometric_mean(baselines))
             self._sink.reference_line(board, "Scoring Baseline", "baseline", baseline_ns, 0.5)
-
-
-class _Contest:
-    """One kernel on one GPU and evaluation stack."""
-
-    def __init__(self, group: Group, conditions: Conditions) -> None:
-        self.group, self._conditions = group, conditions
-        hardware = conditions.environment.spec["hardware"]
-        inputs = conditions.operation.spec["inputs"]
-        self._support: specs.Support = {
-            "dtypes": sorted({(given.get("tensor") or given["scalar"])["dtype"] for given in inputs}),
-            "productsTested": [hardware["product"]],
-            "hardwareArchitectures": [hardware["architecture"]],
-        }
-
-    def run(
-        self,
-        row: Result,
-        submission_id: int,
-        status: specs.Status,
-        url: str,
-        precedence: int,
-        findings: Sequence[Finding] = (),
-        board_rank: int | None = None,
-    ) -> Run:
-        kernel, milliseconds = self.group.problem.benchmark, row.latency_ms
-        latency_ns = nanoseconds(milliseconds) if milliseconds and 1e-6 <= milliseconds <= 1e9 else None
-        if status == "passed" and latency_ns is None:
-            raise ValueError(
-                f"latency_ms ({milliseconds}) should be a positive time, as the submission passed"
-            )
-        if status == "passed" and row.sol_score is None:
-            raise ValueError("sol_score should be a number, as the submission passed")
-        observed_at = row.finished_at or row.submitted_at
-        metadata = {"name": f"sol-submission-{submission_id}"}
-        # Unchecked, for speed: every value in these two has passed `Result` or another manifest.
-        implementation = IMPLEMENTATION.unchecked(
-            {
-                "projectRevision": {"version": f"submission-{submission_id}"},
-                "operation": {"specDigest": self._conditions.operation.digest},
-                "callable": {"language": "unknown"},
-                "support": self._support,
-                "licensing": {},
-            },
-            metadata,
-        )
-        result: specs.Result = {
-            "status": status,
-            "observedAt": instant(observed_at),
-            "sourceNative": {
-                "source": "sol-execbench",
-                "benchmark": kernel,
-                "externalId": str(submission_id),
-                "metrics": {name: value for name in _METRICS if (value := getattr(row, name)) is not None},
-            },
-        }
-        if latency_ns:
-            # KernelIndex says `mean` for what is a geometric mean, and its digests rest on that.
-            result["timing"] = {"primaryStatistic": "mean", "latencyNs": {"mean": latency_ns}}
-        title = f"{row.username} · {kernel}"[:200]
-        return Run(
-            key=run_key(kernel, submission_id),
-            record=self._conditions.record(implementation, result, {**metadata, "title": title}, check=False),
-            group=self.group,
-            external_id=f"submission/{submission_id}",
-            implementation=row.username,
-            status=status,
-            url=url,
-            latency_ns=latency_ns,
-            statistic="geomean" if latency_ns else None,
-            score=row.sol_score,
-            interval=interval(latency_ns, ROUNDING_NS) if latency_ns else None,
-            observed_at=observed_at,
-            findings=findings,
-            precedence=precedence,
-            board_rank=board_rank,
-        )
 
 
 def _is_private(raw: Any) -> bool:
@@ -281,23 +176,3 @@ def _verdict(row: Submission) -> tuple[specs.Status, int, Sequence[Finding]]:
             return "runtime_error", Precedence.SUBMISSION, ()
         case _:
             return "incomplete_evidence", Precedence.UNFINISHED, ()
-
-
-def _protocol(version: str) -> Manifest:
-    return PROTOCOL(
-        {
-            "harness": {"name": "SOL-ExecBench evaluation stack", "version": version},
-            "measurement": {"timer": "harness_reported", "primaryStatistic": "mean"},
-            "correctness": {
-                "reference": "definition reference implementation",
-                "comparator": "sol_execbench_eval",
-            },
-            "comparability": {
-                "family": FAMILY.name,
-                # A constant of KernelIndex's format: it is part of the digest.
-                "notes": "Suite-mean latency and SOL-Score as published by the SOL-ExecBench leaderboard. "
-                "Comparable only within one definition, GPU type, and evaluation stack version.",
-            },
-        },
-        named(f"SOL-ExecBench evaluation stack {version}"),
-    )

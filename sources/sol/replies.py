@@ -8,6 +8,8 @@ from ..base.reading import parse_reply
 from ..base.rows import Finite, Instant, Milliseconds, Name, Row, Text, Whole
 
 STACKS = ("v1.1", "v1.0")
+WINDOW = 50
+"""The site serves only this many of a kernel's submissions, the newest."""
 Gpu = Annotated[Name, Field(max_length=90)]
 Latency = Annotated[Finite, Field(ge=0, le=1e9)]
 
@@ -22,7 +24,7 @@ def data(reply: bytes) -> Any:
 class ListedKernel(Row):
     id: Whole
     gpu_types: list[Name]
-    submission_count: int | None = None
+    submission_count: Whole | None = None
 
 
 class Listing(Row):
@@ -100,11 +102,13 @@ class BoardRow(Result):
 
 
 class Submission(Result):
-    unused = """type user_id kernel_id kernel_name kernel_title collection_id collection_submission_id
+    unused = """type user_id kernel_id kernel_name kernel_title collection_id
         collection_title benchmark_results worker_id disqualification_source disqualified_at error_log
         original_filename submission_mode"""
 
     id: Whole
+    collection_submission_id: Whole | None = None
+    """The entry for a whole collection that this is part of. Boards show that id in place of `id`."""
     status: Literal[
         "QUEUED", "PENDING", "RUNNING", "EVALUATING", "PENDING_RESULT", "COMPLETED", "FAILED", "SYSTEM_ERROR"
     ]

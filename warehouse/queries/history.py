@@ -1,26 +1,57 @@
 """Who led each group and when, and what a refresh changed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from ..errors import InputError
 from ..marts.timings import history as timings
 from ..storage.database import Database, Query, Row
 from . import lookup
+
+_SQL = Path(__file__).with_name("sql")
 
 
 def records(db: Database, groups: Sequence[Row]) -> Query:
     if timings.are_timings(groups):
         return timings.over_commits(db, groups)
     return db.sql(
-        """SELECT r.*, g.title FROM records r JOIN core.groups g USING (group_key)
+        """SELECT r.*, g.title, g.ranked_by FROM records r JOIN core.groups g USING (group_key)
            WHERE list_contains($keys::VARCHAR[], group_key)
            ORDER BY list_position($keys::VARCHAR[], group_key), record_number""",
         keys=lookup.group_keys(groups),
     )
 
 
-def changes(db: Database, since: str | int | None = None) -> Query:
-    view = "changes" if since is None else f"changes_since({lookup.snapshot_number(db, since, before=True)})"
+def changes(db: Database, since: str | int | None = None, user: str | None = None) -> Query:
+    """What changed in the last refresh or after `since`. With `user`, the places that they won and lost."""
+    if since is None:
+        [number] = db.sql("SELECT coalesce(core.before_last_refresh(), 0)").column()
+    else:
+        number = lookup.snapshot_number(db, since, before=True)
+    if user is not None:
+        return db.file(_SQL / "places.sql", user=entrant(db, user), since=number)
     return db.sql(f"""
-        FROM {view}
+        FROM changes_since({number:d})
         ORDER BY list_position(['new_leader', 'revised_bound', 'revised', 'unlisted', 'new'], change),
                  source, benchmark, title, external_id, detail""")
+
+
+def entrant(db: Database, name: str, family: str | None = None) -> str:
+    """The one implementation or user that `name` is, in any case, or is part of."""
+    found: list[str] = db.sql(
+        """SELECT DISTINCT implementation FROM core.versions JOIN core.groups USING (group_key)
+           WHERE family = coalesce($family, family) AND contains(lower(implementation), lower(trim($name)))
+             AND trim($name) <> ''
+           ORDER BY ALL""",
+        name=name,
+        family=family,
+    ).column()
+    whole = [other for other in found if other.strip().lower() == name.strip().lower()]
+    found = [name] if name in found else whole or found
+    if len(found) > 1:
+        raise lookup.candidates(f"{name!r} matches {len(found)} entrants. Name one:", found)
+    if not found:
+        raise InputError(
+            f"No entrant is named {name!r}. `kernelhouse standings` and `leaderboard` list them."
+        )
+    return found[0]

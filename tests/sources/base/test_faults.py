@@ -197,7 +197,8 @@ def test_a_failed_source_stops_no_other_and_the_token_goes_nowhere_else(house, s
         "pyc": 1,
     }
     assert (house.home.exports / "latest" / "runs.parquet").exists()
-    assert {authorization for _, authorization in sol.requests} == {f"Bearer {TOKEN}"}
+    sent = {(path.startswith("/submissions"), authorization) for path, authorization in sol.requests}
+    assert sent == {(True, f"Bearer {TOKEN}"), (False, None)}
     assert [authorization for _, authorization in other.requests] == [None, None]
     stored = [
         path for path in house.home.root.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()

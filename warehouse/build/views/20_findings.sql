@@ -10,13 +10,6 @@ FROM (
 )
 
 UNION ALL
-SELECT r.run_digest, r.group_key, 'beats_bound',
-       format('{:g} ms is below the bound of {:g} ms: the bound is wrong, or the run skips work.',
-              r.latency_ns / 1e6, l.latency_ns / 1e6)
-FROM current r JOIN reference_lines l USING (group_key)
-WHERE l.kind = 'bound' AND r.latency_ns < l.latency_ns
-
-UNION ALL
 SELECT r.run_digest, r.group_key, 'revised_upstream',
        'Upstream has also published this result with ' || string_agg(DISTINCT figures, '; ' ORDER BY figures) || '.'
 FROM (

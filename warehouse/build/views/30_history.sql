@@ -16,29 +16,41 @@ WITH succession AS (
 SELECT r.group_key, r.run_digest, r.observed_at,
        row_number() OVER leaders AS record_number,
        lead(s.since) OVER leaders AS held_until,
-       r.source, r.benchmark, r.external_id, r.implementation, r.time_ns, r.score
-FROM succession s JOIN core.results r USING (version)
+       r.source, r.benchmark, r.external_id, r.implementation, r.time_ns, r.score, r.statistic, g.suite_cases
+FROM succession s JOIN core.results r USING (version) JOIN core.groups g ON g.group_key = r.group_key
 WINDOW leaders AS (PARTITION BY s.group_key ORDER BY s.since);
+
+-- A time in a unit that suits it.
+CREATE MACRO core.time_in_words(ns) AS
+CASE WHEN ns >= 1e9 THEN format('{:g} s', ns / 1e9) WHEN ns >= 1e6 THEN format('{:g} ms', ns / 1e6)
+     WHEN ns >= 1e3 THEN format('{:g} µs', ns / 1e3) ELSE format('{:g} ns', ns::DOUBLE) END;
+
+CREATE MACRO core.times_in_words(old_ns, new_ns, suite_cases) AS
+core.time_in_words(old_ns) || ' became ' || core.time_in_words(new_ns)
+    || coalesce(' (averaged over a suite of ' || suite_cases || ' cases)', '');
 
 -- What has changed since the snapshot with this number.
 CREATE MACRO changes_since(snapshot_number) AS TABLE
 WITH old AS MATERIALIZED (
     SELECT s.run_id, s.listed, s.leads, v.run_digest, v.group_key, v.external_id, v.implementation, v.status,
-           v.latency_ns, v.score, s.board_score
+           v.time_ns, v.score, s.board_score, s.ranked_score
     FROM core.standing_at(snapshot_number) s JOIN core.versions v USING (version)
     WHERE NOT v.is_sample
 ),
 new AS MATERIALIZED (
     SELECT s.run_id, s.listed, s.leads, v.run_digest, v.group_key, v.external_id, v.implementation, v.status,
-           v.latency_ns, v.score, s.board_score
-    FROM core.standing s JOIN core.versions v USING (version)
+           v.time_ns, v.score, s.board_score, s.ranked_score, g.ranked_by, g.suite_cases
+    FROM core.standing s JOIN core.versions v USING (version) JOIN core.groups g USING (group_key)
 ),
 changed AS (
     SELECT 'new_leader' AS change, new.group_key, new.run_digest, new.external_id, new.implementation,
            old.run_digest AS previous_digest,
-           format('The lead passed from {} ({}) to {} ({}).',
+           format('The lead passed from {} ({}) to {} ({}){}.',
                   coalesce(old.external_id, old.run_digest[:19]), coalesce(old.implementation, 'unnamed'),
-                  coalesce(new.external_id, new.run_digest[:19]), coalesce(new.implementation, 'unnamed')) AS detail
+                  coalesce(new.external_id, new.run_digest[:19]), coalesce(new.implementation, 'unnamed'),
+                  coalesce(': ' || CASE new.ranked_by
+                      WHEN 'score' THEN format('the score {:g} became {:g}', old.ranked_score, new.ranked_score)
+                      ELSE core.times_in_words(old.time_ns, new.time_ns, new.suite_cases) END, '')) AS detail
     FROM new JOIN old USING (group_key)
     WHERE new.leads AND old.leads AND new.run_id <> old.run_id
 
@@ -47,21 +59,23 @@ changed AS (
            new.group_key, new.run_digest, new.external_id, new.implementation, old.run_digest,
            nullif(concat_ws('; ',
                CASE WHEN old.status <> new.status THEN format('{} became {}', old.status, new.status) END,
-               CASE WHEN old.latency_ns <> new.latency_ns
-                    THEN format('{:g} ms became {:g} ms', old.latency_ns / 1e6, new.latency_ns / 1e6) END,
-               CASE WHEN old.score <> new.score THEN format('the score {:g} became {:g}', old.score, new.score)
+               CASE WHEN old.time_ns <> new.time_ns THEN core.times_in_words(old.time_ns, new.time_ns, new.suite_cases) END,
+               -- Where times rank, a score is only that time in seconds.
+               CASE WHEN new.ranked_by = 'time' THEN NULL
+                    WHEN old.score <> new.score THEN format('the score {:g} became {:g}', old.score, new.score)
                     WHEN old.board_score <> new.board_score
                     THEN format('the score {:g} became {:g}', old.board_score, new.board_score) END
            ), '')
     FROM new LEFT JOIN old USING (run_id)
     WHERE old.run_id IS NULL OR (old.listed AND NOT new.listed)
-       OR old.status <> new.status OR old.latency_ns <> new.latency_ns OR old.score <> new.score
+       OR old.status <> new.status OR old.time_ns <> new.time_ns OR old.score <> new.score
        OR old.board_score <> new.board_score
 
     UNION ALL
     SELECT 'revised_bound', group_key, NULL, NULL, NULL, NULL,
-           format('The {} of {:g} ms became {:g} ms.', kind, was.latency_ns / 1e6, now.latency_ns / 1e6)
+           format('The {} of {}.', kind, core.times_in_words(was.latency_ns, now.latency_ns, g.suite_cases))
     FROM core.reference_lines_at(snapshot_number) was JOIN reference_lines now USING (group_key, kind)
+    JOIN core.groups g USING (group_key)
     -- Boards round these to a nanosecond, and a figure derived from the cases may round the other way.
     WHERE kind <> 'reference' AND abs(was.latency_ns - now.latency_ns) > 1
 )

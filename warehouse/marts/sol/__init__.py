@@ -1,1 +1,1 @@
-"""SOL-ExecBench: targets, and score estimates for traces."""
+"""SOL-ExecBench: targets, standings, and users' traces, which FlashInfer-Bench writes too."""

@@ -1,47 +1,113 @@
 """What it takes to lead a SOL-ExecBench board."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import geometric_mean
+
 from ...errors import InputError
 from ...queries import lookup
 from ...storage.database import Database, Query, Row
+from .standings import entrant
+
+_SQL = Path(__file__).with_name("sql")
 
 
-def easiest_targets(db: Database, limit: int | None = None) -> Query:
-    """The current SOL boards, lowest leading score first."""
-    return db.sql(
-        """FROM sol_targets QUALIFY stack = max(stack) OVER (PARTITION BY hardware)
-           ORDER BY leader_score, benchmark LIMIT $limit""",
-        limit=limit,
+def easiest_targets(
+    db: Database, limit: int | None = None, user: str | None = None, gpu: str | None = None
+) -> Query:
+    """The current boards: open ones, then those where `user` is closest, then by lowest leading score."""
+    return db.file(
+        _SQL / "targets.sql", limit=limit, user=None if user is None else entrant(db, user), gpu=gpu
     )
 
 
-def target(db: Database, kernel: str, user: str | None = None, gpu: str | None = None) -> Row:
-    """What rank 1 takes on a kernel's newest board, with its `cases` and, if asked, a `user`'s place."""
-    groups = lookup.one_problem(db, kernel, gpu, source="sol-execbench")
-    boards = db.sql(
-        "FROM sol_targets WHERE group_key IN $keys::VARCHAR[] ORDER BY stack DESC, record_set_at DESC",
-        keys=lookup.group_keys(groups),
-    ).rows()
-    if not boards:
-        raise InputError(f"{groups[0]['benchmark']} has no ranked entry yet, so any correct one would lead.")
-    board = boards[0]
-    cases = db.sql(
-        """SELECT case_number, variable_axes AS axes, baseline_ns, bound_ns,
-                  CASE WHEN $score > 0 THEN sol_time_ns($score, baseline_ns, bound_ns) END AS target_ns
-           FROM sol_cases WHERE problem_key = $problem ORDER BY case_number""",
-        score=board["leader_score"],
-        problem=board["problem_key"],
-    ).rows()
-    return board | {"score_to_beat": board["leader_score"], "user": _place(db, board, user), "cases": cases}
+def target(
+    db: Database, kernel: str, user: str | None = None, gpu: str | None = None, trace: str | None = None
+) -> Row:
+    """What rank 1 takes on a kernel's current board, with its `cases` and, if asked, a `user`'s place.
 
-
-def _place(db: Database, board: Row, user: str | None) -> Row | None:
-    if user is None:
-        return None
+    `trace` names an import, whose times are set beside the cases' targets.
+    """
+    board, earlier = _board(db, kernel, gpu)
     entrants = db.sql(
-        """SELECT implementation AS name, rank, ranked_score AS score, latency_ns, run_digest
-           FROM leaderboard WHERE group_key = $group ORDER BY rank""",
+        """SELECT implementation AS name, rank, score, latency_ns, run_digest
+           FROM core.sol_places WHERE group_key = $group ORDER BY place""",
         group=board["group_key"],
     ).rows()
+    cases = db.file(
+        _SQL / "target_cases.sql",
+        score=board["leader_score"],
+        problem=board["problem_key"],
+        gpu=board["hardware"],
+        **_solution(db, board, trace),
+    ).rows()
+    beats_bound = [e for e in entrants if e["latency_ns"] and e["latency_ns"] < (board["bound_ns"] or 0)]
+    # The score is no function of the mean time. Where a loser is already faster, that mean is no target.
+    overall = _mean_time([case["target_ns"] for case in cases])
+    if overall and any(e["rank"] > 1 and (e["latency_ns"] or overall) < overall for e in entrants):
+        overall = None
+    return board | {
+        "score_to_beat": board["leader_score"],
+        "target_latency_ns": overall,
+        "beats_bound": beats_bound,
+        "earlier_board": earlier,
+        "user": None if user is None else _place(user, board, entrants, cases, beats_bound),
+        "cases": cases,
+    }
+
+
+def _board(db: Database, kernel: str, gpu: str | None) -> tuple[Row, Row | None]:
+    """The board that `kernel` names and, if it is open, the kernel's last one with entrants."""
+    groups = lookup.one_problem(db, kernel, gpu, source="sol-execbench")
+    benchmark, words = groups[0]["benchmark"], kernel.lower().replace("sha256:", "").split()
+    boards = db.sql(
+        """FROM core.sol_boards
+           WHERE benchmark = $benchmark AND ($gpu IS NULL OR contains(lower(hardware), lower($gpu)))
+           ORDER BY core.sol_stack_order(stack) DESC, entrants DESC, hardware""",
+        benchmark=benchmark,
+        gpu=gpu,
+    ).rows()
+    if not boards:
+        raise InputError(f"No board of {benchmark} is loaded. Run `kernelhouse run --only sol-execbench`.")
+
+    def is_named(board: Row) -> bool:
+        key = (board["group_key"] or "").removeprefix("sha256:")
+        return any(
+            word == board["stack"].lower() or (len(word) >= 8 and key.startswith(word)) for word in words
+        )
+
+    board = next(filter(is_named, boards), boards[0])
+    earlier = (
+        {name: other[name] for name in ("stack", "leader", "leader_score", "entrants")}
+        for other in boards
+        if board["is_open"] and not other["is_open"] and other["hardware"] == board["hardware"]
+    )
+    return board, next(earlier, None)
+
+
+def _solution(db: Database, board: Row, trace: str | None) -> dict[str, str | None]:
+    """The best solution that the import named `trace` has for this board."""
+    if trace is None:
+        return dict.fromkeys(("trace", "host", "solution"))
+    found = db.sql(
+        """SELECT name AS trace, host, implementation AS solution FROM sol_trace_cases
+           WHERE name = $trace AND problem_key = $problem AND hardware = $gpu
+           GROUP BY ALL ORDER BY sum(estimated_score) DESC, host, solution LIMIT 1""",
+        trace=trace,
+        problem=board["problem_key"],
+        gpu=board["hardware"],
+    ).rows()
+    if not found:
+        raise InputError(
+            f"No import named {trace!r} has a case of {board['benchmark']} on {board['hardware']}. "
+            '`kernelhouse sql "FROM sol_estimates"` lists the traces.'
+        )
+    return found[0]
+
+
+def _place(
+    user: str, board: Row, entrants: Sequence[Row], cases: Sequence[Row], capped: Sequence[Row]
+) -> Row:
     found = [e for e in entrants if e["name"] == user] or [
         e for e in entrants if user.casefold() in (e["name"] or "").casefold()
     ]
@@ -50,12 +116,26 @@ def _place(db: Database, board: Row, user: str | None) -> Row | None:
             f"{user!r} matches {len(found)} entrants. Name one:", [e["name"] for e in found]
         )
     if not found:
-        return {
-            "name": user,
-            "rank": None,
-            "score": None,
-            "latency_ns": None,
-            "run_digest": None,
-            "gap": None,
-        }
-    return found[0] | {"gap": round(board["leader_score"] - found[0]["score"], 9)}
+        return {"name": user} | dict.fromkeys(
+            ("rank", "score", "latency_ns", "run_digest", "gap", "target_latency_ns")
+        )
+    [place] = found
+    gap = round(board["leader_score"] - place["score"], 9)
+    needed = None if gap <= 0 or place in capped else _latency_to_lead(place, cases)
+    return place | {"gap": gap, "target_latency_ns": needed}
+
+
+def _latency_to_lead(place: Row, cases: Sequence[Row]) -> float | None:
+    """An estimate, as boards give no case's time: it takes each case to have the entry's mean score."""
+    needed = _mean_time([case["target_ns"] for case in cases])
+    if not (needed and place["latency_ns"] and place["score"] > 0):
+        return None
+    shortfall = 1 / place["score"] - 1
+    now = _mean_time([c["bound_ns"] + (c["baseline_ns"] - c["bound_ns"]) * shortfall for c in cases])
+    return place["latency_ns"] * needed / now if now and needed < now else None
+
+
+def _mean_time(times: Sequence[float | None]) -> float | None:
+    """The geometric mean, as a board's latency is. None unless every time is known."""
+    known = [time for time in times if time and time > 0]
+    return geometric_mean(known) if known and len(known) == len(times) else None

@@ -1,0 +1,69 @@
+"""FlashInfer-Bench: the trace files that its users make. Its published traces come through KernelIndex."""
+
+from ..warehouse.model.manifest import PROTOCOL, named
+from ..warehouse.model.runs import Family, Publisher
+from ..warehouse.model.sink import Sink
+from ..warehouse.model.snapshots import Snapshot
+from .base.source import Format, Source
+from .sol import trace_lines, traces
+
+PUBLISHER = Publisher(
+    name="flashinfer-bench",
+    title="FlashInfer-Bench",
+    url="https://huggingface.co/datasets/flashinfer-ai/flashinfer-trace",
+    licence="Apache-2.0",
+    credit="FlashInfer-Bench (flashinfer-ai/flashinfer-trace)",
+)
+FAMILY = Family(
+    name="flashinfer_bench_user_trace",
+    description="One case of a kernel, timed by a user with FlashInfer-Bench: the mean of each trial's "
+    "median, with a cold L2 cache.",
+    facets=("kernel", "case", "host", "gpu", "timer"),
+    optional_facets=("workload", "libraries"),
+    entrants="best",
+    users_own=True,
+)
+
+
+def _harness(timer: str) -> trace_lines.Harness:
+    protocol = PROTOCOL(
+        {
+            "harness": {"name": "FlashInfer-Bench"},
+            "measurement": {"timer": timer, "primaryStatistic": "mean"},
+            "comparability": {"family": FAMILY.name},
+        },
+        named("FlashInfer-Bench trace"),
+    )
+    return trace_lines.Harness(PUBLISHER.name, FAMILY, protocol, statistic="mean", timer=timer)
+
+
+_CUPTI, _CUDA_EVENTS = _harness("cupti"), _harness("cuda_events")
+
+
+def normalize(snapshot: Snapshot, sink: Sink) -> None:
+    file = trace_lines.TraceFile(snapshot, sink)
+    lines = list(file.lines())
+    # Python shows a warning once in a process, so one line's log speaks for all of its environment's.
+    without_cupti = {
+        trace.evaluation.environment.model_dump_json()
+        for _, trace in lines
+        if "falling back to cuda events" in str(trace.evaluation.log).lower()
+    }
+    for place, trace in lines:
+        fell_back = trace.evaluation.environment.model_dump_json() in without_cupti
+        file.add(place, trace, _CUDA_EVENTS if fell_back else _CUPTI)
+
+
+FORMAT = Format(
+    id="flashinfer-trace",
+    title="FlashInfer-Bench trace (JSON Lines)",
+    # Archive format 1 filed these as SOL-ExecBench's.
+    takes_over=(traces.TITLE,),
+    options=("name", "host", "gpu"),
+    sniff=lambda document: trace_lines.is_trace(document) and not trace_lines.is_sols(document),
+    pass_over=trace_lines.pass_over,
+    annotate=trace_lines.annotate,
+    normalize=normalize,
+    next_step='sql "FROM flashinfer_trace_cases"',
+)
+SOURCE = Source(publisher=PUBLISHER, families=(FAMILY,), formats=(FORMAT,))

@@ -1,0 +1,49 @@
+"""Titles that tell a benchmark's groups apart, where their GPU and axes do not."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ...warehouse.model.manifest import primary_metric
+from ...warehouse.model.runs import Run
+
+
+def make_distinct(runs: Sequence[Run]) -> None:
+    """Add to each shared title the first things in which its groups differ, until they all do."""
+    by_title: dict[tuple[str, str, str], dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        group = run.group
+        by_title[group.problem.source, group.problem.benchmark, group.title][group.key].append(run)
+    for groups in by_title.values():
+        if len(groups) == 1:
+            continue
+        traits = {key: dict(_traits(members[0])) for key, members in groups.items()}
+        chosen: dict[str, tuple[str, ...]] = dict.fromkeys(groups, ())
+        for name in dict.fromkeys(name for found in traits.values() for name in found):
+            longer = {key: (*chosen[key], traits[key].get(name, "")) for key in groups}
+            if len(set(longer.values())) > len(set(chosen.values())):
+                chosen = longer
+        is_enough = len(set(chosen.values())) == len(groups)
+        for key, members in groups.items():
+            title = ", ".join(
+                filter(None, (members[0].group.title, *chosen[key], "" if is_enough else key[7:15]))
+            )
+            for run in members:
+                run.group.title = title
+
+
+def _traits(run: Run) -> Iterator[tuple[str, str]]:
+    """What may set a run's group apart, most telling first: each a name, and its words for a title."""
+    shared = {manifest.kind: manifest.spec for manifest in run.record.shared}
+    software = shared.get("ExecutionEnvironment", {}).get("software", {})
+    yield "dtypes", "/".join(run.group.problem.dtypes)
+    yield "metric", "not timed" if primary_metric(run.record.run.spec) == "none" else ""
+    framework = software.get("framework", {})
+    yield "framework", " ".join(filter(None, (framework.get("name"), framework.get("version"))))
+    for name, version in software.items():
+        if isinstance(version, str):
+            yield name, f"{name} {version}"
+    for library, version in software.get("libraries", {}).items():
+        yield f"library {library}", f"{library} {version}"
+    for name, scalar in shared.get("WorkloadCase", {}).get("scalars", {}).items():
+        yield f"scalar {name}", f"{name}={scalar.get('value')}"
+    yield "statistic", run.statistic or ""
