@@ -25,7 +25,7 @@ FAMILY = Family(
     entrants="latest",
     users_own=True,
 )
-Nanoseconds = Annotated[Whole, Field(gt=0, le=10**15)]
+Nanoseconds = Annotated[int, Field(gt=0, le=10**15)]
 Error = Annotated[Finite, Field(ge=0)]
 
 
@@ -101,7 +101,7 @@ class Reader:
                 "torch": campaign.torch,
                 "triton": environment.packages.get("triton"),
                 "CUDA": gpu.runtime,
-                "cuDNN": gpu.cudnn,
+                "cuDNN": str(gpu.cudnn or ""),
                 "driver": gpu.driver,
             },
         )

@@ -15,7 +15,7 @@ from ...warehouse.model.runs import Family, Publisher, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base.reading import Document, parse, tidy, utf8
-from ..base.rows import Instant, Label, Name, Row, Text, rejecting
+from ..base.rows import Instant, Label, Name, Row, Text, Whole, rejecting
 from ..base.source import FetchContext, Format, ImportOptions, Source
 
 FORMAT_VERSION = 1
@@ -26,7 +26,7 @@ Version = Annotated[str, Field(min_length=1, max_length=100)]
 class Gpu(Row):
     driver: Version | None = None
     runtime: Version | None = None
-    cudnn: Version | None = None
+    cudnn: Whole | None = None
 
 
 class Environment(Row):
@@ -126,7 +126,7 @@ class Workload:
                 name=f"{self.name}-local",
                 title=f"Reruns of {self.title}",
                 url=None,
-                licence="Apache-2.0 for the bundled reruns; any other belongs to whoever ran it",
+                licence="Apache-2.0",  # of the bundled reruns: a user's own take no licence or credit
                 credit="kernelhouse",
             ),
             families=(self.family, self._bundled_family),

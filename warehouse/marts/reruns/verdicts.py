@@ -1,0 +1,24 @@
+"""What a user's rerun says of the published numbers."""
+
+from pathlib import Path
+
+from ...storage.database import Database
+
+_WORDS = {
+    "reproduced": "reproduced within 10%",
+    "differs": "more than 10% apart",
+    "other_code": "of other code",
+    "other_gpu": "on other hardware",
+}
+
+
+def describe_verdicts(db: Database, campaign: str) -> str:
+    """One sentence that counts the campaign's rows of `replications` by verdict."""
+    counts = []
+    for row in db.file(Path(__file__).parent / "sql" / "verdicts.sql", campaign=campaign).rows():
+        counts.append(f"{row['runs']} {_WORDS[row['verdict']]}")
+        if row["verdict"] == "differs" and row["waiting"]:
+            counts[-1] += f" ({row['waiting']} waiting on the host)"
+    if not counts:
+        return "No published run of the same problem, mode and precision is loaded, so none was checked."
+    return f"Published runs: {', '.join(counts)}."
