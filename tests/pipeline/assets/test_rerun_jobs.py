@@ -1,0 +1,48 @@
+"""The reruns of fetched code, as Dagster jobs and as commands."""
+
+from importlib.util import find_spec
+
+import pytest
+from dagster_runs import LOCAL_STATUSES, Dagster, kernelbench_folder, pyc_folder
+
+from kernelhouse.pipeline.definitions import defs
+
+
+def test_only_their_own_jobs_run_fetched_code():
+    running = {
+        job.name for job in defs.resolve_all_job_defs() if any(n.name.startswith("time_") for n in job.nodes)
+    }
+    assert running == {"rerun_kernelbench", "rerun_pyc"}
+    assert not running & {schedule.job_name for schedule in defs.schedules}
+
+
+@pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]")
+def test_a_problem_that_raises_fails_the_job_after_the_rest_is_published(house, tmp_path, caplog):
+    caplog.set_level("INFO", "kernelhouse")
+    repo = kernelbench_folder(tmp_path / "problems")
+    options = {"repo": str(repo), "device": "cpu", "audit": False, "trials": 3, "host": "box"}
+
+    run = Dagster(house)("rerun_kernelbench", time_kernelbench=options)
+
+    assert str(repo) in caplog.messages[0]
+    assert run.failed_steps == ["check_rerun"]
+    assert run.errors.startswith("kernelbench-local: ") and "it is broken" in run.errors
+    passed, failed = house.column(LOCAL_STATUSES, source="kernelbench-local")
+    assert passed == "passed" != failed
+    assert run.count("staged/kernelbench_local") == run.count("warehouse/runs") == 2
+    assert run.shown["outputs/report"]["path"].value == str(house.home.report)
+
+
+def test_the_command_names_the_repository_archives_and_prints_json(house, tmp_path):
+    repo = pyc_folder(tmp_path / "pyc")
+
+    done = house("rerun", "pyc", "--repo", repo, "--host", "box", "--format", "json")
+
+    assert str(repo) in done.err.splitlines()[0]
+    assert (done.json["workload"], done.json["host"], done.json["failures"]) == ("pyc", "box", [])
+    assert house.one("SELECT snapshot_id, source, mode FROM snapshots") == (
+        done.json["snapshot_id"],
+        "pyc-local",
+        "rerun",
+    )
+    assert "--kernel: " in house("rerun", "pyc", "--repo", repo, "--kernel", "absent", status=2).err
