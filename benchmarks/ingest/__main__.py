@@ -40,9 +40,7 @@ def main() -> None:
         if options.large:
             sol_pages.write(options.large, large, folder / "large-pages")
         first = _rebuild(small, options.rows)
-        print(
-            f"The first build, with the Parquet snapshot and the report: {first.seconds:.1f} s, {first.megabytes:.0f} MB"
-        )
+        print(f"With the Parquet snapshot and the report: {first.seconds:.1f} s, {first.megabytes:.0f} MB")
         if options.large:
             _rebuild(large, options.large)
         loads: dict[str, list[Measured]] = defaultdict(list)

@@ -30,7 +30,7 @@ File = tuple[str, str, bytes]
 
 
 class Site:
-    """It starts with 50 submissions to each kernel, and serves only each kernel's newest 50."""
+    """It starts with 40 submissions to each kernel, and serves only each kernel's newest 50."""
 
     def __init__(self, port: int) -> None:
         self.day, self._rng, self._last_id = 0, random.Random(0), 0
@@ -41,7 +41,7 @@ class Site:
         self._server = ThreadingHTTPServer(("127.0.0.1", port), self._handler())
         self.base = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
-        self._submit([number for number in self.kernels for _ in range(PAGE_SIZE)])
+        self._submit([number for number in self.kernels for _ in range(40)])
 
     def next_day(self) -> set[int]:
         """Returns the kernels that got a submission."""
