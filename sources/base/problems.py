@@ -3,11 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from statistics import geometric_mean
 from typing import Any
 
+import orjson
+
+from ...warehouse.model.canonical import digest
 from ...warehouse.model.manifest import Manifest
+from ...warehouse.model.operations import classify, direction
 from ...warehouse.model.runs import Finding, Problem
+from ...warehouse.model.work import work_of
 
 
 def describe(source: str, benchmark: str, operation: Manifest, workload: Manifest, **more: Any) -> Problem:
@@ -32,24 +38,37 @@ def describe(source: str, benchmark: str, operation: Manifest, workload: Manifes
         },
         dtypes=sorted({tensor["dtype"] for tensor in tensors.values()}),
         axes={name: fixed[name] if name in fixed else sorted(values[name]) for name in sorted(values)},
-        flops=_gemm_flops(benchmark, operation, cases),
+        flops=_mean_flops(benchmark, list(tensors), cases) if is_suite else None,
+        outputs=len(operation.spec["outputs"]),
+        description=str(operation.metadata.get("description", "")),
+        definition=_definition(benchmark, operation),
         suite_cases=len(cases) if is_suite else None,
         **more,
     )
 
 
-def _gemm_flops(benchmark: str, operation: Manifest, cases: Sequence[Mapping[str, int]]) -> float | None:
-    """2·M·N·K for one plain product; over a suite the geometric mean, as its latency is."""
-    free = {name for name, axis in operation.spec["axes"].items() if axis["role"] == "variable"}
-    if (
-        operation.spec["family"] != "gemm"
-        or re.search(r"group|sparse|dual|fused", benchmark.lower())
-        or not free <= {"m", "n", "k", "l", "seed"}
-        or any("world_size" in case or min(case.get(axis, 0) for axis in "mnk") <= 0 for case in cases)
-    ):
+def _definition(benchmark: str, operation: Manifest) -> str:
+    """Two sources define the same problem if its name, less any number, and its spec are equal.
+
+    `family` is each source's own label, and only some sources publish a `reference`.
+    """
+    name = re.sub(r"^\d+_", "", benchmark)
+    return _digest_of_definition(name, operation.canonical_spec)
+
+
+@lru_cache(maxsize=1024)
+def _digest_of_definition(name: str, spec: bytes) -> str:
+    kept = {key: value for key, value in orjson.loads(spec).items() if key not in ("family", "reference")}
+    return digest({"name": name, "spec": kept})
+
+
+def _mean_flops(benchmark: str, inputs: Sequence[str], cases: Sequence[Mapping[str, int]]) -> float | None:
+    """The geometric mean of the cases' FLOPs, as a suite's time is of their times."""
+    operation = classify(benchmark, tuple(inputs))
+    if direction(benchmark, tuple(inputs)) != "forward":
         return None
-    counts = [2.0 * case["m"] * case["n"] * case["k"] * max(case.get("l", 1), 1) for case in cases]
-    return counts[0] if len(counts) == 1 else geometric_mean(counts)
+    counts = [flops for case in cases if (flops := work_of(operation, benchmark, None, case, ()).flops)]
+    return geometric_mean(counts) if counts and len(counts) == len(cases) else None
 
 
 def inconsistent_statistics(

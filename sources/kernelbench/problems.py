@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import math
 import re
 import warnings
 from dataclasses import dataclass
@@ -54,7 +53,6 @@ class Code:
     """Of the code, comments and docstrings aside."""
     inputs: Inputs | None = None
     why_unknown: str | None = None
-    flops: float | None = None
 
 
 @lru_cache(maxsize=2048)
@@ -69,7 +67,7 @@ def read_code(text: bytes) -> Code:
         inputs = read_inputs(module)
     except UnknownError as error:
         return Code(digest, why_unknown=str(error))
-    return Code(digest, inputs, flops=_matmul_flops(module, list(inputs.tensors.values())))
+    return Code(digest, inputs)
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,6 @@ class ProblemFile:
             shapes={name: tensor.shape for name, tensor in inputs.tensors.items()} if inputs else None,
             dtypes=sorted({tensor.dtype for tensor in inputs.tensors.values()}) if inputs else (),
             axes={**_axes(inputs), **_whole_scalars(inputs)} if inputs else None,
-            flops=code.flops if code else None,
             details={"init_arguments": [value for _, value in inputs.init_arguments]} if inputs else None,
         )
 
@@ -209,39 +206,3 @@ def _is_docstring(node: Any) -> bool:
         and isinstance(node.value, ast.Constant)
         and isinstance(node.value.value, str)
     )
-
-
-def _matmul_flops(module: ast.Module, tensors: list[Tensor]) -> float | None:
-    """2·M·N·K, where `forward` is one product of its two arguments and nothing else."""
-    forwards = [
-        node for node in ast.walk(module) if isinstance(node, ast.FunctionDef) and node.name == "forward"
-    ]
-    if (
-        len(forwards) != 1
-        or len(tensors) != 2
-        or len(names := [a.arg for a in forwards[0].args.args[1:]]) != 2
-    ):
-        return None
-    match [statement for statement in forwards[0].body if not _is_docstring(statement)]:
-        case [
-            ast.Return(
-                ast.BinOp(left, ast.MatMult(), right)
-                | ast.Call(ast.Attribute(ast.Name("torch"), "matmul" | "bmm" | "mm"), [left, right])
-            )
-        ]:
-            pass
-        case _:
-            return None
-    shapes = []
-    for operand, name, tensor in zip((left, right), names, tensors, strict=True):
-        match operand:
-            case ast.Name(used) if used == name:
-                shapes.append(tensor.shape)
-            case ast.Attribute(ast.Name(used), "T") if used == name:
-                shapes.append(tensor.shape[::-1])
-            case _:
-                return None
-    a, b = shapes
-    if not 2 <= len(b) <= len(a) <= 4 or a[-1] != b[-2]:
-        return None
-    return 2.0 * math.prod(a) * b[-1]

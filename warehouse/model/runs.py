@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from . import operations
 from .canonical import digest
 from .manifest import Record
 from .specs import Status
+from .work import Work, work_of
 
 Facets = Mapping[str, str | None]
 
@@ -56,6 +59,13 @@ class Problem:
     dtypes: Sequence[str] = ()
     axes: Mapping[str, int | list[int]] | None = None
     flops: float | None = None
+    """Where they were counted, or averaged over a suite. Else they follow from the operation and sizes."""
+    outputs: int = 1
+    """How many tensors it returns."""
+    description: str | None = None
+    """The source's own words, which may name the models that it was taken from."""
+    definition: str | None = None
+    """Equal for problems that compute the same thing, whatever their source and sizes."""
     suite_cases: int | None = None
     """The number of cases, if a run's time is an average over a suite of them."""
     details: Mapping[str, Any] | None = None
@@ -66,6 +76,26 @@ class Problem:
         return "/".join(
             filter(None, (self.source, self.benchmark, self.variant.removeprefix("sha256:")[:12]))
         )
+
+    @property
+    def operation(self) -> str:
+        """From its name and inputs; or from its first keyword, if the name is only that of its data."""
+        by_name = operations.classify(self.benchmark, tuple(self.shapes or ()))
+        if by_name == "other" and self.keywords and not self.definition:
+            return operations.classify(self.keywords[0])
+        return by_name
+
+    @property
+    def direction(self) -> operations.Direction:
+        return operations.direction(self.benchmark, tuple(self.shapes or ()))
+
+    @cached_property
+    def work(self) -> Work:
+        if self.suite_cases or self.direction != "forward":
+            return Work(self.flops)
+        axes = {name.lower(): size for name, size in (self.axes or {}).items() if isinstance(size, int)}
+        known = work_of(self.operation, self.benchmark, self.shapes, axes, self.dtypes, self.outputs)
+        return Work(self.flops or known.flops, known.least_bytes)
 
 
 def group_key(family: str, facets: Facets, lone_run: str | None = None) -> str:
@@ -148,7 +178,7 @@ class Run:
     """The time that ratios use, where that is not `latency_ns`."""
     interval: Interval | None = None
     tflops: float | None = None
-    """Reported throughput; else it follows from the problem's `flops`."""
+    """Reported throughput; else it follows from the problem's `work`."""
     observed_at: datetime | None = None
     evidence: Literal["reported", "controlled"] = "reported"
     code_url: str | None = None

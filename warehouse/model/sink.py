@@ -6,7 +6,10 @@ from typing import Any, Literal, Protocol
 import orjson
 
 from ..markup import printable
+from .dtypes import compute_dtypes
+from .gpus import architecture_of
 from .manifest import Manifest
+from .model_names import models
 from .runs import Group, Problem, Publisher, Run, group_key
 
 EVERY_ENDPOINT = "*"
@@ -43,14 +46,14 @@ class Sink:
 
     def run(self, run: Run) -> None:
         record, group = run.record, run.group
-        key = self.group(group, run.key or record.run.digest)
+        key = self.group(group, run.key or record.run.digest, record.shared)
         for manifest in record.shared:
             if manifest.digest not in self._written:
                 self._written.add(manifest.digest)
                 self._rows.add_manifest(_manifest_row(manifest))
         own = [_manifest_row(record.implementation)] if record.implementation else []
         own.append(_manifest_row(record.run))
-        flops = group.problem.flops
+        flops = group.problem.work.flops
         row = (
             run.key,
             record.run.digest,
@@ -78,17 +81,15 @@ class Sink:
         )
         self._rows.add_run(row, own, self.endpoint, run.url, run.board_rank)
 
-    def group(self, group: Group, run_key: str | None = None) -> str:
+    def group(self, group: Group, run_key: str | None = None, shared: Sequence[Manifest] = ()) -> str:
         """Declare a group, and return its key. `run` does this itself."""
         family, problem = group.family, group.problem
         key = group_key(family.name, group.facets, run_key) if group.missing else group.key
         # Only the first description of a group counts, but a later one may bring a new problem.
         if self._is_new((key, problem.benchmark, problem.variant)):
             self.problem(problem)
-            facets = _json(group.facets)
-            self._rows.add(
-                "groups", key, family.name, problem.key, group.hardware, group.title, facets, group.missing
-            )
+            described = (group.hardware, group.title, _json(group.facets), group.missing)
+            self._rows.add("groups", key, family.name, problem.key, *described, *_device(group, shared))
             if self._is_new(family):
                 self._rows.add(
                     "families",
@@ -117,9 +118,14 @@ class Sink:
                 problem.aliases,
                 problem.keywords,
                 problem.dtypes,
-                problem.flops,
+                *problem.work,
                 problem.suite_cases,
                 problem.precedence,
+                problem.operation,
+                problem.direction,
+                problem.definition,
+                models(problem.keywords, problem.description),
+                compute_dtypes(problem.benchmark, problem.dtypes),
             )
 
     def case(
@@ -178,6 +184,17 @@ class Sink:
             return False
         self._written.add(thing)
         return True
+
+
+def _device(group: Group, shared: Sequence[Manifest]) -> tuple[str | None, str | None]:
+    """The hardware's name with its variant, and its architecture, which may be known without a name."""
+    stated = next((m.spec["hardware"] for m in shared if m.kind == "ExecutionEnvironment"), {})
+    device = group.hardware
+    # GPU MODE puts its runner's label where the variant belongs.
+    if device and (variant := stated.get("formFactor", "")) not in device and ":" not in variant:
+        device = f"{device} {variant}"
+    architecture = stated.get("architecture", "unknown")
+    return device, architecture_of(device) if architecture == "unknown" else architecture
 
 
 def _manifest_row(manifest: Manifest) -> ManifestRow:

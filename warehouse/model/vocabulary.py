@@ -5,21 +5,9 @@ import re
 from . import specs
 from .dtypes import DTYPES as DTYPES
 from .dtypes import precision as precision
+from .gpus import ARCHITECTURE_OF
 from .manifest import ENVIRONMENT, Manifest, named
 
-_ARCHITECTURES = {
-    "sm_70": "V100",
-    "sm_75": "T4",
-    "sm_80": "A100 A30 A800",
-    "sm_86": "A10 A10G A40",
-    "sm_89": "L4 L40 L40S",
-    "sm_90": "H100 H200 H800 H20 GH200",
-    "sm_100": "B100 B200 GB200",
-    "gfx90a": "MI210 MI250 MI250X",
-    "gfx942": "MI300X MI325X",
-    "gfx950": "MI350X MI355X",
-}
-_ARCHITECTURE_OF = {model: name for name, models in _ARCHITECTURES.items() for model in models.split()}
 _VENDORS = {"nvidia": "nvidia", "tesla": "nvidia", "amd": "amd", "intel": "intel", "mtt": "moore_threads"}
 
 
@@ -38,11 +26,9 @@ def hardware(name: str | None) -> specs.Hardware:
     described: specs.Hardware = {
         "vendor": next((_VENDORS[word.lower()] for word in words if word.lower() in _VENDORS), "unknown"),
         "product": name or "unknown",
-        "architecture": next(
-            (_ARCHITECTURE_OF[word] for word in words if word in _ARCHITECTURE_OF), "unknown"
-        ),
+        "architecture": next((ARCHITECTURE_OF[word] for word in words if word in ARCHITECTURE_OF), "unknown"),
     }
-    if (match := re.fullmatch(r"(NVIDIA (\w+))[ -](.{1,100})", name or "")) and match[2] in _ARCHITECTURE_OF:
+    if (match := re.fullmatch(r"(NVIDIA (\w+))[ -](.{1,100})", name or "")) and match[2] in ARCHITECTURE_OF:
         described["product"], described["formFactor"] = match[1], match[3]
     return described
 

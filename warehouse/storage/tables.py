@@ -41,7 +41,9 @@ _FROM_SOURCES: dict[str, dict[str, Any]] = {
     },
     # `owner` is the record whose spans count for it: its run's, or its own.
     "manifests": _texts("digest kind spec metadata") | {"owner": _INTEGER},
-    "groups": _texts("group_key family problem_key hardware title facets") | {"missing_facets": _TEXTS},
+    "groups": _texts("group_key family problem_key hardware title facets")
+    | {"missing_facets": _TEXTS}
+    | _texts("device architecture"),
     "families": {
         **_texts("family source description ranked_by entrants"),
         "facets": _TEXTS,
@@ -55,8 +57,12 @@ _FROM_SOURCES: dict[str, dict[str, Any]] = {
         "keywords": _TEXTS,
         "dtypes": _TEXTS,
         "flops": _NUMBER,
+        "least_bytes": _NUMBER,
         "suite_cases": _INTEGER,
         "precedence": _INTEGER,
+        **_texts("operation direction definition"),
+        "models": _TEXTS,
+        "compute_dtypes": _TEXTS,
     },
     "cases": {
         **_texts("problem_key axes variable_axes"),

@@ -11,14 +11,23 @@ CREATE TABLE core.families AS
 SELECT f.* EXCLUDE (record) FROM staged.families f JOIN staged.held USING (record)
 QUALIFY recency = max(recency) OVER (PARTITION BY family);
 
+-- A model that any description of a definition names holds for all of its problems.
 CREATE TABLE core.problems AS
-SELECT p.* EXCLUDE (record) REPLACE (shapes::JSON AS shapes, axes::JSON AS axes, details::JSON AS details)
-FROM staged.problems p JOIN staged.held USING (record)
+WITH described AS MATERIALIZED (FROM staged.problems JOIN staged.held USING (record)),
+named AS (
+    SELECT coalesce(definition, problem_key) AS subject, list_sort(list_distinct(flatten(list(models)))) AS models
+    FROM described WHERE len(models) > 0 GROUP BY subject
+)
+SELECT p.* EXCLUDE (record, is_sample, recency)
+           REPLACE (shapes::JSON AS shapes, axes::JSON AS axes, details::JSON AS details,
+                    coalesce(named.models, []) AS models)
+FROM described p LEFT JOIN named ON subject = coalesce(definition, problem_key)
 QUALIFY row_number() OVER (PARTITION BY problem_key ORDER BY precedence DESC, recency DESC) = 1;
 
 CREATE TABLE core.groups AS
 SELECT g.group_key, g.family, p.source, p.benchmark, g.hardware, g.title, g.facets::JSON AS facets,
-       g.missing_facets, g.problem_key, f.ranked_by, f.entrants, f.noise, f.users_own, p.suite_cases
+       g.missing_facets, g.problem_key, f.ranked_by, f.entrants, f.noise, f.users_own, p.suite_cases,
+       coalesce(g.device, g.hardware) AS device, g.architecture
 FROM staged.groups g
 JOIN staged.held USING (record)
 JOIN core.problems p USING (problem_key)

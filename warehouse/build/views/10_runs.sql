@@ -39,7 +39,7 @@ JOIN core.results r USING (version);
 
 CREATE VIEW groups AS
 SELECT g.group_key, g.family, g.source, g.benchmark, g.hardware, g.title, g.facets, g.missing_facets,
-       g.problem_key, n.runs, n.entrants, n.leader_digest
+       g.problem_key, n.runs, n.entrants, n.leader_digest, g.suite_cases, g.device, g.architecture
 FROM core.groups g JOIN core.group_sizes n USING (group_key);
 
 CREATE VIEW families AS
@@ -47,7 +47,8 @@ SELECT family, source, description, facets, optional_facets, ranked_by, entrants
 FROM core.families;
 
 CREATE VIEW problems AS
-SELECT problem_key, source, benchmark, aliases, keywords, shapes, dtypes, axes, flops, details
+SELECT problem_key, source, benchmark, aliases, keywords, shapes, dtypes, axes, flops, details,
+       operation, direction, models, definition, compute_dtypes, least_bytes, suite_cases
 FROM core.problems
 WHERE problem_key NOT IN (FROM core.replaced_problems);
 
