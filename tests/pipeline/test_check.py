@@ -1,0 +1,218 @@
+"""The regression gate: its verdicts, its statistics, and finding its baseline."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+from driver import House
+from made_up import write
+from made_up_timings import TRITON, google_benchmark, nvbench, nvbench_state, table
+from scipy import stats
+
+from kernelhouse.pipeline import api, gate
+from kernelhouse.sources.timings.timing import Case, Machine, Timing
+from kernelhouse.warehouse import InputError, Warehouse
+
+MAIN = "3f9c2e1" + "0" * 33
+
+
+def samples(name, size, *times):
+    return [(name, size, time) for time in times]
+
+
+@pytest.fixture
+def pair(tmp_path):
+    return lambda old, new: (
+        write(tmp_path / "b" / "new.csv", new),
+        "--against",
+        write(tmp_path / "a" / "old.csv", old),
+    )
+
+
+def test_two_files_need_no_warehouse_and_the_worst_comes_first(house, pair):
+    old = [
+        ("same", 1, 100),
+        ("gone", 1, 5),
+        ("broke", 1, 5),
+        ("@quick|", 1, 2000),
+        ("rms", 4096, 12),
+        ("slow", 1, 1),
+    ]
+    new = [
+        ("same", 1, 105),
+        ("added", 1, 5),
+        ("broke", 1, "nan"),
+        ("@quick|", 1, 999.9),
+        ("rms", 4096, 13.4),
+        ("slow", 1, 2),
+    ]
+    old, new = old + samples("jittery", 1, 10, 14, 8, 13, 9), new + samples("jittery", 1, 11, 15, 9, 14, 10)
+    files = pair(table(old), table(new))
+    assert house("check", *files, status=4).out.splitlines()[:8] == [
+        "slow[1]      1.00 µs → 2.00 µs   +100.0%   regressed",
+        "rms[4096]    12.0 µs → 13.4 µs    +11.7%   regressed",
+        "broke[1]     5.00 µs                       failed: its value is nan",
+        "jittery[1]   10.0 µs → 11.0 µs    +10.0%   noisy: within the spread of ±62%",
+        "same[1]       100 µs →  105 µs     +5.0%   unchanged",
+        "@quick|[1]   2.00 ms → 1.00 ms    -50.0%   improved",
+        "added[1]               5.00 µs             new",
+        "gone[1]      5.00 µs                       missing",
+    ]
+    markdown = house("check", *files, "--format", "markdown", status=4).out
+    assert "| rms\\[4096\\] | 12.0 µs | 13.4 µs | +11.7% | regressed |" in markdown
+    assert "@\u200bquick\\|" in markdown and markdown.index("<details>") < markdown.index("same")
+    result = house("check", *files, "--format", "json", "--tolerance", "150%").json
+    assert (result["verdict"], result["counts"]["failed"]) == ("passed", 1)
+    assert api.check(files[0], files[2], tolerance=0.5).counts["regressed"] == 1
+    assert not house.home.root.exists()
+
+
+def test_rates_count_the_other_way_whatever_tritons_files_are_named(house, pair):
+    files = pair(TRITON.encode(), TRITON.replace("1334.25", "1200.5").replace("220.125", "300.5").encode())
+    out = house("check", *files, status=4).out
+    assert out.startswith("new[2048] Triton   1334 GB/s → 1200 GB/s   -10.0%   regressed")
+    assert "+36.5%   improved" in out and "Took new and old for one benchmark" in out
+
+
+def test_another_machine_or_nothing_paired_is_incomparable(house, pair):
+    slower = nvbench(nvbench_state(0, "U8", 0.004), gpus=["Acme Q9"])
+    out = house("check", *pair(nvbench(nvbench_state(0, "U8", 0.002)), slower), status=3).out
+    assert "measured on Acme Q9, and the baseline on Acme Q1" in out and "regressed" not in out
+    hosts = pair(*(google_benchmark(("copy/8", time, {}), host_name=f"runner-{time}") for time in (1, 2)))
+    house("check", *hosts, status=3)
+    house("check", *hosts, "--host", "ci", status=4)
+    unpaired = pair(*(table([("a", std, 1)], "name,std,time_us") for std in (0.25, 0.5)))
+    assert "Columns taken as axes: std" in house("check", *unpaired, status=3).out
+    house("check", *pair(table([("a", 1, 1)]), table([("a", 1, "")])), status=3)
+
+
+def test_input_that_could_hide_a_regression_is_refused(house, pair):
+    good = table([("a", 1, 1)])
+    for new, options, cause in [
+        (good + b"b,1,slow\n", [], "line 3: time_us ('slow')"),
+        (table([]), [], "holds no timings"),
+        (b"", [], "is empty"),
+        (b'{"context": {}, "benchmarks": [', [], "cut off"),
+        (good, ["--tolerance", "5"], "such as 5%"),
+        (good, ["--tolerance", "nan%"], "must be from 0%"),
+        (good, ["--as", "sol-trace"], "google-benchmark"),
+        (good, ["--against", "main"], "Import some first"),
+    ]:
+        assert cause in house("check", *pair(good, new), *options, status=2).err
+
+
+def test_the_gate_rarely_fails_unchanged_runs_and_catches_a_slowdown():
+    """50 benchmarks of 10 samples with 2% noise; in the second set, one is 10% slower."""
+    generator, trials = random.Random(1), 300
+
+    def measure(slowdown=1.0, noise=0.02):
+        return [
+            Timing(
+                Case(f"b{n}", (), "table"),
+                Machine(),
+                "",
+                [generator.gauss(mean, mean * noise) for _ in range(10)],
+            )
+            for n, mean in enumerate([100 * slowdown, *[100] * 49])
+        ]
+
+    def regressed(old, new):
+        return [line.case.benchmark for line in gate.compare(old, new, 0.05) if line.verdict == "regressed"]
+
+    assert sum(bool(regressed(measure(), measure())) for _ in range(trials)) < 0.01 * trials
+    assert sum("b0" in regressed(measure(), measure(1.1)) for _ in range(trials)) > 0.95 * trials
+    # Far above the tolerance, the spread alone has to hold the gate.
+    assert sum(bool(regressed(measure(noise=0.15), measure(noise=0.15))) for _ in range(50)) < 6
+
+
+def test_a_slow_first_sample_hides_no_regression(pair):
+    old, new = (table(samples("a", 1, 900, *(time + n / 100 for n in range(9)))) for time in (10, 11))
+    assert api.check(*pair(old, new)[::2]).verdict == "regressed"
+
+
+def test_students_t_agrees_with_scipy():
+    for degrees in (1, 2, 3, 8, 17, 100):
+        for tail in (0.05, 0.001, 1e-5):
+            assert gate.student_t(tail, degrees) == pytest.approx(stats.t.isf(tail, degrees), rel=1e-6)
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    """Three commits of `main` on one GPU, of which the last broke a benchmark. Another GPU ran the first."""
+    folder = tmp_path_factory.mktemp("history")
+    house = House(folder / "home")
+    rows = [("3f9caaa", "Q1", 10, 1), ("3f9caaa", "Q2", 50, 5), ("77b0d12", "Q1", 8, 1), (MAIN, "Q1", 12, "")]
+    for commit, gpu, rms, relu in rows:
+        file = write(folder / "t.csv", table([("rms", 4096, rms), ("relu", 1, relu)]))
+        house.stage(file, name="main", commit=commit, gpu=gpu)
+    house("rebuild")
+    return house
+
+
+def test_a_name_means_its_newest_commit_on_that_machine(history, tmp_path):
+    file = write(tmp_path / "new.csv", table([("rms", 4096, 12.1), ("relu", 1, 1)]))
+
+    def against(name, gpu="Q1"):
+        result = api.check(file, name, gpu=gpu, home=history.home.root)
+        return result.verdict, result.baseline, result.lines[0].old and result.lines[0].old.value
+
+    before = sorted(history.home.root.rglob("*"))
+    assert against("main") == against("3F9C2") == ("passed", f"main at {MAIN}", 12_000)
+    assert against("main", "Q2") == ("passed", "main at 3f9caaa", 50_000)
+    assert against("77b0d12" + "f" * 33) == ("regressed", "main at 77b0d12", 8000)
+    assert against("main", "Q3")[0] == against("main", None)[0] == "incomparable"
+    for name, cause in [("3f9c", "fits 2 commits"), ("mian", "main at 77b0d12")]:
+        with pytest.raises(InputError, match=cause):
+            against(name)
+    assert sorted(history.home.root.rglob("*")) == before
+
+
+def test_records_shows_a_benchmark_over_its_commits(history):
+    with Warehouse(history.home.root) as warehouse:
+        rows = (
+            warehouse.records("rms", gpu="Q1")
+            .select("commit_id", "time_ns", "change", "record_number")
+            .rows()
+        )
+    assert rows == [
+        ("3f9caaa", 10_000, None, 1),
+        ("77b0d12", 8000, pytest.approx(-0.2), 2),
+        (MAIN, 12_000, 0.5, None),
+    ]
+    assert "+50.0%" in history("records", "rms").out and "failed" in history("records", "relu").out
+    # The commit is no facet, and the board has the latest.
+    assert history.rows(
+        "SELECT hardware, latency_ns FROM leaderboard WHERE benchmark = 'rms' ORDER BY ALL"
+    ) == [
+        ("Q1", 12_000),
+        ("Q2", 50_000),
+    ]
+
+
+def test_it_loads_nothing_slow(history, tmp_path):
+    file = write(tmp_path / "new.csv", table([("rms", 4096, 12)]))
+    command = [
+        "-X",
+        "importtime",
+        "-m",
+        "kernelhouse.pipeline.cli",
+        "check",
+        file,
+        "--against",
+        "main",
+        "--gpu",
+        "Q1",
+    ]
+    done = subprocess.run(
+        [sys.executable, *command], env=history.environment, capture_output=True, text=True, check=True
+    )
+    modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "orjson" in modules and not modules & {
+        "pydantic",
+        "polars",
+        "pyarrow",
+        "numpy",
+        "scipy",
+        "requests",
+    }
