@@ -15,7 +15,9 @@ from unittest import mock
 import pytest
 
 from kernelhouse.pipeline import cli, publish, refresh
+from kernelhouse.pipeline.importing import import_paths
 from kernelhouse.pipeline.publish import update_database
+from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.registry import SOURCES, load_settings
 from kernelhouse.warehouse.storage.database import Database
 from kernelhouse.warehouse.storage.home import Home
@@ -102,6 +104,11 @@ class House:
             if publish:
                 update_database(self.home)
         return snapshot
+
+    def stage(self, *paths, **options):
+        """What `import` does before it publishes, which spares a build."""
+        with mock.patch.dict(os.environ, self.settings), self.home.writing():
+            return import_paths(self.home, paths, ImportOptions(**options), load_settings(), uuid.uuid4().hex)
 
     def rows(self, sql, **parameters):
         with Database(self.home) as db:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 import typer
+import yaml
 from driver import ROOT, House
 from made_up import write
 
@@ -97,20 +98,27 @@ def test_adding_a_source_takes_one_module_and_the_registry(house, tmp_path):
     [(_, module), (_, diff)] = blocks(page, "python sources/toybench.py", "diff sources/registry.py")
     (package / "sources" / "toybench.py").write_text(module)
     registry = (package / "sources" / "registry.py").read_text()
-    removed, added, kept, appended = (line[1:] for line in diff.splitlines())
-    (package / "sources" / "registry.py").write_text(
-        registry.replace(removed, added).replace(kept, f"{kept}\n{appended}")
+    lines = diff.splitlines()
+    for context, added in zip(lines[::2], lines[1::2], strict=True):
+        assert context[1:] in registry and added[0] == "+"
+        registry = registry.replace(context[1:], f"{context[1:]}\n{added[1:]}")
+    (package / "sources" / "registry.py").write_text(registry)
+
+    theirs = write(tmp_path / "theirs.csv", b"kernel,task,gpu,ms\ntheirs,relu,NVIDIA L4,0.5\n")
+    mine = write(tmp_path / "mine.csv", b"My timings\nkernel;task;gpu;ms\nmine;relu;NVIDIA L4;0,25\n")
+    house.set(toybench_url=theirs).settings["PYTHONPATH"] = str(package.parent)
+    diagnoses = house.process("doctor", "--format", "json", status=None).json
+    assert {"subject": "KERNELHOUSE_TOYBENCH_URL", "state": "ok", "detail": str(theirs)} in diagnoses
+    launchpad = (
+        "from kernelhouse.pipeline.definitions import defs\n"
+        "fields = defs.resolve_job_def('fetch').run_config_schema.run_config_schema_type.fields\n"
+        "for name in 'resources', 'upstreams', 'config': fields = fields[name].config_type.fields\n"
+        "print(fields['toybench_url'].description)"
     )
-
-    def results(name, ms):
-        return write(
-            tmp_path / f"{name}.json",
-            {"toybench": [{"kernel": name, "task": "relu", "gpu": "NVIDIA L4", "ms": ms}]},
-        )
-
-    house.set(toybench_url=results("theirs", 0.5)).settings["PYTHONPATH"] = str(package.parent)
+    shown = subprocess.check_output([sys.executable, "-P", "-c", launchpad], env=house.environment, text=True)
+    assert "ToyBench's CSV" in shown
     house.process("run", "--only", "toybench")
-    house.process("import", results("mine", 0.25))
+    house.process("import", mine)
     assert (
         json.loads(house("compare", "relu/mine", "relu/theirs", "--format", "json").out)["verdict"]
         == "faster"
@@ -121,3 +129,21 @@ def test_adding_a_source_takes_one_module_and_the_registry(house, tmp_path):
         ("mine", "import", "CC0-1.0"),
         ("theirs", "toybench", "CC0-1.0"),
     ]
+
+
+def test_the_ci_job_fails_on_a_regression_and_writes_its_summary(house, tmp_path):
+    page = ROOT / "docs" / "timings.md"
+    [(_, workflow)], [(_, shown)] = blocks(page, "yaml"), blocks(page, "text")
+    for folder, example in (("base", "second"), ("head", "new")):
+        table = (ROOT / "docs" / "examples" / "timings" / f"{example}.csv").read_text()
+        write(tmp_path / folder / "bench.py", f"print({table!r})".encode())
+    environment = house.environment | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GITHUB_STEP_SUMMARY": "summary.md",
+    }
+    script = yaml.safe_load(workflow)["jobs"]["timings"]["steps"][-1]["run"]
+    assert subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment).returncode == 4
+    assert "| +11.7% | regressed |" in (tmp_path / "summary.md").read_text()
+    assert house("check", tmp_path / "head.csv", "--against", tmp_path / "base.csv", status=4).out.startswith(
+        shown
+    )

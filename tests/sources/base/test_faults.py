@@ -1,14 +1,21 @@
 """What upstreams do wrong, from a real server."""
 
+import gzip
+import html
 import json
+import logging
 import socket
 import struct
 import time
+from urllib.parse import quote
 
 import pytest
 from fake_sol import FakeSol, submission
+from pydantic import SecretStr
 
 from kernelhouse.sources.base import http
+from kernelhouse.sources.base.source import FetchError
+from kernelhouse.sources.registry import load_settings
 
 TOKEN = "s3cret-t0ken-value"
 RUNS = "SELECT run_digest, listed FROM runs ORDER BY ALL"
@@ -209,3 +216,36 @@ def test_a_failed_source_stops_no_other_and_the_token_goes_nowhere_else(house, s
 def test_a_malformed_token_is_refused_without_being_shown(house):
     done = house.set(sol_token=f"{TOKEN}\nmore")("run", "--only", "sol-execbench", status=2)
     assert "KERNELHOUSE_SOL_TOKEN" in done.err and TOKEN not in done.err
+
+
+def test_a_token_is_sent_only_where_asked_and_no_echo_of_it_survives(sol, caplog, waits):
+    token = 's3cret/t0ken+va"lue=&'
+    echoes = [
+        token,
+        json.dumps(token).replace("/", "\\/"),
+        "".join(f"\\u{ord(character):04X}" for character in token),
+        quote(token, safe=""),
+        quote(quote(token)).lower(),
+        html.escape(token),
+    ]
+    body = json.dumps(echoes)
+
+    def refuse(body):
+        raise ValueError(body)
+
+    caplog.set_level(logging.DEBUG)
+    with http.Client(load_settings(), SecretStr(token)) as client:
+        for reply in (body.encode(), body.encode("utf-16"), gzip.compress(body.encode())):
+            sol.intercept = lambda *_, reply=reply: reply
+            kept = json.loads(client.get(f"{sol.url}/kernels", with_token=reply.startswith(b"[")))
+            assert [echo.strip('"') for echo in kept] == ["[token]"] * len(echoes)
+        assert [sent for _, sent in sol.requests] == [f"Bearer {token}", None, None]
+
+        errors = []
+        for location in (f"unknown://login?t={echoes[3]}", f"{sol.url}/kernels?again={echoes[3]}", None):
+            sol.intercept = lambda *_, to=location: (302, b"", {"Location": to}) if to else body.encode()
+            with pytest.raises(FetchError) as failure:
+                client.get(f"{sol.url}/kernels", refuse, with_token=True)
+            errors.append(str(failure.value))
+    assert "[token]" in errors[0] and "[token]" in errors[2] and "[token]" in caplog.text
+    assert "s3cret" not in " ".join(errors) + caplog.text

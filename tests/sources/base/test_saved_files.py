@@ -13,6 +13,7 @@ from fake_sol import FakeSol
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from made_up import write
+from made_up_timings import google_benchmark, nvbench, nvbench_state
 
 from kernelhouse.sources.base import reading
 from kernelhouse.sources.base.rows import utc_time
@@ -31,6 +32,11 @@ DOCUMENTS = {
     "cgbench": made_up.cg_worker({"native": [100, 200]}),
     "trace": [made_up.trace(128, 0.05), made_up.trace(256, None)],
     "catalog": made_up.catalog_rows({"quick": 1e-05}),
+    "table": [
+        {"name": "rms", "size": 64, "dtype": "bf16", "gpu": "Q1", "time_us": time} for time in (1.5, 2.5)
+    ],
+    "nvbench": json.loads(nvbench(nvbench_state(0, "U8", 0.002))),
+    "google": json.loads(google_benchmark(("copy/8", 1.5, {}), ("copy/8", 2.5, {}), host_name="box")),
 }
 SAVED = {
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
@@ -46,7 +52,7 @@ FUZZ = settings(
 
 
 def text_of(kind, document):
-    if kind in ("trace", "catalog") and isinstance(document, list):
+    if kind in ("trace", "catalog", "table") and isinstance(document, list):
         return "".join(json.dumps(line) + "\n" for line in document)
     return json.dumps(document, indent=1, ensure_ascii=kind != "pyc" or document is not DOCUMENTS["pyc"])
 
@@ -108,7 +114,15 @@ def test_other_spellings_of_a_date(spelling):
     assert utc_time(spelling) == datetime(2026, 7, 5, 8, 7)
 
 
-def test_an_ambiguous_date_is_not_guessed():
+def test_a_day_and_month_in_either_order_are_read_unless_that_is_a_guess():
+    for spelling in (
+        "22/05/2026 14:30",
+        "5/22/2026, 2:30 PM",
+        "22.05.2026 16:30:00+02:00",
+        "22-5-2026 14:30 UTC",
+    ):
+        assert utc_time(spelling) == datetime(2026, 5, 22, 14, 30)
+    assert utc_time("05/05/2026 12:10 AM") == datetime(2026, 5, 5, 0, 10)
     with pytest.raises(ValueError, match="without guessing"):
         utc_time("01/02/2026")
 
