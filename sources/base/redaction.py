@@ -43,4 +43,4 @@ def _spellings(character: str) -> str:
     if character == " ":
         escaped.append(r"\+")
     backslashes = r"\\{0,7}" if character in "/\"'\\" else ""
-    return f"(?:{backslashes}{re.escape(character)}|(?i:{'|'.join(escaped)}))"
+    return f"(?:(?i:{'|'.join(escaped)})|{backslashes}{re.escape(character)})"

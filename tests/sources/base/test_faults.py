@@ -163,19 +163,18 @@ def test_a_page_that_repeats_for_ever_ends_its_kernel(house, sol):
     assert house.one("SELECT count(*) FROM runs") == 6
 
 
-@pytest.mark.parametrize("field", ["latency_ms", "is_correct", "rankings", "workloads", "total"])
-def test_a_renamed_field_loses_nothing_and_is_named(house, sol, field):
+def test_a_renamed_field_or_a_board_that_is_suddenly_empty_loses_nothing_and_is_named(house, sol):
     house.fetch()
     before = house.rows(RUNS), house.rows(RANKS)
-    sol.intercept = lambda _, reply: json.dumps(reply).replace(f'"{field}"', '"renamed"').encode()
-    errors = house.fetch().errors
-    assert (house.rows(RUNS), house.rows(RANKS)) == before
-    assert f"{field} is missing" in " ".join([*errors, *house.column("SELECT reason FROM rejects")])
+    for field in ("latency_ms", "is_correct", "rankings", "workloads", "total"):
+        sol.intercept = lambda _, reply, field=field: (
+            json.dumps(reply).replace(f'"{field}"', '"renamed"').encode()
+        )
+        errors = house.fetch().errors
+        assert (house.rows(RUNS), house.rows(RANKS)) == before, field
+        assert f"{field} is missing" in " ".join([*errors, *house.column("SELECT reason FROM rejects")])
 
-
-def test_a_board_that_is_suddenly_empty_keeps_its_last_rows(house, sol):
-    house.fetch()
-    before = house.rows(RUNS), house.rows(RANKS)
+    sol.intercept = lambda *_: None
     sol.submissions.clear()
     house.fetch()
     assert (house.rows(RUNS), house.rows(RANKS)) == before

@@ -4,10 +4,14 @@ import copy
 import gzip
 import json
 import re
+from collections import defaultdict
 from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+from types import SimpleNamespace
 
 import made_up
-import pyarrow.parquet as pq
+import pyarrow as pa
 import pytest
 from fake_sol import FakeSol
 from hypothesis import HealthCheck, given, settings
@@ -22,7 +26,8 @@ from kernelhouse.sources.kernelbench.problems import ProblemFile
 from kernelhouse.sources.registry import FORMATS, SOURCES, load_settings
 from kernelhouse.warehouse.errors import InputError
 from kernelhouse.warehouse.model.sink import Sink
-from kernelhouse.warehouse.storage.archive import Archive
+from kernelhouse.warehouse.model.snapshots import ArchivedFile, Snapshot
+from kernelhouse.warehouse.storage.tables import COLUMNS
 
 DOCUMENTS = {
     "baseline": made_up.baseline(1.5, 2.5),
@@ -57,32 +62,59 @@ def text_of(kind, document):
     return json.dumps(document, indent=1, ensure_ascii=kind != "pyc" or document is not DOCUMENTS["pyc"])
 
 
-def normalized(source, snapshot, folder):
-    """The source's own reader, without the registry's net under it."""
-    folder.mkdir()
-    sink = Sink(folder)
-    source.normalize(snapshot, sink)
-    sink.close()
-    return {path.name.partition("-")[0]: pq.read_table(path).to_pylist() for path in folder.iterdir()}
+class InMemory:
+    """Takes the place of the archive, whose files would cost more than the reading."""
+
+    def __init__(self, **options):
+        self.options, self.notes, self.entries, self.contents = options, [], [], {}
+
+    def add(self, name, url, content, part=""):
+        self.entries.append(ArchivedFile(name, url, sha256(content).hexdigest(), len(content), part))
+        self.contents[self.entries[-1]] = content
+
+    def read(self, file, _):
+        return self.contents[file]
 
 
-def read(content, folder):
-    document = reading.Document(folder / 'it\'s a "run"' / "résumé.json", content)
+def normalized(reader, recorder):
+    """The rows of a source's or format's own reader, without the registry's net under it."""
+    tables = defaultdict(list)
+    rows = SimpleNamespace(
+        add=lambda table, *row: tables[table].append(row),
+        add_manifest=tables["manifests"].append,
+        add_run=lambda row, manifests, *_: (
+            tables["runs"].append(row),
+            tables["manifests"].extend(manifests),
+        ),
+    )
+    snapshot = Snapshot("any", "import", "", "", recorder.entries, recorder.options, blobs=recorder)
+    reader.normalize(snapshot, Sink(rows))
+    # Through Arrow, so that a value that staging could not store fails here too.
+    return {name: as_stored(name, table) for name, table in tables.items() if table}
+
+
+def as_stored(name, rows):
+    columns = [(column, kind) for column, kind in COLUMNS[name].items() if column not in ("owner", "record")]
+    return pa.array(rows, pa.struct(columns)).to_pylist()
+
+
+def read(content):
+    document = reading.Document(Path('it\'s a "run"', "résumé.json"), content)
     known = [format for format in FORMATS.values() if format.claims(document)]
     if not known:
         raise InputError("of no known format")
     [format] = known
-    recorder = Archive(folder / "archive").record("any", "import", "test", format=format.id)
+    recorder = InMemory(format=format.id)
     recorder.add("file", "file", content)
-    format.annotate(document, ImportOptions(level=1), FetchContext(load_settings(), recorder, folder))
-    return normalized(format, recorder.draft(), folder / "staged")
+    format.annotate(document, ImportOptions(level=1), FetchContext(load_settings(), recorder, Path()))
+    return normalized(format, recorder)
 
 
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("kind", DOCUMENTS)
-def test_a_file_as_people_save_it_gives_the_same_rows(kind, saved, tmp_path):
+def test_a_file_as_people_save_it_gives_the_same_rows(kind, saved):
     text = text_of(kind, DOCUMENTS[kind])
-    clean, other = read(text.encode(), tmp_path / "clean"), read(SAVED[saved](text), tmp_path / "other")
+    clean, other = read(text.encode()), read(SAVED[saved](text))
     assert clean["runs"] and "rejects" not in clean
     if (kind, saved) == ("catalog", "numbers as strings"):
         # A digest covers the types, so this is an altered manifest.
@@ -91,10 +123,10 @@ def test_a_file_as_people_save_it_gives_the_same_rows(kind, saved, tmp_path):
         assert other == clean
 
 
-def test_a_trace_as_one_array_and_a_gpu_spelled_with_other_spaces_are_the_same_rows(tmp_path):
-    clean = read(made_up.json_lines(DOCUMENTS["trace"]), tmp_path / "clean")
+def test_a_trace_as_one_array_and_a_gpu_spelled_with_other_spaces_are_the_same_rows():
+    clean = read(made_up.json_lines(DOCUMENTS["trace"]))
     array = json.dumps(DOCUMENTS["trace"], indent=2).replace("NVIDIA B200", " NVIDIA\u00a0B200 ")
-    assert read(array.encode(), tmp_path / "array") == clean
+    assert read(array.encode()) == clean
 
 
 @pytest.mark.parametrize(
@@ -203,9 +235,9 @@ def mangled(data, document):
 @pytest.mark.parametrize("kind", DOCUMENTS)
 @FUZZ
 @given(data=st.data())
-def test_a_mangled_file_gives_rows_rejects_or_a_message_and_never_a_crash(kind, data, tmp_path_factory):
+def test_a_mangled_file_gives_rows_rejects_or_a_message_and_never_a_crash(kind, data):
     try:
-        tables = read(text_of(kind, mangled(data, DOCUMENTS[kind])).encode(), tmp_path_factory.mktemp("fuzz"))
+        tables = read(text_of(kind, mangled(data, DOCUMENTS[kind])).encode())
     except (InputError, ValueError):
         return
     assert all(run["time_ns"] is None or 0 < run["time_ns"] < 2**53 for run in tables.get("runs", ()))
@@ -225,13 +257,12 @@ def replies():
 
 @settings(FUZZ, max_examples=300)
 @given(data=st.data())
-def test_a_mangled_sol_reply_gives_rows_or_rejects(replies, data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fuzz")
-    recorder = Archive(folder).record("sol-execbench", "sample", "test")
+def test_a_mangled_sol_reply_gives_rows_or_rejects(replies, data):
+    recorder = InMemory()
     broken = data.draw(st.sampled_from(sorted(replies)))
     for name, reply in replies.items():
         recorder.add(name, name, json.dumps((mangled(data, reply) if name == broken else reply)[0]).encode())
-    tables = normalized(SOURCES["sol-execbench"], recorder.draft(), folder / "staged")
+    tables = normalized(SOURCES["sol-execbench"], recorder)
     assert "runs" in tables or "rejects" in tables
     assert all(run["time_ns"] > 0 for run in tables.get("runs", ()) if run["status"] == "passed")
 
