@@ -63,7 +63,7 @@ def test_kernelbench_pairs_on_problem_mode_and_precision(house):
         ("other/torch/level1/1", "other_gpu", None, None),
         ("same/torch/level1/1", "reproduced", 1.1, None),
         ("same/torch/level1/2", "reproduced", 0.9, None),
-        ("same/torch/level1/3", "differs", 0.85, None),
+        ("same/torch/level1/3", "differs", 0.85, False),
         ("same/torch/level1/4", "differs", 1.5, True),
         ("same/torch/level1/5", "other_code", None, False),
         ("same/torch/level1/8", "reproduced", 1.0, None),

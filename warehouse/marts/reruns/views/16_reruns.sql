@@ -90,7 +90,9 @@ SELECT p.run_digest, r.run_digest AS rerun_digest,
        nullif(concat_ws(' ',
            CASE WHEN verdict = 'other_code' THEN 'The rerun did not time the code that was published with this time.' END,
            CASE WHEN verdict = 'differs' AND p.waits_on_host
-                THEN 'The problem waits on the host, so the difference may come from the CPU.' END,
+                THEN 'The problem waits on the host, so the difference may come from the CPU.'
+                WHEN verdict = 'differs' AND p.source = 'kernelbench'
+                THEN 'The published file names no version of PyTorch or cuDNN, and another may pick other kernels.' END,
            CASE WHEN verdict = 'differs' AND r.low_ns <= 1.1 * p.high_ns AND r.high_ns >= 0.9 * p.low_ns
                 THEN 'Within their intervals, the two times could be 10% apart or less.' END,
            CASE WHEN p.paired_on = 'architecture' AND ratio IS NOT NULL
