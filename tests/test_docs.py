@@ -32,7 +32,7 @@ def blocks(page, *kinds):
 def sample(tmp_path_factory):
     house = House(tmp_path_factory.mktemp("sample") / "home")
     house.fetch("sol-execbench", "kernelbench", "pyc", "cg-local", sample=True, publish=False)
-    house.fetch("cg-baseline")
+    house.fetch("cg-baseline", "kernelbench-local", "pyc-local")
     with house.home.writing():
         export_to_home(house.home)
     return house.home.root
