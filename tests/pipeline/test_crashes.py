@@ -1,19 +1,25 @@
 """Real processes that are killed, run out of room, or meet each other."""
 
+import hashlib
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import threading
 import time
+from collections import Counter
 
+import duckdb
 import made_up
 import zstandard
+from driver import ROOT
 from fake_sol import kernel, submission
 
 from kernelhouse.warehouse.storage.archive import Archive
 
+V1 = ROOT / "tests" / "promises" / "v1"
 RUN = ("run", "--only", "sol-execbench,kernelbench")
 DIGESTS = "SELECT run_digest FROM runs"
 
@@ -95,6 +101,56 @@ def test_kills_at_random_moments_lose_nothing(house, sol, tmp_path):
         f"{landed} kills in {attempt} runs; {len(archived)} rows survive only in the archive, "
         "and none was lost"
     )
+
+
+def test_imports_withdrawals_and_upgrades_killed_at_random_moments_lose_nothing(house, tmp_path):
+    """`make soak` runs this with 50 kills."""
+    kills, rng = int(os.environ.get("KERNELHOUSE_SOAK_KILLS", "2")), random.Random(1)
+    shutil.copytree(V1 / "archive", house.home.archive)
+    house.outputs = True
+
+    def downgrade():
+        house.home.database.unlink(missing_ok=True)
+        (house.home.root / "published.json").unlink(missing_ok=True)
+        house.home.database.write_bytes(
+            old := zstandard.decompress((V1 / "warehouse.duckdb.zst").read_bytes())
+        )
+        (house.home.root / "published.json").write_text(hashlib.sha256(old[: 3 * 4096]).hexdigest())
+
+    downgrade()
+    start = time.monotonic()
+    house.process("find")
+    whole_change = time.monotonic() - start
+    original, imported, landed, attempt = set(house.column(DIGESTS)), [], Counter(), 0
+    while landed.total() < kills:
+        attempt += 1
+        kind = ("import", "upgrade", "import", "withdraw")[attempt % 4]
+        if kind == "import":
+            imported.append(f"run-{attempt}")
+            words = ["import", made_up.write(tmp_path / imported[-1] / "b.json", made_up.baseline(attempt))]
+        elif kind == "withdraw":
+            words = ["withdraw", imported.pop(0)] if imported else ["rebuild"]
+        else:
+            downgrade()
+            words = ["find"]
+        process = house.start(*words)
+        try:
+            assert process.wait(rng.uniform(0.05, 0.9) * whole_change) == 0
+        except subprocess.TimeoutExpired:
+            kill(process)
+            landed[kind] += 1
+            with duckdb.connect() as connection:
+                connection.execute(f"ATTACH '{house.home.database}' AS home (READ_ONLY); USE home")
+                assert len(connection.sql(DIGESTS).fetchall()) >= len(original)
+            house(*words)
+        assert original <= set(house.column(DIGESTS))
+        assert set(
+            house.column("SELECT details ->> 'name' AS name FROM runs WHERE name LIKE 'run-%'")
+        ) == set(imported)
+    house("import", made_up.write(tmp_path / "last" / "b.json", made_up.baseline(0.5)))
+    house("verify")
+    assert not [*house.home.root.glob("warehouse-modified-*")]
+    print(f"Kills in {attempt} changes: {dict(landed)}; nothing was lost")
 
 
 def test_a_disk_that_fills_leaves_the_last_warehouse(house, sol):
