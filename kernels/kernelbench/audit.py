@@ -21,6 +21,7 @@ from .problems import Problem
 from .timing import sample
 
 DRAWS = 5  # as many inputs as upstream's evaluation tries
+_CLEAR_FAILURE = 100  # times the tolerance: no further draw is needed
 _CHUNK = 2**26  # elements compared at once: some outputs take 8 GB
 _TF32_TRIALS = StoppingRule(least=3, most=20, relative_error=0.01, least_s=0.005, most_s=0.1)
 
@@ -29,6 +30,8 @@ def examine(problem: Problem, method: Method, median_ns: float | None) -> Record
     """The fields `work` and `audit` of a problem's record. Both are of the eager model."""
     instance = build(problem, method)
     tolerance = PRECISIONS[method.precision].tolerance
+    # Inputs drawn with the weights' seed are correlated with them. Upstream times those, but checks others.
+    instance.draw_inputs(SEED + 1)
     # Cloned, since a model may return a buffer that its next call overwrites.
     first = [tensor.clone() for tensor in _outputs(instance)]
     if not first:
@@ -40,15 +43,7 @@ def examine(problem: Problem, method: Method, median_ns: float | None) -> Record
         "parameter_bytes": _size(instance.model.parameters()),
         "output_bytes": _size(first),
     }
-    zeros_error, other_inputs_error = _error(first, None), 0.0
-    for draw in range(1, DRAWS):
-        instance.draw_inputs(SEED + draw)
-        expected = _outputs(instance)
-        zeros_error = max(zeros_error, _error(expected, None))
-        other_inputs_error = max(other_inputs_error, _error(expected, first))
-        del expected
-        if min(zeros_error, other_inputs_error) > tolerance:
-            break
+    zeros_error, other_inputs_error = _median_errors(instance, first, tolerance)
     del first
     audit = {
         "tolerance": tolerance,
@@ -61,6 +56,23 @@ def examine(problem: Problem, method: Method, median_ns: float | None) -> Record
         "tf32_speedup": _tf32_speedup(instance, method, median_ns),
     }
     return {"work": work, "audit": audit}
+
+
+def _median_errors(instance: Instance, first: list[Any], tolerance: float) -> tuple[float, float]:
+    """The errors of zeros and of `first`, as outputs for other inputs.
+
+    The median, because a check that a wrong kernel passes more often than not proves nothing either.
+    """
+    zeros, others = [], []
+    for draw in range(DRAWS):
+        instance.draw_inputs(SEED + 2 + draw)
+        expected = _outputs(instance)
+        zeros.append(_error(expected, None))
+        others.append(_error(expected, first))
+        del expected
+        if min(*zeros, *others) > _CLEAR_FAILURE * tolerance:
+            break
+    return median(zeros), median(others)
 
 
 def _tf32_speedup(instance: Instance, method: Method, median_ns: float | None) -> float | None:

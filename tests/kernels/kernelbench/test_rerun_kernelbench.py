@@ -38,6 +38,8 @@ PROBLEMS = {
     "level1/2_Tiny.py": "return x * 1e-5",
     "level1/3_Constant.py": "return x - x + 1",
     "level1/4_Dropout.py": "return nn.functional.dropout(x, 0.5, self.training)",
+    # All zeros, except for inputs from the same random numbers as the weights.
+    "level1/5_Seeded.py": "return ((x[:4] - 0.5) / 2 - self.linear.weight).abs().max() < 1e-6",
     "level1/10_Loss.py": "return nn.functional.cross_entropy(self.linear(x), labels)",
     "level1/11_NaN.py": "return x * float('nan')",
     "level1/12_Text.py": "print('{not json'); return 'text'",
@@ -91,7 +93,7 @@ def test_the_file_holds_samples_work_and_environment(rerun, repo):
         None,
     ]
     assert campaign["environment"]["packages"]["torch"] == campaign["torch"]
-    assert list(results)[:6] == ["1/1", "1/2", "1/3", "1/4", "1/10", "1/11"]
+    assert list(results)[:6] == ["1/1", "1/2", "1/3", "1/4", "1/5", "1/10"]
     assert "4/1" not in results
     assert 5 <= len(linear["samples_ns"]) <= 100
     assert linear["inputs"] == [
@@ -116,11 +118,12 @@ def test_the_audit_finds_checks_that_prove_nothing(rerun):
         "1/2": ["zeros_pass", "ignores_inputs", "repeatable"],
         "1/3": ["ignores_inputs", "repeatable"],
         "1/4": [],
+        "1/5": ["zeros_pass", "ignores_inputs", "repeatable"],
         "1/10": ["repeatable"],
         "1/11": [],
         "2/4": ["repeatable"],
     }
-    assert "All zeros pass KernelBench's check on 1: 1/2\n" in process.stdout
+    assert "All zeros pass KernelBench's check on 2: 1/2, 1/5\n" in process.stdout
     unaudited = results["1/12"]
     assert (unaudited["status"], unaudited["audit_failure"]) == (
         "measured",
@@ -131,7 +134,7 @@ def test_the_audit_finds_checks_that_prove_nothing(rerun):
 def test_a_failure_is_stored_with_its_reason_and_the_rest_go_on(rerun, repo):
     process, _, results, _ = rerun
     assert process.returncode == 1
-    assert process.stderr.startswith(f"Running 11 KernelBench problems from {repo} ")
+    assert process.stderr.startswith(f"Running 12 KernelBench problems from {repo} ")
     assert results["2/1"]["reason"] == "ValueError: ?[31mNone"  # no secret, and no terminal escape
     assert "memory" in results["2/2"]["reason"]
     assert results["2/3"]["reason"].startswith("ended by signal 9")
@@ -216,7 +219,7 @@ def test_on_a_gpu_the_problems_after_a_fault_are_timed(tmp_path):
         ({"problem": "42"}, "problem: expected a level and a number"),
         ({"problem": "1/9-2"}, "problem: expected a level and a number"),
         ({"problem": "2/1", "level": 1}, "problem: 2/1 is not in the levels"),
-        ({"problem": "1/5"}, "has no problem 1/5"),
+        ({"problem": "1/6"}, "has no problem 1/6"),
         ({"level": "3"}, "has no level 3; choose from 1, 2, 4"),
         ({"level": -1}, "level: expected a whole number from 0"),
         ({"trials": 0}, "trials: expected a whole number from 1"),
