@@ -68,11 +68,14 @@ def rerun(
         raise InputError(str(error)) from error
     except CampaignError as error:
         raise KernelhouseError(str(error)) from error
+    if not outcome.complete:
+        return outcome
     try:
-        unpublished = publish(folder).failures if outcome.complete else []
+        unread = publish(folder).failures
     except KernelhouseError as error:  # The timings are archived, and still worth returning.
-        unpublished = [str(error)]
-    return replace(outcome, failures=[*outcome.failures, *unpublished])
+        return replace(outcome, failures=[*outcome.failures, str(error)])
+    verdicts = None if outcome.workload == "cg" else reruns.verdicts(folder, outcome.campaign)
+    return replace(outcome, failures=[*outcome.failures, *unread], verdicts=verdicts)
 
 
 def fleet_rerun(

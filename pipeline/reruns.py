@@ -15,8 +15,10 @@ from ..sources import registry
 from ..sources.base.reading import Document
 from ..warehouse import markup
 from ..warehouse.errors import InputError, KernelhouseError
+from ..warehouse.marts.reruns.verdicts import describe_verdicts
 from ..warehouse.model.snapshots import Snapshot
 from ..warehouse.storage.archive import Archive
+from ..warehouse.storage.database import Database
 from ..warehouse.storage.home import Home
 
 log = logging.getLogger(__name__)
@@ -47,6 +49,8 @@ class Rerun:
     """The content of the result file."""
     size: int
     """The result file's size in bytes."""
+    verdicts: str | None = None
+    """How the published runs compare, once a rerun of KernelBench or PyC is published."""
 
 
 def options_for(workload: str | WorkloadOptions, given: Mapping[str, Any]) -> WorkloadOptions:
@@ -104,6 +108,12 @@ def archive_result(home: Home, content: bytes, refresh_id: str) -> Snapshot:
         recorder = Archive(home.archive).record(source.name, "rerun", refresh_id, format=format.id)
         recorder.add("file", f"campaign {campaign['id']} on {campaign['host']}", content)
         return recorder.commit()
+
+
+def verdicts(home: Home, campaign: str) -> str:
+    """One line on how the published runs compare with a campaign that is in the warehouse."""
+    with Database(home) as db:
+        return describe_verdicts(db, campaign)
 
 
 @contextmanager

@@ -143,7 +143,7 @@ def rerun(
     with outcomes.catching(context, causes), home.writing():
         sample = [refresh.add_sample(home, LOCAL, run_id)] if upstreams.sample else []
         for snapshot in [*snapshots.values(), *sample]:
-            metadata.log_staged(LOCAL.name, refresh.stage(home, snapshot))
+            stored.stage(context, home, LOCAL.name, snapshot)
     if causes or campaigns.started:
         RERUNS_PASS.record(context, LOCAL.name, causes)
     if refused:

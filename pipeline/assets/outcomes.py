@@ -60,12 +60,13 @@ class StepCheck:
     def record(
         self, context: Context, source: str, causes: Sequence[str], skipped: str | None = None
     ) -> None:
-        record_attempt(context, self.asset, self.name, source, causes, skipped)
+        record_attempt(
+            context, self.asset, self.name, source, causes, **({"skipped": skipped} if skipped else {})
+        )
 
     def fail_if_unchecked(self, context: Context, causes: Sequence[str]) -> None:
         """Call last in a step: it fails now if the run has neither its check nor a later step to publish."""
-        others = {node.name for node in context.job_def.nodes} - {context.op_def.name}
-        if causes and others.isdisjoint({self.op_name, "publish"}):
+        if causes and other_steps(context).isdisjoint({self.op_name, "publish"}):
             raise failure(self.on_failure, causes)
 
     def definition(self) -> AssetChecksDefinition:
@@ -112,24 +113,20 @@ def record_attempt(
     check: str,
     source: str,
     causes: Sequence[str],
-    skipped: str | None = None,
+    **facts: Any,
 ) -> None:
     """Log each cause at ERROR, and record the attempt for a later step to read."""
     log_errors(context, source, causes)
-    facts: dict[str, Any] = {"check": check, "failures": len(causes)}
+    facts |= {"check": check, "failures": len(causes)}
     if causes:
         facts[_AT_FAULT] = metadata.table([{"cause": cause} for cause in causes], width=metadata.WIDE)
-    if skipped:
-        facts["skipped"] = skipped
     context.log_event(AssetObservation(asset, metadata=facts))
 
 
-def recorded_in_this_run(context: Context) -> Rows:
-    """The failures of every attempt that this run has recorded."""
+def attempts_in_this_run(context: Context) -> list[Mapping[str, Any]]:
+    """The metadata of every attempt that this run has recorded."""
     events = context.instance.all_logs(context.run.run_id, of_type=DagsterEventType.ASSET_OBSERVATION)
-    return [
-        row for event in events if event.asset_observation for row in rows(event.asset_observation.metadata)
-    ]
+    return [event.asset_observation.metadata for event in events if event.asset_observation]
 
 
 @contextmanager
@@ -149,6 +146,10 @@ def fail_if_alone(context: AssetExecutionContext, headline: str, causes: Sequenc
     others = set(context.job_def.asset_layer.executable_asset_keys) - set(context.assets_def.keys)
     if not any(key.path[0] == "raw" for key in others):
         raise failure(headline, causes)
+
+
+def other_steps(context: Context) -> set[str]:
+    return {node.name for node in context.job_def.nodes} - {context.op_def.name}
 
 
 def log_errors(context: Context, source: str, causes: Sequence[str]) -> None:

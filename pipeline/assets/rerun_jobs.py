@@ -103,7 +103,10 @@ class FetchedWorkload:
             outcome = timer(reruns.WORKLOADS[self.name].parse(given_options(context.op_config)))
             log.info("%s", markup.terminal(outcome.summary, keep="\n"))
             causes += outcome.failures
-        outcomes.record_attempt(context, upstreams.keys(self.source)[1], "rerun", self.source, causes)
+        facts = {"campaign": outcome.campaign} if outcome else {}
+        outcomes.record_attempt(
+            context, upstreams.keys(self.source)[1], "rerun", self.source, causes, **facts
+        )
         if not (outcome and outcome.complete):
             raise outcomes.failure(f"The rerun of {self.title} gave no result.", causes)
         return outcome
@@ -134,11 +137,14 @@ WORKLOADS = (
 def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
     """Publish, and bring the pages of the assets up to date."""
     home = house.home
-    staged = [
-        upstreams.staged_result(context, home, w.source) for w in WORKLOADS if w.job_name == context.job_name
-    ]
     _, views = warehouse.publish_views(context, home)
-    for result in (*staged, *views, outputs.export_result(home), outputs.report_result(home)):
+    attempts = outcomes.attempts_in_this_run(context)
+    verdicts = [reruns.verdicts(home, one["campaign"].value) for one in attempts if "campaign" in one]
+    for line in verdicts:
+        log.info("%s", line)
+    [source] = [workload.source for workload in WORKLOADS if workload.job_name == context.job_name]
+    staged = upstreams.staged_result(context, home, source, verdicts)
+    for result in (staged, *views, outputs.export_result(home), outputs.report_result(home)):
         assert isinstance(result.asset_key, AssetKey)
         context.log_event(AssetMaterialization(result.asset_key, metadata=result.metadata))
 
@@ -146,7 +152,8 @@ def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
 @op(ins=AFTER, out=Out(Nothing))
 def check_rerun(context: OpExecutionContext) -> None:
     """Fail the run if any earlier step recorded a failure."""
-    if faults := outcomes.recorded_in_this_run(context):
+    attempts = outcomes.attempts_in_this_run(context)
+    if faults := [row for attempt in attempts for row in outcomes.rows(attempt)]:
         raise Failure(outcomes.explain("Part of the rerun failed. The rest is published.", faults))
 
 

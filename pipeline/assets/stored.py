@@ -1,4 +1,4 @@
-"""What a staged asset shows: the data that the archive holds, whether or not this run added any."""
+"""The staged assets. One shows the data that the archive holds, whether or not this run added any."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,6 +13,15 @@ from ...warehouse.storage.home import Home
 from .. import refresh
 from . import metadata, outcomes
 from .queries import query
+
+
+def stage(context: outcomes.Context, home: Home, label: str, snapshot: Snapshot) -> None:
+    """Stage a snapshot and log what it holds. Raises if it is unreadable, unless `publish` will say so."""
+    staged = refresh.stage(home, snapshot)
+    if not staged.failure:
+        metadata.log_staged(label, staged)
+    elif "publish" not in outcomes.other_steps(context):
+        raise KernelhouseError(staged.failure)
 
 
 def staged_result(
@@ -40,6 +49,7 @@ def staged_result(
                 continue
             with outcomes.catching(context, unreadable):
                 staged.append(refresh.stage(home, snapshot))
+                unreadable += filter(None, [staged[-1].failure])
     with outcomes.catching(context, unreadable):
         if unreadable:
             notes = [*notes, f"Snapshots that could not be read, and are not counted: {len(unreadable)}."]

@@ -85,7 +85,7 @@ def _assets(source: Source) -> AssetsDefinition:
                 causes += snapshot.errors
                 if snapshot.complete:
                     results[raw] = metadata.raw_result(raw, [snapshot])
-                metadata.log_staged(source.name, refresh.stage(home, snapshot))
+                stored.stage(context, home, source.name, snapshot)
         notes = [skipped] if skipped else ["The last fetch failed."] if causes else []
         results[staged] = staged_result(context, home, source.name, notes)
         check.record(context, source.name, causes, skipped)

@@ -43,6 +43,8 @@ _WITH_ASSETS = (
     "cg_speedups",
     "sol_targets",
     "kernelbench_scores",
+    "replications",
+    "kernelbench_audit",
 )
 VIEWS = {"runs": RUNS} | {view: AssetKey(["warehouse", view]) for view in _WITH_ASSETS}
 DERIVED = [VIEWS[view] for view in _WITH_ASSETS]

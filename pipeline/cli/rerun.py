@@ -85,18 +85,20 @@ def rerun_and_print(workload: str, words: Sequence[str], where: str) -> None:
     if arguments.format == "json":
         output.as_json(_as_json(outcome))
     else:
-        for line in outcome.summary.splitlines():
+        for line in [*outcome.summary.splitlines(), *filter(None, [outcome.verdicts])]:
             output.say(line)
     if outcome.snapshot:
         kept = f", and wrote {outcome.out}" if outcome.out else ""
         output.note(f"Archived it as snapshot {outcome.snapshot.id}{kept}. See {where}.")
     else:
         output.note("Unfinished. Run the same command to do what is left.")
-    output.exit_on_failure(outcome.failures)
+    shown = outcome.summary if arguments.format == "table" else ""
+    output.exit_on_failure([failure for failure in outcome.failures if failure not in shown])
+    raise typer.Exit(1 if outcome.failures else 0)
 
 
 def _as_json(outcome: "Rerun") -> dict[str, Any]:
-    fields = ("workload", "campaign", "host", "complete", "failures", "out")
+    fields = ("workload", "campaign", "host", "complete", "failures", "verdicts", "out")
     return {name: getattr(outcome, name) for name in fields} | {
         "snapshot_id": outcome.snapshot and outcome.snapshot.id,
         "result_file": outcome.document,

@@ -30,6 +30,7 @@ def test_a_problem_that_raises_fails_the_job_after_the_rest_is_published(house, 
     passed, failed = house.column(LOCAL_STATUSES, source="kernelbench-local")
     assert passed == "passed" != failed
     assert run.count("staged/kernelbench_local") == run.count("warehouse/runs") == 2
+    assert "published" in run.shown["staged/kernelbench_local"]["note"].value.lower()
     assert run.shown["outputs/report"]["path"].value == str(house.home.report)
 
 
@@ -45,4 +46,5 @@ def test_the_command_names_the_repository_archives_and_prints_json(house, tmp_pa
         "pyc-local",
         "rerun",
     )
+    assert done.json["verdicts"]
     assert "--kernel: " in house("rerun", "pyc", "--repo", repo, "--kernel", "absent", status=2).err
