@@ -52,7 +52,8 @@ def submission(id, username, score, latency_ms, kernel_id=1, day=1, **changes):
 
 class FakeSol:
     """Set `intercept(handler, reply)` to change a reply: return a body, (status, body, headers), or
-    True if the handler was answered by hand. `files` are served as they are."""
+    True if the handler was answered by hand. `files` are served as they are. `window` limits a kernel's
+    submissions to the newest, as the site does."""
 
     def __init__(self):
         self.kernels = {1: kernel(1, "007_rms_norm"), 2: kernel(2, "007_softmax", tags=("attention", "L2"))}
@@ -64,6 +65,7 @@ class FakeSol:
             submission(14, "alpha", 0.90, 0.0150, day=1, evaluation_stack_version="v1.0"),
             submission(12, "alpha", 0.55, 0.0430, day=3, kernel_id=2),
         ]
+        self.window = None
         self.files = {}
         self.requests = []
         self.intercept = lambda handler, reply: None
@@ -122,7 +124,7 @@ class FakeSol:
         if match := re.fullmatch(r"/leaderboard/kernel/(\d+)/B200", url.path):
             return {"data": self._board(int(match[1]), query["evaluation_stack_version"])}
         if url.path == "/submissions":
-            rows, offset = self._of(int(query["kernel_id"])), int(query["offset"])
+            rows, offset = self._of(int(query["kernel_id"]))[: self.window], int(query["offset"])
             return {
                 "data": {
                     "submissions": rows[offset : offset + min(int(query["limit"]), 50)],
@@ -151,7 +153,8 @@ class FakeSol:
             "latency_ms": self.kernels[kernel_id]["baseline_latency_ms"],
         }
         rankings = [
-            {"rank": rank, "submission_id": row["id"], **{name: row[name] for name in BOARD_FIELDS}}
+            {"rank": rank, "submission_id": row.get("collection_submission_id") or row["id"]}
+            | {name: row[name] for name in BOARD_FIELDS}
             for rank, row in enumerate(best.values(), 1)
         ]
         return {

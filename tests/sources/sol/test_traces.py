@@ -1,58 +1,175 @@
+"""Trace files of SOL-ExecBench and FlashInfer-Bench. One import holds a folder for each situation."""
+
+from contextlib import closing
+
 import pytest
-from fake_sol import kernel
+from driver import House
+from fake_sol import FakeSol, kernel
 from made_up import json_lines, trace, write
 
-ESTIMATE = "SELECT estimated_score, estimated_rank, scored_cases FROM sol_estimates"
-CASES = "SELECT estimated_score FROM sol_trace_cases ORDER BY case_number"
+from kernelhouse.warehouse.storage.archive import Archive
 
 
-@pytest.fixture
-def load(house, sol, tmp_path):
-    def load(*lines):
+def case(line, uuid=None, **evaluation):
+    return line | {
+        "workload": line["workload"] | {"uuid": uuid},
+        "evaluation": line["evaluation"] | evaluation,
+    }
+
+
+def gather(latency_ms, uuid, clock="10:00:00", **evaluation):
+    """A line of FlashInfer-Bench."""
+    return case(trace(8, latency_ms, "gather", clock=clock), uuid, **evaluation)
+
+
+def twice(latency_ms, uuid=None, clock="10:00:00"):
+    """A line for the kernel that has one case twice."""
+    return case(trace(128, latency_ms, "008_twice", clock=clock), uuid)
+
+
+WORKLOAD = gather(1, "a") | {"solution": None, "evaluation": None}
+FILES = {
+    "whole": [trace(128, 0.005), trace(256, 0.05)],
+    "again": [trace(128, 0.05, clock="11:00:00"), trace(128, 0.02), trace(256, None)],
+    "partial": [trace(128, 0.05)],
+    "other-case": [trace(64, 0.05)],
+    "other-gpu": [trace(128, 0.05, gpu="AMD Radeon Graphics")],
+    "other-kernel": [case(trace(128, 0.05, definition="other"), correctness={"has_nan": False})],
+    "equal": [twice(0.05), twice(0.02, clock="10:00:01")],
+    "equal-ids": [twice(None, "a"), twice(0.02, "b", "10:00:01"), twice(0.05, "a", "10:00:02")],
+    "one-id": [twice(0.05, "a"), twice(0.02, "a", "10:00:01")],
+    "same-axes": [gather(None, "a"), gather(None, "b", "10:00:01"), gather(0.02, "c", "10:00:02")],
+    "device": [gather(0.02, "a", environment={"device": "Acme Q1", "libs": None}), WORKLOAD],
+    "no-gpu": [gather(0.02, "a", environment={"device": "cuda:0"})],
+    "events": [gather(0.02, "a", log="Falling back to CUDA events for benchmarking."), gather(0.03, "b")],
+    "workloads": [WORKLOAD],
+}
+
+
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    root = tmp_path_factory.mktemp("traces")
+    with closing(FakeSol()) as sol:
+        sol.kernels[3] = kernel(3, "008_twice", sizes=(128, 128))
+        house = House(root / "home").set(sol_url=sol.url)
         house.fetch(publish=False)
-        return house("import", write(tmp_path / "mine" / "trace.jsonl", json_lines(lines)))
-
-    return load
-
-
-def test_a_whole_trace_gets_a_capped_estimate_and_stays_off_the_leaderboard(house, load):
-    assert "measured elsewhere" in load(trace(128, 0.005), trace(256, 0.05)).out
-    assert house.column(CASES) == pytest.approx([1, 0.5])
-    assert house.one(ESTIMATE) == (pytest.approx(0.75), 3, 2)
-    assert house.one("SELECT count(*) FROM leaderboard WHERE family = 'sol_execbench_trace'") == 0
-    assert house.column("SELECT observed_at FROM runs WHERE family = 'sol_execbench_trace'") == [None, None]
+    for name, lines in FILES.items():
+        solved = [line | {"solution": line["solution"] and name} for line in lines]
+        write(root / "in" / name / "trace.jsonl", json_lines(solved))
+    write(root / "in" / "cut" / "t.jsonl", b"\n" + json_lines(FILES["whole"])[:-30])
+    done = house("import", root / "in")
+    house.said, house.inputs = done.out + done.err, root / "in"
+    return house
 
 
-def test_a_failed_case_scores_nothing_and_a_case_run_again_counts_once(house, load):
-    load(trace(128, 0.05, clock="11:00:00"), trace(128, 0.02), trace(256, None))
-    assert house.column(CASES) == pytest.approx([0.5, 0])
-    assert house.one(ESTIMATE) == (pytest.approx(0.25), 4, 2)
+def estimate(house, name):
+    return house.one(
+        "SELECT estimated_score, estimated_rank, scored_cases FROM sol_estimates WHERE name = $n", n=name
+    )
+
+
+def scores(house, name):
+    return house.column(
+        "SELECT estimated_score FROM sol_trace_cases WHERE name = $n ORDER BY case_number", n=name
+    )
+
+
+def note(house, name):
+    return next(line for line in house.said.splitlines() if line.strip().startswith(f"{name} on "))
+
+
+def test_a_whole_trace_gets_a_capped_estimate_and_stays_off_the_leaderboard(imported):
+    assert "measured elsewhere" in note(imported, "whole")
+    assert scores(imported, "whole") == pytest.approx([1, 0.5])
+    assert estimate(imported, "whole") == (pytest.approx(0.75), 3, 2)
+    assert imported.one("SELECT count(*) FROM leaderboard WHERE family = 'sol_execbench_trace'") == 0
+    assert imported.one(
+        "SELECT DISTINCT observed_at, statistic, users_own FROM runs "
+        "WHERE family = 'sol_execbench_trace' AND status = 'passed'"
+    ) == (None, "median", True)
+
+
+def test_a_failed_case_scores_nothing_and_a_case_run_again_counts_once(imported):
+    assert scores(imported, "again") == pytest.approx([0.5, 0])
+    assert estimate(imported, "again") == (pytest.approx(0.25), 4, 2)
+
+
+def test_an_estimated_rank_counts_the_newcomer(imported):
+    assert "rank about 4 of 4" in note(imported, "again")
+    assert "the v1.1 board is open, so it would lead" in note(imported, "equal")
 
 
 @pytest.mark.parametrize(
-    ("line", "scored", "note"),
+    ("name", "scored", "words"),
     [
-        (trace(128, 0.05), 1, "1 of 2 cases"),
-        (trace(64, 0.05), 0, "its cases"),
-        (trace(128, 0.05, gpu="AMD Radeon Graphics"), 0, "its GPU"),
-        (trace(128, 0.05, definition="other"), 0, "no fetched kernel"),
+        ("partial", 1, "1 of 2 cases"),
+        ("one-id", 1, "1 of 2 cases"),
+        ("other-case", 0, "its cases"),
+        ("other-gpu", 0, "its GPU"),
+        ("other-kernel", 0, "no fetched kernel"),
     ],
 )
-def test_there_is_no_total_without_every_case_on_the_boards_gpu(house, load, line, scored, note):
-    assert note in load(line).out
-    assert house.one(ESTIMATE) == (None, None, scored)
+def test_there_is_no_total_without_every_case_on_the_boards_gpu(imported, name, scored, words):
+    assert words in note(imported, name)
+    assert estimate(imported, name) == (None, None, scored)
 
 
-def test_equal_cases_pair_off_in_order(house, sol, load):
-    sol.kernels[1] = kernel(1, "007_rms_norm", sizes=(128, 128))
-    load(trace(128, 0.05), trace(128, 0.02, clock="10:00:01"))
-    assert house.column(CASES) == pytest.approx([0.5, 0.8])
+@pytest.mark.parametrize("name", ["equal", "equal-ids"])
+def test_equal_cases_pair_off_in_order(imported, name):
+    assert scores(imported, name) == pytest.approx([0.5, 0.8])
 
 
-def test_a_cut_off_last_line_is_a_reject(house, tmp_path):
-    house(
-        "import", write(tmp_path / "t.jsonl", b"\n" + json_lines([trace(128, 0.05), trace(256, 0.05)])[:-30])
-    )
-    locator, reason = house.one("SELECT locator, reason FROM rejects")
+def test_a_cut_off_last_line_is_a_reject(imported):
+    locator, reason = imported.one("SELECT locator, reason FROM rejects")
     assert locator.endswith("t.jsonl line 3") and "cut off" in reason
-    assert house.one("SELECT count(*) FROM runs") == 1
+    assert len(scores(imported, "cut")) == 1
+
+
+def test_target_sets_a_trace_beside_the_targets(imported):
+    cases = imported("target", "L1/007", "--trace", "whole", "--format", "json").json["cases"]
+    assert [(c["trace_ns"], c["target_ns"]) for c in cases] == [(5_000, 20_000), (50_000, 20_000)]
+    assert "60.0%" in imported("target", "L1/007", "--trace", "whole").out
+    assert "No import named 'other-gpu'" in imported("target", "L1/007", "--trace", "other-gpu", status=2).err
+
+
+def test_flashinfers_traces_have_their_own_family_and_no_publishers_terms(imported):
+    assert "1 of 3 traced cases passed" in note(imported, "same-axes")
+    assert imported.one(
+        "SELECT DISTINCT r.source, family, licence FROM runs r JOIN provenance USING (run_key) "
+        "WHERE benchmark = 'gather'"
+    ) == ("flashinfer-bench", "flashinfer_bench_user_trace", None)
+    timers = "SELECT DISTINCT facets ->> 'timer' FROM groups WHERE (facets ->> 'host') = $host"
+    assert [imported.one(timers, host=host) for host in ("events", "same-axes")] == ["cuda_events", "cupti"]
+
+
+def test_the_gpu_may_be_called_the_device_and_a_missing_one_is_said(imported):
+    gpus = dict(imported.rows("SELECT name, hardware FROM flashinfer_trace_cases"))
+    assert (gpus["device"], gpus["no-gpu"]) == ("Acme Q1", None)
+    assert "no-gpu/trace.jsonl has results with no GPU. Name it with --gpu" in imported.said
+
+
+def test_workloads_without_results_are_passed_over(imported):
+    assert "it lists workloads" in imported.said and "with no evaluation were left out: 1" in imported.said
+    assert (
+        "holds no results" in imported("import", imported.inputs / "workloads" / "trace.jsonl", status=2).err
+    )
+
+
+def test_an_archived_flashinfer_trace_changes_family_unless_as_said_otherwise(house, tmp_path):
+    with house.home.writing():
+        recorder = Archive(house.home.archive).record(
+            "sol-execbench",
+            "import",
+            "first",
+            format="SOL-ExecBench trace (JSON Lines)",
+            name="old",
+            host="old",
+        )
+        recorder.add("file", "file:///old/trace.jsonl", json_lines([gather(0.02, "a")]))
+        recorder.commit()
+    file = write(tmp_path / "new" / "trace.jsonl", json_lines(FILES["no-gpu"]))
+    house("import", file, "--as", "sol-trace", "--gpu", "Acme Q2")
+    assert house.rows("SELECT details ->> 'name', source, hardware FROM runs ORDER BY ALL") == [
+        ("new", "sol-execbench", "Acme Q2"),
+        ("old", "flashinfer-bench", "NVIDIA B200"),
+    ]

@@ -58,12 +58,13 @@ def coverage_note(db: Database, benchmark: str) -> str | None:
     if not found:
         return None
     known, total = found[0]["known_submissions"], found[0]["submissions"]
-    if total is not None and known >= total:
-        return f"Every submission that the site counts for this kernel is known ({total:,})."
-    share = f"{known:,} of this kernel's {f'{total:,} ' if total else ''}submissions"
+    if known == total:
+        return f"History: every submission that the site counts for this kernel is known ({total:,})."
+    # More are known than the site counts if it has deleted some. Then its count proves nothing.
+    share = f"{known:,} of this kernel's {f'{total:,} ' if total and total > known else ''}submissions"
     return (
-        f"Partial history: this warehouse has {share}. The site serves only each user's best and the newest "
-        f"50, so leaders may be missing, above all from before {found[0]['first_seen_at']:%Y-%m-%d}."
+        f"History: this warehouse has {share}. The site serves only each user's best and the newest 50, so "
+        f"leaders may be missing, above all from before {found[0]['first_seen_at']:%Y-%m-%d}."
     )
 
 
