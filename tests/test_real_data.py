@@ -19,7 +19,7 @@ from kernelhouse.warehouse.storage.database import Database
 
 pytestmark = needs_real_data
 DATA = SHARED / "data"
-CATALOG = DATA / "kernelindex" / "catalog-2026-08-16.jsonl.zst"
+LATER_CATALOG = DATA / "kernelindex" / "catalog-later.jsonl.zst"
 REPOSITORY = os.environ.get("KERNELHOUSE_TEST_KERNELBENCH_REPO")
 needs_kernelbench = pytest.mark.skipif(not REPOSITORY, reason="KERNELHOUSE_TEST_KERNELBENCH_REPO is not set")
 NEW, OLD = "423217d9fda91e0c2d67e4a43bf62f96f6d104f1", "7dd9cfa0c02e8340c9bc9a919d3f19777a8f2eb2"
@@ -110,9 +110,37 @@ def test_three_days_of_sol(house):
         == "submission/35829"
     )
     assert "0.8081" in house("target", "L1/004").out
+    assert (
+        house.one(
+            "SELECT sum(firsts) FROM sol_standings WHERE (implementation, stack) = ('Recursive', 'v1.1')"
+        )
+        == 28
+    )
+    fall = house("changes", "--user", "RIAC as well", "--since", "7d", "--exit-code", status=4).out
+    assert "L1/004 1 → 7" in fall and "Databricks" in fall
+    capped = house("target", "L1/062", "--user", "Databricks", "--format", "json").json
+    assert [entry["rank"] for entry in capped["beats_bound"]] == [1, 2, 3, 4, 5]
+    assert capped["target_latency_ns"] is capped["user"]["target_latency_ns"] is None
+    assert "The v1.1 board is open" in house("target", "L1/010").out
+    assert house("target", "--format", "json").json[0]["label"] == "L1/010"
     assert house.one("SELECT (SELECT count(*) FROM rejects), (SELECT count(*) FROM notices)") == (0, 0)
 
-    house("import", DATA / "sol-execbench" / "traces")
+    odd = [
+        DATA / "odd-files" / name for name in ("same-axes-cases", "trace-device-key", "workload-only-file")
+    ]
+    done = house(
+        "import", DATA / "sol-execbench" / "traces", DATA / "timings" / "flashinfer-trace.jsonl", *odd
+    )
+    assert "1 of 3 traced cases passed" in done.out and "22 of 25 traced cases passed" in done.out
+    assert house.rows(
+        "SELECT name, hardware, count(*) FROM flashinfer_trace_cases GROUP BY ALL ORDER BY ALL"
+    ) == [
+        ("same-axes-cases", "Acme Q1", 3),
+        ("timings", "NVIDIA A800-SXM4-80GB", 25),
+        ("trace-device-key", "Acme Q1", 1),
+        ("traces", "Acme Q1", 1),
+    ]
+    assert house.one("SELECT latency_ns FROM flashinfer_trace_cases WHERE (axes ->> 'm') = '6'") == 92_160
     cases = house.rows("SELECT hardware, status, round(estimated_score, 2) FROM sol_trace_cases")
     assert sorted(score for _, status, score in cases if status == "passed" and score) == [0.72, 0.84, 0.9]
     assert [score for gpu, _, score in cases if "AMD" in gpu] == [None] * 3
@@ -134,19 +162,35 @@ def test_the_boards_alone_and_a_faulty_day(house, tmp_path):
     assert faulty.rows(runs) == house.rows(runs)
 
 
-@pytest.mark.parametrize("order", [("kernelindex", "sol-execbench"), ("sol-execbench", "kernelindex")])
-def test_the_catalog_and_sol_in_either_order(house, order):
-    with replay(house):
-        house.fetch(order[0])
-        assert house.one(COUNT) == (7857 if order[0] == "kernelindex" else 708)
-        house.fetch(order[1])
-    assert house.one(f"SELECT ({COUNT}), count(*) FROM rejects") == (7860, 0)
+@pytest.mark.parametrize("catalog_first", [True, False])
+def test_the_catalog_and_its_upstreams_in_either_order(house, catalog_first):
+    upstreams = ["sol-execbench", *(["kernelbench"] if REPOSITORY else [])]
+    house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
+    with replay(house, "--window"):
+        if catalog_first:
+            house.fetch("kernelindex", publish=False)
+            house("import", LATER_CATALOG)
+            assert house.one(COUNT) == 7857 + 1649 + 988
+            assert house.one("SELECT count(*) FROM problems WHERE source = 'kernelbench'") == 247
+        house.fetch(*upstreams, publish=catalog_first)
+        if not catalog_first:
+            house("import", LATER_CATALOG)
+    kernelbench = (1000, 500) if REPOSITORY else (988, 494)
+    counts = "SELECT count(*), count(DISTINCT group_key) FROM runs WHERE source = $source"
+    assert house.one(counts, source="kernelbench") == kernelbench
+    assert house.one(counts, source="liger-kernel-bench") == (1649, 714)
+    assert house.one(f"SELECT ({COUNT}), count(*) FROM rejects") == (7860 + 1649 + kernelbench[0], 0)
     assert (
         house.one(
-            "SELECT count(*) FROM (SELECT run_key FROM provenance "
-            "GROUP BY ALL HAVING count(DISTINCT route) = 2)"
+            "SELECT count(*) FROM (SELECT run_key FROM provenance WHERE source = 'sol-execbench' "
+            "GROUP BY ALL HAVING count(DISTINCT route = 'sol-execbench') = 2)"
         )
         == 705
+    )
+    assert not house.rows("SELECT source, benchmark, title FROM groups GROUP BY ALL HAVING count(*) > 1")
+    assert not house.rows(
+        "FROM problems WHERE source = 'kernelbench' "
+        "AND (benchmark NOT LIKE 'level%.py' OR problem_key NOT IN (SELECT problem_key FROM runs))"
     )
     assert (
         house.one(f"{COUNT} WHERE source = 'gpumode-kernelbot' AND latency_ns IS NULL AND score > 0") == 3135
