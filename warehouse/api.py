@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from .build import export_citation
+from .errors import InputError
 from .marts.kernelbench import scoring
 from .marts.sol import standings, targets
 from .opening import open_database
-from .queries import boards, citing, comparing, history, lookup, run_details, search
+from .queries import best, boards, citing, comparing, history, lookup, run_details, search
 from .storage.database import Row
 from .storage.home import Home
 
@@ -27,7 +29,8 @@ class Warehouse:
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
-        self._db = open_database(Home(home))
+        self._home = Home(home)
+        self._db = open_database(self._home)
 
     def sql(self, query: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> pl.DataFrame:
         """Any read-only query, with `?` or `$name` parameters."""
@@ -40,9 +43,31 @@ class Warehouse:
         axes: Mapping[str, int] | None = None,
         gpu: str | None = None,
         source: str | None = None,
+        dtype: str | None = None,
     ) -> pl.DataFrame:
-        """Matching problems from every source: a row for each of their groups, with its leader."""
-        return search.find(self._db, text, axes, gpu, source).frame()
+        """Matching problems from every source: a row for each of their groups, with its leader.
+
+        Where `suite_cases` is set, the leader's figures are averages over a suite, whatever `axes` asks for.
+        """
+        return search.find(self._db, search.search_for(self._db, text, axes, gpu, source, dtype)).frame()
+
+    def best(
+        self,
+        operation: str = "",
+        *,
+        model: str | None = None,
+        axes: Mapping[str, int] | None = None,
+        dtype: str | None = None,
+        gpu: str | None = None,
+        source: str | None = None,
+        direction: Literal["forward", "backward", "both"] | None = None,
+    ) -> pl.DataFrame:
+        """Each group's leader for an operation, by size, or one for each kernel of a `model`.
+
+        `match` says whether a row has the `axes` exactly, is the nearest below or above, or is a suite.
+        """
+        found = best.best(self._db, operation, model, axes, dtype, gpu, source, direction)
+        return _frame(found.rows, as_json=("shapes", "axes"))
 
     def leaderboard(
         self, text: str, *, gpu: str | None = None, source: str | None = None, as_of: str | int | None = None
@@ -66,8 +91,13 @@ class Warehouse:
         """One row: the `verdict`, and either the `ratio` of a's time over b's or the `differences`."""
         return comparing.compare(self._db, a, b).frame()
 
-    def cite(self, run: str, *, format: Literal["text", "bibtex"] = "text") -> str:
-        """A citation of the run."""
+    def cite(self, run: str | None = None, *, format: Literal["text", "bibtex"] = "text") -> str:
+        """A citation of the run; or, with none, of the Parquet snapshot that was opened."""
+        if run is None:
+            if not self._db.export_checksum:
+                raise InputError("Name a run to cite, or export a snapshot and open that.")
+            cited = export_citation.citation(self._home.root)
+            return {"text": export_citation.text, "bibtex": export_citation.bibtex}[format](cited)
         return {"text": citing.text, "bibtex": citing.bibtex}[format](citing.citation(self._db, run))
 
     def targets(self, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
@@ -132,5 +162,7 @@ def _frame(rows: Sequence[Row], as_json: Sequence[str] = ()) -> pl.DataFrame:
 
     import polars as pl
 
-    flat = [row | {name: row[name] and json.dumps(row[name]) for name in as_json} for row in rows]
+    flat = [
+        row | {name: None if row[name] is None else json.dumps(row[name]) for name in as_json} for row in rows
+    ]
     return pl.DataFrame(flat, infer_schema_length=None)

@@ -26,6 +26,7 @@ COMMANDS = (
     "rerun",
     "sql",
     "find",
+    "best",
     "leaderboard",
     "records",
     "changes",

@@ -1,15 +1,17 @@
 """`kernelhouse cite`"""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ...warehouse.build import export_citation, export_files
 from ...warehouse.opening import open_database
 from ...warehouse.queries import citing
 from . import output
 from .options import (
-    RunArgument,
+    RUN_HELP,
     examples,
 )
 
@@ -24,16 +26,19 @@ class CitationFormat(StrEnum):
 
 @app.command(epilog=examples("cite submission/35829 --format bibtex"))
 def cite(
-    name: RunArgument,
+    name: Annotated[str, typer.Argument(metavar="RUN", help=f"{RUN_HELP} Or the folder of an export.")],
     how: Annotated[CitationFormat, typer.Option("--format", help="How to print it.")] = CitationFormat.TEXT,
 ) -> None:
-    """Cite a run, as text or BibTeX.
+    """Cite a run or a Parquet snapshot, as text or BibTeX.
 
-    It gives the source, retrieval date, digest, snapshot, rank and licence.
+    For a run it gives the source, retrieval date, digest, snapshot, rank and licence.
     """
-    with open_database() as db:
-        cited = citing.citation(db, name)
+    if export_files.is_export(folder := Path(name)):
+        cited, bibtex, text = export_citation.citation(folder), export_citation.bibtex, export_citation.text
+    else:
+        with open_database() as db:
+            cited, bibtex, text = citing.citation(db, name), citing.bibtex, citing.text
     if how == CitationFormat.JSON:
         output.as_json(cited)
     else:
-        print(citing.bibtex(cited) if how == CitationFormat.BIBTEX else citing.text(cited))
+        print(bibtex(cited) if how == CitationFormat.BIBTEX else text(cited))

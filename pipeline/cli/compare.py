@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ...warehouse.opening import open_database
-from ...warehouse.queries import comparing, lookup
+from ...warehouse.queries import comparing, lookup, wording
 from ...warehouse.storage.database import Row
 from . import output
 from .options import RUN_HELP, Format, FormatOption, examples
@@ -13,12 +13,6 @@ from .output import say, short
 
 app = typer.Typer()
 INCOMPARABLE = 3
-_BASES = {
-    "paired bootstrap": "a 95% bootstrap over the rounds that they shared",
-    "reported spread": "the spread that the source reports",
-    "rounding": "the source's rounding",
-    "stated noise": "the noise that the harness's authors state",
-}
 
 
 @app.command(epilog=examples("compare submission/35829 submission/21987"))
@@ -37,13 +31,16 @@ def compare(
         if how == Format.JSON:
             output.as_json(result)
         else:
-            for side, version in zip("AB", versions, strict=True):
-                [run] = db.sql(f"FROM core.results WHERE version = {version:d}").rows()
-                what = f"{run['implementation']} on {run['benchmark']}"
-                say(f"{side}  {short(run['run_digest'])}  {what}: {output.figures(run)}")
+            for side, run in zip("AB", comparing.sides(db, *versions), strict=True):
+                say(f"{side}  {short(run['run_digest'])}  {_described(run)}")
             _print_verdict(result)
     if result["verdict"] == "incomparable":
         raise typer.Exit(INCOMPARABLE)
+
+
+def _described(run: Row) -> str:
+    suite = f" ({wording.statistic(run['statistic'], run['suite_cases'])})" if run["suite_cases"] else ""
+    return f"{run['implementation'] or 'A run'} on {run['benchmark']}: {wording.figures(run)}{suite}"
 
 
 def _print_verdict(result: Row) -> None:
@@ -54,8 +51,9 @@ def _print_verdict(result: Row) -> None:
                 [{"facet": d["facet"], "A": d["a"] or "(none)", "B": d["b"] or "(none)"} for d in differences]
             )
         return
-    say(f"{result['verdict']}: A takes {result['ratio']:#.3g} times as long as B", bold=True)
-    basis = _BASES.get(result["interval_basis"], "nothing: the source gives no spread")
+    over = " over the suite; single cases may differ" if result["suite_cases"] else ""
+    say(f"{result['verdict']}: A takes {result['ratio']:#.3g} times as long as B{over}", bold=True)
+    basis = wording.BASES.get(result["interval_basis"], "nothing: the source gives no spread")
     work = {
         True: "the same iterations, matvecs and restarts",
         False: "their iterations, matvecs or restarts differ",

@@ -1,97 +1,115 @@
 """`kernelhouse find`"""
 
-import re
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Annotated
 
 import typer
 
-from ...warehouse.errors import InputError
-from ...warehouse.markup import duration
 from ...warehouse.opening import open_database
-from ...warehouse.queries import search
+from ...warehouse.queries import search, wording
+from ...warehouse.queries.sizes import axis_value
 from ...warehouse.storage.database import Row
 from . import output
-from .options import (
-    GpuOption,
-    RowsFormat,
-    RowsFormatOption,
-    SourceOption,
-    examples,
-)
+from .options import GpuOption, RowsFormat, RowsFormatOption, SourceOption, examples
 from .output import say, short
+from .search_options import AxisOption, DtypeOption, axes
 
 app = typer.Typer()
 _PROBLEMS_SHOWN = 40
-_GROUPS_SHOWN = 4
+# Of each problem, the more the fewer problems there are.
+_GROUPS_SHOWN, _FEWEST_GROUPS_SHOWN = 120, 4
 
 
-@app.command(
-    epilog=examples(
-        "find rmsnorm --axis hidden_size=4096 --gpu B200", "find L1/004", "find gemm --axis n=4096"
-    )
-)
+@app.command(epilog=examples("find rmsnorm bf16", "find L1/004", "find gemm --axis n=4096 --gpu H100"))
 def find(
     text: Annotated[
         list[str] | None,
-        typer.Argument(metavar="TEXT", help="Words of a name or tag, or a label such as L1/004."),
+        typer.Argument(
+            metavar="TEXT",
+            help="An operation, data type, model, GPU, entrant, part of a name, or label such as L1/004.",
+        ),
     ] = None,
-    axis: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="Only problems with this size. May be repeated."),
-    ] = None,
+    axis: AxisOption = None,
     gpu: GpuOption = None,
     source: SourceOption = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Print every match; JSON and CSV always do.")
     ] = False,
     how: RowsFormatOption = RowsFormat.TABLE,
+    dtype: DtypeOption = None,
 ) -> None:
     """Search every source for problems.
 
     It shows each group's leader. Groups are never ranked against each other.
     """
     with open_database() as db:
-        query = search.find(db, " ".join(text or ()), dict(map(_axis, axis or ())), gpu, source)
+        wanted = search.search_for(db, " ".join(text or ()), axes(axis), gpu, source, dtype)
+        query = search.find(db, wanted)
         if how != RowsFormat.TABLE:
             return output.as_data(*query.table(), how)
         rows = query.rows()
-    problems = [list(groups) for _, groups in groupby(rows, lambda row: (row["source"], row["benchmark"]))]
-    if not problems:
-        output.note("No problem matches. Try fewer words, or leave out a filter.")
-    for groups in problems[: None if everything else _PROBLEMS_SHOWN]:
-        _print_problem(groups, None if everything else _GROUPS_SHOWN)
-    if len(problems) > _PROBLEMS_SHOWN and not everything:
-        say(f"… and {len(problems) - _PROBLEMS_SHOWN} more problems. Add words or filters, or --all.")
+        near = search.nearest(db, wanted) if wanted.axes and all(row["suite_cases"] for row in rows) else []
+        if not rows and not near:
+            output.note(search.why_nothing(db, wanted))
+    _print_problems(rows, wanted.axes, everything)
+    if near:
+        say(f"No single case has {_sizes(wanted.axes)}. The nearest below and above:", "yellow")
+        _print_problems(near, {}, everything)
     return None
 
 
-def _axis(text: str) -> tuple[str, int]:
-    if not (match := re.fullmatch(r"\s*(\w+)\s*=\s*(\d{1,18})\s*", text)):
-        raise InputError(
-            f"--axis takes NAME=VALUE with a whole number, such as hidden_size=4096, not {text!r}."
-        )
-    return match[1], int(match[2])
+def _print_problems(rows: list[Row], asked: Mapping[str, int], everything: bool) -> None:
+    problems = [list(groups) for _, groups in groupby(rows, lambda row: (row["source"], row["benchmark"]))]
+    for groups in problems[: None if everything else _PROBLEMS_SHOWN]:
+        most = max(_GROUPS_SHOWN // len(problems) ** 2, _FEWEST_GROUPS_SHOWN)
+        _print_problem(groups, asked, len(groups) if everything else most)
+    if len(problems) > _PROBLEMS_SHOWN and not everything:
+        say(f"… and {len(problems) - _PROBLEMS_SHOWN} more problems. Add words or filters, or --all.")
 
 
-def _print_problem(groups: list[Row], most: int | None) -> None:
+def _print_problem(groups: list[Row], asked: Mapping[str, int], most: int) -> None:
     first = groups[0]
-    say(f"{first['benchmark']}  ({', '.join(filter(None, (first['label'], first['source'])))})", bold=True)
-    for _, variant in groupby(groups[:most], lambda row: row["problem_key"]):
+    direction = first["direction"] if first["direction"] != "forward" else None
+    about = ", ".join(filter(None, (first["label"], first["source"], first["operation"], direction)))
+    say(f"{first['benchmark']}  ({about})", bold=True)
+    # From the smallest size to the largest, in even steps.
+    shown = (
+        groups if len(groups) <= most else [groups[i * (len(groups) - 1) // (most - 1)] for i in range(most)]
+    )
+    for _, variant in groupby(shown, lambda row: row["problem_key"]):
         rows = list(variant)
         if shapes := output.inputs(rows[0]):
             say(f"  {shapes}")
         for row in rows:
-            say(f"    {row['title']}: {_lead(row)}" if row["title"] else "    no runs")
-    if most and len(groups) > most:
-        say(f"    … and {len(groups) - most} more groups")
+            unnamed = " (GPU not named)" if row["architecture"] and not row["hardware"] else ""
+            say(f"    {row['title']}{unnamed}: {_lead(row, asked)}" if row["title"] else "    no runs")
+    if len(groups) > most:
+        say(f"    … and {len(groups) - most} more groups{_range_of_sizes(groups)}")
 
 
-def _lead(group: Row) -> str:
+def _range_of_sizes(groups: list[Row]) -> str:
+    """Every value of the first axis that differs between these groups."""
+    for name in groups[0]["axes"] or ():
+        values = {value for row in groups if isinstance(value := axis_value(row, name), int)}
+        if len(values) > 1 and name != "seed":
+            return f". In all, {name} is {', '.join(map(str, sorted(values)))}"
+    return ""
+
+
+def _lead(group: Row, asked: Mapping[str, int]) -> str:
     if not group["leader_digest"]:
         return "nothing ranked"
-    figures = [duration(group["leader_latency_ns"])] if group["leader_latency_ns"] else []
-    figures += [f"score {group['leader_score']:g}"] if group["leader_score"] is not None else []
-    figures += [f"{group['leader_tflops']:.1f} TFLOP/s"] if group["leader_tflops"] else []
-    place = f"1 of {group['entrants']}, {short(group['leader_digest'])}"
-    return f"{group['leader']}, {', '.join(figures)} ({place})"
+    run = {name: group[f"leader_{name}"] for name in ("score", "latency_ns", "time_ns")}
+    figures = wording.figures(run | {"status": "passed", "score_unit": group["score_unit"]})
+    one_case = {name: size for name, size in asked.items() if isinstance(axis_value(group, name), list)}
+    if group["leader_tflops"] and not one_case:
+        figures += f", {wording.rate(group['leader_tflops'], 'TFLOP/s')}"
+    if group["suite_cases"]:
+        figures += f", the {wording.statistic(group['leader_statistic'], group['suite_cases'])}"
+        figures += f", not the time at {_sizes(one_case)}" if one_case else ""
+    return f"{group['leader']}, {figures} (1 of {group['entrants']}, {short(group['leader_digest'])})"
+
+
+def _sizes(sizes: Mapping[str, int]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in sizes.items())

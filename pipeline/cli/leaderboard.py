@@ -7,7 +7,7 @@ import typer
 
 from ...warehouse.markup import duration
 from ...warehouse.opening import open_database
-from ...warehouse.queries import boards, lookup
+from ...warehouse.queries import boards, lookup, wording
 from ...warehouse.storage.database import Database, Row
 from . import output
 from .options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
@@ -31,7 +31,7 @@ def leaderboard(
         str | None,
         typer.Option(
             metavar="SNAPSHOT",
-            help="As it stood after this snapshot: its number or id, or a UTC date or time.",
+            help="As it stood after this snapshot: its number, id, UTC date or time, or an age such as 7d.",
         ),
     ] = None,
     everything: Annotated[
@@ -55,16 +55,16 @@ def print_boards(
     groups = [list(board) for _, board in groupby(rows, lambda row: row["group_key"])]
     if not groups:
         say(f"Nothing is ranked for {benchmark}.")
-    lines = db.sql(
-        "FROM reference_lines WHERE list_contains($keys::VARCHAR[], group_key) ORDER BY latency_ns",
-        keys=[board[0]["group_key"] for board in groups if with_lines],
-    ).rows()
+    lines = boards.reference_lines(db, [board[0]["group_key"] for board in groups if with_lines])
     for board in groups[: None if everything else _GROUPS_SHOWN]:
         first = board[0]
         say(f"{first['benchmark']}: {first['title']}", bold=True)
         say(
             f"{first['source']}{' (sample)' if first['is_sample'] else ''}, group {short(first['group_key'])}"
         )
+        if first["suite_cases"]:
+            figure = "time and TFLOP/s" if first["tflops"] else "time"
+            say(f"Each {figure} is the {wording.statistic(first['statistic'], first['suite_cases'])}.")
         output.table(
             [_entrant(row) for row in board[: None if everything else _ROWS_SHOWN]],
             right=("time", "score", "TFLOP/s"),
@@ -79,23 +79,27 @@ def print_boards(
             say(" · ".join(marks))
         if any(row["within_noise"] for row in board):
             say("≈ its time is within noise of the leader's")
+        for caveat in sorted({row["replication_caveat"] for row in board} - {None}):
+            say(f"differs: {caveat}")
         say()
     if len(groups) > _GROUPS_SHOWN and not everything:
         say(f"… and {len(groups) - _GROUPS_SHOWN} more groups. Add words of a title, --gpu or --all.")
 
 
 def _entrant(row: Row) -> Row:
-    score = row["ranked_score"]
+    score = wording.score(row["ranked_score"], row["latency_ns"], row["time_ns"])
+    unit = row["score_unit"]
     return {
         "rank": row["rank"],
         "implementation": row["implementation"],
-        "score": score if score is None else f"{score:#.6g}",
+        "score": wording.rate(score, unit) if unit else None if score is None else f"{score:#.6g}",
         "time": duration(row["time_ns"]),
         "": "≈" if row["within_noise"] else "",
-        "TFLOP/s": row["tflops"] and f"{row['tflops']:.1f}",
+        "TFLOP/s": row["tflops"] and f"{row['tflops']:{'.1f' if row['tflops'] >= 10 else '.3g'}}",
         "date": row["observed_at"] and f"{row['observed_at']:%Y-%m-%d}",
         # Longer ids only repeat the heading.
         "id": row["external_id"] if len(row["external_id"] or "") <= 20 else None,
         "digest": short(row["run_digest"]),
+        "rerun": ", ".join(row["replications"]),
         "findings": ", ".join(row["findings"]),
     }

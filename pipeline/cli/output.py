@@ -107,12 +107,6 @@ def as_data(names: Sequence[str], rows: Iterable[Sequence[Any]], how: str) -> No
     print("[]" if separator == "[" else "]")
 
 
-def figures(run: Mapping[str, Any]) -> str:
-    status = None if run["status"] == "passed" else run["status"]
-    score = None if run["score"] is None else f"score {run['score']:g}"
-    return ", ".join(filter(None, (status, markup.duration(run["latency_ns"]), score)))
-
-
 def next_steps(commands: dict[str, str]) -> None:
     # Outside an activated environment, the bare name would not be found.
     by_path = Path(sys.argv[0]).name == "kernelhouse" and not shutil.which("kernelhouse")

@@ -188,7 +188,9 @@ class Sink:
 
 def _device(group: Group, shared: Sequence[Manifest]) -> tuple[str | None, str | None]:
     """The hardware's name with its variant, and its architecture, which may be known without a name."""
-    stated = next((m.spec["hardware"] for m in shared if m.kind == "ExecutionEnvironment"), {})
+    stated: Mapping[str, str] = next(
+        (m.spec["hardware"] for m in shared if m.kind == "ExecutionEnvironment"), {}
+    )
     device = group.hardware
     # GPU MODE puts its runner's label where the variant belongs.
     if device and (variant := stated.get("formFactor", "")) not in device and ":" not in variant:

@@ -15,3 +15,9 @@ def leaderboard(db: Database, groups: Sequence[Row], as_of: str | int | None = N
     board = "leaderboard" if as_of is None else f"leaderboard_as_of({lookup.snapshot_number(db, as_of)})"
     query = db.file(_SQL / "board.sql", group_keys=lookup.group_keys(groups))
     return replace(query, sql=f"WITH board AS (FROM {board})\n{query.sql}")
+
+
+def reference_lines(db: Database, group_keys: Sequence[str]) -> list[Row]:
+    """The times that these groups' boards show beside their entrants, quickest first."""
+    sql = "FROM reference_lines WHERE list_contains($keys::VARCHAR[], group_key) ORDER BY latency_ns"
+    return db.sql(sql, keys=list(group_keys)).rows()

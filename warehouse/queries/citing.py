@@ -4,14 +4,15 @@ from urllib.parse import quote
 
 from .. import markup
 from ..storage.database import Database, Row
-from . import run_details
+from . import run_details, wording
 
 _FIELDS = """run_digest source publisher external_id benchmark title implementation status latency_ns
-    statistic observed_at rank group_size licence credit is_sample"""
+    statistic observed_at rank group_size licence credit is_sample time_ns suite_cases score_unit
+    users_own"""
 
 
 def citation(db: Database, name: str) -> Row:
-    run = run_details.show(db, name)
+    run = run_details.summary(db, name)
     # A real fetch or import, where there is one besides the sample.
     seen = min(run["provenance"], key=lambda sighting: sighting["route"] == "sample")
     return {field: run[field] for field in _FIELDS.split()} | {
@@ -19,6 +20,7 @@ def citation(db: Database, name: str) -> Row:
         "url": seen["url"],
         "retrieved_at": seen["fetched_at"],
         "snapshot_id": seen["snapshot_id"],
+        "export_checksum": db.export_checksum,
     }
 
 
@@ -42,13 +44,13 @@ def bibtex(cited: Row) -> str:
 
 
 def _title(cited: Row) -> str:
-    figures = (
-        [f"{markup.duration(cited['latency_ns'])} ({cited['statistic']})"] if cited["latency_ns"] else []
-    )
-    figures += [f"score {cited['score']:g}"] if cited["score"] is not None else []
-    figures += [cited["status"]] if cited["status"] != "passed" else []
+    figures, time = wording.figures(cited), markup.duration(cited["time_ns"])
+    if time and (cited["statistic"] or cited["suite_cases"]):
+        figures = figures.replace(
+            time, f"{time} ({wording.statistic(cited['statistic'], cited['suite_cases'])})", 1
+        )
     who = cited["implementation"] or cited["external_id"] or "A run"
-    return f"{who} on {cited['benchmark']} ({cited['title']}): {', '.join(figures) or 'not timed'}"
+    return f"{who} on {cited['benchmark']} ({cited['title']}): {figures or 'not timed'}"
 
 
 def _notes(cited: Row) -> list[str]:
@@ -57,5 +59,9 @@ def _notes(cited: Row) -> list[str]:
     return [
         f"{place}. Retrieved {cited['retrieved_at']:%Y-%m-%d}, in {origin} {cited['snapshot_id']}.",
         f"Digest {cited['run_digest']}.",
-        f"Licence: {cited['licence'] or 'unknown'}.",
+        *(
+            [f"From the Parquet snapshot with SHA-256 {cited['export_checksum']}."]
+            * bool(cited["export_checksum"])
+        ),
+        f"Licence: {cited['licence'] or ('that of its owner' if cited['users_own'] else 'unknown')}.",
     ]

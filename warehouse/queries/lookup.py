@@ -1,14 +1,16 @@
 """From the names that people type to runs, groups and snapshots. An ambiguous name lists its candidates."""
 
 import re
-from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, time
-from pathlib import Path
+from collections.abc import Sequence
+from datetime import UTC, datetime, time, timedelta
 
 from ..errors import InputError
-from ..storage.database import Database, Query, Row
+from ..storage.database import Database, Row
+from .matching import Search, gpu_filter, parse
 
-_SQL = Path(__file__).with_name("sql")
+_GROUP_COLUMNS = """source, benchmark, label, shapes, dtypes, axes, hardware, title, runs, entrants, family,
+    problem_key, group_key, leader_digest, suite_cases"""
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LISTED = 12
 
 
@@ -42,31 +44,10 @@ def run_version(db: Database, name: str) -> int:
     raise candidates(f"{name!r} names {len(versions)} runs. Choose one by its digest:", lines)
 
 
-def matching_groups(
-    db: Database,
-    text: str,
-    *,
-    whole_names: bool,
-    gpu: str | None = None,
-    source: str | None = None,
-    axes: Mapping[str, int] | None = None,
-) -> Query:
-    if any(abs(value) >= 2**63 for value in (axes or {}).values()):
-        raise InputError("An axis's value must fit in 64 bits.")
-    return db.file(
-        _SQL / "matching_groups.sql",
-        words=_words(db, text, whole_names),
-        whole_names=whole_names,
-        gpu=gpu,
-        source=source,
-        axis_names=[name.lower() for name in axes or {}],
-        axis_values=list((axes or {}).values()),
-    )
-
-
 def one_problem(db: Database, text: str, gpu: str | None = None, source: str | None = None) -> list[Row]:
     """The groups of the one benchmark that `text` names. One with no runs has a row with no group."""
-    rows = matching_groups(db, text, whole_names=True, gpu=gpu, source=source).rows()
+    search = Search([*parse(db, text, one_problem=True), *gpu_filter(gpu)], source)
+    rows = search.query(db, _GROUP_COLUMNS).rows()
     if not rows:
         where = (f" on {gpu}" if gpu else "") + (f" in the source {source!r}" if source else "")
         raise InputError(f"No problem matches {text!r}{where}. Search with `kernelhouse find WORD`.")
@@ -93,10 +74,12 @@ def group_keys(groups: Sequence[Row]) -> list[str]:
 
 
 def snapshot_number(db: Database, when: str | int, *, before: bool = False) -> int:
-    """A snapshot's number from itself, its id, or a UTC date or time: the last one taken by then.
+    """A snapshot's number from itself, its id, a UTC date or time, or an age such as `7d`: the last by then.
 
     A date means its end or, with `before`, its start; and then there need be no snapshot so early.
     """
+    if db.export_checksum:
+        raise InputError("A Parquet snapshot holds no earlier boards. Ask the home that it came from.")
     text = str(when).strip()
     snapshots = db.sql(
         "SELECT number, snapshot_id, fetched_at, source FROM core.snapshots ORDER BY number"
@@ -117,23 +100,15 @@ def snapshot_number(db: Database, when: str | int, *, before: bool = False) -> i
         for s in snapshots
     ]
     raise candidates(
-        f"No snapshot is, or was taken by, {text!r}. Give a number, an id or a time:", lines[::-1]
+        f"No snapshot is, or was taken by, {text!r}. Give a number, an id, a time or an age such as 7d:",
+        lines[::-1],
     )
-
-
-def _words(db: Database, text: str, whole_names: bool) -> list[str]:
-    """A whole name may hold spaces, and a bare number may stand for an alias that ends in it."""
-    words = text.split()
-    if whole_names and (len(words) > 1 or text.strip().isdecimal()):
-        names = """SELECT name FROM (SELECT unnest(aliases || [benchmark]) AS name FROM problems)
-                   WHERE lower(name) = lower($text) OR core.is_id(name, $text)
-                   ORDER BY len(name) LIMIT 1"""
-        return db.sql(names, text=" ".join(words)).column() or words
-    return words
 
 
 def _moment(text: str, time_of_a_date: time) -> datetime | None:
     try:
+        if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([mhdw])", text):
+            return datetime.now(UTC).replace(tzinfo=None) - timedelta(**{_UNITS[age[2]]: float(age[1])})
         moment = datetime.fromisoformat(text)
         if len(text) <= len("2026-01-01"):
             return datetime.combine(moment, time_of_a_date)

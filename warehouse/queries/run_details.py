@@ -1,29 +1,107 @@
 """Everything that is known about one run."""
 
 from pathlib import Path
+from typing import Any
 
-from ..storage.database import Database, Row
+from ..storage.database import Database, Row, literal
 from . import lookup
 
 _SQL = Path(__file__).with_name("sql")
 
 
-def show(db: Database, name: str) -> Row:
-    """A run's columns, with its `findings`, `provenance`, other `versions` and `manifest`."""
+def summary(db: Database, name: str) -> Row:
+    """A run's columns, with its publisher, `provenance` and other `versions`."""
     [run] = db.file(_SQL / "run.sql", version=lookup.run_version(db, name)).rows()
-    digest = run["run_digest"]
     sightings = db.file(_SQL / "sightings.sql", run_key=run["run_key"]).rows()
-    terms = "SELECT title AS publisher, licence, credit FROM core.publishers WHERE source = $source"
     # An imported file takes its format's source, but the numbers in it are its owner's.
-    owner = (run["details"] or {}).get("name")
-    known = [] if owner else db.sql(terms, source=run["source"]).rows()
-    findings = "SELECT code, detail FROM core.findings WHERE run_digest = $digest ORDER BY ALL"
+    owner = (run["details"] or {}).get("name") if run["users_own"] else None
+    work_tflops = run.pop("work_tflops")
     return run | {
-        **(known[0] if known else {"publisher": owner or run["source"], "licence": None, "credit": None}),
-        "findings": db.sql(findings, digest=digest).rows(),
-        "provenance": [sighting for sighting in sightings if sighting["run_digest"] == digest],
-        "versions": [sighting for sighting in sightings if sighting["run_digest"] != digest],
-        "manifest": db.sql("SELECT manifest FROM manifests WHERE digest = $digest", digest=digest).column()[
-            0
-        ],
+        "tflops": run["tflops"] or work_tflops,
+        "publisher": run["publisher"] or owner or ("Own measurement" if run["users_own"] else run["source"]),
+        "provenance": [seen for seen in sightings if seen["run_digest"] == run["run_digest"]],
+        "versions": [seen for seen in sightings if seen["run_digest"] != run["run_digest"]],
     }
+
+
+def show(db: Database, name: str) -> Row:
+    """The `summary`, with the run's `findings`, `replications`, `notes`, `manifest` and method."""
+    run = summary(db, name)
+    [remarks] = db.file(_SQL / "remarks.sql", digest=run["run_digest"], run_key=run["run_key"]).rows()
+    subject = {key: run[key] for key in ("source", "definition", "operation", "direction")}
+    manifest = _manifest(db, run["run_digest"])
+    spec = manifest["spec"]
+    protocol, code = (
+        _manifest(db, spec[f"{part}Digest"]).get("spec", {}) for part in ("protocol", "implementation")
+    )
+    licensing = code.get("licensing", {})
+    return {
+        **run,
+        **{kind: found or [] for kind, found in remarks.items()},
+        **_spread(spec),
+        **_against_reference(spec),
+        **_method(protocol),
+        "correctness": _correctness(run, spec, protocol, remarks["findings"] or []),
+        "code_licence": licensing.get("concluded") or licensing.get("declared"),
+        "elsewhere": db.file(_SQL / "elsewhere.sql", **subject).rows(),
+        "manifest": manifest,
+    }
+
+
+def _manifest(db: Database, digest: str) -> Any:
+    """Empty if it is not held: a lone run manifest comes without those that it names."""
+    return next(iter(db.sql(f"SELECT manifest FROM manifests WHERE digest = {literal(digest)}").column()), {})
+
+
+def _spread(spec: Row) -> Row:
+    timing = spec.get("timing", {})
+    # The format also allows a time as text, such as "14.1 ms".
+    times = {name: ns for name, ns in timing.get("latencyNs", {}).items() if isinstance(ns, int)}
+    for measured in spec.get("measurements", ()):
+        if (measured["metric"], measured["unit"]) == ("latency", "ns"):
+            times.setdefault(
+                {"min": "minimum", "max": "maximum"}.get(s := measured["statistic"], s), measured["value"]
+            )
+    return {
+        "samples": timing.get("samples"),
+        "min_ns": times.get("minimum"),
+        "max_ns": times.get("maximum"),
+        "std_ns": times.get("std"),
+    }
+
+
+def _against_reference(spec: Row) -> Row:
+    """What the source itself says of the run against the problem's reference implementation."""
+    metrics = spec.get("sourceNative", {}).get("metrics", {})
+    return {
+        "speedup_over_reference": metrics.get("avg_speedup", metrics.get("speedup_factor")),
+        "cases_faster": metrics.get("fast_1_count"),
+        "cases_compared": metrics.get("fast_1_total"),
+    }
+
+
+def _method(protocol: Row) -> Row:
+    harness = protocol.get("harness", {})
+    return {
+        "harness": " ".join(filter(None, (harness.get("name"), harness.get("version")))) or None,
+        "timer": protocol.get("measurement", {}).get("timer"),
+    }
+
+
+def _correctness(run: Row, spec: Row, protocol: Row, findings: list[Row]) -> str:
+    """What is known of the run's output, in words."""
+    checked = spec.get("correctness", {})
+    comparator = checked.get("comparator") or protocol.get("correctness", {}).get("comparator")
+    verdict = (run["details"] or {}).get("correct")
+    if any(finding["code"] == "correctness_unchecked" for finding in findings):
+        return "not checked"
+    if run["status"] != "passed":
+        return f"not established ({run['status']})"
+    if comparator in (None, "not_asserted"):
+        return "passed the harness's check" if verdict else "no check is recorded"
+    errors = [
+        f"{kind} error {checked[key]:.3g}"
+        for kind in ("absolute", "relative")
+        if (key := f"maximum{kind.title()}Error") in checked
+    ]
+    return f"passed {comparator}" + (f"; largest {', '.join(errors)}" if errors else "")

@@ -45,7 +45,7 @@ def test_a_real_difference_has_a_ratio_and_an_interval(house):
     result = compare(house, "box/torch/level1/1_", "box/torch-compile-inductor/level1/1_")
     assert (result["verdict"], result["interval_basis"]) == ("slower", "assumed noise")
     assert [result[name] for name in ("ratio_low", "ratio", "ratio_high")] == pytest.approx(
-        [14.05 / 6.135, 14.1 / 6.13, 14.15 / 6.125]
+        [0.95 * 14.1 / 6.13, 14.1 / 6.13, 14.1 / 6.13 / 0.95]
     )
 
 

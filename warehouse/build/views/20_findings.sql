@@ -15,8 +15,9 @@ SELECT r.run_digest, r.group_key, 'revised_upstream',
 FROM (
     SELECT r.run_digest, r.group_key,
            concat_ws(' and ',
-               CASE WHEN v.latency_ns <> r.latency_ns THEN format('{:g} ms', v.latency_ns / 1e6) END,
-               CASE WHEN v.score <> r.score THEN format('the score {:g}', v.score) END) AS figures
+               CASE WHEN v.time_ns <> r.time_ns THEN format('{:g} ms', v.time_ns / 1e6) END,
+               -- With a time and no latency, the score is that time in seconds.
+               CASE WHEN v.score <> r.score AND (v.latency_ns IS NOT NULL OR v.time_ns IS NULL) THEN format('the score {:g}', v.score) END) AS figures
     FROM current r JOIN core.versions v USING (run_id)
     WHERE r.evidence = 'reported' AND NOT v.is_sample AND (v.latency_ns <> r.latency_ns OR v.score <> r.score)
 ) r

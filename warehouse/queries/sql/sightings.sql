@@ -1,5 +1,5 @@
 -- Each version of one run, with each route that brought it: `provenance` for one key, but quicker.
-SELECT v.run_digest, v.status, v.latency_ns, v.score, i.route,
+SELECT v.run_digest, v.status, v.latency_ns, v.time_ns, v.score, i.route,
        arg_max(i.url, (i.last_number, i.url)) AS url,
        min(i.first_seen_at) AS first_seen_at,
        max(i.last_seen_at) AS fetched_at,

@@ -1,0 +1,177 @@
+"""`kernelhouse best`"""
+
+import re
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from ...warehouse.markup import duration
+from ...warehouse.opening import open_database
+from ...warehouse.queries import wording
+from ...warehouse.queries.best import best as best_results
+from ...warehouse.storage.database import Row
+from . import output
+from .options import GpuOption, RowsFormat, RowsFormatOption, SourceOption, examples
+from .output import say, short
+from .search_options import AxisOption, DtypeOption, axes
+
+app = typer.Typer()
+_LINES_SHOWN = 50
+_NEAREST = {"below": "nearest below", "above": "nearest above"}
+
+
+class Direction(StrEnum):
+    FORWARD = "forward"
+    BACKWARD = "backward"
+    BOTH = "both"
+
+
+@app.command(
+    epilog=examples(
+        "best rmsnorm --axis hidden_size=4096 --dtype bf16 --gpu B200",
+        "best gemm --gpu H100",
+        "best --model Llama-3.1-8B",
+    )
+)
+def best(
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="OPERATION", help="Such as gemm or rmsnorm. More words narrow it, as in find."
+        ),
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="A line for each kernel of this model.")] = None,
+    axis: AxisOption = None,
+    dtype: DtypeOption = None,
+    gpu: GpuOption = None,
+    source: SourceOption = None,
+    direction: Annotated[Direction | None, typer.Option(help="The pass. [default: forward]")] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Print every line; JSON and CSV always do.")
+    ] = False,
+    how: RowsFormatOption = RowsFormat.TABLE,
+) -> None:
+    """Show the best known results of an operation, by size.
+
+    Each line is one group's leader, with its share of the GPU's peak. Lines are never ranked.
+    """
+    with open_database() as db:
+        found = best_results(
+            db, " ".join(text or ()), model, axes(axis), dtype, gpu, source, direction and direction.value
+        )
+    if found.why_nothing:
+        output.note(found.why_nothing)
+    if how != RowsFormat.TABLE:
+        output.as_data(list(found.rows[0]) if found.rows else [], [list(r.values()) for r in found.rows], how)
+    elif found.rows:
+        _print(found.rows, None if everything else _LINES_SHOWN)
+
+
+def _print(rows: list[Row], most: int | None) -> None:
+    cases = [row for row in rows if row["match"] != "suite"]
+    suites = [row for row in rows if row["match"] == "suite"]
+    shown = cases[:most] + suites[:most]
+    links = {link: number for number, link in enumerate(dict.fromkeys(filter(None, map(_link, shown))), 1)}
+    if cases:
+        if "groups" in cases[0]:
+            say("Each kernel at one of its sizes: the nearest to --axis, or else the largest", bold=True)
+        elif cases[0]["match"] in _NEAREST:
+            say("No single case has exactly that size. These are the nearest below and above.", "yellow")
+        _table(cases, most, links)
+    if suites:
+        say("Suites: each time is an average over many sizes, and answers for none of them", bold=True)
+        _table(suites, most, links)
+    for line in _remarks(shown):
+        say(line)
+    for link, number in links.items():
+        say(f"[{number}] {link}")
+
+
+def _table(rows: list[Row], most: int | None, links: dict[str, int]) -> None:
+    shown = rows[:most]
+    fixed = {
+        name: value
+        for name, value in _sizes(shown[0]).items()
+        if len(shown) > 1 and all(_sizes(row).get(name) == value for row in shown)
+    }
+    if fixed:
+        say(f"All have {_listed(fixed)}.")
+    lines = [
+        _line(row, fixed) | {"code": f"[{links[link]}]" if (link := _link(row)) else ""} for row in shown
+    ]
+    # Groups that these columns cannot tell apart differ in how they were measured.
+    keys = [(line["problem"], line["source"], line["size"], line["GPU"], line["dtype"]) for line in lines]
+    for line, key, row in zip(lines, keys, shown, strict=True):
+        line["measured"] = _conditions(row) if keys.count(key) > 1 else ""
+    output.table(lines, right=("time", "throughput", "of peak", "× bound"))
+    if len(rows) > len(shown):
+        say(f"… and {len(rows) - len(shown)} larger. Add --axis, --dtype or --gpu, or --all.")
+    say()
+
+
+def _line(row: Row, fixed: Row) -> Row:
+    by_memory = row["leader_limited_by"] == "memory" or not row["leader_tflops"]
+    rate = (row["leader_gbytes_per_s"], "GB/s") if by_memory else (row["leader_tflops"], "TFLOP/s")
+    own = {name: value for name, value in _sizes(row).items() if name not in fixed}
+    time_ns = row["leader_time_ns"]
+    return {
+        "operation": row["operation"] if "groups" in row else None,
+        "problem": row["benchmark"],
+        "source": row["source"],
+        "size": wording.count(row["suite_cases"], "case") if row["suite_cases"] else _listed(own),
+        "": _NEAREST.get(row["match"]),
+        "dtype": "/".join(row["compute_dtypes"]),
+        "GPU": (row["device"] or "").removeprefix("NVIDIA ")
+        or f"unnamed {row['architecture'] or ''}".strip(),
+        "measured": "",
+        "leader": row["leader"],
+        "time": duration(time_ns),
+        "throughput": wording.rate(*rate)
+        if time_ns
+        else wording.rate(row["leader_score"], row["score_unit"] or ""),
+        "of peak": wording.share(row["leader_peak_share"]),
+        "× bound": f"{time_ns / row['bound_ns']:#.3g}" if time_ns and row["bound_ns"] else "",
+        "entrants": row["entrants"],
+        "groups": row.get("groups"),
+        "remarks": ", ".join([*row["leader_replications"], *row["leader_findings"]]),
+        "run": short(row["leader_digest"]),
+    }
+
+
+def _sizes(row: Row) -> Row:
+    """The axes that have one value, less any that the problem's name already gives."""
+    named = re.findall(r"(?<=[a-z])\d+", row["benchmark"])
+    sizes = {name: value for name, value in (row["axes"] or {}).items() if isinstance(value, int)}
+    sizes.pop("seed", None)
+    return (
+        sizes
+        if len(sizes) <= 3
+        else {name: size for name, size in sizes.items() if str(size) not in named or "batch" in name}
+    )
+
+
+def _conditions(row: Row) -> str:
+    """The parts of a group's title that the other columns do not show."""
+    parts = [
+        part for part in row["title"].split(", ") if "=" not in part and part not in (row["device"] or "")
+    ]
+    return ", ".join(parts) or f"group {short(row['group_key'])}"
+
+
+def _listed(sizes: Row) -> str:
+    return " ".join(f"{name}={value}" for name, value in sizes.items())
+
+
+def _link(row: Row) -> str | None:
+    licence = row["leader_code_licence"] or "licence unknown"
+    return f"{row['leader_code_url']} ({licence})" if row["leader_code_url"] else None
+
+
+def _remarks(rows: list[Row]) -> list[str]:
+    remarks = ["Each line leads its own group. Lines were measured in different ways, and are not ranked."]
+    if any(row["entrants"] == 1 for row in rows):
+        remarks.append("A leader with 1 entrant has beaten nothing.")
+    if any((row["leader_peak_share"] or 0) > 1 for row in rows):
+        remarks.append("A share past 100% may come from a cache, or from tensor cores of a lower precision.")
+    return remarks + sorted({f"differs: {c}" for row in rows if (c := row["leader_replication_caveat"])})

@@ -1,0 +1,121 @@
+"""The best known result of each group of one operation, or of each of a model's kernels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from ..errors import InputError
+from ..model.model_names import model_name
+from ..storage.database import Database, Row
+from . import lookup, search, sizes
+from .matching import Search, Word
+from .search_terms import squash
+
+DIRECTIONS = ("forward", "backward", "both")
+_SQL = Path(__file__).with_name("sql")
+
+
+@dataclass(frozen=True)
+class Best:
+    rows: list[Row]
+    """Single cases by size, and then suites. Each row's `match` is exact, below, above, largest or suite."""
+    why_nothing: str | None = None
+
+
+def best(
+    db: Database,
+    text: str = "",
+    model: str | None = None,
+    axes: Mapping[str, int] | None = None,
+    dtype: str | None = None,
+    gpu: str | None = None,
+    source: str | None = None,
+    direction: str | None = None,
+) -> Best:
+    """Each group's leader. Rows are ordered by size: none is ranked against, or divided by, another."""
+    if not text.strip() and not model:
+        raise InputError(
+            "Name an operation, such as `best rmsnorm`, or a model, such as --model Llama-3.1-8B."
+        )
+    wanted = _narrowed(db, search.search_for(db, text, axes, gpu, source, dtype), model, direction)
+    order = ("operation, benchmark, source, " if model else "") + "size, benchmark, device, title, group_key"
+    found = wanted.at_any_size().query(db, search.COLUMNS, order).rows()
+    ranked = [row for row in found if row["leader_digest"]]
+    rows = _each_kernel(ranked, wanted.axes) if model else _at_sizes(ranked, wanted.axes)
+    if not rows:
+        unranked = found and not ranked
+        return Best(
+            [], "Nothing that matches has a ranked run." if unranked else search.why_nothing(db, wanted)
+        )
+    rows.sort(key=lambda row: row["match"] == "suite")
+    licences = code_licences(db, [row["leader_digest"] for row in rows if row["leader_code_url"]])
+    return Best([row | {"leader_code_licence": licences.get(row["leader_digest"])} for row in rows])
+
+
+def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str]:
+    """The licence of each run's code, where its manifest states one."""
+    if not run_digests:
+        return {}
+    return dict(db.file(_SQL / "code_licences.sql", digests=",".join(run_digests)).table()[1])
+
+
+def _narrowed(db: Database, wanted: Search, model: str | None, direction: str | None) -> Search:
+    """An operation stands for itself alone, not its relatives, and one pass is never listed with another."""
+    if direction not in (None, *DIRECTIONS):
+        raise InputError(f"The direction is forward, backward or both, not {direction!r}.")
+    is_pass = [bool(word.terms) and word.terms[0].startswith("pass:") for word in wanted.words]
+    words = [
+        Word(word.typed, word.terms[:1]) if word.operation or passes else word
+        for word, passes in zip(wanted.words, is_pass, strict=True)
+    ]
+    if direction or not any(is_pass):
+        words.insert(0, Word(direction or "forward", [f"pass:{direction or 'forward'}"]))
+    return replace(wanted, words=[*words, *([_model(db, model)] if model else [])])
+
+
+def _model(db: Database, typed: str) -> Word:
+    known = db.sql("SELECT name FROM core.names WHERE kind = 'model' ORDER BY name").column()
+    key = squash(model_name(typed))
+    found = [name for name in known if squash(name) == key] or [name for name in known if key in squash(name)]
+    if len(found) == 1:
+        return Word(typed, [f"model:{found[0]}"])
+    if found:
+        raise lookup.candidates(f"{typed!r} matches {len(found)} models. Name one:", found)
+    from difflib import get_close_matches
+
+    near = get_close_matches(model_name(typed), known, 6, 0.5) or known
+    raise lookup.candidates(
+        f"No problem names the model {typed!r}." + " Some that are named:" * bool(near), near
+    )
+
+
+def _at_sizes(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
+    suites = [row | {"match": "suite"} for row in rows if row["suite_cases"] and _covers(row, axes)]
+    return sizes.nearest(rows, axes) + suites
+
+
+def _covers(suite: Row, axes: Mapping[str, int]) -> bool:
+    """Whether a suite has each fixed size, and cases on both sides of each that varies."""
+    found = [(sizes.axis_value(suite, name), wanted) for name, wanted in axes.items()]
+    return all(
+        min(value) <= wanted <= max(value) if isinstance(value, list) else value == wanted
+        for value, wanted in found
+    )
+
+
+def _each_kernel(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
+    """One group for each kernel: at the sizes nearest to `axes`, if it has them, and else at its largest."""
+    chosen = []
+    for _, grouped in groupby(rows, lambda row: (row["benchmark"], row["source"])):
+        groups = list(grouped)
+        own = {name: value for name, value in axes.items() if sizes.axis_value(groups[0], name) is not None}
+        if cases := sizes.nearest(groups, own):
+            last = [row for row in cases if row["problem_key"] == cases[-1]["problem_key"]]
+            row = max(last, key=lambda row: row["entrants"]) | ({} if own else {"match": "largest"})
+        else:
+            # Of a suite's boards, the one that most have entered; and of two such, the newer stack's.
+            row = max(reversed(groups), key=lambda row: row["entrants"])
+            row = row | {"match": "suite" if row["suite_cases"] else "largest"}
+        chosen.append(row | {"groups": len(groups)})
+    return chosen

@@ -1,0 +1,156 @@
+"""From the words and filters of a search to a condition on `core.search`."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..errors import InputError
+from ..model.dtypes import precision
+from ..model.model_names import model_name
+from ..storage.database import Database, Query, Row, literal
+from .search_terms import VOCABULARY, axis_spellings, gpu_words, squash
+
+_LONGEST_PHRASE = 6
+_MOST_WORDS = 30
+_DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{8,})")
+
+
+@dataclass(frozen=True)
+class Word:
+    """One thing that a group must match: by any of its terms, or as part of a name, keyword or title."""
+
+    typed: str
+    terms: Sequence[str] = ()
+    part: str = ""
+    or_entrant: bool = False
+    """If no name has the part, it may be part of an entrant's."""
+
+    @property
+    def operation(self) -> str | None:
+        return self.terms[0].removeprefix("op:") if self.terms and self.terms[0].startswith("op:") else None
+
+    def sql(self) -> str:
+        tests = [f"contains(terms, {_text(chr(10) + term + chr(10))})" for term in self.terms]
+        if self.part:
+            tests.append(
+                in_names := f"contains(text, {_text(self.part)}) OR contains(title_text, {_text(self.part)})"
+            )
+            if digest := _DIGEST.fullmatch(self.typed.lower()):
+                tests.append(f"starts_with(group_key, 'sha256:{digest[1]}')")
+            elif self.or_entrant:
+                in_entrants = f"regexp_matches(terms, {_text('(?m)^entrant:.*' + self.part)})"
+                tests.append(f"(NOT EXISTS (FROM core.search WHERE {in_names}) AND {in_entrants})")
+        return f"({' OR '.join(tests) or 'false'})"
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a group must match."""
+
+    words: Sequence[Word] = ()
+    source: str | None = None
+    axes: Mapping[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if any(abs(value) >= 2**63 for value in self.axes.values()):
+            raise InputError("An axis's value must fit in 64 bits.")
+
+    @property
+    def operations(self) -> list[str]:
+        return [word.operation for word in self.words if word.operation]
+
+    def at_any_size(self) -> "Search":
+        return replace(self, axes={})
+
+    def query(self, db: Database, select: str, order: str = "") -> Query:
+        sizes = [
+            Word(name, [f"axis:{spelling}={value}" for spelling in axis_spellings(name)])
+            for name, value in self.axes.items()
+        ]
+        tests = [word.sql() for word in (*self.words, *sizes)]
+        tests += [] if self.source is None else [f"source = {_text(self.source)}"]
+        where = " AND ".join(tests) or "true"
+        return db.sql(f"SELECT {select} FROM core.search WHERE {where} {order and f'ORDER BY {order}'}")
+
+
+def parse(db: Database, text: str, *, one_problem: bool = False) -> list[Word]:
+    """The words of a search. Neighbours that spell one thing, such as `rms norm`, become one.
+
+    A problem's alias matches only that problem. With `one_problem`, so does its whole name, and words are
+    not widened to operations or entrants.
+    """
+    typed = text.split()
+    if len(typed) > _MOST_WORDS:
+        raise InputError(f"A search takes at most {_MOST_WORDS} words.")
+    phrases = {
+        (start, end): " ".join(typed[start:end])
+        for start in range(len(typed))
+        for end in range(start + 1, min(start + _LONGEST_PHRASE, len(typed)) + 1)
+    }
+    names = _names(db, phrases.values(), one_problem)
+    words, start = [], 0
+    while start < len(typed):
+        for end in range(min(start + _LONGEST_PHRASE, len(typed)), start, -1):
+            if word := _known(phrases[start, end], names, one_problem):
+                break
+        words.append(word or Word(typed[start], part=squash(typed[start]), or_entrant=not one_problem))
+        start = end
+    return words
+
+
+def gpu_filter(gpu: str | None) -> list[Word]:
+    """`H100` covers its variants, and groups that name only its architecture; `H100 PCIe` only that."""
+    if gpu is None:
+        return []
+    words = [squash(gpu)] if squash(gpu) in VOCABULARY else gpu_words(gpu) or [""]
+    return [Word(gpu, _meant(word, ("gpu:", "arch:")) or [f"gpu:{word}"]) for word in words]
+
+
+def dtype_filter(dtype: str | None) -> list[Word]:
+    if dtype is None:
+        return []
+    return [Word(dtype, _meant(squash(dtype), ("dtype:",)) or [f"dtype:{precision(dtype)}"])]
+
+
+def _meant(spelling: str, kinds: tuple[str, ...]) -> Sequence[str]:
+    terms = VOCABULARY.get(spelling, ())
+    return terms if terms and terms[0].startswith(kinds) else ()
+
+
+def _names(db: Database, phrases: Iterable[str], one_problem: bool) -> list[Row]:
+    keys = {key for phrase in phrases for key in (phrase.lower(), squash(phrase), squash(model_name(phrase)))}
+    if not keys:
+        return []
+    tests = [f"key IN ({', '.join(map(_text, sorted(keys)))})"]
+    # A bare number may stand for an alias that ends in it.
+    tests += [
+        f"core.is_id(key, {_text(key)})" for key in keys if one_problem and key.isdecimal() and len(keys) == 1
+    ]
+    return db.sql(
+        f"SELECT kind, key, term FROM core.names WHERE {' OR '.join(tests)} ORDER BY len(key), key"
+    ).rows()
+
+
+def _known(phrase: str, names: Sequence[Row], one_problem: bool) -> Word | None:
+    def terms(key: str, *kinds: str) -> list[Any]:
+        return [name["term"] for name in names if name["key"] == key and name["kind"] in kinds]
+
+    part = squash(phrase)
+    if named := terms(phrase.lower(), "alias", "name" if one_problem else "alias"):
+        return Word(phrase, named)
+    if one_problem:
+        if phrase.isdecimal() and (ids := [n["term"] for n in names if n["key"].endswith(f"/{phrase}")]):
+            return Word(phrase, ids[:1])
+        return Word(phrase, meant, part) if (meant := _meant(part, ("dtype:", "gpu:"))) else None
+    if meant := VOCABULARY.get(part, ()):
+        # "b200" is part of "gb200", and "float16" of "bfloat16".
+        return Word(phrase, meant, part if meant[0].startswith("op:") else "")
+    if named := terms(squash(model_name(phrase)), "model") + terms(part, "entrant"):
+        return Word(phrase, named, part)
+    return None
+
+
+def _text(value: str) -> str:
+    """`value` as an SQL string. SQL text cannot hold a NUL."""
+    return literal(value.replace("\0", "\ufffd"))
