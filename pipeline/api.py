@@ -163,7 +163,7 @@ def check(
     return checking.check(
         Path(file).expanduser(),
         against if isinstance(against, str) else Path(against),
-        checking.parse_tolerance(tolerance) if isinstance(tolerance, str) else tolerance,
+        checking.parse_tolerance(str(tolerance)),
         format,
         {option: value for option, value in options.items() if value},
         Home(home),

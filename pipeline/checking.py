@@ -5,6 +5,7 @@ It starts as quickly as a read command, so it imports neither the registry nor t
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -74,11 +75,7 @@ def check(
     if format_id is not None and format_id not in READERS:
         raise _with_formats(f"--as {format_id} is not a format of timings.")
     new = _read_file(path, format_id, options)
-    if isinstance(against, Path) or _is_file(against):
-        other = _read_file(Path(against).expanduser(), format_id, options)
-        baseline = baselines.of_files(str(against), [other], new)
-    else:
-        baseline = baselines.of_imports(against, new, home)
+    baseline = _baseline(against, new, format_id, options, home)
     timings = list(new.timings.values())
     lines = gate.compare(baseline.timings, timings, tolerance)
     # The axes are worth a line where they were guessed, or may be why nothing paired.
@@ -99,6 +96,23 @@ def parse_tolerance(text: str) -> float:
     if number == text.strip() and value >= 1:
         raise InputError(f"--tolerance {text} is ambiguous. Write it as a percentage, such as {text}%.")
     return value if number == text.strip() else value / 100
+
+
+def _baseline(
+    against: str | Path, new: TimingFile, format_id: str | None, options: Options, home: Home
+) -> baselines.Baseline:
+    if isinstance(against, str) and not _is_file(against):
+        return baselines.of_imports(against, new, home)
+    try:
+        return baselines.of_files(
+            str(against), [_read_file(Path(against).expanduser(), format_id, options)], new
+        )
+    except InputError:
+        # A program named `main` must not hide the imports of that name.
+        if isinstance(against, str) and against.isidentifier():
+            with suppress(InputError):
+                return baselines.of_imports(against, new, home)
+        raise
 
 
 def _is_file(name: str) -> bool:

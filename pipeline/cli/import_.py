@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 _ROWS_SHOWN = 5
 _PATHS_SHOWN = 10
+_NOTES_SHOWN = 12
 _HINTS_SHOWN = 3
 
 AsOption = Annotated[
@@ -87,8 +88,10 @@ def import_(
         for file in outcome.files:
             _print_imported(file)
         _print_passed_over(outcome.passed_over)
-        for note in outcome.notes:
+        for note in outcome.notes[:_NOTES_SHOWN]:
             say(note)
+        if len(outcome.notes) > _NOTES_SHOWN:
+            say(f"… and {len(outcome.notes) - _NOTES_SHOWN} more, which --format json lists.")
         output.next_steps(_next_steps(outcome))
     output.exit_on_failure(outcome.failures)
 

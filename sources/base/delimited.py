@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from .reading import UnreadableError, tidy, utf8
@@ -34,7 +35,7 @@ class Table:
     _text: str
     _header_line: int
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         return [column_key(name) for name in self.header]
 

@@ -128,6 +128,7 @@ class Document:
         """The folder that the user named, if the file was found in one."""
         self.start = b""
         """The start of its text, as UTF-8."""
+        self.start_is_whole = True
         self.head: Any = None
         """Its JSON value or, for JSON Lines, its first readable record. None if it is not JSON."""
         self.head_is_partial = False
@@ -150,7 +151,7 @@ class Document:
         try:
             unpacked = _unpacked(self.content, keep=limit + 1)
             is_whole = len(unpacked) <= limit
-            self.start = _decoded(unpacked[:limit], is_whole)
+            self.start, self.start_is_whole = _decoded(unpacked[:limit], is_whole), is_whole
             text = self.start.strip()
             if not text.startswith((b"{", b"[")) and (text or is_whole):
                 raise NotJsonError(

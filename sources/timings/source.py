@@ -12,7 +12,7 @@ from ...warehouse.model.runs import Family, Group, Problem, Publisher, Run, inte
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
-from ..base.reading import HEAD_BYTES, Document, tidy
+from ..base.reading import Document, tidy
 from ..base.rows import rejecting
 from ..base.source import FetchContext, Format, ImportOptions, Option, Source
 from . import triton
@@ -47,16 +47,16 @@ def _annotate(reader: Reader, document: Document, options: ImportOptions, contex
     given = {name: tidy(getattr(options, name)) for name in _options(reader)}
     # No default for the host: two folders of one machine's results must pair up.
     recorder.options |= {name: value for name, value in given.items() if value}
-    recorder.options["name"] = options.labels(document)["name"]
+    recorder.options["name"] = tidy(options.labels(document)["name"]) or "unnamed"
     if reader is TRITON:
         recorder.options["benchmark"] = benchmark_name(document.path)
         recorder.notes.append(f"The benchmark is named {recorder.options['benchmark']}, after the file.")
     if document.head_is_partial:
         return
     # The head is enough to refuse a file for its header, and to say what was inferred.
-    head = document.start if len(document.start) < HEAD_BYTES // 4 else document.start.rpartition(b"\n")[0]
+    head = document.start if document.start_is_whole else document.start.rpartition(b"\n")[0]
     try:
-        file = reader.read(head if reader in (TABLE, TRITON) else document.start, recorder.options)
+        file = reader.read(head, recorder.options)
     except ValueError as error:
         raise InputError(f"{document.path} cannot be read: {error}.") from None
     if not file.timings and not file.rejects:

@@ -11,8 +11,8 @@ from ...warehouse.model.dtypes import precision
 from ..base.delimited import Numbers, column_key, find_table, read_table
 from ..base.reading import REPEATED, Document, UnreadableError, records, tidy, utf8
 from . import cells
-from .timing import Case, Options, TimingFile, label, number_text, required_label, sorted_axes, usable
-from .units import NANOSECONDS, Unit, given_unit, parse_unit
+from .timing import Case, Options, Timing, TimingFile, label, number_text, required_label, sorted_axes, usable
+from .units import NANOSECONDS, Unit, UnitError, given_unit, parse_unit
 
 PROTOCOL = "table"
 _TIMES = ("time_ns", "time_us", "time_ms", "time_s", "time")
@@ -46,11 +46,10 @@ def read(content: bytes, options: Options) -> TimingFile:
         times = (_without_unit(row[column]) for _, row in table.rows() if len(row) > column)
         numbers = Numbers(times, table.delimiter)
         rows = ((f"line {line}", partial(table.record, row)) for line, row in table.rows())
+    known: dict[tuple[Any, ...], Timing] = {}
     for place, record in rows:
         with file.rejecting(place):
-            _add(record(), place, numbers, file)
-    if not file.timings and file.rejects and "--unit" in file.rejects[0][1]:
-        raise UnreadableError(file.rejects[0][1])
+            _add(record(), place, numbers, file, known)
     _drop_total(file)
     file.axes = sorted({name for case, _ in file.timings for name, _ in case.axes})
     cells.note_guess(file, numbers)
@@ -109,17 +108,28 @@ def _unit(column: str, cell: str, file: TimingFile) -> Unit:
             file.note(f"--unit {given} was ignored, as the file says {own}.")
         return unit
     if not given:
-        raise UnreadableError("its column `time` has no unit. Add --unit, such as --unit us")
+        raise UnitError("its column `time` has no unit. Add --unit, such as --unit us")
     if (unit := given_unit(given)).name != NANOSECONDS:
-        raise UnreadableError(f"its column `time` cannot be in {given}. Give --unit ns, us, ms or s")
+        raise UnitError(f"its column `time` cannot be in {given}. Give --unit ns, us, ms or s")
     return unit
 
 
 _parsed = cache(parse_unit)
 
 
-def _add(record: Record, place: str, numbers: Numbers, file: TimingFile) -> None:
+def _add(
+    record: Record, place: str, numbers: Numbers, file: TimingFile, known: dict[tuple[Any, ...], Timing]
+) -> None:
     column = _time_column(record)
+    samples = list(_samples(record.pop(column), column, numbers, file))
+    # Most rows are further samples of a case that was worked out already.
+    if (key := tuple(record.items())) not in known:
+        known[key] = _timing(record, place, numbers, file)
+    for sample, cell in samples:
+        known[key].add_sample(sample, cells.failure(cell))
+
+
+def _timing(record: Record, place: str, numbers: Numbers, file: TimingFile) -> Timing:
     axes = [key for key in record if key not in _NOT_AXES and not _INDEX.fullmatch(key)]
     dtype = label(record.get("dtype"), "dtype")
     case = Case(
@@ -133,10 +143,7 @@ def _add(record: Record, place: str, numbers: Numbers, file: TimingFile) -> None
         if commit != (file.commit or commit):
             raise ValueError(f"its commit is not {file.commit}, as above. Put each commit in its own file")
         file.commit = commit
-    samples = list(_samples(record[column], column, numbers, file))
-    timing = file.timing(case, place, record.get("gpu"), record.get("host"))
-    for sample, cell in samples:
-        timing.add_sample(sample, cells.failure(cell))
+    return file.timing(case, place, record.get("gpu"), record.get("host"))
 
 
 def _samples(

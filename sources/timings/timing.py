@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from ..base.reading import tidy
-from .units import NANOSECONDS
+from .units import NANOSECONDS, UnitError
 
 MAX_LABEL = 200
 MAX_AXES = 50
@@ -146,6 +146,8 @@ class TimingFile:
         """Turn a ValueError into a reject, so that the other rows are still read."""
         try:
             yield
+        except UnitError:
+            raise
         except (ValueError, OverflowError) as error:
             self.rejects.append((place, str(error)))
 

@@ -16,6 +16,10 @@ _OPERATIONS = re.compile(r"([kmgtp]?)(flop|op)(?:s|/s|s/s)?")
 _PER_SECOND = re.compile(r"(.{1,30}?)(?: ?/ ?| per )s(?:ec(?:ond)?)?|([kmgt]i?b)ps", re.IGNORECASE)
 
 
+class UnitError(ValueError):
+    """A file's unit is missing or wrong, which is no fault of one row."""
+
+
 class Unit(NamedTuple):
     name: str
     """`ns` for any time, else a rate such as `GB/s`."""
@@ -44,7 +48,5 @@ def parse_unit(text: str) -> Unit | None:
 
 def given_unit(text: str) -> Unit:
     if (unit := parse_unit(text)) is None:
-        raise ValueError(
-            f"--unit {text} is neither a time (ns, us, ms, s) nor a rate such as GB/s or TFLOP/s"
-        )
+        raise UnitError(f"--unit {text} is neither a time (ns, us, ms, s) nor a rate such as GB/s or TFLOP/s")
     return unit

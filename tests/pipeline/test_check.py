@@ -150,7 +150,8 @@ def history(tmp_path_factory):
     return house
 
 
-def test_a_name_means_its_newest_commit_on_that_machine(history, tmp_path):
+def test_a_name_means_its_newest_commit_on_that_machine(history, tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path / "main", b"\x7fELF").parent)
     file = write(tmp_path / "new.csv", table([("rms", 4096, 12.1), ("relu", 1, 1)]))
 
     def against(name, gpu="Q1"):

@@ -110,6 +110,11 @@ def test_a_large_file_is_told_from_its_head_and_parsed_once(house, tmp_path, mon
     files = [write(tmp_path / "a.json", results), write(tmp_path / "trace.jsonl", lines)]
     assert house.stage(*files).runs == 40
     assert [size for size in sizes if size > 2000] == [files[0].stat().st_size]
+    rows = [{"name": f"b{number}", "time_us": 1} for number in range(100)]
+    shapes = [json.dumps(rows[:40]).encode(), json.dumps(rows).encode(), made_up.json_lines(rows)]
+    shapes.append(table([(f"b{number}", 1, 1.5) for number in range(400)]))
+    tables = house.stage(*(write(tmp_path / f"table-{n}", content) for n, content in enumerate(shapes)))
+    assert [(file.runs, file.rejected) for file in tables.files] == [(40, 0), (100, 0), (100, 0), (400, 0)]
     # What marks this one comes last, so the head is not enough.
     assert (
         api.check(write(tmp_path / "sorted.json", dict(sorted(results.items()))), files[0]).verdict
