@@ -1,10 +1,11 @@
 -- All that `find` and `best` read, a row for each group and for each problem that has none.
 -- warehouse/queries/search_terms.py says which terms a search's words stand for.
+-- It can be run again, after the standing has been replaced.
 
-CREATE MACRO core.squashed(text) AS regexp_replace(lower(text), '[^\pL\pN|]', '', 'g');
+CREATE OR REPLACE MACRO core.squashed(text) AS regexp_replace(lower(text), '[^\pL\pN|]', '', 'g');
 
 -- The verdicts of the reruns of each run that were on the same code and GPU.
-CREATE VIEW core.replicated AS
+CREATE OR REPLACE VIEW core.replicated AS
 SELECT run_digest, list(DISTINCT verdict ORDER BY verdict) AS verdicts,
        min(caveat) FILTER (verdict = 'differs') AS caveat
 FROM core.replication_marks WHERE verdict IN ('reproduced', 'differs') GROUP BY run_digest;
@@ -38,7 +39,7 @@ entered AS (
     GROUP BY group_key
 ),
 leader AS (
-    SELECT v.group_key, v.implementation, v.latency_ns, v.time_ns, v.statistic, v.tflops, v.code_url,
+    SELECT v.group_key, v.run_digest, v.implementation, v.latency_ns, v.time_ns, v.statistic, v.tflops, v.code_url,
            s.ranked_score, e.tflops AS work_tflops, e.gbytes_per_s, e.peak_share, e.limited_by,
            f.codes, m.verdicts, m.caveat
     FROM core.standing s
@@ -53,7 +54,7 @@ leader AS (
 SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes, g.hardware, g.title,
        n.runs, n.entrants, g.family, p.problem_key, g.group_key,
        l.implementation AS leader, l.latency_ns AS leader_latency_ns, l.ranked_score AS leader_score,
-       coalesce(l.tflops, l.work_tflops) AS leader_tflops, n.leader_digest,
+       coalesce(l.tflops, l.work_tflops) AS leader_tflops, l.run_digest AS leader_digest,
        p.operation, p.direction, p.models, p.definition, p.suite_cases, g.device, g.architecture,
        CASE WHEN (g.facets ->> 'precision') IS NOT NULL THEN [g.facets ->> 'precision']
             ELSE coalesce(p.compute_dtypes, p.dtypes) END AS compute_dtypes,
@@ -93,7 +94,7 @@ LEFT JOIN (
 ) bound USING (group_key);
 
 -- The names in the data, by the form in which a search's words are looked up. `term` finds their groups.
-CREATE TABLE core.names AS
+CREATE OR REPLACE TABLE core.names AS
 SELECT DISTINCT 'alias' AS kind, lower(name) AS key, 'alias:' || key AS term, name
 FROM (SELECT unnest(aliases || [problem_key]) AS name FROM problems)
 UNION ALL
