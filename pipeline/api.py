@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .doctor import Diagnosis
     from .fleet.coordinator import FleetRerun
     from .importing import Import
+    from .notes import Note
     from .report.contents import Contents
     from .reruns import Rerun
     from .withdrawing import Withdrawal
@@ -168,6 +169,20 @@ def check(
         {option: value for option, value in options.items() if value},
         Home(home),
     )
+
+
+def note(run: str, text: str, *, kind: str = "comment", home: PathLike | None = None) -> Note:
+    """Attach a note to a run, and publish. `kind` is reproduced, not-reproduced or comment."""
+    from ..warehouse.opening import open_database
+    from . import notes
+    from .publish import publish
+
+    with open_database(folder := _with_archive(Home(home))) as db:
+        options = notes.draft(db, run, text, kind)
+    with folder.writing():
+        written = notes.record(folder, options, uuid.uuid4().hex)
+        written.failures += publish(folder).failures
+    return written
 
 
 def rebuild(*, home: PathLike | None = None) -> int:

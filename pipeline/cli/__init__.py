@@ -33,6 +33,7 @@ COMMANDS = (
     "show",
     "compare",
     "cite",
+    "note",
     "score",
     "target",
     "standings",
