@@ -1,6 +1,5 @@
 """The matrix product that a PyC kernel computes. Published rows and reruns describe it alike."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -47,10 +46,6 @@ class Gemm:
     def axes(self) -> dict[str, int]:
         return dict(zip("mnk", self.shape, strict=True)) if self.shape else {}
 
-    @property
-    def flops(self) -> float | None:
-        return 2.0 * math.prod(self.shape) if self.shape else None
-
     def problem(self, source: str) -> Problem:
         axes = self.axes
         return Problem(
@@ -61,7 +56,6 @@ class Gemm:
             shapes={"a": [axes["m"], axes["k"]], "b": [axes["k"], axes["n"]]} if axes else None,
             dtypes=[self.precision] if self.precision else [],
             axes=axes or None,
-            flops=self.flops,
         )
 
     def manifests(self, lane: str | None = None) -> tuple[Manifest, Manifest]:

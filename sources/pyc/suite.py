@@ -154,7 +154,7 @@ def _run(row: Readout, url: str, occurrences: Counter[str]) -> Run:
         statistic="min" if latency_ns else None,
         interval=interval(latency_ns, ROUNDING_MS * 1e6) if latency_ns else None,
         tflops=row.tflops,
-        findings=_findings(row, gemm.flops),
+        findings=_findings(row, problem.work.flops),
     )
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ...storage.database import Database
 
+_SQL = Path(__file__).parent / "sql"
 _WORDS = {
     "reproduced": "reproduced within 10%",
     "differs": "more than 10% apart",
@@ -15,10 +16,12 @@ _WORDS = {
 def describe_verdicts(db: Database, campaign: str) -> str:
     """One sentence that counts the campaign's rows of `replications` by verdict."""
     counts = []
-    for row in db.file(Path(__file__).parent / "sql" / "verdicts.sql", campaign=campaign).rows():
+    for row in db.file(_SQL / "verdicts.sql", campaign=campaign).rows():
         counts.append(f"{row['runs']} {_WORDS[row['verdict']]}")
         if row["verdict"] == "differs" and row["waiting"]:
             counts[-1] += f" ({row['waiting']} waiting on the host)"
-    if not counts:
-        return "No published run of the same problem, mode and precision is loaded, so none was checked."
-    return f"Published runs: {', '.join(counts)}."
+    if counts:
+        return f"Published runs: {', '.join(counts)}."
+    if not db.file(_SQL / "timed.sql", campaign=campaign).rows():
+        return "Nothing was timed, so no published run was checked."
+    return "No published run of the same problem, mode and precision is loaded, so none was checked."

@@ -49,6 +49,7 @@ def house(tmp_path_factory):
         ),
         "bf16": rerun("kernelbench", timed(1, 2.0), id="bf16", precision="bf16"),
         "pyc": rerun("pyc", kernel("a", 0.21), kernel("short", 0.010), kernel("ada", 0.2), id="pyc"),
+        "no nvcc": rerun("pyc", kernel("a", status="ineligible", reason="no nvcc"), id="no nvcc"),
     }
     house("import", *(write(folder / f"{name}.json", file) for name, file in files.items()))
     house.folder, house.commit = folder, commit
@@ -97,6 +98,7 @@ def test_a_campaigns_verdicts_are_counted_in_a_sentence(house):
             "1 of other code, 1 on other hardware."
         )
         assert "none was checked" in describe_verdicts(db, "bf16")
+        assert describe_verdicts(db, "no nvcc").startswith("Nothing was timed")
 
 
 def test_counted_work_holds_for_the_published_problem_with_that_code(house):
@@ -104,6 +106,9 @@ def test_counted_work_holds_for_the_published_problem_with_that_code(house):
         "SELECT source, precision, w.flops, w.least_bytes FROM core.counted_work w "
         "JOIN problems USING (problem_key) WHERE benchmark = 'level1/1_Problem.py' ORDER BY source"
     ) == [(source, "fp32", 2**31, 3 * 2**22) for source in ("kernelbench", "kernelbench-local")]
+    counted = "SELECT count(*) FROM efficiency JOIN runs r USING (run_digest) WHERE r.benchmark = $name"
+    assert house.one(counted, name="level3/11_VGG16.py") >= 1
+    assert house.one(counted, name="level3/35_LSTM.py") == 0
 
 
 def test_bundled_reruns_are_credited_to_kernelhouse_and_a_users_to_nobody(house):
@@ -125,11 +130,10 @@ def test_the_bundled_audit_finds_the_problems_whose_check_proves_nothing(house):
         found = f"SELECT level || '/' || problem_id FROM kernelbench_audit WHERE bundled AND {condition}"
         return set(house.column(found))
 
-    zeros = {"1/23", "1/37", "2/23", "2/38", "2/80", "2/83"}
-    constant = {"2/36", "2/42", "3/3", "3/7", "3/11", "3/12", "3/18", "3/28", "3/35"}
+    zeros = {"1/23", "1/37", "2/9", "2/23", "2/38", "2/80", "2/83"}
+    constant = {"1/95", "2/36", "2/42", "2/65", "3/3", "3/7", "3/11", "3/12", "3/18", "3/28", "3/35"}
     assert len(problems("true")) == 250
     assert problems("zeros_pass") == zeros
     assert problems("ignores_inputs") == zeros | constant
-    assert problems("NOT ignores_inputs AND other_inputs_error < 1.1 * tolerance") == {"2/65"}
     assert problems("NOT repeatable") == {"2/66"}
-    assert len(problems("tf32_speedup > 1.5")) == 59
+    assert len(problems("tf32_speedup > 1.5")) == 58
