@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from .build import export_citation
 from .errors import InputError
-from .marts.kernelbench import scoring
+from .marts.kernelbench import scorecard, scoring
 from .marts.sol import standings, targets
 from .opening import open_database
 from .queries import best, boards, citing, comparing, history, lookup, run_details, search
@@ -122,13 +122,48 @@ class Warehouse:
         """Our tally of SOL-ExecBench's entrants; with `user`, their boards; with `vs`, against a rival."""
         return standings.standings(self._db, user, vs, since, stack, collection).frame()
 
-    def score(self, *names: str, p: Sequence[float] = scoring.THRESHOLDS, best_of: int = 1) -> pl.DataFrame:
-        """fast_p and the geometric mean of imported KernelBench evaluations; of all, if none is named."""
-        return _frame(scoring.scores(self._db, names, p, best_of))
+    def score(
+        self,
+        *names: str,
+        p: Sequence[float] = scoring.THRESHOLDS,
+        best_of: int = 1,
+        baseline: str | None = None,
+        evaluated_only: bool = False,
+    ) -> pl.DataFrame:
+        """fast_p and the geometric mean of the KernelBench evaluations that `names` match, or of all."""
+        rules = scoring.Rules(p, best_of, baseline, evaluated_only)
+        return _frame(scorecard.scorecard(self._db, names, rules).rows())
+
+    def score_by_level(self, *names: str, metrics: Sequence[str] = (), **rules: Any) -> pl.DataFrame:
+        """A row for each metric, model and level (null: overall), with its interval. `rules`: as `score`."""
+        return _frame(scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=metrics).rows())
+
+    def score_table(
+        self,
+        *names: str,
+        format: Literal["latex", "markdown"] = "latex",
+        by_level: bool = False,
+        metrics: Sequence[str] = (),
+        pairs: bool = False,
+        **rules: Any,
+    ) -> str:
+        """The tables that `kernelhouse score` prints. `rules`: as `score`."""
+        blocks = metrics if by_level or metrics else None
+        return scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=blocks, pairs=pairs).text(
+            format
+        )
+
+    def score_plot(self, path: str | os.PathLike[str], *names: str, **rules: Any) -> None:
+        """Write the fast_p curves as SVG, PDF or PNG, by the path's suffix. `rules`: as `score`."""
+        scorecard.plot(self._db, Path(path), names, scoring.Rules(**rules))
 
     def duel(self, a: str, b: str, *, best_of: int = 1) -> pl.DataFrame:
         """Paired wins and losses of two evaluations, level by level."""
-        return _frame(scoring.duels(self._db, scoring.scores(self._db, (a, b), best_of=best_of), best_of))
+        return self.duels(a, b, best_of=best_of)
+
+    def duels(self, *names: str, best_of: int = 1) -> pl.DataFrame:
+        """Paired wins and losses of each two evaluations of one level that `names` match, or of all."""
+        return _frame(scorecard.scorecard(self._db, names, scoring.Rules(best_of=best_of), pairs=True).duels)
 
     def export(
         self,

@@ -1,7 +1,6 @@
-"""`eval_results.json` in its three forms: a record per problem, a list per problem, or one flat list."""
+"""The samples of an `eval_results.json`."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,28 +9,40 @@ from pydantic import Field
 from ...warehouse.model import specs
 from ...warehouse.model.runs import Finding
 from ...warehouse.model.sink import Sink
-from ..base.reading import REPEATED
-from ..base.rows import Label, Row, Text, Whole, rejecting
+from ..base import reading
+from ..base.reading import REPEATED, UnreadableError
+from ..base.rows import Label, Row, Whole, rejecting
+from . import record_ids
+from .record_ids import Entry, Ids
 from .timings import Timing
 
-_TASK = re.compile(r"level_([0-9]{1,3})_problem_([0-9]{1,9})")
-_SAMPLE = re.compile(r"_sample_([0-9]{1,9})$")
+_TIMEOUT = re.compile(r"timed[ _-]?out|time[ _-]?out|time limit exceeded|deadline exceeded", re.IGNORECASE)
+_OUT_OF_MEMORY = re.compile(r"out[ _]?of[ _]?memory|\bOOM\b", re.IGNORECASE)
+_CRASH = re.compile(
+    r"cuda[ _]?error|accelerator ?error|illegal memory|segmentation fault|^runtime[ _]error$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ERROR_FIELD = re.compile(r"error|status|reason|exception|time_?out|timed_out", re.IGNORECASE)
 
 
 class Metadata(Row):
+    """The part of a record's `metadata` that has a fixed meaning."""
+
     hardware: Label = None
     excessive_speedup: bool | None = None
     correctness_issue: Any = None
+    compilation_error: Any = None
     runtime_error: Any = None
     cuda_error: Any = None
+    gpu_error: Any = None
 
 
 class EvalRecord(Row):
-    unused = "ref_runtime ref_runtime_stats"
+    """The outcome of one generated kernel. `record_ids` reads its ids."""
+
+    unused = "ref_runtime ref_runtime_stats level problem_id task_id solution_id evaluation_id status error"
 
     sample_id: Whole | None = None
-    task_id: Text | None = None
-    solution_id: Text | None = None
     compiled: bool | None
     correctness: bool | None
     metadata: Any = None
@@ -42,6 +53,8 @@ class EvalRecord(Row):
 
 @dataclass(frozen=True)
 class Sample:
+    """One generated kernel."""
+
     level: int
     number: int
     sample_id: int
@@ -54,74 +67,117 @@ class Sample:
     locator: str
 
 
-def records(content: Any) -> Iterator[tuple[str | None, int, Any]]:
-    """Each record with its problem's key (None in a flat list) and its place in its list."""
-    for key, value in content.items() if isinstance(content, dict) else [(None, content)]:
-        for index, raw in enumerate(value if isinstance(value, list) else [value]):
-            yield key, index, raw
-
-
-def is_record(raw: Any) -> bool:
-    return isinstance(raw, dict) and "compiled" in raw and "correctness" in raw
+def parse(content: bytes) -> Any:
+    """The file's JSON value. JSON Lines give a list, with the error in place of an unreadable line."""
+    try:
+        return reading.parse(reading.utf8(content))
+    except UnreadableError:
+        lines: list[Any] = []
+        for _, line in reading.lines(content):
+            try:
+                lines.append(reading.parse(line))
+            except UnreadableError as error:
+                lines.append(error)
+        if not any(isinstance(line, dict) for line in lines[:3]):
+            raise
+        return lines
 
 
 def samples(content: Any, level: int | None, url: str, sink: Sink) -> list[Sample]:
-    found: dict[tuple[int, int, int], Sample] = {}
-    for key, index, raw in records(content):
-        locator = f"{url} record {index}" if key is None else f"{url} problem {key}, record {index}"
+    """Every readable record. `level` is for those that name none."""
+    entries = record_ids.entries(content)
+    given = record_ids.identify(entries, level)
+    found: dict[Ids, Sample] = {}
+    for entry, own, ids in zip(entries, given, record_ids.number_in_order(given), strict=True):
+        problem = f" problem {'/'.join(entry.keys)}," if entry.keys else ""
+        locator = f"{url}{problem} record {entry.index or 0}"
         with rejecting(sink, locator):
-            if raw is REPEATED:
-                raise ValueError("the problem is given twice; keep one, or put both records in one list")
-            sample = _sample(EvalRecord.read(raw, sink), key, index, level, locator)
-            if found.setdefault((sample.level, sample.number, sample.sample_id), sample) is not sample:
+            sample = _sample(entry, ids, locator, sink)
+            if found.setdefault(ids, sample) is not sample:
                 raise ValueError(
-                    f"sample {sample.sample_id} of problem {sample.number} is given twice; keep one"
+                    f"an earlier record is also sample {ids.sample} of problem {ids.problem}, and that one "
+                    "counts. If they are two samples, give each its own sample_id"
                 )
+            if own.sample is None and ids.sample and not entry.keys:
+                sink.notice("warning", f"{url} does not number its samples, so its order numbers them.")
     return list(found.values())
 
 
-def _sample(record: EvalRecord, key: str | None, index: int, level: int | None, locator: str) -> Sample:
-    if task := _TASK.search(record.task_id or key or ""):
-        level, number = int(task[1]), int(task[2])
-    elif key and re.fullmatch(r"[0-9]{1,9}", key.strip()) and level is not None:
-        number = int(key)
-    else:
-        raise ValueError(
-            "it names no problem: its key should be a problem id, or its task_id level_L_problem_N"
-        )
-    if suffix := _SAMPLE.search(record.solution_id or ""):
-        sample_id = int(suffix[1])
-    else:
-        sample_id = record.sample_id if record.sample_id is not None else index if key else 0
+def _sample(entry: Entry, ids: Ids, locator: str, sink: Sink) -> Sample:
+    if entry.raw is REPEATED:
+        raise ValueError("its key is given twice; put both records in one list")
+    if isinstance(entry.raw, UnreadableError):
+        raise entry.raw
+    raw = entry.raw
+    if (
+        isinstance(raw, dict)
+        and isinstance(raw.get("sample_id"), str)
+        and re.search("[a-z]", raw["sample_id"])
+    ):
+        raw = raw | {"sample_id": ids.sample}
+    record = EvalRecord.read(raw, sink)
+    if ids.problem is None or ids.sample is None:
+        raise ValueError("it names no problem: give it a problem_id, or a task_id such as level_1_problem_7")
+    if ids.level is None:
+        raise ValueError("it names no level: import the file again with --level")
 
     metadata = Metadata.model_validate(record.metadata if isinstance(record.metadata, dict) else {})
-    correct, timing = bool(record.compiled and record.correctness), None
-    if correct and record.runtime not in (None, -1):
-        try:
-            Timing(mean=record.runtime)
-        except ValueError:
-            raise ValueError(f"runtime ({record.runtime}) should be a positive time in ms, or -1") from None
-        timing = Timing.model_validate((record.runtime_stats or {}) | {"mean": record.runtime})
+    correct = bool(record.compiled and record.correctness)
+    timing = _timing(record) if correct else None
     findings = timing.findings() if timing else []
-    if metadata.excessive_speedup:
+    if correct and metadata.excessive_speedup:
         findings.append(
             Finding("excessive_speedup", "KernelBench's own check flagged its speed-up as suspect.")
         )
-    gpu = (timing and timing.hardware) or metadata.hardware
-    status = _status(record, metadata)
     return Sample(
-        level, number, sample_id, bool(record.compiled), correct, status, timing, gpu, findings, locator
+        level=ids.level,
+        number=ids.problem,
+        sample_id=ids.sample,
+        compiled=bool(record.compiled),
+        correct=correct,
+        status="passed" if correct else _failure(record, metadata, _errors(raw) + _errors(record.metadata)),
+        timing=timing,
+        gpu=(timing and timing.hardware) or metadata.hardware,
+        findings=findings,
+        locator=locator,
     )
 
 
-def _status(record: EvalRecord, metadata: Metadata) -> specs.Status:
-    if metadata.cuda_error and not record.correctness:
+def _timing(record: EvalRecord) -> Timing | None:
+    if record.runtime in (None, -1):
+        return None
+    try:
+        Timing(mean=record.runtime)
+    except ValueError:
+        raise ValueError(f"runtime ({record.runtime}) should be a positive time in ms, or -1") from None
+    return Timing.model_validate((record.runtime_stats or {}) | {"mean": record.runtime})
+
+
+def _errors(fields: Any) -> str:
+    """What a record says went wrong, less compilers' logs and tracebacks, which quote the kernel's code."""
+    if not isinstance(fields, dict):
+        return f"{fields[:300]}\n" if isinstance(fields, str) else ""
+    return "".join(
+        f"{name if value is True else value[:300]}\n"
+        for name, value in fields.items()
+        if _ERROR_FIELD.search(name) and name != "compilation_error" and "traceback" not in name
+        if value is True or (isinstance(value, str) and value)
+    )
+
+
+def _failure(record: EvalRecord, metadata: Metadata, errors: str) -> specs.Status:
+    if _TIMEOUT.search(errors) or "timed out" in str(metadata.compilation_error)[:300].lower():
+        return "timeout"
+    if (metadata.cuda_error and not record.correctness) or (record.compiled and metadata.runtime_error):
+        return "runtime_error"
+    if metadata.compilation_error and not record.compiled:
+        return "compile_error"
+    # KernelBench records whatever stops an evaluation as not compiled.
+    if _OUT_OF_MEMORY.search(errors):
+        return "resource_exceeded"
+    if metadata.runtime_error or metadata.gpu_error or _CRASH.search(errors):
         return "runtime_error"
     if not record.compiled:
         return "compile_error"
-    if record.correctness:
-        return "passed"
-    if metadata.runtime_error:
-        return "runtime_error"
     issue = metadata.correctness_issue
     return "incorrect_shape" if isinstance(issue, str) and "shape" in issue.lower() else "incorrect_numerical"

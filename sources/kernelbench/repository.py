@@ -7,17 +7,19 @@ from dataclasses import dataclass
 
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest_bytes
+from ...warehouse.model.details.kernelbench import BaselineDetails
 from ...warehouse.model.manifest import IMPLEMENTATION, Conditions, Manifest, instant, named, token
 from ...warehouse.model.runs import Family, Finding, Group, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import ArchivedFile, Recorder, Snapshot
 from ..base.git import Mirror
 from ..base.matching import timing_match_key
-from ..base.reading import MAX_BYTES
+from ..base.reading import MAX_BYTES, parse, utf8
 from ..base.rows import rejecting, utc_time
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
 from . import timings
+from .history import TIMING_FILE, TIMINGS, former_hosts
 from .problems import MAX_PROBLEM_BYTES, PUBLISHER, REPOSITORY, ProblemFile
 from .timings import Baseline
 
@@ -42,12 +44,11 @@ _PROTOCOL = timings.protocol(
     "inputs; the 95% interval is the mean's, from the reported standard deviation. The upstream JSON "
     "records no torch or CUDA version. Comparable only within one problem and one timing host.",
 )
-_TIMINGS = "results/timing"
-_TIMING_FILE = re.compile(rf"{_TIMINGS}/(?!old/)([^/]+)/(baseline_time_torch[^/]*\.json)")
 _PROBLEM_FILE = re.compile(r"KernelBench/(level[0-9]+/[^/]+\.py)")
 
 
 def fetch(context: FetchContext) -> None:
+    """Archive a revision's timing files, and the problems as they were when each was committed."""
     mirror, recorder = Mirror(context.settings[REPO], context.cache), context.recorder
     revision = mirror.resolve(context.settings[REVISION])
     if mirror.shallow:
@@ -56,14 +57,18 @@ def fetch(context: FetchContext) -> None:
             "Run `git fetch --unshallow` in it."
         )
     files = {
-        path: name for path, name in mirror.files(revision, _TIMINGS).items() if _TIMING_FILE.fullmatch(path)
+        path: name for path, name in mirror.files(revision, TIMINGS).items() if TIMING_FILE.fullmatch(path)
     }
     if not files:
         raise FetchError(
-            f"{mirror.url} has no baselines under {_TIMINGS} at {revision[:12]}. Check the settings."
+            f"{mirror.url} has no baselines under {TIMINGS} at {revision[:12]}. Check the settings."
         )
-    changes = {path: mirror.last_change(revision, path) for path in [_TIMINGS, *files]}
-    recorder.options |= {"revision": revision, "changes": changes}
+    changes = {path: mirror.last_change(revision, path) for path in [TIMINGS, *files]}
+    recorder.options |= {
+        "revision": revision,
+        "changes": changes,
+        "former_hosts": former_hosts(mirror, revision),
+    }
     # Problems first: if the fetch is cut short, no timing is left without its code.
     for commit in context.track(sorted({revision, *(commit for commit, _ in changes.values())})):
         add_problems(mirror, commit, recorder)
@@ -74,6 +79,7 @@ def fetch(context: FetchContext) -> None:
 
 
 def add_problems(mirror: Mirror, commit: str, recorder: Recorder) -> None:
+    """Archive the problem files of a commit."""
     files = {
         path: name
         for path, name in mirror.files(commit, "KernelBench").items()
@@ -98,13 +104,14 @@ def sample(recorder: Recorder) -> None:
         )
 
 
-class Texts:
+class ProblemFiles:
     """The problem files that a snapshot holds."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._entries = {entry.name: entry for entry in snapshot.entries}
         self._files: dict[tuple[str | None, int, str | None], ProblemFile] = {}
+        self._names: dict[tuple[str | None, int], dict[int, str]] = {}
 
     def file(self, commit: str | None, level: int, number: int, file_name: str | None) -> ProblemFile:
         if (key := (commit, level, file_name or str(number))) not in self._files:
@@ -113,11 +120,13 @@ class Texts:
             self._files[key] = ProblemFile(level, number, file_name, commit, text)
         return self._files[key]
 
-    def name_of(self, commit: str | None, level: int, number: int) -> str | None:
-        prefix = f"{commit}:KernelBench/level{level}/"
-        return next(
-            (n.removeprefix(prefix) for n in self._entries if n.startswith(f"{prefix}{number}_")), None
-        )
+    def names(self, commit: str | None, level: int) -> dict[int, str]:
+        """The file name of each of a level's problems, by number."""
+        if (commit, level) not in self._names:
+            pattern = re.compile(rf"{re.escape(str(commit))}:KernelBench/level{level}/(([0-9]{{1,9}})_.*)")
+            matches = filter(None, map(pattern.fullmatch, reversed(self._entries)))
+            self._names[commit, level] = {int(match[2]): match[1] for match in matches}
+        return self._names[commit, level]
 
 
 @dataclass(frozen=True)
@@ -129,17 +138,17 @@ class _TimingFile:
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    texts, files = Texts(snapshot), []
+    problems, files = ProblemFiles(snapshot), []
     for entry in snapshot.entries:
-        if match := _TIMING_FILE.fullmatch(entry.name):
+        if match := TIMING_FILE.fullmatch(entry.name):
             with rejecting(sink, entry.url):
-                baselines = timings.baselines(snapshot.read(entry), entry.url, sink)
+                baselines = timings.baselines(parse(utf8(snapshot.read(entry))), entry.url, sink)
                 files.append(_TimingFile(entry, match[1], match[2], baselines))
     for file in files:
         gpus = Counter(b.gpu for other in files if other.host == file.host for b in other.baselines if b.gpu)
         for baseline in file.baselines:
             with rejecting(sink, baseline.locator):
-                sink.run(_run(baseline, file, gpus, snapshot, texts, sink))
+                sink.run(_run(baseline, file, gpus, snapshot, problems, sink))
 
 
 def mixed_hardware(gpu: str | None, host: str, gpus: Counter[str]) -> list[Finding]:
@@ -151,14 +160,19 @@ def mixed_hardware(gpu: str | None, host: str, gpus: Counter[str]) -> list[Findi
 
 
 def _run(
-    baseline: Baseline, file: _TimingFile, gpus: Counter[str], snapshot: Snapshot, texts: Texts, sink: Sink
+    baseline: Baseline,
+    file: _TimingFile,
+    gpus: Counter[str],
+    snapshot: Snapshot,
+    problems: ProblemFiles,
+    sink: Sink,
 ) -> Run:
     changes, timing, gpu = snapshot.options["changes"], baseline.timing, baseline.gpu
-    (timed_commit, timed_at), (indexed_commit, indexed_at) = changes[file.entry.name], changes[_TIMINGS]
+    (timed_commit, timed_at), (indexed_commit, indexed_at) = changes[file.entry.name], changes[TIMINGS]
     # Columns describe the code that was timed. Manifests follow KernelIndex, which takes the code
     # and the date from the last change to any timing.
     timed, indexed, current = (
-        texts.file(commit, baseline.level, baseline.number, baseline.file_name)
+        problems.file(commit, baseline.level, baseline.number, baseline.file_name)
         for commit in (timed_commit, indexed_commit, snapshot.options["revision"])
     )
     findings = [*(timing.findings() if timing else ()), *mixed_hardware(gpu, file.host, gpus)]
@@ -193,7 +207,7 @@ def _run(
         url=file.entry.url,
         observed_at=utc_time(timed_at),
         code_url=timed.url,
-        details=timings.details(baseline.number, timing, code, role="baseline"),
+        details=BaselineDetails(role="baseline", **timings.details(baseline.number, timing, code)),
         findings=findings,
         precedence=2,
         **timings.columns(timing),

@@ -9,15 +9,17 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from ...warehouse.model import specs
+from ...warehouse.model.details.kernelbench import Timed
 from ...warehouse.model.manifest import PROTOCOL, Manifest, kebab, named, nanoseconds
 from ...warehouse.model.runs import Family, Finding, Interval, interval
 from ...warehouse.model.sink import Sink
 from ..base.problems import inconsistent_statistics
-from ..base.reading import REPEATED, parse, utf8
+from ..base.reading import REPEATED
 from ..base.rows import Finite, Label, Milliseconds, Row, Whole, rejecting
 from .problems import REPOSITORY, problem_number
 
-LEVEL = re.compile(r"level[ _]?([0-9]{1,3})", re.IGNORECASE)
+LEVEL = re.compile(r"(?:level|lvl|l)?[ _-]?([0-9]{1,3})", re.IGNORECASE)
+_SETTINGS_SECTIONS = ("meta", "metadata", "config", "settings")
 
 
 def _none_if_nan(value: Any) -> Any:
@@ -28,7 +30,7 @@ def _none_if_nan(value: Any) -> Any:
 class Timing(Row):
     """Milliseconds, which upstream rounds to three significant digits."""
 
-    unused = "device"
+    unused = "device median"
 
     mean: Milliseconds
     std: Annotated[Annotated[Finite, Field(ge=0, le=1e9)] | None, BeforeValidator(_none_if_nan)] = None
@@ -121,10 +123,10 @@ class Baseline:
         return self.timing.hardware if self.timing else None
 
 
-def baselines(content: bytes, url: str, sink: Sink) -> list[Baseline]:
+def baselines(content: Any, url: str, sink: Sink) -> list[Baseline]:
     """The entries of `{level1: {"<n>_<Name>.py": timing or null}}`."""
     found = []
-    for level, file_name, raw, locator in _entries(parse(utf8(content)), url, sink):
+    for level, file_name, raw, locator in _entries(content, url, sink):
         with rejecting(sink, locator):
             timing = None if raw is None else Timing.read(raw, sink)
             found.append(Baseline(level, problem_number(file_name), file_name, timing, locator))
@@ -133,23 +135,37 @@ def baselines(content: bytes, url: str, sink: Sink) -> list[Baseline]:
     return found
 
 
+def settings(content: Any) -> dict[str, Any]:
+    """What some tools write beside the levels, such as `{"meta": {"precision": "fp32"}}`."""
+    found: dict[str, Any] = {}
+    for name, value in content.items() if isinstance(content, dict) else ():
+        if name.strip("_").lower() in _SETTINGS_SECTIONS and isinstance(value, dict):
+            found |= value
+        elif name in ("precision", "dtype", "use_torch_compile"):
+            found[name] = value
+    return {"precision": found["dtype"]} | found if "dtype" in found else found
+
+
 def _entries(levels: Any, url: str, sink: Sink) -> Iterator[tuple[int, str, Any, str]]:
     if not isinstance(levels, dict):
         raise ValueError("it should be an object of levels")
     for name, entries in levels.items():
         if not (level := LEVEL.fullmatch(name.strip())):
-            sink.notice("drift", f"{url} has the unknown section {name!r}.")
+            if not settings({name: entries}):
+                sink.notice("drift", f"{url} has the unknown section {name!r}.")
         elif isinstance(entries, dict):
             for file_name, raw in entries.items():
                 yield int(level[1]), file_name.strip(), raw, f"{url} {name}/{file_name}"
         else:
-            problem = "is given twice; keep one" if entries is REPEATED else "should be an object of problems"
+            problem = (
+                "is given twice; merge the two" if entries is REPEATED else "should be an object of problems"
+            )
             sink.reject(f"{url} {name}", f"the level {problem}")
 
 
-def details(problem_id: int, timing: Timing | None, code: str | None, **more: Any) -> dict[str, Any]:
-    """What scoring needs. Speed-ups divide the published milliseconds, as upstream does."""
-    return {"problem_id": problem_id, "mean_ms": timing.mean if timing else None, "code": code, **more}
+def details(problem_id: int, timing: Timing | None, code: str | None) -> Timed:
+    """What scoring needs of any timing."""
+    return {"problem_id": problem_id, "mean_ms": timing.mean if timing else None, "code": code}
 
 
 def columns(timing: Timing | None) -> dict[str, Any]:

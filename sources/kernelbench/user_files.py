@@ -1,25 +1,26 @@
 """Users' own baselines and evaluations. The import's options say what the files do not."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...warehouse.errors import InputError
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest
+from ...warehouse.model.details.kernelbench import SampleDetails, UserBaselineDetails
 from ...warehouse.model.manifest import UNKNOWN_INSTANT, Conditions, named, token
 from ...warehouse.model.runs import Family, Finding, Group, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
-from ..base.git import Mirror
 from ..base.reading import Document, parse, utf8
 from ..base.rows import rejecting
-from ..base.source import FetchContext, FetchError, Format, ImportOptions
-from . import evaluations, timings
+from ..base.source import Format
+from . import evaluations, record_ids, run_folders, timings
+from .annotations import annotate_baseline, annotate_evaluation
 from .evaluations import Sample
-from .problems import PUBLISHER
-from .repository import REPO, Texts, add_problems, mixed_hardware
+from .problems import PUBLISHER, ProblemFile
+from .repository import ProblemFiles, mixed_hardware
 from .timings import Baseline
 
 FAMILY = Family(
@@ -35,93 +36,88 @@ _PROTOCOL = timings.protocol(
 
 
 def is_evaluation(document: Document) -> bool:
+    """True if some record has KernelBench's verdicts, and stands under a key or names its problem."""
     return any(
-        evaluations.is_record(raw) and (key or "task_id" in raw)
-        for key, _, raw in evaluations.records(document.head)
+        record_ids.is_record(entry.raw)
+        and (entry.keys or entry.field("task_id") or entry.field("problem_id"))
+        for entry in record_ids.entries(document.head)
     )
 
 
 def is_baseline(document: Document) -> bool:
+    """True if the file has levels of problem files, and no verdicts."""
     content = document.head if isinstance(document.head, dict) else {}
     levels = [v for k, v in content.items() if timings.LEVEL.fullmatch(k.strip()) and isinstance(v, dict)]
-    return any(name.strip().endswith(".py") for level in levels for name in level) and not is_evaluation(
-        document
-    )
-
-
-def annotate_baseline(document: Document, options: ImportOptions, context: FetchContext) -> None:
-    context.recorder.options["mode"] = mode = timings.mode(document.path.name)
-    context.recorder.notes.append(f"Read as {mode}, by the file's name.")
-    _annotate(document, options, context)
-
-
-def annotate_evaluation(document: Document, options: ImportOptions, context: FetchContext) -> None:
-    if options.level is not None:
-        context.recorder.options["level"] = options.level
-    elif not any(
-        isinstance(raw, dict) and raw.get("task_id") for *_, raw in evaluations.records(document.head)
-    ):
-        raise InputError(
-            f"{document.path} does not say which level it evaluates. Add --level, such as --level 1."
-        )
-    _annotate(document, options, context)
-
-
-def _annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
-    recorder = context.recorder
-    recorder.options |= options.labels(document)
-    if options.precision:
-        recorder.options["precision"] = vocabulary.precision(options.precision)
-    if options.revision:
-        recorder.options["revision"] = options.revision
-        try:
-            mirror = Mirror(context.settings[REPO], context.cache)
-            recorder.options["revision"] = commit = mirror.resolve(options.revision)
-            add_problems(mirror, commit, recorder)
-        except FetchError as error:
-            recorder.notes.append(f"The revision is kept as typed, and the problems have no shapes: {error}")
+    return any(
+        name.strip().endswith(".py")
+        or (re.match("[0-9]+_", name) and isinstance(raw, dict) and "mean" in raw)
+        for level in levels
+        for name, raw in level.items()
+    ) and not is_evaluation(document)
 
 
 def normalize_baseline(snapshot: Snapshot, sink: Sink) -> None:
-    entry = snapshot.entries[0]
-    _emit(timings.baselines(snapshot.read(entry), entry.url, sink), snapshot, sink)
+    entry, precision = snapshot.entries[0], snapshot.options.get("precision")
+    content = parse(utf8(snapshot.read(entry)))
+    stated = timings.settings(content).get("precision")
+    if precision and isinstance(stated, str) and (stated := vocabulary.precision(stated[:40])) != precision:
+        sink.notice(
+            "warning",
+            f"The file says {stated}, but it was imported as {precision}. "
+            f"If the file is right, import it again with --precision {stated}.",
+        )
+    _emit(timings.baselines(content, entry.url, sink), snapshot, sink)
 
 
 def normalize_evaluation(snapshot: Snapshot, sink: Sink) -> None:
     entry, level = snapshot.entries[0], snapshot.options.get("level")
-    _emit(evaluations.samples(parse(utf8(snapshot.read(entry))), level, entry.url, sink), snapshot, sink)
+    _emit(
+        evaluations.samples(evaluations.parse(snapshot.read(entry)), level, entry.url, sink), snapshot, sink
+    )
 
 
 def _emit(rows: Sequence[Baseline | Sample], snapshot: Snapshot, sink: Sink) -> None:
-    options, texts = snapshot.options, Texts(snapshot)
+    options, problems = snapshot.options, ProblemFiles(snapshot)
     gpus = Counter(row.gpu for row in rows if row.gpu)
     for row in rows:
         with rejecting(sink, row.locator):
-            sink.run(_run(row, snapshot, texts, mixed_hardware(row.gpu, options["host"], gpus)))
+            sink.run(_run(row, snapshot, problems, mixed_hardware(row.gpu, options["host"], gpus)))
 
 
-def _run(row: Baseline | Sample, snapshot: Snapshot, texts: Texts, findings: list[Finding]) -> Run:
+def _details(
+    row: Baseline | Sample, file: ProblemFile, options: Mapping[str, Any], files_in_level: int
+) -> UserBaselineDetails | SampleDetails:
+    timed = timings.details(row.number, row.timing, file.code.digest if file.code else None)
+    if isinstance(row, Baseline):
+        return UserBaselineDetails(role="baseline", name=options["name"], **timed)
+    return SampleDetails(
+        role="sample",
+        name=options["name"],
+        model=options.get("model") or run_folders.model_of(options["name"]),
+        sample_id=row.sample_id,
+        compiled=row.compiled,
+        correct=row.correct,
+        level_size=files_in_level or None,
+        **timed,
+    )
+
+
+def _run(row: Baseline | Sample, snapshot: Snapshot, problems: ProblemFiles, findings: list[Finding]) -> Run:
     options = snapshot.options
     name, host, revision, precision = (options.get(o) for o in ("name", "host", "revision", "precision"))
-    details: dict[str, Any]
+    gpu = row.gpu or options.get("gpu")
+    file_names = problems.names(revision, row.level)
     if isinstance(row, Baseline):
         file_name: str | None = row.file_name
-        implementation, details = options["mode"], {"role": "baseline"}
+        implementation = options["mode"]
         findings = [*findings, *(row.timing.findings() if row.timing else ())]
     else:
-        file_name = texts.name_of(revision, row.level, row.number)
-        implementation = f"{name}/sample-{row.sample_id}"
-        details = {
-            "role": "sample",
-            "sample_id": row.sample_id,
-            "compiled": row.compiled,
-            "correct": row.correct,
-        }
+        file_name, implementation = file_names.get(row.number), f"{name}/sample-{row.sample_id}"
         findings = [*findings, *row.findings]
-    file = texts.file(revision, row.level, row.number, file_name)
+    file = problems.file(revision, row.level, row.number, file_name)
     external_id = f"{host}/{implementation}/level{row.level}/{row.number}"
     result: specs.Result = timings.result(row.timing, row.status, UNKNOWN_INSTANT, f"{name}", external_id)
-    conditions = Conditions(*file.manifests, _PROTOCOL, vocabulary.environment(vocabulary.hardware(row.gpu)))
+    conditions = Conditions(*file.manifests, _PROTOCOL, vocabulary.environment(vocabulary.hardware(gpu)))
     program = placeholders.implementation(
         conditions.operation, implementation, revision, [token(precision)] if precision else []
     )
@@ -129,22 +125,20 @@ def _run(row: Baseline | Sample, snapshot: Snapshot, texts: Texts, findings: lis
         "level": str(row.level),
         "problem_id": str(row.number),
         "host": host,
-        "gpu": row.gpu,
+        "gpu": gpu,
         "revision": revision,
         "precision": precision,
     }
-    title = ", ".join(filter(None, (host, row.gpu or "not timed", revision and revision[:12], precision)))
+    title = ", ".join(filter(None, (host, gpu or "not timed", revision and revision[:12], precision)))
     return Run(
-        key=f"{PUBLISHER.name}/{external_id}#{digest([result, row.gpu, revision, precision])[7:23]}",
+        key=f"{PUBLISHER.name}/{external_id}#{digest([result, gpu, revision, precision])[7:23]}",
         record=conditions.record(program, result, named(external_id)),
-        group=Group(FAMILY, facets, file.problem, row.gpu, title),
+        group=Group(FAMILY, facets, file.problem, gpu, title),
         external_id=external_id,
         implementation=implementation,
         status=row.status,
         url=snapshot.entries[0].url,
-        details=timings.details(
-            row.number, row.timing, file.code.digest if file.code else None, name=name, **details
-        ),
+        details=_details(row, file, options, len(file_names)),
         findings=findings,
         **timings.columns(row.timing),
     )
@@ -154,7 +148,7 @@ BASELINE = Format(
     id="kernelbench-baseline",
     title="KernelBench baseline (baseline_time_torch*.json)",
     aliases=("KernelBench baseline (baseline_time_torch*.json)",),
-    options=("name", "host", "revision", "precision"),
+    options=("name", "host", "revision", "precision", "gpu"),
     sniff=is_baseline,
     annotate=annotate_baseline,
     normalize=normalize_baseline,
@@ -163,9 +157,10 @@ EVALUATION = Format(
     id="kernelbench-eval",
     title="KernelBench evaluation (eval_results.json)",
     aliases=("KernelBench evaluation (eval_results.json)",),
-    options=("name", "host", "level", "revision", "precision"),
+    options=("name", "host", "level", "revision", "precision", "gpu"),
     sniff=is_evaluation,
     annotate=annotate_evaluation,
     normalize=normalize_evaluation,
     next_step="score {name}",
+    companions=(run_folders.CONFIG,),
 )

@@ -1,83 +1,186 @@
-"""The table that a paper reports for KernelBench evaluations."""
+"""KernelBench's figures for imported evaluations: one denominator and one sample rule in a row."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
+from statistics import geometric_mean
 
 from ...errors import InputError
 from ...queries import lookup
 from ...storage.database import Database, Row
+from . import advice
 
-_SQL = Path(__file__).with_name("sql")
+SQL = Path(__file__).with_name("sql")
 THRESHOLDS = (0.0, 1.0, 2.0)
-_FACETS = ("level", "host", "gpus", "revision", "precision")
+FACETS = ("host", "revision", "precision")
 
 
-def scores(
-    db: Database, names: Sequence[str], thresholds: Sequence[float] = THRESHOLDS, best_of: int = 1
-) -> list[Row]:
-    """One row per evaluation and matching baseline. One with no baseline keeps its rates, and says why."""
-    if not 1 <= best_of <= 10**6 or not thresholds or not all(0 <= p < math.inf for p in thresholds):
-        raise InputError("Give p as numbers from 0 up, and the best of 1 sample or more.")
-    known = db.sql("SELECT DISTINCT name FROM core.kernelbench_evaluations ORDER BY name").column()
-    if not known:
-        raise InputError("No evaluation is imported. Try `kernelhouse import FOLDER --level 1`.")
-    if unknown := [name for name in names if name not in known]:
-        raise lookup.candidates(f"No evaluation is named {unknown[0]!r}. These are imported:", known)
-    thresholds = sorted(set(thresholds))
-    rows = db.file(_SQL / "scores.sql", names=list(names or known), thresholds=thresholds, k=best_of).rows()
-    return [_score(row, thresholds, best_of) for row in rows]
+@dataclass(frozen=True)
+class Rules:
+    """How to score."""
+
+    p: Sequence[float] = THRESHOLDS
+    """The p of each fast_p."""
+    best_of: int = 1
+    """Each problem counts with the best of its samples 0 to `best_of` − 1."""
+    baseline: str | None = None
+    """Only this baseline, by its name or by the `--mode` of a rerun. Default: each that matches."""
+    evaluated_only: bool = False
+    """Leave the missing problems out, where KernelBench counts them as failures."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.best_of <= 10**6 or not self.p or not all(0 <= p < math.inf for p in self.p):
+            raise InputError("Give p as numbers from 0 up, and the best of 1 sample or more.")
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """The name of each fast_p, and its p."""
+        return {f"fast_{p:g}": p for p in sorted(set(self.p))}
+
+    @property
+    def sample_rule(self) -> str:
+        return (
+            "sample 0" if self.best_of == 1 else f"best of {self.best_of} (samples 0 to {self.best_of - 1})"
+        )
 
 
-def duels(db: Database, scored: Sequence[Row], best_of: int = 1) -> list[Row]:
-    """Paired wins and losses of each two evaluations of one level, or the facets that forbid them."""
-    from scipy.stats import binomtest  # Slow to import, and only needed here.
+@dataclass(frozen=True)
+class Line:
+    """One evaluation against one baseline, or against none."""
+
+    evaluation: Row
+    """A row of `sql/evaluations.sql`, with the `label` that tells it from its namesakes, and its `advice`."""
+    baseline: str | None
+    outcomes: Sequence[Row]
+    """A row of `sql/outcomes.sql` for each problem in the denominator."""
+    missing: int
+
+    def count(self, column: str) -> int:
+        return sum(outcome[column] for outcome in self.outcomes)
+
+    def speedups(self, trusted: bool = False) -> list[float]:
+        column = "trusted_speedup" if trusted else "speedup"
+        return [outcome[column] for outcome in self.outcomes if outcome[column] is not None]
+
+    def problems_with(self, doubt: str) -> list[int]:
+        return [outcome["problem_id"] for outcome in self.outcomes if doubt in outcome["doubts"]]
+
+
+def lines(db: Database, names: Sequence[str], rules: Rules, one_baseline: bool = False) -> list[Line]:
+    """The evaluations that `names` match (all, if none) against each baseline. One with no baseline says why.
+
+    With `one_baseline` and none in `rules`, that is eager if any evaluation has it.
+    """
+    ids = _select(db, names)
+    evaluations = db.file(SQL / "evaluations.sql", ids=ids).rows()
+    outcomes: dict[str, dict[str | None, list[Row]]] = {id: defaultdict(list) for id in ids}
+    for row in db.file(SQL / "outcomes.sql", ids=ids, k=rules.best_of).rows():
+        outcomes[row["evaluation_id"]][row["baseline"]].append(row)
+    loaded = sorted({b for own in outcomes.values() for b in own if b}, key=lambda b: (b != advice.EAGER, b))
+    chosen = _baseline(rules.baseline, loaded) if rules.baseline else None
+    if one_baseline and loaded and not chosen:
+        chosen = loaded[0]
 
     found = []
-    for a, b in combinations({row["evaluation_id"]: row for row in scored}.values(), 2):
-        if a["level"] != b["level"]:
-            continue
-        differing = [facet for facet in _FACETS if a[facet] != b[facet] or (facet == "gpus" and not a[facet])]
-        duel: Row = {"a": a["name"], "b": b["name"], "level": a["level"]}
-        duel |= {"a_id": a["evaluation_id"], "b_id": b["evaluation_id"]}
-        duel |= dict.fromkeys(("wins", "losses", "ties", "win_share", "win_share_low", "win_share_high"))
-        duel["why_not"] = (
-            ", ".join(f"{f} ({a[f] or 'undeclared'} against {b[f] or 'undeclared'})" for f in differing)
-            or None
-        )
-        if not differing:
-            duel |= db.file(_SQL / "duel.sql", a=a["evaluation_id"], b=b["evaluation_id"], k=best_of).rows()[
-                0
-            ]
-            if decided := duel["wins"] + duel["losses"]:
-                low, high = binomtest(duel["wins"], decided).proportion_ci()
-                duel |= {
-                    "win_share": duel["wins"] / decided,
-                    "win_share_low": float(low),
-                    "win_share_high": float(high),
-                }
-        found.append(duel)
+    for evaluation, label in zip(evaluations, labels(evaluations, "name"), strict=True):
+        own = outcomes[evaluation["evaluation_id"]]
+        baselines: list[str | None] = [b for b in own if b and chosen in (None, b)]
+        if chosen == "best" and not baselines:
+            baselines = [b for b in own if b]  # The only mode is the best one.
+        if not baselines and not evaluation["why_no_speedup"]:
+            evaluation["why_no_speedup"] = f"It has no {chosen} baseline."
+        evaluation["label"] = label
+        for baseline in baselines or [None]:
+            counted = [row for row in own[baseline] if not (rules.evaluated_only and row["missing"])]
+            found.append(Line(evaluation, baseline, counted, sum(row["missing"] for row in own[baseline])))
+    advice.add(evaluations, chosen, lambda: db.file(SQL / "former_hosts.sql").rows())
     return found
 
 
-def _score(row: Row, thresholds: Sequence[float], best_of: int) -> Row:
-    def shares(prefix: str) -> Row:
-        values = row[f"{prefix}fast"] or [None] * len(thresholds)
-        fast = {f"{prefix}fast_{p:g}": share for p, share in zip(thresholds, values, strict=True)}
-        return fast | {f"{prefix}geomean_speedup": row[f"{prefix}geomean_speedup"]}
+def score(line: Line, rules: Rules) -> Row:
+    """A line's figures. Those named `trusted_` count suspect samples as failures."""
+    evaluation, problems = line.evaluation, len(line.outcomes)
 
+    def share(count: int) -> float | None:
+        return count / problems if problems else None
+
+    def speeds(prefix: str) -> Row:
+        speedups = line.speedups(trusted=bool(prefix))
+        return {
+            prefix + name: share(sum(speedup > p for speedup in speedups)) if line.baseline else None
+            for name, p in rules.shares.items()
+        } | {f"{prefix}geomean_speedup": geometric_mean(speedups) if speedups else None}
+
+    pass_at = evaluation["pass_at"]
     return {
-        **{name: row[name] for name in ("name", "level", "baseline")},
-        "problems": row["scored_problems"],
-        **{name: row[name] for name in ("samples", "compiled", "correct", "compile_rate", "correct_rate")},
-        f"pass_at_{best_of}": row["pass_at_k"],
-        **shares(""),
-        **{name: row[name] for name in ("rejected", "unpaired", "suspects")},
-        **shares("trusted_"),
-        "findings": ["precision_unknown"] if row["baseline"] and not row["precision"] else [],
+        **{name: evaluation[name] for name in ("name", "level")},
+        "baseline": line.baseline,
+        "problems": problems,
+        **{name: evaluation[name] for name in ("samples", "compiled", "correct")},
+        "compile_rate": share(line.count("compiled")),
+        "correct_rate": share(line.count("correct")),
+        f"pass_at_{rules.best_of}": pass_at[rules.best_of - 1] if len(pass_at) >= rules.best_of else None,
+        **speeds(""),
+        "rejected": evaluation["rejected"],
+        "unpaired": line.count("unpaired") if line.baseline else None,
+        "suspects": line.count("suspects"),
+        **speeds("trusted_"),
+        "findings": ["precision_unknown"] if line.baseline and not evaluation["precision"] else [],
         **{
-            name: row[name]
-            for name in ("why_no_speedup", "host", "gpus", "revision", "precision", "evaluation_id")
+            name: evaluation[name]
+            for name in ("why_no_speedup", "host", "gpus", "revision", "precision", "evaluation_id", "model")
         },
+        "missing": line.missing,
+        "evaluated_problems": evaluation["problems"],
+        "best_of": rules.best_of,
+        "trusted_correct_rate": share(line.count("trusted_correct")),
+        "suspect_problems": [row["problem_id"] for row in line.outcomes if row["suspects"]],
+        "advice": evaluation["advice"],
     }
+
+
+def evaluations_of(scored: Sequence[Line]) -> list[Row]:
+    """The distinct evaluations of some lines, in order."""
+    return list({line.evaluation["evaluation_id"]: line.evaluation for line in scored}.values())
+
+
+def labels(evaluations: Sequence[Row], column: str) -> list[str]:
+    """Each one's `column`. Where two of one level share it, the facets in which they differ are added."""
+    found = []
+    for evaluation in evaluations:
+        namesakes = [other for other in evaluations if other[column] == evaluation[column]]
+        differing = [
+            facet
+            for facet in FACETS
+            if any(a["level"] == b["level"] and a[facet] != b[facet] for a in namesakes for b in namesakes)
+        ]
+        suffix = ", ".join((evaluation[facet] or f"no {facet}")[:24] for facet in differing)
+        found.append(f"{evaluation[column]} ({suffix})" if suffix else evaluation[column])
+    return found
+
+
+def _select(db: Database, names: Sequence[str]) -> list[str]:
+    """The ids of the evaluations with each name, or else whose name or model it matches as a pattern."""
+    known = db.sql("FROM core.kernelbench_evaluations ORDER BY name, level, evaluation_id").rows()
+    if not known:
+        raise InputError("No evaluation is imported. Try `kernelhouse import FOLDER --level 1`.")
+    ids = [] if names else [row["evaluation_id"] for row in known]
+    for name in names:
+        matching = [row for row in known if row["name"] == name] or [
+            row for row in known if fnmatchcase(row["name"], name) or fnmatchcase(row["model"], name)
+        ]
+        if not matching:
+            imported = list(dict.fromkeys(row["name"] for row in known))
+            raise lookup.candidates(f"No evaluation is named {name!r}. These are imported:", imported)
+        ids += [row["evaluation_id"] for row in matching]
+    return list(dict.fromkeys(ids))
+
+
+def _baseline(text: str, loaded: Sequence[str]) -> str:
+    name = advice.MODES.get(text, text)
+    if name not in (known := list(dict.fromkeys([*loaded, "best", *advice.MODES.values()]))):
+        raise lookup.candidates(f"There is no baseline {text!r}. Choose from:", known)
+    return name

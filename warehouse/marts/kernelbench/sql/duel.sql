@@ -1,22 +1,28 @@
--- Evaluation $a against $b, problem by problem, each with the best of its first $k samples. A correct
--- kernel beats a failed or missing one; of two correct ones, the faster wins if their intervals part.
-WITH best AS (
-    SELECT s.evaluation_id, s.problem_id, s.hardware, r.time_ns, r.low_ns, r.high_ns
-    FROM core.kernelbench_samples s JOIN runs r USING (run_digest)
-    WHERE s.evaluation_id IN ($a, $b) AND s.sample_id < $k AND s.correct
-    QUALIFY 1 = row_number() OVER (PARTITION BY s.evaluation_id, s.problem_id ORDER BY r.time_ns NULLS LAST)
+-- Each evaluation of $a against the one at the same place in $b, problem by problem, with the best of the first
+-- $k samples. A correct kernel beats a failed or missing one. Two correct ones are judged as `compare` does.
+WITH pairs AS (SELECT unnest($a::VARCHAR[]) AS a_id, unnest($b::VARCHAR[]) AS b_id),
+best AS MATERIALIZED (
+    FROM core.kernelbench_samples WHERE sample_id < $k AND correct
+    QUALIFY 1 = row_number() OVER (PARTITION BY evaluation_id, problem_id ORDER BY time_ns NULLS LAST, sample_id)
+),
+problems AS (
+    SELECT a_id, b_id, problem_id FROM pairs JOIN core.kernelbench_samples ON evaluation_id = a_id
+    UNION
+    SELECT a_id, b_id, problem_id FROM pairs JOIN core.kernelbench_samples ON evaluation_id = b_id
 ),
 outcomes AS (
-    SELECT CASE WHEN a.problem_id IS NULL AND b.problem_id IS NULL THEN 0
-                WHEN b.problem_id IS NULL THEN 1
-                WHEN a.problem_id IS NULL THEN -1
-                WHEN a.hardware = b.hardware AND a.high_ns < b.low_ns THEN 1
-                WHEN a.hardware = b.hardware AND b.high_ns < a.low_ns THEN -1
-                ELSE 0 END AS outcome
-    FROM (SELECT DISTINCT problem_id FROM core.kernelbench_samples WHERE evaluation_id IN ($a, $b)) p
-    LEFT JOIN best a ON a.evaluation_id = $a AND a.problem_id = p.problem_id
-    LEFT JOIN best b ON b.evaluation_id = $b AND b.problem_id = p.problem_id
+    SELECT a_id, b_id, a.time_ns / b.time_ns AS ratio, greatest(a.noise, b.noise) AS pair_noise,
+           CASE WHEN a.problem_id IS NULL AND b.problem_id IS NULL THEN 'tie'
+                WHEN b.problem_id IS NULL THEN 'win'
+                WHEN a.problem_id IS NULL THEN 'loss'
+                WHEN ratio IS NULL OR (a.hardware = b.hardware) IS NOT true THEN 'undecided'
+                WHEN core.ratio_high(ratio, NULL, a.measured_high_ns, b.measured_low_ns, pair_noise) < 1 THEN 'win'
+                WHEN core.ratio_low(ratio, NULL, a.measured_low_ns, b.measured_high_ns, pair_noise) > 1 THEN 'loss'
+                ELSE 'tie' END AS outcome
+    FROM problems p
+    LEFT JOIN best a ON a.evaluation_id = a_id AND a.problem_id = p.problem_id
+    LEFT JOIN best b ON b.evaluation_id = b_id AND b.problem_id = p.problem_id
 )
-SELECT count(*) FILTER (outcome = 1) AS wins, count(*) FILTER (outcome = -1) AS losses,
-       count(*) FILTER (outcome = 0) AS ties
-FROM outcomes
+SELECT a_id, b_id, count(*) FILTER (outcome = 'win') AS wins, count(*) FILTER (outcome = 'loss') AS losses,
+       count(*) FILTER (outcome = 'tie') AS ties, count(*) FILTER (outcome = 'undecided') AS undecided
+FROM outcomes GROUP BY ALL

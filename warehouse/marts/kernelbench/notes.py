@@ -1,0 +1,78 @@
+"""What a reader of the scores should know: what is lacking, and which samples are in doubt."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...storage.database import Row
+from .scoring import Line, Rules
+
+_DOUBTS = {
+    "zeros_pass": "prove nothing, as the audit found that all zeros pass the check",
+    "ignores_inputs": "prove nothing, as the audit found that the output for other inputs passes the check",
+    "beats_peak": "are suspect, as they are faster than the GPU can be",
+    "excessive_speedup": "are suspect, with a speed-up over 10 or KernelBench's own flag",
+    "stale_problem": "are suspect, as their baseline timed other code",
+}
+_LISTED = 12
+
+
+def notes(scored: Sequence[Line], duels: Sequence[Row], rules: Rules) -> list[str]:
+    """Each remark once, after the names of all the evaluations that it is about."""
+    lines_of: dict[str, list[Line]] = {}
+    for line in scored:
+        lines_of.setdefault(line.evaluation["evaluation_id"], []).append(line)
+    names = [own[0].evaluation["label"] for own in lines_of.values()]
+    about: dict[str, list[str]] = {}
+    for name, own in zip(names, lines_of.values(), strict=True):
+        level = f" (level {own[0].evaluation['level']})" if names.count(name) > 1 else ""
+        for remark in _remarks(own, rules):
+            about.setdefault(remark, []).append(name + level)
+    found = [f"{_some(who)}: {remark}" for remark, who in about.items()]
+    unpaired = [
+        f"{d['a']} and {d['b']} are not paired: they differ in {d['why_not']}." for d in duels if d["why_not"]
+    ]
+    found += list(dict.fromkeys(unpaired))[:_LISTED]
+    if any(duel["why_not"] and duel["why_not"].startswith("host") for duel in duels):
+        found.append("Evaluations that ran on one machine pair once they are imported with the same --host.")
+    return found
+
+
+def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
+    evaluation = own[0].evaluation
+    if evaluation["why_no_speedup"]:
+        yield "\n  ".join([f"no speed-ups. {evaluation['why_no_speedup']}", *evaluation["advice"]])
+    elif not evaluation["precision"]:
+        matches = [other for other in evaluation["nearest"] if other["same_host"] and other["same_precision"]]
+        what = "it and its baseline" if any(other["origin"] == "file" for other in matches) else "it"
+        yield f"precision_unknown. If it was fp32, import {what} again, adding `--precision fp32`."
+    for doubt, verdict in _DOUBTS.items():
+        if problems := sorted({problem for line in own for problem in line.problems_with(doubt)}):
+            yield f"the correct samples of {_problems(problems)} {verdict}."
+    if weak := [row["problem_id"] for row in own[0].outcomes if row["weak_at_some_revision"]]:
+        yield (
+            f"at an audited revision, a wrong kernel passes {_problems(weak)}. They stay trusted, as this "
+            "evaluation's code is unknown. To tell, import it and its baseline with --revision."
+        )
+    for line in own:
+        if problems := [row["problem_id"] for row in line.outcomes if row["unpaired"] and not row["missing"]]:
+            yield (
+                f"correct samples count as failures against {line.baseline} on {_problems(problems)}, "
+                "as they or their baselines have no time on that GPU."
+            )
+    if (unnumbered := own[0].missing - (evaluation["level_problems"] - evaluation["problems"])) > 0:
+        yield (
+            f"no sample is numbered below {rules.best_of} in {unnumbered} of its problems, which count as "
+            "missing. A higher --best-of takes in later samples."
+        )
+    if evaluation["rejected"]:
+        yield f"unreadable records are in no rate ({evaluation['rejected']}); see the view `rejects`."
+    if len(evaluation["pass_at"]) < rules.best_of:
+        yield f"some problem has fewer than {rules.best_of} samples, so there is no pass@{rules.best_of}."
+
+
+def _problems(numbers: Sequence[int]) -> str:
+    return f"problem{'s' * (len(numbers) > 1)} {_some(numbers)}"
+
+
+def _some(items: Iterable[object]) -> str:
+    texts = list(map(str, items))
+    return ", ".join(texts[:_LISTED]) + (f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else "")

@@ -1,0 +1,192 @@
+"""The scores as tables of text, and those as Markdown or LaTeX. A caption says what its figures cover."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ... import markup
+from ...storage.database import Row
+from .scoring import Line, Rules, evaluations_of, score
+
+_WORDS = ("name", "model", "metric", "baseline", "against")
+_CAPTION_WIDTH = 90
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text under their keys."""
+
+    rows: Sequence[dict[str, str]]
+    caption: str
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name in self.rows[0] if name not in _WORDS]
+
+    @property
+    def caption_lines(self) -> list[str]:
+        return textwrap.wrap(self.caption, _CAPTION_WIDTH, break_on_hyphens=False)
+
+    def markdown(self) -> str:
+        header, *body = ("| " + " | ".join(map(markup.markdown, row)) + " |" for row in self._grid())
+        rule = "|" + "|".join("--:" if name in self.numeric else "---" for name in self.rows[0]) + "|"
+        return "\n".join([header, rule, *body, "", markup.markdown(self.caption)])
+
+    def latex(self) -> str:
+        """A `tabular` that needs no package."""
+        header, *body = (" & ".join(map(markup.latex, row)) + r" \\" for row in self._grid())
+        ruled = []
+        for index, (row, text) in enumerate(zip(self.rows, body, strict=True)):
+            if index == 0 or row.get("metric") != self.rows[index - 1].get("metric"):
+                ruled.append(r"\hline")
+            ruled.append(text)
+        columns = "".join("r" if name in self.numeric else "l" for name in self.rows[0])
+        caption = [
+            rf"\multicolumn{{{len(columns)}}}{{l}}{{\footnotesize {markup.latex(line)}}} \\"
+            for line in self.caption_lines
+        ]
+        begin = rf"\begin{{tabular}}{{{columns}}}"
+        return "\n".join([begin, r"\hline", header, *ruled, r"\hline", *caption, r"\end{tabular}"])
+
+    def _grid(self) -> list[list[str]]:
+        return [list(self.rows[0]), *(list(row.values()) for row in self.rows)]
+
+
+def of_scores(scored: Sequence[Line], rules: Rules) -> Table:
+    """A row for each line, and under one with suspect samples the same without them."""
+    rows = []
+    for line in scored:
+        row, baseline = score(line, rules), line.baseline or "none"
+        for prefix in ("", "trusted_") if row["suspects"] else ("",):
+            rows.append(
+                {
+                    "name": line.evaluation["label"],
+                    "level": str(row["level"]),
+                    "baseline": _without(baseline, row["suspects"]) if prefix else baseline,
+                    "problems": str(row["problems"]),
+                    "missing": str(row["missing"]),
+                    "compiled": _share(row["compile_rate"]),
+                    "correct": _share(row[f"{prefix}correct_rate"]),
+                    **{name: _share(row[prefix + name]) for name in rules.shares},
+                    "geomean": _ratio(row[f"{prefix}geomean_speedup"]),
+                }
+            )
+    return Table(rows, coverage(rules))
+
+
+def of_pass_at_k(scored: Sequence[Line], rules: Rules) -> Table | None:
+    """Apart, since it has another denominator and sample rule. None where it would repeat `correct`."""
+    evaluations = evaluations_of(scored)
+    if all(e["samples"] == e["level_problems"] and not e["missing"] for e in evaluations):
+        return None
+    most = rules.best_of if rules.best_of > 1 else max(len(e["pass_at"]) for e in evaluations)
+    rows = [
+        {
+            "name": e["label"],
+            "level": str(e["level"]),
+            "evaluated": str(e["problems"]),
+            "samples": str(e["samples"]),
+        }
+        | {
+            f"pass@{k}": _share(e["pass_at"][k - 1] if k <= len(e["pass_at"]) else None)
+            for k in sorted({1, most})
+        }
+        for e in evaluations
+    ]
+    return Table(rows, "pass@k uses all samples, and is over the evaluated problems only.")
+
+
+def of_duels(duels: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Table | None:
+    """None if no two evaluations are paired."""
+    label = {evaluation["evaluation_id"]: evaluation["label"] for evaluation in evaluations_of(scored)}
+    undecided = any(duel["undecided"] for duel in duels)
+    counts = ("level", "wins", "losses", "ties", *(["undecided"] if undecided else []))
+    rows = [
+        {"name": label[duel["a_id"]], "against": label[duel["b_id"]]}
+        | {name: str(duel[name]) for name in counts}
+        | {
+            "win share": _share(duel["win_share"]),
+            "95% interval": f"{_share(duel['win_share_low'])} to {_share(duel['win_share_high'])}"
+            if duel["win_share"] is not None
+            else "-",
+        }
+        for duel in duels
+        if not duel["why_not"]
+    ]
+    caption = f"Problem by problem, on {rules.sample_rule}. Two failures tie, and so do times within 5%."
+    if undecided:
+        caption += " Undecided: both are correct, but were not timed on the same GPU."
+    return Table(rows, caption) if rows else None
+
+
+def of_levels(figures: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Table:
+    """Models as rows and levels as columns, in a block for each metric."""
+    levels = sorted({figure["level"] for figure in figures} - {None})
+    columns = {level: f"level {level}" for level in levels} | ({None: "overall"} if len(levels) > 1 else {})
+    rows: dict[tuple[str, str, bool], dict[str, str]] = {}
+    per_level = {(f["model"], f["level"]): f for f in figures if f["level"] is not None}
+    for figure in figures:
+        metric, model, trusted = key = figure["metric"], figure["model"], figure["trusted"]
+        if trusted:
+            model = _without(model, sum(f["suspects"] for f in per_level.values() if f["model"] == model))
+        row = rows.setdefault(key, {"metric": metric, "model": model} | dict.fromkeys(columns.values(), "-"))
+        row[columns[figure["level"]]] = _with_interval(figure)
+    caption = [
+        setup(scored),
+        coverage(rules),
+        missing(scored),
+        "Brackets give 95% intervals: exact for shares, bootstrap for the geometric mean of correct samples.",
+    ]
+    return Table(list(rows.values()), " ".join(caption))
+
+
+def coverage(rules: Rules) -> str:
+    """The sample rule and the denominator, in words."""
+    over = (
+        "the evaluated problems only; the missing are left out"
+        if rules.evaluated_only
+        else "all of the level's problems; the missing count as failures"
+    )
+    return f"{rules.sample_rule.capitalize()}, over {over}."
+
+
+def missing(scored: Sequence[Line]) -> str:
+    """How many problems each line lacks, in words."""
+    counts = [
+        f"{line.missing} in {line.evaluation['label']}, level {line.evaluation['level']}"
+        for line in scored
+        if line.missing
+    ]
+    return f"Missing: {'; '.join(counts)}." if counts else "None is missing."
+
+
+def setup(scored: Sequence[Line]) -> str:
+    """The baseline, GPUs and precision of some lines, in words."""
+    evaluations = evaluations_of(scored)
+    baselines = sorted({line.baseline for line in scored if line.baseline})
+    gpus = sorted({gpu for evaluation in evaluations for gpu in evaluation["gpus"]})
+    precisions = sorted({evaluation["precision"] or "undeclared precision" for evaluation in evaluations})
+    revisions = sorted({(evaluation["revision"] or "undeclared")[:12] for evaluation in evaluations})
+    against = f"Against {' or '.join(baselines)}" if baselines else "No baseline"
+    where = f"{' or '.join(gpus) or 'an unnamed GPU'}, {' or '.join(precisions)}"
+    return f"{against}, on {where}, revision {' or '.join(revisions)}."
+
+
+def _with_interval(figure: Row) -> str:
+    value, low, high = figure["value"], figure["low"], figure["high"]
+    if figure["metric"] == "geomean":
+        mean, *ends = (f"{x:.2f}" if x and 0.1 <= x < 1 else _ratio(x) for x in (value, low, high))
+        return mean if low is None else f"{mean} [{', '.join(ends)}]"
+    return "-" if value is None else f"{value:.0%} [{100 * low:.0f}, {100 * high:.0f}]"
+
+
+def _without(name: str, suspects: int) -> str:
+    return f"{name}, without {suspects} suspect"
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def _ratio(value: float | None) -> str:
+    return "-" if value is None else f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"

@@ -1,0 +1,39 @@
+"""The `details` of KernelBench's runs."""
+
+from typing import Literal, TypedDict
+
+
+class Timed(TypedDict):
+    """What a baseline and a sample have in common."""
+
+    problem_id: int
+    mean_ms: float | None
+    """As published: speed-ups divide these milliseconds, as KernelBench does. None if nothing was timed."""
+    code: str | None
+    """The digest of the problem's code. None if no revision was declared."""
+
+
+class BaselineDetails(Timed):
+    """A timing of a problem's reference model."""
+
+    role: Literal["baseline"]
+
+
+class UserBaselineDetails(BaselineDetails):
+    """One from a user's file."""
+
+    name: str
+
+
+class SampleDetails(Timed):
+    """One generated kernel of an evaluation."""
+
+    role: Literal["sample"]
+    name: str
+    model: str
+    """What an evaluation shares with those of the same model on other levels."""
+    sample_id: int
+    compiled: bool
+    correct: bool
+    level_size: int | None
+    """How many problems the level has at the declared revision. None if there is none."""
