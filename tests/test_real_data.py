@@ -205,6 +205,7 @@ def test_users_kernelbench_files_and_a_cgbench_artifact(house):
     assert [musa[f"fast_{p}"] for p in (0, 0.5, 0.8, 1, 1.5, 2)] == [0.99, 0.25, 0.13, 0.07, 0.06, 0.04]
     assert musa["geomean_speedup"] == pytest.approx(0.12619373188126815, rel=1e-14)
     assert (old["samples"], old["compiled"], old["correct"], old["fast_1"]) == (98, 63, 37, None)
+    assert (old["compile_rate"], old["correct_rate"], old["missing"]) == (0.63, 0.37, 2)
     timed = "SELECT count(*), count(latency_ns) FROM runs WHERE starts_with(external_id, $host)"
     assert (house.one(timed, host="all-null"), house.one(timed, host="mi250-v0")) == ((250, 0), (250, 250))
     assert house.one("SELECT count(*) FROM cg_runs WHERE source = 'cg-local' AND 'RTX 2060' IN hardware") == 3

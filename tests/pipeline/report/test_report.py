@@ -164,7 +164,7 @@ def test_kernelbench_has_a_dot_for_each_problem_that_opens_its_group(browser, re
         dots = page.locator("#hosts .mark-symbol path")
         expect(dots).to_have_count(pairs)
         expect(page.locator("[data-evaluation] svg")).to_contain_text("torch-eager")
-        assert cells(page, "#kernelbench table") == [["75%", "50%", "25%", "1.47×"]]
+        assert cells(page, "#kernelbench table") == [["3%", "2%", "1%", "1.47×"]]
         dots.last.click()
         expect(page.locator("#group table").first).to_contain_text("torch-compile-inductor")
 
