@@ -1,12 +1,13 @@
 import pytest
 from driver import House
-from made_up import Repository, baseline, problem, readout, write
+from made_up import Repository, baseline, problem, readout, sample, write
 from made_up_reruns import audited, kernel, rerun, timed
 
 from kernelhouse.warehouse.marts.reruns.verdicts import describe_verdicts
 from kernelhouse.warehouse.storage.database import Database
 
 TIMINGS = "results/timing/{}/baseline_time_torch{}.json"
+BUNDLED_REVISION = "423217d9fda91e0c2d67e4a43bf62f96f6d104f1"
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +52,10 @@ def house(tmp_path_factory):
         "pyc": rerun("pyc", kernel("a", 0.21), kernel("short", 0.010), kernel("ada", 0.2), id="pyc"),
         "no nvcc": rerun("pyc", kernel("a", status="ineligible", reason="no nvcc"), id="no nvcc"),
     }
-    house("import", *(write(folder / f"{name}.json", file) for name, file in files.items()))
-    house.folder, house.commit = folder, commit
+    # Its folder gives this evaluation the bundled reruns' host, and it has their GPU, revision and precision.
+    files["kernelhouse-h100/eval_results"] = {"1": [sample(1.0, gpu="NVIDIA H100 80GB HBM3")]}
+    paths = [write(folder / f"{name}.json", file) for name, file in files.items()]
+    house("import", *paths, "--level", 1, "--revision", BUNDLED_REVISION, "--precision", "fp32")
     return house
 
 
@@ -116,6 +119,13 @@ def test_bundled_reruns_are_credited_to_kernelhouse_and_a_users_to_nobody(house)
         "SELECT DISTINCT family, licence, credit FROM provenance JOIN runs USING (run_digest, source) "
         "WHERE source = 'kernelbench-local' ORDER BY family"
     ) == [("kernelbench_bundled_rerun", "Apache-2.0", "kernelhouse"), ("kernelbench_rerun", None, None)]
+
+
+def test_a_bundled_rerun_is_no_baseline_even_for_an_evaluation_of_its_host(house):
+    assert house.one("SELECT host, revision, precision FROM kernelbench_evaluations") == house.one(
+        "SELECT DISTINCT host, revision, precision FROM kernelbench_audit WHERE bundled"
+    )
+    assert house.one("SELECT count(*) FROM kernelbench_speedups") == 0
 
 
 def test_the_audit_has_a_row_for_each_audited_problem_of_each_rerun(house):

@@ -17,22 +17,11 @@ SELECT run_digest, version, source, problem_key, benchmark, host, hardware, obse
        (facets ->> 'problem_id')::BIGINT AS problem_id,
        facets ->> 'precision' AS precision,
        implementation AS mode,
-       details ->> 'file' AS file,
-       details ->> 'code' AS code,
-       details ->> 'revision' AS revision,
-       (details ->> 'mean_ms')::DOUBLE AS mean_ms,
-       (details ->> 'waits_on_host')::BOOLEAN AS waits_on_host,
-       (details ->> 'tolerance')::DOUBLE AS tolerance,
-       (details ->> 'zeros_pass')::BOOLEAN AS zeros_pass,
-       (details ->> 'ignores_inputs')::BOOLEAN AS ignores_inputs,
-       (details ->> 'repeatable')::BOOLEAN AS repeatable,
-       (details ->> 'zeros_error')::DOUBLE AS zeros_error,
-       (details ->> 'other_inputs_error')::DOUBLE AS other_inputs_error,
-       (details ->> 'tf32_speedup')::DOUBLE AS tf32_speedup,
-       (details ->> 'flops')::DOUBLE AS flops,
-       (details ->> 'input_bytes')::BIGINT AS input_bytes,
-       (details ->> 'parameter_bytes')::BIGINT AS parameter_bytes,
-       (details ->> 'output_bytes')::BIGINT AS output_bytes
+       unnest(from_json(details, '{
+           "file": "VARCHAR", "code": "VARCHAR", "revision": "VARCHAR", "mean_ms": "DOUBLE", "waits_on_host": "BOOLEAN",
+           "tolerance": "DOUBLE", "zeros_pass": "BOOLEAN", "ignores_inputs": "BOOLEAN", "repeatable": "BOOLEAN",
+           "zeros_error": "DOUBLE", "other_inputs_error": "DOUBLE", "tf32_speedup": "DOUBLE",
+           "flops": "DOUBLE", "input_bytes": "BIGINT", "parameter_bytes": "BIGINT", "output_bytes": "BIGINT"}'))
 FROM reruns
 WHERE source = 'kernelbench-local';
 
