@@ -9,6 +9,7 @@ import struct
 import time
 from urllib.parse import quote
 
+import pyarrow.parquet as pq
 import pytest
 from fake_sol import FakeSol, submission
 from pydantic import SecretStr
@@ -16,6 +17,7 @@ from pydantic import SecretStr
 from kernelhouse.sources.base import http
 from kernelhouse.sources.base.source import FetchError
 from kernelhouse.sources.registry import load_settings
+from kernelhouse.warehouse.storage.archive import Archive
 
 TOKEN = "s3cret-t0ken-value"
 RUNS = "SELECT run_digest, listed FROM runs ORDER BY ALL"
@@ -210,6 +212,11 @@ def test_a_failed_source_stops_no_other_and_the_token_goes_nowhere_else(house, s
         path for path in house.home.root.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()
     ]
     assert not stored and TOKEN not in done.out + done.err
+    # The archive and the export are compressed, so their bytes alone would not show it.
+    replies = b"".join(s.read(entry) for s in Archive(house.home.archive).snapshots() for entry in s.entries)
+    assert b"[token]" in replies and TOKEN.encode() not in replies
+    exported = [pq.read_table(path).to_pylist() for path in (house.home.exports / "latest").glob("*.parquet")]
+    assert TOKEN not in repr(exported)
 
 
 def test_a_malformed_token_is_refused_without_being_shown(house):
