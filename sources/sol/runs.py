@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from ...warehouse.model import specs, vocabulary
+from ...warehouse.model.canonical import canonical
 from ...warehouse.model.manifest import (
     IMPLEMENTATION,
     PROTOCOL,
@@ -68,11 +69,21 @@ class Contest:
         self.group = group(problem, suite.digest, gpu, stack)
         self._conditions = Conditions(operation, suite, _protocol(version), environment)
         hardware, inputs = environment.spec["hardware"], operation.spec["inputs"]
-        self._support: specs.Support = {
-            "dtypes": sorted({(given.get("tensor") or given["scalar"])["dtype"] for given in inputs}),
-            "productsTested": [hardware["product"]],
-            "hardwareArchitectures": [hardware["architecture"]],
+        self._implementation: specs.ImplementationRevision = {
+            "projectRevision": {"version": ""},
+            "operation": {"specDigest": operation.digest},
+            "callable": {"language": "unknown"},
+            "support": {
+                "dtypes": sorted({(given.get("tensor") or given["scalar"])["dtype"] for given in inputs}),
+                "productsTested": [hardware["product"]],
+                "hardwareArchitectures": [hardware["architecture"]],
+            },
+            "licensing": {},
         }
+        # Implementations differ only in their version, so the rest is serialized once.
+        self._before_version, _, self._after_version = canonical(self._implementation).partition(
+            b'"version":""'
+        )
 
     def run(
         self,
@@ -94,17 +105,12 @@ class Contest:
             )
         if status == "passed" and row.sol_score is None:
             raise ValueError("sol_score should be a number, as the submission passed")
-        observed_at = row.finished_at or row.submitted_at
+        fields, observed_at = vars(row), row.finished_at or row.submitted_at
         metadata = {"name": f"sol-submission-{submission_id}"}
         # Unchecked, for speed: every value in these two has passed `Result` or another manifest.
-        implementation = IMPLEMENTATION.unchecked(
-            {
-                "projectRevision": {"version": f"submission-{submission_id}"},
-                "operation": {"specDigest": self._conditions.operation.digest},
-                "callable": {"language": "unknown"},
-                "support": self._support,
-                "licensing": {},
-            },
+        implementation = IMPLEMENTATION.serialized(
+            {**self._implementation, "projectRevision": {"version": f"submission-{submission_id}"}},
+            b'%b"version":"submission-%d"%b' % (self._before_version, submission_id, self._after_version),
             metadata,
         )
         result: specs.Result = {
@@ -114,7 +120,7 @@ class Contest:
                 "source": "sol-execbench",
                 "benchmark": kernel,
                 "externalId": str(submission_id),
-                "metrics": {name: value for name in _METRICS if (value := getattr(row, name)) is not None},
+                "metrics": {name: value for name in _METRICS if (value := fields[name]) is not None},
             },
         }
         if latency_ns:

@@ -39,7 +39,10 @@ class Kind(Generic[Spec]):
 
     def unchecked(self, spec: Spec, metadata: Mapping[str, Any]) -> Manifest:
         """For a hot path whose spec is made only of values that it has already validated."""
-        text = canonical(spec)
+        return self.serialized(spec, canonical(spec), metadata)
+
+    def serialized(self, spec: Spec, text: bytes, metadata: Mapping[str, Any]) -> Manifest:
+        """For a spec whose canonical JSON the caller already has."""
         return Manifest(self.name, digest_bytes(b"%b%b}" % (self._envelope, text)), spec, text, metadata)
 
 
