@@ -56,6 +56,7 @@ def test_ctrl_c_ends_a_run_and_dagster_shows_that_it_failed(house, sol):
         done.wait()
 
     sol.intercept = stall
+    house.set(request_timeout_s=3600)  # So it ends only if it abandons the request.
     process = start(house, "run", "--only", "sol-execbench")
     try:
         assert reached.wait(120)
