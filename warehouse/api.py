@@ -67,6 +67,8 @@ class Warehouse:
         `match` says whether a row has the `axes` exactly, is the nearest below or above, or is a suite.
         """
         found = best.best(self._db, operation, model, axes, dtype, gpu, source, direction)
+        if not found.rows:
+            return _frame([dict.fromkeys(found.columns)]).clear()
         return _frame(found.rows, as_json=("shapes", "axes"))
 
     def leaderboard(

@@ -63,7 +63,7 @@ def best(
     if found.why_nothing:
         output.note(found.why_nothing)
     if how != RowsFormat.TABLE:
-        output.as_data(list(found.rows[0]) if found.rows else [], [list(r.values()) for r in found.rows], how)
+        output.as_data(found.columns, [list(r.values()) for r in found.rows], how)
     elif found.rows:
         _print(found.rows, None if everything else _LINES_SHOWN)
 

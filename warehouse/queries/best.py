@@ -18,6 +18,7 @@ _SQL = Path(__file__).with_name("sql")
 
 @dataclass(frozen=True)
 class Best:
+    columns: list[str]
     rows: list[Row]
     """Single cases by size, and then suites. Each row's `match` is exact, below, above, largest or suite."""
     why_nothing: str | None = None
@@ -40,17 +41,21 @@ def best(
         )
     wanted = _narrowed(db, search.search_for(db, text, axes, gpu, source, dtype), model, direction)
     order = ("operation, benchmark, source, " if model else "") + "size, benchmark, device, title, group_key"
-    found = wanted.at_any_size().query(db, search.COLUMNS, order).rows()
+    query = wanted.at_any_size().query(db, search.COLUMNS, order)
+    found = query.rows()
     ranked = [row for row in found if row["leader_digest"]]
     rows = _each_kernel(ranked, wanted.axes) if model else _at_sizes(ranked, wanted.axes)
     if not rows:
         unranked = found and not ranked
-        return Best(
-            [], "Nothing that matches has a ranked run." if unranked else search.why_nothing(db, wanted)
-        )
+        why = "Nothing that matches has a ranked run." if unranked else search.why_nothing(db, wanted)
+        with db.lock:
+            return Best(
+                [*query.table()[0], "match", *["groups"] * bool(model), "leader_code_licence"], [], why
+            )
     rows.sort(key=lambda row: row["match"] == "suite")
     licences = code_licences(db, [row["leader_digest"] for row in rows if row["leader_code_url"]])
-    return Best([row | {"leader_code_licence": licences.get(row["leader_digest"])} for row in rows])
+    rows = [row | {"leader_code_licence": licences.get(row["leader_digest"])} for row in rows]
+    return Best(list(rows[0]), rows)
 
 
 def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str]:

@@ -1,0 +1,141 @@
+"""One home that the tests of searching, `best`, `show` and notes share."""
+
+import shutil
+
+import made_up
+import pytest
+from driver import House
+from fake_sol import FakeSol, kernel, submission
+
+from kernelhouse.sources.sol import definitions
+from kernelhouse.sources.sol.replies import Definition
+from kernelhouse.warehouse.model import manifest
+
+H100 = "NVIDIA H100 80GB HBM3"
+NORM = kernel(1, "025_rmsnorm_h4096", sizes=(16, 64, 8192))
+GEMM = kernel(2, "007_gemm", tags=("gemm", "L1")) | {
+    "axes": {axis: {"type": "var"} for axis in "mnk"},
+    "inputs": {
+        name: {"shape": list(shape), "dtype": "float16"} for name, shape in (("a", "mk"), ("b", "nk"))
+    },
+    "outputs": {"c": {"shape": ["m", "n"], "dtype": "float16"}},
+    "workloads": [{"axes": {"m": m, "n": 4096, "k": 4096}} for m in (8, 8192)],
+}
+
+
+def _catalog_run(of, name, axes, time_ns, *, gpu="NVIDIA B200", torch="2.9.1", by="fast_one", about=""):
+    """Catalog rows for a run of one case of a SOL kernel's definition. A float is a score in seconds."""
+    spec = definitions.operation(Definition.model_validate(of)).spec | {"family": manifest.kebab(name)}
+    operation = manifest.OPERATION(spec, {"name": "op", "description": about})
+    case = {"operationSpecDigest": operation.digest, "correctness": {"comparator": "close"}}
+    workload = manifest.WORKLOAD_CASE(case | {"axes": axes, "tensors": {}}, {"name": "case"})
+    protocol = manifest.PROTOCOL(
+        {
+            "harness": {"name": "bench", "version": "2"},
+            "measurement": {"timer": "cuda_events", "primaryStatistic": "mean"},
+            "comparability": {"family": "traces"},
+        },
+        {"name": "protocol"},
+    )
+    environment = manifest.ENVIRONMENT(
+        {
+            "hardware": {"vendor": "nvidia", "product": gpu, "architecture": "unknown"},
+            "software": {"framework": {"name": "pytorch", "version": torch}},
+        },
+        {"name": "box"},
+    )
+    code = manifest.IMPLEMENTATION(
+        {
+            "projectRevision": {"version": by},
+            "operation": {"specDigest": operation.digest},
+            "callable": {"language": "python"},
+            "support": {"hardwareArchitectures": [], "dtypes": []},
+            "source": {"contentDigest": operation.digest},
+            "licensing": {"declared": "Apache-2.0"},
+        },
+        {"name": "code", "title": by, "sourceRefs": [{"url": f"https://example.org/{by}.py"}]},
+    )
+    run_id = "/".join(map(str, (name, *axes.values(), gpu.split()[-1], torch, by)))
+    figure = (
+        {"measurements": [{"metric": "score", "statistic": "geomean", "unit": "s", "value": time_ns}]}
+        if isinstance(time_ns, float)
+        else {"timing": {"primaryStatistic": "mean", "latencyNs": {"mean": time_ns}}}
+    )
+    result = {"status": "passed", "observedAt": "2026-03-01T00:00:00.000Z", **figure}
+    result["sourceNative"] = {"source": "traces", "benchmark": name, "externalId": run_id}
+    record = manifest.Conditions(operation, workload, protocol, environment).record(
+        code, result, {"name": "run"}
+    )
+
+    def whole(m):
+        return {"apiVersion": manifest.API_VERSION, "kind": m.kind, "metadata": m.metadata, "spec": m.spec}
+
+    run = {"run": whole(record.run), "protocol": whole(protocol), "environment": whole(environment)}
+    rows = {
+        "sources": {"id": "s", "slug": "traces", "name": "Traces", "policy": {"license": "MIT"}},
+        "operations": {"id": run_id, "semanticDigest": operation.digest, "manifest": whole(operation)},
+        "workloads": {"id": run_id, "operationId": run_id, "manifest": whole(workload)},
+        "implementations": {"id": run_id, "manifest": whole(code)},
+        "benchmark_runs": {
+            **dict.fromkeys(("id", "workloadId", "implementationId"), run_id),
+            **{"runDigest": record.run.digest, "comparisonKey": record.comparison_key},
+            **{"sourceId": "s", "manifest": run},
+        },
+    }
+    return [{"table": table, "row": row} for table, row in rows.items()]
+
+
+def _catalog():
+    norm = {"of": NORM, "name": "rmsnorm_h4096", "about": "Captured from Llama 3.1 8B."}
+    large = {"m": 8192, "n": 4096, "k": 4096}
+    runs = [
+        _catalog_run(**norm, axes={"rows": 8192}, time_ns=33_554),
+        _catalog_run(**norm, axes={"rows": 8192}, time_ns=67_108, by="Slow & Steady"),
+        _catalog_run(**norm, axes={"rows": 16}, time_ns=7_000),
+        _catalog_run(**norm, axes={"rows": 16}, time_ns=7_100, torch="2.8.0"),
+        _catalog_run(**norm, axes={"rows": 170}, time_ns=8_000),
+        _catalog_run(**norm, axes={"rows": 64}, time_ns=7_500, gpu="NVIDIA GB200"),
+        _catalog_run(NORM, "rmsnorm/backward", {"rows": 16}, 9_000),
+        _catalog_run(NORM, "fused_add_rmsnorm", {"rows": 16}, 9_000),
+        _catalog_run(NORM, "gqa_paged_decode", {"rows": 16}, 9_000),
+        _catalog_run(GEMM, "gemm", large, 196_120),
+        _catalog_run(GEMM, "gemm", large, 0.000219053, gpu="NVIDIA H100"),
+        _catalog_run(GEMM, "gemm_nvfp4", large, 100_000),
+    ]
+    return made_up.catalog(row for rows in runs for row in rows)
+
+
+@pytest.fixture(scope="session")
+def searchable(tmp_path_factory):
+    """SOL's suites, single cases of the same definitions, PyC, and KernelBench with a user's evaluation."""
+    folder, sol = tmp_path_factory.mktemp("search"), FakeSol()
+    sol.kernels = {1: NORM, 2: GEMM}
+    sol.submissions = [
+        submission(11, "Qian & Co", 0.8, 0.02, fast_1_count=2, fast_1_total=3),
+        submission(12, "beta", 0.7, 0.03),
+        submission(13, "beta", 0.6, 0.01428, kernel_id=2),
+    ]
+    repository = made_up.Repository(folder / "repo")
+    names = ("1_Square_matrix_multiplication_.py", "2_Matmul_for_upper_triangular_matrices.py")
+    timings = {"level1": dict.fromkeys(names, made_up.timing(2.66, H100))}
+    revision = repository.commit(
+        "2025-07-21",
+        {f"KernelBench/level1/{name}": made_up.problem(4096) for name in names}
+        | {"results/timing/box/baseline_time_torch.json": timings},
+    )
+    house = House(folder / "home").set(sol_url=sol.url, kernelbench_repo=repository.path)
+    house.fetch("sol-execbench", "kernelbench", publish=False)
+    sol.close()
+    samples = [made_up.sample(ms, number, H100) for number, ms in enumerate((0.004, 0.15))]
+    files = [
+        made_up.write(folder / "mine" / "eval_results.json", {"1": samples}),
+        made_up.write(folder / "catalog.jsonl.zst", _catalog()),
+        made_up.write(folder / "suite.json", {"rows": [made_up.readout("hopper_gemm", 0.5)]}),
+    ]
+    house("import", *files, "--level", 1, "--revision", revision, "--precision", "fp32")
+    return house
+
+
+@pytest.fixture
+def own_copy(searchable, tmp_path):
+    return House(shutil.copytree(searchable.home.root, tmp_path / "home", symlinks=True))
