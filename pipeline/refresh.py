@@ -11,9 +11,8 @@ from ..sources.base.settings import Settings
 from ..sources.base.source import FetchContext, FetchError, NotConfiguredError, Source
 from ..warehouse.model.snapshots import Snapshot
 from ..warehouse.storage.archive import Archive, in_force
-from ..warehouse.storage.database import connect, read_parquet
 from ..warehouse.storage.home import Home
-from ..warehouse.storage.staging import Staging, series_name
+from ..warehouse.storage.staging import REPEATED_MODES, Staging, series_name
 
 log = logging.getLogger(__name__)
 
@@ -62,23 +61,14 @@ def add_sample(home: Home, source: Source, refresh: str) -> Snapshot:
 def stage(home: Home, snapshot: Snapshot) -> Staged:
     """Normalize a snapshot, unless that is done, and say what it holds."""
     name = series_name(snapshot)
-    series = staging(home).stage(Archive(home.archive).snapshots(), only=name).get(name) if name else None
-    with connect() as connection:
-
-        def read(table: str, most: int) -> tuple[int, list[dict[str, Any]]]:
-            if not (series and series.files(table)):
-                return 0, []
-            held = f"""FROM {read_parquet(series.files(table))} WHERE record IN (
-                SELECT record FROM {read_parquet(series.files("spans"))}
-                WHERE {snapshot.number:d} BETWEEN first_number AND last_number)"""
-            [(count,)] = connection.execute(f"SELECT count(*) {held}").fetchall()
-            first = connection.execute(f"SELECT * EXCLUDE (record) {held} ORDER BY record LIMIT {most:d}")
-            names = [column[0] for column in first.description]
-            return count, [dict(zip(names, row, strict=True)) for row in first.fetchall()]
-
-        failure = series.failures.get(snapshot.id) if series else None
-        (records, preview), (reject_count, rejects) = read("runs", 5), read("rejects", 20)
-        return Staged(snapshot, records, rejects, reject_count, read("notices", 20)[1], preview, failure)
+    related = Archive(home.archive).snapshots() if snapshot.mode in REPEATED_MODES else [snapshot]
+    if not (name and (series := staging(home).stage(related, only=name).get(name))):
+        return Staged(snapshot, 0, [], 0, [], [])
+    found = series.first_rows(snapshot, {"runs": 5, "rejects": 20, "notices": 20})
+    (records, preview), (reject_count, rejects), (_, notices) = found.values()
+    return Staged(
+        snapshot, records, rejects, reject_count, notices, preview, series.failures.get(snapshot.id)
+    )
 
 
 def staging(home: Home) -> Staging:

@@ -4,7 +4,7 @@ import json
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +67,29 @@ class Series:
 
     def count(self, table: str) -> int:
         return sum(file.rows for file in self._index.files if file.table == table)
+
+    def first_rows(
+        self, snapshot: Snapshot, most: Mapping[str, int]
+    ) -> dict[str, tuple[int, list[dict[str, Any]]]]:
+        """How many rows a snapshot has in some tables, and the first of them, up to `most` of each."""
+        held: set[int] = set()
+        for path in self.files("spans"):
+            for batch in pq.ParquetFile(path).iter_batches(columns=["record", "first_number", "last_number"]):
+                records, first, last = (column.to_numpy() for column in batch.columns)
+                held.update(records[(first <= snapshot.number) & (snapshot.number <= last)].tolist())
+        found = {}
+        for table, limit in most.items():
+            count, rows = 0, []
+            for file in map(pq.ParquetFile, self.files(table)):
+                for group in range(file.num_row_groups):
+                    records = file.read_row_group(group, ["record"])["record"].to_pylist()
+                    places = [place for place, record in enumerate(records) if record in held]
+                    if wanted := places[: max(limit - count, 0)]:
+                        whole = file.read_row_group(group).drop_columns("record")
+                        rows += [whole.slice(place, 1).to_pylist()[0] for place in wanted]
+                    count += len(places)
+            found[table] = count, rows
+        return found
 
     def pending(self, snapshots: Sequence[Snapshot], wanted: set[str]) -> list[Snapshot]:
         """Those of the series' `snapshots` that are `wanted` and must still be staged.

@@ -14,6 +14,7 @@ from .series import Series, damage
 
 log = logging.getLogger(__name__)
 
+REPEATED_MODES = ("fetch", "sample")
 # Staged at once, and kept if the next batch is interrupted.
 _BATCH = 20
 
@@ -56,8 +57,7 @@ def series_name(snapshot: Snapshot) -> str | None:
     """A source's fetches follow one another, and so do its samples. Any other snapshot stands alone."""
     if not snapshot.entries:
         return None
-    repeats = snapshot.mode in ("fetch", "sample")
-    return f"{snapshot.mode}-{snapshot.source if repeats else snapshot.id}"
+    return f"{snapshot.mode}-{snapshot.source if snapshot.mode in REPEATED_MODES else snapshot.id}"
 
 
 def damaged_files(home: Home) -> list[Path]:
