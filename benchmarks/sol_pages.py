@@ -1,11 +1,12 @@
 """Made-up pages of SOL-ExecBench submissions, in the API's full shape."""
 
-import json
 import random
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from kernelhouse.warehouse.storage.archive import Archive
 from kernelhouse.warehouse.storage.home import Home
@@ -37,7 +38,7 @@ def write(rows: int, home: Home, folder: Path) -> None:
 
 
 def reply(data: Any) -> bytes:
-    return json.dumps({"data": data}).encode()
+    return orjson.dumps({"data": data})
 
 
 def definition(kernel_id: int) -> dict[str, Any]:

@@ -93,8 +93,9 @@ def python():
             yield f"python Warehouse.{name}"
             for place, parameter in enumerate(inspect.signature(method).parameters.values()):
                 position = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else place
-                optional = "" if parameter.default is parameter.empty else " optional"
-                yield f"python Warehouse.{name} {position} {parameter.name}{optional}"
+                yield (line := f"python Warehouse.{name} {position} {parameter.name}")
+                if parameter.default is not parameter.empty:
+                    yield f"{line} optional"
 
 
 def settings():

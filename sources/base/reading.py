@@ -10,9 +10,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 
@@ -28,6 +28,7 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_STREAMED_BYTES = 2**20
 
 
 class UnreadableError(ValueError):
@@ -110,6 +111,18 @@ def records(content: bytes) -> Iterator[tuple[str, Callable[[], Any]]]:
             yield from ((f"record {n + 1}", partial(items.__getitem__, n)) for n in range(len(items)))
             return
     yield from ((f"line {number}", partial(parse, line)) for number, line in _lines(text))
+
+
+def streamed_records(stream: BinaryIO) -> Iterator[tuple[str, Callable[[], Any]]]:
+    """`records` of a stream. Plain JSON Lines, which is how large files come, are never held whole."""
+    with stream:
+        start = stream.read(_STREAMED_BYTES)
+        if len(start) < _STREAMED_BYTES or not start.startswith(b'{"') or _first_record(start) is None:
+            yield from records(start + stream.read())
+            return
+        for number, physical_line in enumerate(chain(io.BytesIO(start + stream.readline()), stream), 1):
+            for offset, line in _lines(physical_line):
+                yield f"line {number + offset - 1}", partial(parse, line)
 
 
 def tidy(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ...warehouse.model import specs
 from ...warehouse.model.manifest import nanoseconds
 from ...warehouse.model.runs import Finding, Group
-from ...warehouse.model.sink import EVERY_ENDPOINT, Sink
+from ...warehouse.model.sink import EVERY_ENDPOINT, Sink, input_checksum
 from ...warehouse.model.snapshots import ArchivedFile, Snapshot
 from ..base.rows import rejecting, why
 from . import definitions
@@ -26,6 +26,7 @@ from .replies import (
 from .runs import Contest, Precedence
 
 _LINE_KINDS: dict[str, Literal["bound", "baseline"]] = {"SOL Bound": "bound", "Scoring Baseline": "baseline"}
+_MOVE_WITH_THE_BOARD = {"rank": None, "sol_score_diff": None}
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
@@ -50,6 +51,9 @@ class _Kernel:
         self._operation = definitions.operation(definition)
         self._suite = definitions.suite(definition, self._operation)
         self._problem = definitions.problem(definition, self._operation, self._suite, submission_count)
+        self._context = (
+            f"{definition.name} {self._operation.digest} {self._suite.digest} {self._problem.work}"
+        )
         self._contests: dict[tuple[str | None, str | None], Contest] = {}
 
     def read(self, snapshot: Snapshot, entries: Sequence[ArchivedFile]) -> None:
@@ -98,16 +102,26 @@ class _Kernel:
 
     def _board(self, board: Board, url: str) -> None:
         contest, sink = self._contest(board.gpu_type, board.evaluation_stack_version), self._sink
-        references, entrants = list(board.reference_entries), 0
+        references = list(board.reference_entries)
+        context = f"{self._context} {contest.group.key}".encode()
+        # The fields of the rows that were read. A row with others is read too, for its drift.
+        known_fields: set[tuple[str, ...]] = set()
         for index, raw in enumerate(board.rankings):
             if isinstance(raw, dict) and raw.get("is_reference"):
                 references.append(raw)
                 continue
+            checksum = None
+            if isinstance(raw, dict) and type(rank := raw.get("rank")) is int and 0 < rank < 2**31:
+                checksum = input_checksum(context, raw | _MOVE_WITH_THE_BOARD)
+                if tuple(raw) in known_fields and sink.repeat(checksum, url, rank):
+                    continue
             with rejecting(sink, f"{url} rankings[{index}]"):
                 row = BoardRow.read(raw, sink)
-                sink.run(contest.run(row, row.id, "passed", url, Precedence.BOARD, board_rank=row.rank))
-                entrants += 1
-        if not entrants:
+                sink.run(
+                    contest.run(row, row.id, "passed", url, Precedence.BOARD, board_rank=row.rank), checksum
+                )
+                known_fields.add(tuple(raw))
+        if not known_fields:
             sink.blind_spot("the board is empty")
         for raw in references:
             try:
@@ -124,26 +138,34 @@ class _Kernel:
     def _page(self, page: Page, url: str) -> None:
         # The hot path of a rebuild. One pass for each step keeps its code in the processor's cache,
         # and `try` costs less than `rejecting`.
-        sink, rows, runs = self._sink, [], []
+        sink, context, rows, runs = self._sink, self._context.encode(), [], []
         for index, raw in enumerate(page.submissions):
+            if not _is_private(raw):
+                rows.append((index, raw, input_checksum(context, raw)))
+        # The first good row of each group and set of fields is always read. Others may be repeated.
+        kinds: set[str] = set()
+        for index, raw, checksum in rows:
+            kind = _kind(raw)
+            if kind in kinds and sink.repeat(checksum, url):
+                continue
             try:
-                if not _is_private(raw):
-                    rows.append((index, Submission.read(raw, sink)))
-            except ValueError as error:
-                sink.reject(f"{url} submissions[{index}]", why(error))
-        for index, row in rows:
-            try:
+                row = Submission.read(raw, sink)
                 status, precedence, findings = _verdict(row)
                 contest = self._contest(row.gpu_type, row.evaluation_stack_version)
+                parent_id = row.collection_submission_id
                 runs.append(
-                    contest.run(
-                        row, row.id, status, url, precedence, findings, parent_id=row.collection_submission_id
+                    (
+                        contest.run(row, row.id, status, url, precedence, findings, parent_id=parent_id),
+                        checksum,
                     )
                 )
             except ValueError as error:
                 sink.reject(f"{url} submissions[{index}]", why(error))
-        for run in runs:
-            sink.run(run)
+            else:
+                if not contest.group.missing:
+                    kinds.add(kind)
+        for run, checksum in runs:
+            sink.run(run, checksum)
 
     def _lines_from_definition(self, board: Group) -> None:
         """For a board that was absent, or came without its reference lines."""
@@ -156,6 +178,11 @@ class _Kernel:
         if all(baselines):
             baseline_ns = nanoseconds(geometric_mean(baselines))
             self._sink.reference_line(board, "Scoring Baseline", "baseline", baseline_ns, 0.5)
+
+
+def _kind(raw: Any) -> str:
+    is_row = isinstance(raw, dict)
+    return f"{raw.get('gpu_type')} {raw.get('evaluation_stack_version')} {' '.join(raw)}" if is_row else ""
 
 
 def _is_private(raw: Any) -> bool:

@@ -18,7 +18,7 @@ from ...warehouse.model.runs import Family, Group, Problem, Run, interval
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
-from ..base.reading import Document, records, utf8
+from ..base.reading import Document, streamed_records, utf8
 from ..base.rows import Label, Milliseconds, Name, Row, Whole, rejecting, tidy, utc_time, zoned_time
 from ..base.source import FetchContext, ImportOptions
 from .definitions import lowered
@@ -130,7 +130,7 @@ class TraceFile:
     def lines(self) -> Iterator[tuple[str, Trace]]:
         """The place and content of each line that has a result. One that cannot be read is rejected."""
         url, without_result = self._entry.url, 0
-        for place, read in records(self._snapshot.read(self._entry)):
+        for place, read in streamed_records(self._snapshot.open(self._entry)):
             trace = None
             with rejecting(self._sink, f"{url} {place}"):
                 raw = read()

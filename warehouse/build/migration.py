@@ -90,4 +90,5 @@ def _restore_exported_rows(connection: duckdb.DuckDBPyConnection, files: dict[st
             connection.execute(f'CREATE OR REPLACE VIEW "{view}" AS FROM exported.{view}')
         connection.execute(f"CREATE TEMP VIEW exported_{view} AS FROM {read_parquet([file])}")
     connection.execute((_SQL / "after_export.sql").read_text(encoding="utf-8"))
+    connection.execute((_SQL.parent / "views" / "90_search.sql").read_text(encoding="utf-8"))
     schema.comment(connection)

@@ -1,6 +1,7 @@
 """Where a source puts what it reads from one snapshot."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from hashlib import md5
 from typing import Any, Literal, Protocol
 
 import orjson
@@ -26,13 +27,12 @@ class Rows(Protocol):
     def add_manifest(self, manifest: ManifestRow) -> None: ...
 
     def add_run(
-        self,
-        row: tuple[Any, ...],
-        manifests: Sequence[ManifestRow],
-        endpoint: str,
-        url: str,
-        board_rank: int | None,
-    ) -> None: ...
+        self, row: tuple[Any, ...], manifests: Sequence[ManifestRow], checksum: bytes | None
+    ) -> bytes:
+        """Returns the run's checksum, which is made from its content unless one is given."""
+
+    def add_sighting(self, checksum: bytes, endpoint: str, url: str, board_rank: int | None) -> bool:
+        """Returns False if no run has this checksum."""
 
 
 class Sink:
@@ -44,7 +44,8 @@ class Sink:
         self._rows = rows
         self._written: set[Hashable] = set()
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run, checksum: bytes | None = None) -> None:
+        """`checksum`, from `input_checksum`, lets the next fetch `repeat` the run."""
         record, group = run.record, run.group
         key = self.group(group, run.key or record.run.digest, record.shared)
         for manifest in record.shared:
@@ -79,7 +80,16 @@ class Sink:
             run.superseded,
             run.precedence,
         )
-        self._rows.add_run(row, own, self.endpoint, run.url, run.board_rank)
+        self._rows.add_sighting(
+            self._rows.add_run(row, own, checksum), self.endpoint, run.url, run.board_rank
+        )
+
+    def repeat(self, checksum: bytes | None, url: str, board_rank: int | None = None) -> bool:
+        """List a run again without reading its row, if the last fetch had that row. Returns whether it had.
+
+        Another run of its group must go through `run`, which declares the group and its manifests.
+        """
+        return checksum is not None and self._rows.add_sighting(checksum, self.endpoint, url, board_rank)
 
     def group(self, group: Group, run_key: str | None = None, shared: Sequence[Manifest] = ()) -> str:
         """Declare a group, and return its key. `run` does this itself."""
@@ -197,6 +207,14 @@ def _device(group: Group, shared: Sequence[Manifest]) -> tuple[str | None, str |
         device = f"{device} {variant}"
     architecture = stated.get("architecture", "unknown")
     return device, architecture_of(device) if architecture == "unknown" else architecture
+
+
+def input_checksum(context: bytes, raw: Any) -> bytes | None:
+    """Identifies an input row, with all else that its run depends on. None if it is not plain JSON."""
+    try:
+        return md5(context + orjson.dumps(raw), usedforsecurity=False).digest()
+    except TypeError:
+        return None
 
 
 def _manifest_row(manifest: Manifest) -> ManifestRow:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, BinaryIO, Literal, Protocol
 
 Mode = Literal["fetch", "import", "sample", "rerun", "note", "withdraw"]
 
@@ -28,6 +28,8 @@ class BlobStore(Protocol):
     """Where the bytes of archived files are kept."""
 
     def read(self, file: ArchivedFile, snapshot_id: str) -> bytes: ...
+
+    def open(self, file: ArchivedFile, snapshot_id: str) -> BinaryIO: ...
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,11 @@ class Snapshot:
     def read(self, entry: ArchivedFile) -> bytes:
         assert self.blobs
         return self.blobs.read(entry, self.id)
+
+    def open(self, entry: ArchivedFile) -> BinaryIO:
+        """The same bytes as a stream, for a file that may be large."""
+        assert self.blobs
+        return self.blobs.open(entry, self.id)
 
 
 class Recorder(Protocol):

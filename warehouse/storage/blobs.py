@@ -1,8 +1,10 @@
 """The archive's bytes, each stored once under its SHA-256."""
 
 import hashlib
+import io
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from ..errors import KernelhouseError
 from ..model.snapshots import ArchivedFile
@@ -27,7 +29,7 @@ class Blobs:
         sha256 = hashlib.sha256(content).hexdigest()
         path = self.path(sha256)
         # Reading it back mends a damaged blob whenever upstream still serves it.
-        if self._load(sha256) is None:
+        if not self._is_intact(sha256):
             write_file(path, zstandard.compress(content) if path.suffix else content)
         return sha256
 
@@ -35,11 +37,15 @@ class Blobs:
         if file.text is not None:
             return file.text.encode()
         if (content := self._load(file.sha256)) is None:
-            raise DamagedArchiveError(
-                f"{self.path(file.sha256)} is missing or damaged. It holds {file.url}. Restore it from a "
-                f"backup, or leave its snapshot out with `kernelhouse withdraw {snapshot_id}`."
-            )
+            raise self._damaged(file, snapshot_id)
         return content
+
+    def open(self, file: ArchivedFile, snapshot_id: str) -> BinaryIO:
+        if file.text is not None:
+            return io.BytesIO(file.text.encode())
+        if not self._is_intact(file.sha256):
+            raise self._damaged(file, snapshot_id)
+        return self._open(file.sha256)
 
     def path(self, sha256: str) -> Path:
         plain = self.folder / sha256[:2] / sha256
@@ -50,12 +56,33 @@ class Blobs:
         for sha256 in sorted(needed | {path.stem for path in self.folder.glob("*/[!.]*")}):
             if not (path := self.path(sha256)).is_file():
                 yield f"{path} is missing. Restore it from a backup."
-            elif self._load(sha256) is None:
+            elif not self._is_intact(sha256):
                 yield f"{path} does not match its checksum. Restore it from a backup."
 
     def remove_unfinished(self) -> None:
         for leftover in self.folder.glob(f"*/.*{UNFINISHED}"):
             leftover.unlink()
+
+    def _damaged(self, file: ArchivedFile, snapshot_id: str) -> DamagedArchiveError:
+        return DamagedArchiveError(
+            f"{self.path(file.sha256)} is missing or damaged. It holds {file.url}. Restore it from a "
+            f"backup, or leave its snapshot out with `kernelhouse withdraw {snapshot_id}`."
+        )
+
+    def _open(self, sha256: str) -> io.BufferedReader:
+        import zstandard
+
+        file = (path := self.path(sha256)).open("rb")
+        return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file)) if path.suffix else file
+
+    def _is_intact(self, sha256: str) -> bool:
+        import zstandard
+
+        try:
+            with self._open(sha256) as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest() == sha256
+        except (FileNotFoundError, IsADirectoryError, zstandard.ZstdError):
+            return False
 
     def _load(self, sha256: str) -> bytes | None:
         import zstandard

@@ -108,6 +108,10 @@ def _read(normalize: Normalize, change: Change, rows: "_PartRows") -> str | None
     return None
 
 
+def _checksum(content: Any) -> bytes:
+    return md5(orjson.dumps(content), usedforsecurity=False).digest()
+
+
 class _PartRows:
     """What `Sink` writes to, for one part of one snapshot."""
 
@@ -118,36 +122,37 @@ class _PartRows:
         self.seen: dict[Span, int] = {}
 
     def add(self, table: str, *row: Any) -> None:
-        checksum = md5(orjson.dumps((table, row))).digest()
+        checksum = _checksum((table, row))
         if (record := self._records.get(checksum)) is None:
             record = self._records[checksum] = self._write(table, row)
         self.seen[checksum, None, None, None] = record
 
     def add_manifest(self, manifest: ManifestRow) -> None:
         digest, _, _, metadata = manifest
-        checksum = md5(f"{digest}{metadata}".encode()).digest()
+        checksum = _checksum((digest, metadata))
         if (record := self._records.get(checksum)) is None:
             record = self._records[checksum] = self._write("manifests", (*manifest, self._last + 1))
         self.seen[checksum, None, None, None] = record
 
     def add_run(
-        self,
-        row: tuple[Any, ...],
-        manifests: Sequence[ManifestRow],
-        endpoint: str,
-        url: str,
-        board_rank: int | None,
-    ) -> None:
+        self, row: tuple[Any, ...], manifests: Sequence[ManifestRow], checksum: bytes | None
+    ) -> bytes:
         # The run's digest covers its manifests, all but their metadata.
-        checksum = md5(orjson.dumps((row, manifests[0][3], manifests[-1][3]))).digest()
-        if (record := self._records.get(checksum)) is None:
+        checksum = checksum or _checksum((row, manifests[0][3], manifests[-1][3]))
+        if checksum not in self._records:
             record = self._write("runs", row)
             for manifest in manifests:
                 self._write("manifests", (*manifest, record))
             self._records[checksum] = record
+        return checksum
+
+    def add_sighting(self, checksum: bytes, endpoint: str, url: str, board_rank: int | None) -> bool:
+        if (record := self._records.get(checksum)) is None:
+            return False
         self.seen[checksum, endpoint, url, None] = record
         if board_rank is not None:
             self.seen[checksum, None, None, board_rank] = record
+        return True
 
     def close_spans(self) -> dict[Span, tuple[int, int]]:
         """Write the spans that have ended. Returns the record and first snapshot of each open one."""

@@ -2,6 +2,7 @@
 
 import copy
 import gzip
+import io
 import json
 import re
 from collections import defaultdict
@@ -72,6 +73,9 @@ class InMemory:
         self.entries.append(ArchivedFile(name, url, sha256(content).hexdigest(), len(content), part))
         self.contents[self.entries[-1]] = content
 
+    def open(self, file, _):
+        return io.BytesIO(self.read(file, _))
+
     def read(self, file, _):
         return self.contents[file]
 
@@ -82,6 +86,7 @@ def normalized(reader, recorder):
     rows = SimpleNamespace(
         add=lambda table, *row: tables[table].append(row),
         add_manifest=tables["manifests"].append,
+        add_sighting=lambda *_: False,
         add_run=lambda row, manifests, *_: (
             tables["runs"].append(row),
             tables["manifests"].extend(manifests),

@@ -1,12 +1,16 @@
 """Trace files of SOL-ExecBench and FlashInfer-Bench. One import holds a folder for each situation."""
 
+import io
+import json
 from contextlib import closing
 
+import made_up
 import pytest
 from driver import House
 from fake_sol import FakeSol, kernel
 from made_up import json_lines, trace, write
 
+from kernelhouse.sources.base import reading
 from kernelhouse.warehouse.storage.archive import Archive
 
 
@@ -173,3 +177,15 @@ def test_an_archived_flashinfer_trace_changes_family_unless_as_said_otherwise(ho
         ("new", "sol-execbench", "Acme Q2"),
         ("old", "flashinfer-bench", "NVIDIA B200"),
     ]
+
+
+def test_a_large_trace_is_streamed_and_gives_the_same_records_and_places():
+    line = json.dumps(made_up.trace(8, 0.5) | {"log": "x" * 100_000}).encode()
+    content = b"\r\n".join([line] * 12 + [b"", b"{cut off", line])
+    stream = io.BytesIO(content)
+    streamed = reading.streamed_records(stream)
+    first = next(streamed)
+    assert stream.tell() < len(content)
+    found, expected = [first, *streamed], list(reading.records(content))
+    assert [place for place, _ in found] == [place for place, _ in expected]
+    assert found[-1][0] == "line 15" and found[-1][1]() == found[10][1]() == json.loads(line)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from unittest import mock
 
 import made_up
 import pytest
@@ -15,6 +16,7 @@ from kernelhouse.pipeline import importing, refresh, withdrawing
 from kernelhouse.pipeline.publish import update_database
 from kernelhouse.sources import registry
 from kernelhouse.sources.base.source import ImportOptions
+from kernelhouse.sources.sol.runs import Contest
 from kernelhouse.warehouse import schema
 from kernelhouse.warehouse.storage import workers
 from kernelhouse.warehouse.storage.archive import Archive
@@ -56,6 +58,13 @@ def test_a_fetch_stages_only_the_parts_and_rows_that_changed(house, sol):
     assert set(read) <= {"", "1"}
     assert series.count("runs") == before + 8
     assert len(series.files("runs")) < 4
+
+    sol.submissions.append(submission(99, "alpha", 0.1, 0.3, a_new_field=1))
+    house.fetch(publish=False)
+    with mock.patch.object(Contest, "run", autospec=True, side_effect=Contest.run) as made:
+        stage(house, normalize)
+    assert 99 in [call.args[2] for call in made.call_args_list]
+    assert made.call_count <= 6  # It, and one row of each board and group; the kernel has 18.
 
     read.clear()
     stage(house, normalize, version=lambda _: "another parser")
