@@ -8,7 +8,7 @@ from ...warehouse.markup import duration
 from ...warehouse.marts.sol.standings import coverage_note
 from ...warehouse.marts.timings.history import are_timings
 from ...warehouse.opening import open_database
-from ...warehouse.queries import history, lookup
+from ...warehouse.queries import history, lookup, wording
 from . import output
 from .options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
 from .output import say, short
@@ -57,7 +57,6 @@ def records(
         ]
         output.table(shown, right=("time",))
         if cases := leaders[0]["suite_cases"]:
-            average = "a geometric mean" if leaders[0]["statistic"] == "geomean" else "an average"
-            say(f"Each time is {average} over a suite of {cases} cases.")
+            say(f"Each time is the {wording.statistic(leaders[0]['statistic'], cases)}.")
         say()
     return None

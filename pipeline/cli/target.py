@@ -9,6 +9,7 @@ from ...warehouse.errors import InputError
 from ...warehouse.markup import duration
 from ...warehouse.marts.sol import targets
 from ...warehouse.opening import open_database
+from ...warehouse.queries import wording
 from ...warehouse.storage.database import Row
 from . import output
 from .options import Format, FormatOption, GpuOption, examples
@@ -115,7 +116,7 @@ def _print_target(board: Row) -> None:
 
 
 def _print_lead(board: Row) -> None:
-    user, mean = board["user"], f"geometric mean of {board['suite_cases'] or 'its'} cases"
+    user, mean = board["user"], wording.statistic("geomean", board["suite_cases"])
     overall, own = board["target_latency_ns"], user and user["target_latency_ns"]
     place = user and (
         f"rank {user['rank']} of {board['entrants']}, score {score(user['score'])}, "
@@ -126,7 +127,7 @@ def _print_lead(board: Row) -> None:
     output.fields(
         {
             "score to beat": f"{board['score_to_beat']:.4f} ({board['score_to_beat']:.6f})",
-            "leader": f"{board['leader']}, of {board['entrants']} entrant{'s' * (board['entrants'] != 1)}",
+            "leader": f"{board['leader']}, of {wording.count(board['entrants'], 'entrant')}",
             "leader's latency": f"{duration(board['leader_latency_ns'])} ({mean})",
             "target latency": f"{duration(overall)} (geometric mean of the targets below)"
             if overall and not (user and user["rank"])

@@ -189,7 +189,7 @@ def test_rows_that_slide_out_of_the_window_stay_listed_and_records_says_how_much
     assert "Unlisted" not in house("changes").out
     records = house("records", "L1/007")
     assert "has 55 of this kernel's 65 submissions" in records.err and "newest 50" in records.err
-    assert "a geometric mean over a suite of 2 cases" in records.out
+    assert "the geometric mean over a suite of 2 cases" in records.out
     assert "every submission" in house("records", "L2/007").err
 
 

@@ -61,11 +61,11 @@ def _board(db: Database, kernel: str, gpu: str | None) -> tuple[Row, Row | None]
     groups = lookup.one_problem(db, kernel, gpu, source="sol-execbench")
     benchmark, words = groups[0]["benchmark"], kernel.lower().replace("sha256:", "").split()
     boards = db.sql(
-        """FROM core.sol_boards
-           WHERE benchmark = $benchmark AND ($gpu IS NULL OR contains(lower(hardware), lower($gpu)))
+        """FROM core.sol_boards WHERE benchmark = $benchmark AND (NOT $by_gpu OR hardware IN $gpus::VARCHAR[])
            ORDER BY core.sol_stack_order(stack) DESC, entrants DESC, hardware""",
         benchmark=benchmark,
-        gpu=gpu,
+        by_gpu=bool(gpu),
+        gpus=[group["hardware"] for group in groups],
     ).rows()
     if not boards:
         raise InputError(f"No board of {benchmark} is loaded. Run `kernelhouse run --only sol-execbench`.")

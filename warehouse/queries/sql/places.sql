@@ -49,6 +49,12 @@ moves AS MATERIALIZED (
     FULL JOIN (FROM before WHERE implementation = $user) b USING (group_key)
     WHERE n.rank IS DISTINCT FROM b.rank OR b.is_new
 ),
+-- What a source's first snapshot held was not entered then, only first seen.
+there_from_the_start AS (
+    SELECT v.group_key
+    FROM core.standing s JOIN core.versions v USING (version) JOIN core.groups g USING (group_key)
+    QUALIFY v.implementation = $user AND s.first_seen_at = min(s.first_seen_at) OVER (PARTITION BY g.source)
+),
 passing AS (
     SELECT m.group_key, list(coalesce(n.implementation, 'unnamed') ORDER BY n.rank, n.implementation) AS passed_by
     FROM moves m
@@ -68,4 +74,5 @@ FROM moves m
 JOIN core.groups g USING (group_key)
 JOIN core.problems p USING (problem_key)
 LEFT JOIN passing USING (group_key)
+WHERE m.change <> 'entered' OR m.group_key NOT IN (FROM there_from_the_start)
 ORDER BY list_position(['place_lost', 'place_won', 'entered'], m.change), least(m.old_rank, m.rank), label, g.title

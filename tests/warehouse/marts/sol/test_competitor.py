@@ -95,6 +95,13 @@ def test_a_lead_taken_and_lost_within_the_period_is_a_loss_and_a_gain_exits_0(ho
     )
 
 
+def test_what_the_first_fetch_found_was_not_entered_then(house):
+    assert answer(house, "changes", "--user", "beta", "--since", "7d", keys="label detail") == [
+        ("L1/007", "3 → 5"),
+        ("L2/007", "entered at 1"),
+    ]
+
+
 def test_open_boards_come_first_and_an_older_stack_never_answers_for_them(house):
     assert answer(house, "target", keys="label stack is_open")[:2] == [
         ("L1/009", "v1.1", True),
@@ -108,6 +115,7 @@ def test_open_boards_come_first_and_an_older_stack_never_answers_for_them(house)
     board = house("target", "L1/009", "--user", "beta", "--format", "json").json
     assert (board["stack"], board["score_to_beat"], board["user"]["rank"]) == ("v1.1", None, None)
     assert "The v1.1 board is open" in house("target", "L1/009", "--user", "beta").out
+    assert "stack v1.1" in house("target", "L1/009", "--gpu", "b200").out
     assert house("target", "L1/009 v1.0", "--format", "json").json["score_to_beat"] == 0.52
 
 
