@@ -39,7 +39,7 @@ WITH old AS MATERIALIZED (
 ),
 new AS MATERIALIZED (
     SELECT s.run_id, s.listed, s.leads, v.run_digest, v.group_key, v.external_id, v.implementation, v.status,
-           v.time_ns, v.score, s.board_score, s.ranked_score, g.ranked_by, g.suite_cases
+           v.time_ns, v.score, s.board_score, s.ranked_score, g.ranked_by, g.entrants, g.suite_cases
     FROM core.standing s JOIN core.versions v USING (version) JOIN core.groups g USING (group_key)
 ),
 changed AS (
@@ -53,6 +53,8 @@ changed AS (
                       ELSE core.times_in_words(old.time_ns, new.time_ns, new.suite_cases) END, '')) AS detail
     FROM new JOIN old USING (group_key)
     WHERE new.leads AND old.leads AND new.run_id <> old.run_id
+      -- Where only the latest run ranks, it takes its predecessor's place even if it is slower.
+      AND NOT (new.entrants = 'latest' AND new.implementation IS NOT DISTINCT FROM old.implementation)
 
     UNION ALL
     SELECT CASE WHEN old.run_id IS NULL THEN 'new' WHEN old.listed AND NOT new.listed THEN 'unlisted' ELSE 'revised' END,
