@@ -146,5 +146,6 @@ def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house
     assert rows["other-code"]["suspect_problems"] == [3]
     # The shipped audit knows problem 23, but not that this evaluation had the same code.
     assert (
-        rows["unknown"]["suspects"] == 0 and "a wrong kernel passes problem 23. They stay trusted" in done.err
+        rows["unknown"]["suspects"] == 0
+        and "a wrong kernel passes problem 23. Its samples stay trusted" in done.err
     )

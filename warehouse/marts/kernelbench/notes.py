@@ -49,8 +49,8 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
             yield f"the correct samples of {_problems(problems)} {verdict}."
     if weak := [row["problem_id"] for row in own[0].outcomes if row["weak_at_some_revision"]]:
         yield (
-            f"at an audited revision, a wrong kernel passes {_problems(weak)}. They stay trusted, as this "
-            "evaluation's code is unknown. To tell, import it and its baseline with --revision."
+            f"at an audited revision, a wrong kernel passes {_problems(weak)}. Its samples stay trusted, as "
+            "their problems' code is unknown. To find out, import it and its baseline with --revision."
         )
     for line in own:
         if problems := [row["problem_id"] for row in line.outcomes if row["unpaired"] and not row["missing"]]:

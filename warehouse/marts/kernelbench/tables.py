@@ -75,9 +75,9 @@ def of_scores(scored: Sequence[Line], rules: Rules) -> Table:
 
 
 def of_pass_at_k(scored: Sequence[Line], rules: Rules) -> Table | None:
-    """Apart, since it has another denominator and sample rule. None where it would repeat `correct`."""
-    evaluations = evaluations_of(scored)
-    if all(e["samples"] == e["level_problems"] and not e["missing"] for e in evaluations):
+    """Apart, since it has another denominator and sample rule. Left out where it would repeat `correct`."""
+    evaluations = [e for e in evaluations_of(scored) if e["missing"] or e["samples"] > e["level_problems"]]
+    if not evaluations:
         return None
     most = rules.best_of if rules.best_of > 1 else max(len(e["pass_at"]) for e in evaluations)
     rows = [
