@@ -108,13 +108,7 @@ def _sample(entry: Entry, ids: Ids, locator: str, sink: Sink) -> Sample:
         raise ValueError("its key is given twice; put both records in one list")
     if isinstance(entry.raw, UnreadableError):
         raise entry.raw
-    raw = entry.raw
-    if (
-        isinstance(raw, dict)
-        and isinstance(raw.get("sample_id"), str)
-        and re.search("[a-z]", raw["sample_id"])
-    ):
-        raw = raw | {"sample_id": ids.sample}
+    raw = _respelled(entry.raw, ids) if isinstance(entry.raw, dict) else entry.raw
     record = EvalRecord.read(raw, sink)
     if ids.problem is None or ids.sample is None:
         raise ValueError("it names no problem: give it a problem_id, or a task_id such as level_1_problem_7")
@@ -141,6 +135,13 @@ def _sample(entry: Entry, ids: Ids, locator: str, sink: Sink) -> Sample:
         findings=findings,
         locator=locator,
     )
+
+
+def _respelled(raw: dict[str, Any], ids: Ids) -> dict[str, Any]:
+    """A record with a number for `sample_3`, and no runtime for a failure's `n/a`."""
+    if isinstance(raw.get("sample_id"), str) and re.search("[a-z]", raw["sample_id"]):
+        raw = raw | {"sample_id": ids.sample}
+    return raw | {"runtime": None} if raw.get("correctness") is False else raw
 
 
 def _timing(record: EvalRecord) -> Timing | None:

@@ -98,7 +98,9 @@ def test_two_numbers_are_level_and_problem_only_if_they_can_be(tmp_path):
     ],
 )
 def test_a_failure_has_the_status_that_its_record_gives(compiled, metadata, status, tmp_path):
-    [found], _ = read({"1": sample(None, compiled=compiled) | {"metadata": metadata}}, tmp_path, 1)
+    [found], _ = read(
+        {"1": sample(None, compiled=compiled) | {"metadata": metadata, "runtime": "n/a"}}, tmp_path, 1
+    )
     assert (found.status, found.findings) == (status, [])
 
 

@@ -41,7 +41,6 @@ def test_modes_rank_within_a_problem_and_equal_code_is_still_two_problems(house,
         None,
     )
     assert house.one("SELECT DISTINCT shapes FROM problems") == {"a": [1024, 1024], "b": [1024, 1024]}
-    assert house.one("SELECT tflops FROM runs WHERE latency_ns = 1e6") == pytest.approx(2 * 1024**3 / 1e9)
 
 
 def test_a_timing_belongs_to_the_code_that_it_timed(house, repository):

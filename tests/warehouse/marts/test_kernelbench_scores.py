@@ -112,6 +112,7 @@ def test_a_row_has_one_denominator_and_says_what_is_missing(house):
     latex = house("score", "partial", "--format", "latex").out
     assert r"partial & 1 & torch-eager & 100 & 60 & 0.40 & 0.24 & 0.24 & 0.24 & 0.00 & 2.00 \\" in latex
     assert "Sample 0, over all of the level's problems" in latex
+    assert "taken to have 100 problems" in house("score", "partial").err
     [row] = score(house, "partial", "--evaluated-only")
     assert pick(row, "problems missing correct_rate fast_0") == (40, 60, 0.6, 0.6)
     assert pick(score(house, "never-ran")[0], "baseline fast_0") == ("torch-eager", 0)
@@ -167,6 +168,7 @@ def test_a_declared_revision_gives_the_level_its_size_the_problems_and_more_doub
         "without 3 suspect" in done.out
         and "problem 40 are suspect, as they are faster than the GPU" in done.err
     )
+    assert house.one("SELECT tflops FROM runs WHERE latency_ns = 4000") == pytest.approx(2 * 8192**3 / 4e6)
     keys = "SELECT problem_key FROM runs WHERE benchmark = 'level1/3_Problem.py' AND external_id ^@ 'box/'"
     assert len(house.column(keys)) == 2 and len(set(house.column(keys))) == 1
 

@@ -63,6 +63,12 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
             f"no sample is numbered below {rules.best_of} in {unnumbered} of its problems, which count as "
             "missing. A higher --best-of takes in later samples."
         )
+    size = evaluation["level_problems"]
+    if size > evaluation["problems"] and not (evaluation["revision"] or rules.evaluated_only):
+        yield (
+            f"with no declared revision, the level is taken to have {size} problems. "
+            "For a subset, or problems of your own, add --evaluated-only."
+        )
     if evaluation["rejected"]:
         yield f"unreadable records are in no rate ({evaluation['rejected']}); see the view `rejects`."
     if len(evaluation["pass_at"]) < rules.best_of:
