@@ -1,6 +1,5 @@
 """`kernelhouse best`"""
 
-import re
 from enum import StrEnum
 from typing import Annotated
 
@@ -18,6 +17,7 @@ from .search_options import AxisOption, DtypeOption, axes
 
 app = typer.Typer()
 _LINES_SHOWN = 50
+_AXES_SHOWN = 4
 _NEAREST = {"below": "nearest below", "above": "nearest above"}
 
 
@@ -98,7 +98,8 @@ def _table(rows: list[Row], most: int | None, links: dict[str, int]) -> None:
     if fixed:
         say(f"All have {_listed(fixed)}.")
     lines = [
-        _line(row, fixed) | {"code": f"[{links[link]}]" if (link := _link(row)) else ""} for row in shown
+        _line(row, _size(row, shown, fixed)) | {"code": f"[{links[link]}]" if (link := _link(row)) else ""}
+        for row in shown
     ]
     # Groups that these columns cannot tell apart differ in how they were measured.
     keys = [(line["problem"], line["source"], line["size"], line["GPU"], line["dtype"]) for line in lines]
@@ -110,16 +111,15 @@ def _table(rows: list[Row], most: int | None, links: dict[str, int]) -> None:
     say()
 
 
-def _line(row: Row, fixed: Row) -> Row:
+def _line(row: Row, size: str) -> Row:
     by_memory = row["leader_limited_by"] == "memory" or not row["leader_tflops"]
     rate = (row["leader_gbytes_per_s"], "GB/s") if by_memory else (row["leader_tflops"], "TFLOP/s")
-    own = {name: value for name, value in _sizes(row).items() if name not in fixed}
     time_ns = row["leader_time_ns"]
     return {
         "operation": row["operation"] if "groups" in row else None,
         "problem": row["benchmark"],
         "source": row["source"],
-        "size": wording.count(row["suite_cases"], "case") if row["suite_cases"] else _listed(own),
+        "size": size,
         "": _NEAREST.get(row["match"]),
         "dtype": "/".join(row["compute_dtypes"]),
         "GPU": (row["device"] or "").removeprefix("NVIDIA ")
@@ -140,15 +140,22 @@ def _line(row: Row, fixed: Row) -> Row:
 
 
 def _sizes(row: Row) -> Row:
-    """The axes that have one value, less any that the problem's name already gives."""
-    named = re.findall(r"(?<=[a-z])\d+", row["benchmark"])
-    sizes = {name: value for name, value in (row["axes"] or {}).items() if isinstance(value, int)}
-    sizes.pop("seed", None)
-    return (
-        sizes
-        if len(sizes) <= 3
-        else {name: size for name, size in sizes.items() if str(size) not in named or "batch" in name}
-    )
+    return {
+        name: size for name, size in (row["axes"] or {}).items() if isinstance(size, int) and name != "seed"
+    }
+
+
+def _size(row: Row, rows: list[Row], fixed: Row) -> str:
+    """Its axes. If they are many: those that differ between this problem's lines, or its first input."""
+    if row["suite_cases"]:
+        return wording.count(row["suite_cases"], "case")
+    sizes = {name: size for name, size in _sizes(row).items() if name not in fixed}
+    if len(sizes) <= _AXES_SHOWN:
+        return _listed(sizes)
+    others = [_sizes(other) for other in rows if other["benchmark"] == row["benchmark"]]
+    if varying := {name: size for name, size in sizes.items() if any(o.get(name) != size for o in others)}:
+        return _listed(varying)
+    return next((f"{name}{shape}" for name, shape in (row["shapes"] or {}).items()), _listed(sizes))
 
 
 def _conditions(row: Row) -> str:
@@ -174,4 +181,4 @@ def _remarks(rows: list[Row]) -> list[str]:
         remarks.append("A leader with 1 entrant has beaten nothing.")
     if any((row["leader_peak_share"] or 0) > 1 for row in rows):
         remarks.append("A share past 100% may come from a cache, or from tensor cores of a lower precision.")
-    return remarks + sorted({f"differs: {c}" for row in rows if (c := row["leader_replication_caveat"])})
+    return remarks + wording.caveats(row["leader_replication_caveat"] for row in rows)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ...warehouse.opening import open_database
-from ...warehouse.queries import comparing, lookup, wording
+from ...warehouse.queries import comparing, wording
 from ...warehouse.storage.database import Row
 from . import output
 from .options import RUN_HELP, Format, FormatOption, examples
@@ -26,12 +26,12 @@ def compare(
     The verdict on A is faster, slower, tie or incomparable (exit status 3).
     """
     with open_database() as db:
-        versions = [lookup.run_version(db, name) for name in (a, b)]
-        [result] = comparing.compare_versions(db, *versions).rows()
+        runs = comparing.sides(db, a, b)
+        [result] = comparing.verdict(db, *runs).rows()
         if how == Format.JSON:
             output.as_json(result)
         else:
-            for side, run in zip("AB", comparing.sides(db, *versions), strict=True):
+            for side, run in zip("AB", runs, strict=True):
                 say(f"{side}  {short(run['run_digest'])}  {_described(run)}")
             _print_verdict(result)
     if result["verdict"] == "incomparable":

@@ -79,8 +79,8 @@ def print_boards(
             say(" · ".join(marks))
         if any(row["within_noise"] for row in board):
             say("≈ its time is within noise of the leader's")
-        for caveat in sorted({row["replication_caveat"] for row in board} - {None}):
-            say(f"differs: {caveat}")
+        for caveat in wording.caveats(row["replication_caveat"] for row in board):
+            say(caveat)
         say()
     if len(groups) > _GROUPS_SHOWN and not everything:
         say(f"… and {len(groups) - _GROUPS_SHOWN} more groups. Add words of a title, --gpu or --all.")

@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from pathlib import Path
 
 from ..errors import InputError
 from ..model.model_names import model_name
 from ..storage.database import Database, Row
 from . import lookup, search, sizes
 from .matching import Search, Word
+from .scripts import script
 from .search_terms import squash
 
 DIRECTIONS = ("forward", "backward", "both")
-_SQL = Path(__file__).with_name("sql")
 
 
 @dataclass(frozen=True)
@@ -58,11 +57,12 @@ def best(
     return Best(list(rows[0]), rows)
 
 
-def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str]:
+def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str | None]:
     """The licence of each run's code, where its manifest states one."""
     if not run_digests:
         return {}
-    return dict(db.file(_SQL / "code_licences.sql", digests=",".join(run_digests)).table()[1])
+    rows = db.sql(script("code_licences", digests=run_digests)).rows()
+    return {row["run_digest"]: row["licence"] for row in rows}
 
 
 def _narrowed(db: Database, wanted: Search, model: str | None, direction: str | None) -> Search:

@@ -5,21 +5,22 @@ from . import lookup
 
 
 def compare(db: Database, a: str, b: str) -> Query:
-    return compare_versions(db, lookup.run_version(db, a), lookup.run_version(db, b))
+    return verdict(db, *sides(db, a, b))
 
 
-def compare_versions(db: Database, a: int, b: int) -> Query:
-    """One row with the verdict. Only runs of different groups need their manifests read."""
-    [groups] = db.sql(
-        f"SELECT count(DISTINCT group_key) FROM core.versions WHERE version IN ({a:d}, {b:d})"
-    ).column()
-    return db.sql(f"FROM core.{'compare_versions' if groups == 1 else 'compare_and_explain'}({a:d}, {b:d})")
+def verdict(db: Database, a: Row, b: Row) -> Query:
+    """One row, for two of `sides`. Only a facet that differs and is a digest needs the manifests read."""
+    pairs = [{value, b["facets"].get(name)} for name, value in a["facets"].items()]
+    opaque = any(len(pair) == 2 and all(str(value).startswith("sha256:") for value in pair) for pair in pairs)
+    macro = "compare_and_explain" if opaque else "compare_versions"
+    return db.sql(f"FROM core.{macro}({a['version']:d}, {b['version']:d})")
 
 
-def sides(db: Database, a: int, b: int) -> list[Row]:
+def sides(db: Database, name_a: str, name_b: str) -> list[Row]:
     """The two runs, as `wording.figures` takes them."""
+    a, b = lookup.run_version(db, name_a), lookup.run_version(db, name_b)
     rows = db.sql(f"""
         SELECT version, run_digest, implementation, benchmark, status, latency_ns, time_ns, score, statistic,
-               suite_cases, facets ->> 'unit' AS score_unit
+               suite_cases, facets, facets ->> 'unit' AS score_unit
         FROM core.versions JOIN core.groups USING (group_key) WHERE version IN ({a:d}, {b:d})""").rows()
     return [next(row for row in rows if row["version"] == version) for version in (a, b)]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time, timedelta
 from ..errors import InputError
 from ..storage.database import Database, Row
 from .matching import Search, gpu_filter, parse
+from .scripts import constant
 
 _GROUP_COLUMNS = """source, benchmark, label, shapes, dtypes, axes, hardware, title, runs, entrants, family,
     problem_key, group_key, leader_digest, suite_cases"""
@@ -23,7 +24,7 @@ def run_version(db: Database, name: str) -> int:
     """The version that a digest, a unique prefix of one or an external id names."""
     if not (name := name.strip()).removeprefix("sha256:"):
         raise InputError("Name a run by its digest, a unique prefix of that, or its external id.")
-    versions = db.sql("FROM core.versions_named($name)", name=name).column()
+    versions = db.sql(f"FROM core.versions_named({constant(name)})").column()
     if not versions:
         part_of_a_name = """
             SELECT version FROM core.standing JOIN core.versions USING (version)

@@ -8,7 +8,8 @@ from typing import Any
 from ..errors import InputError
 from ..model.dtypes import precision
 from ..model.model_names import model_name
-from ..storage.database import Database, Query, Row, literal
+from ..storage.database import Database, Query, Row
+from .scripts import constant
 from .search_terms import VOCABULARY, axis_spellings, gpu_words, squash
 
 _LONGEST_PHRASE = 6
@@ -31,15 +32,14 @@ class Word:
         return self.terms[0].removeprefix("op:") if self.terms and self.terms[0].startswith("op:") else None
 
     def sql(self) -> str:
-        tests = [f"contains(terms, {_text(chr(10) + term + chr(10))})" for term in self.terms]
+        tests = [f"contains(terms, {constant(chr(10) + term + chr(10))})" for term in self.terms]
         if self.part:
-            tests.append(
-                in_names := f"contains(text, {_text(self.part)}) OR contains(title_text, {_text(self.part)})"
-            )
+            part = constant(self.part)
+            tests.append(in_names := f"contains(text, {part}) OR contains(title_text, {part})")
             if digest := _DIGEST.fullmatch(self.typed.lower()):
                 tests.append(f"starts_with(group_key, 'sha256:{digest[1]}')")
             elif self.or_entrant:
-                in_entrants = f"regexp_matches(terms, {_text('(?m)^entrant:.*' + self.part)})"
+                in_entrants = f"regexp_matches(terms, {constant('(?m)^entrant:.*' + self.part)})"
                 tests.append(f"(NOT EXISTS (FROM core.search WHERE {in_names}) AND {in_entrants})")
         return f"({' OR '.join(tests) or 'false'})"
 
@@ -69,7 +69,7 @@ class Search:
             for name, value in self.axes.items()
         ]
         tests = [word.sql() for word in (*self.words, *sizes)]
-        tests += [] if self.source is None else [f"source = {_text(self.source)}"]
+        tests += [] if self.source is None else [f"source = {constant(self.source)}"]
         where = " AND ".join(tests) or "true"
         return db.sql(f"SELECT {select} FROM core.search WHERE {where} {order and f'ORDER BY {order}'}")
 
@@ -122,11 +122,10 @@ def _names(db: Database, phrases: Iterable[str], one_problem: bool) -> list[Row]
     keys = {key for phrase in phrases for key in (phrase.lower(), squash(phrase), squash(model_name(phrase)))}
     if not keys:
         return []
-    tests = [f"key IN ({', '.join(map(_text, sorted(keys)))})"]
+    tests = [f"key IN ({', '.join(map(constant, sorted(keys)))})"]
     # A bare number may stand for an alias that ends in it.
-    tests += [
-        f"core.is_id(key, {_text(key)})" for key in keys if one_problem and key.isdecimal() and len(keys) == 1
-    ]
+    if one_problem and len(keys) == 1 and min(keys).isdecimal():
+        tests.append(f"core.is_id(key, {constant(min(keys))})")
     return db.sql(
         f"SELECT kind, key, term FROM core.names WHERE {' OR '.join(tests)} ORDER BY len(key), key"
     ).rows()
@@ -149,8 +148,3 @@ def _known(phrase: str, names: Sequence[Row], one_problem: bool) -> Word | None:
     if named := terms(squash(model_name(phrase)), "model") + terms(part, "entrant"):
         return Word(phrase, named, part)
     return None
-
-
-def _text(value: str) -> str:
-    """`value` as an SQL string. SQL text cannot hold a NUL."""
-    return literal(value.replace("\0", "\ufffd"))

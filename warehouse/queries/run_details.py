@@ -1,18 +1,16 @@
 """Everything that is known about one run."""
 
-from pathlib import Path
 from typing import Any
 
 from ..storage.database import Database, Row, literal
 from . import lookup
-
-_SQL = Path(__file__).with_name("sql")
+from .scripts import script
 
 
 def summary(db: Database, name: str) -> Row:
     """A run's columns, with its publisher, `provenance` and other `versions`."""
-    [run] = db.file(_SQL / "run.sql", version=lookup.run_version(db, name)).rows()
-    sightings = db.file(_SQL / "sightings.sql", run_key=run["run_key"]).rows()
+    [run] = db.sql(script("run", version=lookup.run_version(db, name))).rows()
+    sightings = db.sql(script("sightings", run_key=run["run_key"])).rows()
     # An imported file takes its format's source, but the numbers in it are its owner's.
     owner = (run["details"] or {}).get("name") if run["users_own"] else None
     work_tflops = run.pop("work_tflops")
@@ -27,7 +25,7 @@ def summary(db: Database, name: str) -> Row:
 def show(db: Database, name: str) -> Row:
     """The `summary`, with the run's `findings`, `replications`, `notes`, `manifest` and method."""
     run = summary(db, name)
-    [remarks] = db.file(_SQL / "remarks.sql", digest=run["run_digest"], run_key=run["run_key"]).rows()
+    [remarks] = db.sql(script("remarks", digest=run["run_digest"], run_key=run["run_key"])).rows()
     subject = {key: run[key] for key in ("source", "definition", "operation", "direction")}
     manifest = _manifest(db, run["run_digest"])
     spec = manifest["spec"]
@@ -43,7 +41,7 @@ def show(db: Database, name: str) -> Row:
         **_method(protocol),
         "correctness": _correctness(run, spec, protocol, remarks["findings"] or []),
         "code_licence": licensing.get("concluded") or licensing.get("declared"),
-        "elsewhere": db.file(_SQL / "elsewhere.sql", **subject).rows(),
+        "elsewhere": db.sql(script("elsewhere", **subject)).rows(),
         "manifest": manifest,
     }
 

@@ -8,7 +8,7 @@ from . import sizes
 from .matching import Search, Word, dtype_filter, gpu_filter, parse
 from .search_terms import VOCABULARY, axis_spellings, squash
 
-COLUMNS = "* EXCLUDE (size, text, title_text, terms)"
+COLUMNS = "* EXCLUDE (size, text, title_text, terms, lines)"
 _SUGGESTED = 4
 
 

@@ -1,6 +1,6 @@
 """How figures are put into words, so that every answer says the same of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..markup import duration
@@ -50,3 +50,9 @@ def rate(value: float | None, unit: str) -> str:
 
 def share(value: float | None) -> str:
     return "" if value is None else "<0.1%" if value < 0.001 else f"{value:.1%}"
+
+
+def caveats(of_reruns: Iterable[str | None]) -> list[str]:
+    """Each distinct sentence on why a rerun may differ."""
+    sentences = {part.rstrip(".") for caveat in of_reruns if caveat for part in caveat.split(". ")}
+    return [f"Where a rerun differs: {sentence}." for sentence in sorted(sentences)]

@@ -128,7 +128,9 @@ def searchable(tmp_path_factory):
     sol.close()
     samples = [made_up.sample(ms, number, H100) for number, ms in enumerate((0.004, 0.15))]
     files = [
-        made_up.write(folder / "mine" / "eval_results.json", {"1": samples}),
+        made_up.write(
+            folder / "mine" / "eval_results.json", {"1": samples, "9": [made_up.sample(None, gpu=H100)]}
+        ),
         made_up.write(folder / "catalog.jsonl.zst", _catalog()),
         made_up.write(folder / "suite.json", {"rows": [made_up.readout("hopper_gemm", 0.5)]}),
     ]

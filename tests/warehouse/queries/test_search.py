@@ -38,6 +38,7 @@ def warehouse(searchable):
         ("gemm", {"gpu": "H100SXM5"}, {SQUARE, TRIANGULAR}),
         ("gemm", {"gpu": "H100 PCIe"}, set()),
         ("gemm", {"gpu": "sm90", "source": "pyc"}, {PYC}),
+        ("level1/9", {"gpu": "H100"}, {"level1/9"}),
         ("gb200", {}, {"rmsnorm_h4096"}),
         ("b200", {"axes": {"batch_size": 64}}, {"025_rmsnorm_h4096"}),
         ("'); DROP TABLE core.search; -- \0 (", {"gpu": "'\\", "source": "'", "axes": {"'": 1}}, set()),

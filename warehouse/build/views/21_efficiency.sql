@@ -42,7 +42,9 @@ SELECT s.group_key, d.gpu,
                / 1e3 / d.bandwidth)
        END AS floor_ns
 FROM sized s
-LEFT JOIN core.counted_work c USING (problem_key, precision)
+-- A count that found no FLOPs in a network, as in a cuDNN LSTM, has missed them.
+LEFT JOIN core.counted_work c ON c.problem_key = s.problem_key AND c.precision = s.precision
+     AND (c.flops IS NOT NULL OR NOT regexp_matches(s.operation, 'block|gemm|conv|attention|mlp|ssm'))
 LEFT JOIN devices d USING (device)
 WHERE coalesce(s.flops, s.least_bytes, c.flops, c.least_bytes) IS NOT NULL;
 

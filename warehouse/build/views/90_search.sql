@@ -4,38 +4,64 @@
 
 CREATE OR REPLACE MACRO core.squashed(text) AS regexp_replace(lower(text), '[^\pL\pN|]', '', 'g');
 
+CREATE OR REPLACE TABLE core.flagged AS
+SELECT run_digest, list(DISTINCT code ORDER BY code) AS codes FROM core.findings GROUP BY run_digest;
+
 -- The verdicts of the reruns of each run that were on the same code and GPU.
-CREATE OR REPLACE VIEW core.replicated AS
+CREATE OR REPLACE TABLE core.replicated AS
 SELECT run_digest, list(DISTINCT verdict ORDER BY verdict) AS verdicts,
        min(caveat) FILTER (verdict = 'differs') AS caveat
 FROM core.replication_marks WHERE verdict IN ('reproduced', 'differs') GROUP BY run_digest;
 
+-- Patterns are slow, so each is applied to distinct values only.
+CREATE OR REPLACE TEMP TABLE entrant_keys AS
+SELECT implementation, core.squashed(implementation) AS key
+FROM (SELECT DISTINCT implementation FROM core.versions WHERE implementation IS NOT NULL);
+
+CREATE OR REPLACE TEMP MACRO term_lines(kind, names) AS
+CASE WHEN len(names) > 0 THEN kind || array_to_string(names, chr(10) || kind) END;
+
+CREATE OR REPLACE TEMP TABLE searchable AS
+SELECT p.* EXCLUDE (details, compute_dtypes), g.group_key, g.family, g.hardware, g.title, g.device, g.architecture,
+       g.ranked_by, g.facets ->> 'unit' AS score_unit, g.runs, g.entrants,
+       CASE WHEN (g.facets ->> 'precision') IS NOT NULL THEN [g.facets ->> 'precision']
+            WHEN len(p.compute_dtypes) > 0 THEN p.compute_dtypes ELSE p.dtypes END AS compute_dtypes,
+       p.compute_dtypes[1] AS written_in,
+       concat_ws('|', p.benchmark, p.source, array_to_string(list_concat(p.keywords, p.models), '|')) AS words,
+       coalesce(g.device, g.title, '') AS gpu_name
+FROM problems p
+LEFT JOIN (
+    SELECT g.* EXCLUDE (entrants), n.runs, n.entrants FROM core.groups g JOIN core.group_sizes n USING (group_key)
+) g USING (problem_key);
+
 CREATE OR REPLACE TABLE core.search AS
-WITH problem AS (
-    SELECT p.* EXCLUDE (details),
-           list_transform(aliases || [problem_key], lambda name: 'alias:' || lower(name))
-               || ['name:' || lower(benchmark), 'op:' || coalesce(operation, 'other'),
-                   'pass:' || coalesce(direction, 'forward')]
-               || list_transform(models, lambda name: 'model:' || name) AS terms,
-           core.squashed(concat_ws('|', benchmark, source, array_to_string(keywords || models, '|'))) AS text,
-           sized.sizes,
-           -- In elements.
-           coalesce(least_bytes * 8 / core.bits(compute_dtypes[1]), list_sum(list_transform(
-               map_values(from_json(shapes, '"MAP(VARCHAR, DOUBLE[])"')), lambda shape: list_product(shape))),
-               sized.product) AS size
-    FROM problems p
-    LEFT JOIN (
-        SELECT problem_key, list(lower(name) || '=' || value ORDER BY name, value) AS sizes,
-               product(value ORDER BY name, value) AS product
-        FROM (SELECT problem_key, name, unnest(from_json('[' || trim(sizes, '[]') || ']', '["BIGINT"]')) AS value
-              FROM (SELECT problem_key, unnest(json_keys(axes)) AS name, unnest(json_extract_string(axes, '$.*')) AS sizes
-                    FROM core.problems))
-        GROUP BY problem_key
-    ) sized USING (problem_key)
+WITH texts AS (SELECT words, core.squashed(words) AS text FROM (SELECT DISTINCT words FROM searchable)),
+gpus AS (
+    SELECT gpu_name, architecture, named,
+           regexp_replace(architecture, '^(sm_\d+)[a-z]$', '\1') AS generation,
+           concat_ws(chr(10), 'arch:' || generation, CASE WHEN NOT named THEN 'only:' || generation END,
+               term_lines('gpu:', regexp_extract_all(
+                   regexp_replace(replace(lower(gpu_name), 'hbm3', 'hbm3 sxm'), 'sxm\d', 'sxm'), '[a-z0-9]+'))) AS terms
+    FROM (SELECT DISTINCT gpu_name, hardware IS NOT NULL AS named, architecture FROM searchable)
+),
+types AS (
+    SELECT compute_dtypes, term_lines('dtype:', flatten(list_transform(compute_dtypes, lambda dtype:
+               [replace(dtype, 'fnuz', ''), CASE WHEN core.bits(dtype) < 16 THEN core.width(dtype) END]))) AS terms
+    FROM (SELECT DISTINCT compute_dtypes FROM searchable)
+),
+widths AS (SELECT written_in, core.bits(written_in) / 8 AS bytes FROM (SELECT DISTINCT written_in FROM searchable)),
+sized AS (
+    SELECT problem_key, term_lines('axis:', list_sort(list(lower(name) || '=' || value))) AS terms,
+           list_product(list_sort(list(TRY_CAST(value AS DOUBLE)))) AS product
+    FROM (SELECT problem_key, name, unnest(string_split(replace(trim(sizes, '[]'), ' ', ''), ',')) AS value
+          FROM (SELECT problem_key, unnest(json_keys(axes)) AS name, unnest(json_extract_string(axes, '$.*')) AS sizes
+                FROM core.problems))
+    GROUP BY problem_key
 ),
 entered AS (
-    SELECT group_key, list_sort(list_distinct(list(core.squashed(implementation)))) AS names
+    SELECT group_key, term_lines('entrant:', list_sort(list(key))) AS terms
     FROM (SELECT DISTINCT group_key, implementation FROM core.standing JOIN core.versions USING (version))
+    JOIN entrant_keys USING (implementation)
     GROUP BY group_key
 ),
 leader AS (
@@ -45,53 +71,47 @@ leader AS (
     FROM core.standing s
     JOIN core.versions v USING (version)
     LEFT JOIN core.efficiency e USING (version)
-    LEFT JOIN (SELECT run_digest, list(DISTINCT code ORDER BY code) AS codes FROM core.findings GROUP BY ALL) f
-      ON f.run_digest = v.run_digest
+    LEFT JOIN core.flagged f ON f.run_digest = v.run_digest
     LEFT JOIN core.replicated m ON m.run_digest = v.run_digest
     WHERE s.leads
     QUALIFY row_number() OVER (PARTITION BY v.group_key ORDER BY v.run_digest, v.version) = 1
 )
-SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes, g.hardware, g.title,
-       n.runs, n.entrants, g.family, p.problem_key, g.group_key,
+SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes, p.hardware, p.title,
+       p.runs, p.entrants, p.family, p.problem_key, p.group_key,
        l.implementation AS leader, l.latency_ns AS leader_latency_ns, l.ranked_score AS leader_score,
        coalesce(l.tflops, l.work_tflops) AS leader_tflops, l.run_digest AS leader_digest,
-       p.operation, p.direction, p.models, p.definition, p.suite_cases, g.device, g.architecture,
-       CASE WHEN (g.facets ->> 'precision') IS NOT NULL THEN [g.facets ->> 'precision']
-            ELSE coalesce(p.compute_dtypes, p.dtypes) END AS compute_dtypes,
-       g.ranked_by, g.facets ->> 'unit' AS score_unit,
+       p.operation, p.direction, p.models, p.definition, p.suite_cases, p.device, p.architecture,
+       p.compute_dtypes, p.ranked_by, p.score_unit,
        l.time_ns AS leader_time_ns, l.statistic AS leader_statistic, l.gbytes_per_s AS leader_gbytes_per_s,
-       l.peak_share AS leader_peak_share, l.limited_by AS leader_limited_by,
-       bound.latency_ns AS bound_ns,
+       l.peak_share AS leader_peak_share, l.limited_by AS leader_limited_by, bound_ns,
        coalesce(l.codes, []) AS leader_findings, coalesce(l.verdicts, []) AS leader_replications,
        l.caveat AS leader_replication_caveat, l.code_url AS leader_code_url,
-       p.size, p.text, core.squashed(coalesce(g.title, '')) AS title_text,
+       lines,
+       -- In elements.
+       coalesce(p.least_bytes / widths.bytes,
+                list_sum(list_transform(map_values(from_json(p.shapes, '"MAP(VARCHAR, DOUBLE[])"')),
+                                        lambda shape: list_product(shape))),
+                sized.product) AS size,
+       texts.text, core.squashed(coalesce(p.title, '')) AS title_text,
        -- A line for each term: searching one string is quicker than searching a list.
-       chr(10) || array_to_string(
-           p.terms
-           || list_transform(p.sizes, lambda size: 'axis:' || size)
-           || list_transform(entered.names, lambda name: 'entrant:' || name)
-           || list_transform(regexp_extract_all(
-                  regexp_replace(replace(lower(coalesce(g.device, g.title)), 'hbm3', 'hbm3 sxm'), 'sxm\d', 'sxm'),
-                  '[\pL\pN]+'), lambda word: 'gpu:' || word)
-           || ['arch:' || g.generation,
-               CASE WHEN g.hardware IS NULL THEN 'only:' || g.generation END]
-           || flatten(list_transform(
-                  CASE WHEN (g.facets ->> 'precision') IS NOT NULL THEN [g.facets ->> 'precision']
-                       WHEN len(p.compute_dtypes) > 0 THEN p.compute_dtypes ELSE p.dtypes END,
-                  lambda dtype: ['dtype:' || replace(dtype, 'fnuz', ''),
-                                 CASE WHEN core.bits(dtype) < 16 THEN 'dtype:' || core.width(dtype) END])),
-           chr(10)) || chr(10) AS terms
-FROM problem p
-LEFT JOIN (
-    SELECT *, regexp_replace(architecture, '^(sm_\d+)[a-z]$', '\1') AS generation
-    FROM core.groups SEMI JOIN core.group_sizes USING (group_key)
-) g USING (problem_key)
-LEFT JOIN core.group_sizes n USING (group_key)
+       concat_ws(chr(10), '', lower(term_lines('alias:', p.aliases)), 'alias:' || lower(p.problem_key),
+                 'name:' || lower(p.benchmark), 'op:' || coalesce(p.operation, 'other'),
+                 'pass:' || coalesce(p.direction, 'forward'), term_lines('model:', p.models),
+                 sized.terms, entered.terms, gpus.terms, types.terms, '') AS terms
+FROM searchable p
+JOIN texts USING (words)
+JOIN gpus ON gpus.gpu_name = p.gpu_name AND gpus.named = (p.hardware IS NOT NULL)
+         AND gpus.architecture IS NOT DISTINCT FROM p.architecture
+LEFT JOIN types USING (compute_dtypes)
+LEFT JOIN widths USING (written_in)
+LEFT JOIN sized USING (problem_key)
 LEFT JOIN entered USING (group_key)
 LEFT JOIN leader l USING (group_key)
 LEFT JOIN (
-    SELECT group_key, min(latency_ns) AS latency_ns FROM reference_lines WHERE kind = 'bound' GROUP BY ALL
-) bound USING (group_key);
+    SELECT group_key, min(latency_ns) FILTER (kind = 'bound') AS bound_ns,
+           list({'name': name, 'latency_ns': latency_ns} ORDER BY latency_ns, name) AS lines
+    FROM reference_lines GROUP BY group_key
+) USING (group_key);
 
 -- The names in the data, by the form in which a search's words are looked up. `term` finds their groups.
 CREATE OR REPLACE TABLE core.names AS
@@ -100,8 +120,6 @@ FROM (SELECT unnest(aliases || [problem_key]) AS name FROM problems)
 UNION ALL
 SELECT DISTINCT 'name', lower(benchmark), 'name:' || lower(benchmark), benchmark FROM problems
 UNION ALL
-SELECT DISTINCT 'model', core.squashed(name), 'model:' || name, name FROM (SELECT unnest(models) AS name FROM problems)
+SELECT 'model', replace(name, '-', ''), 'model:' || name, name FROM (SELECT DISTINCT unnest(models) AS name FROM problems)
 UNION ALL
-SELECT 'entrant', core.squashed(name), 'entrant:' || core.squashed(name), name
-FROM (SELECT DISTINCT implementation AS name FROM core.standing JOIN core.versions USING (version))
-WHERE core.squashed(name) <> '';
+SELECT 'entrant', key, 'entrant:' || key, implementation FROM entrant_keys WHERE key <> '';
