@@ -61,8 +61,9 @@ def imported(tmp_path_factory):
         solved = [line | {"solution": line["solution"] and name} for line in lines]
         write(root / "in" / name / "trace.jsonl", json_lines(solved))
     write(root / "in" / "cut" / "t.jsonl", b"\n" + json_lines(FILES["whole"])[:-30])
-    done = house("import", root / "in")
-    house.said, house.inputs = done.out + done.err, root / "in"
+    report = house("import", root / "in", "--format", "json").json
+    house.said, house.inputs = json.dumps(report), root / "in"
+    house.notes = report["notes"]
     return house
 
 
@@ -79,7 +80,7 @@ def scores(house, name):
 
 
 def note(house, name):
-    return next(line for line in house.said.splitlines() if line.strip().startswith(f"{name} on "))
+    return next(line for line in house.notes if line.startswith(f"{name} on "))
 
 
 def test_a_whole_trace_gets_a_capped_estimate_and_stays_off_the_leaderboard(imported):
