@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -47,18 +48,29 @@ COMMANDS = (
 
 _STOP_THEIR_CHILDREN = {"run", "ui", "bench", "rerun", "fleet"}
 
-app = typer.Typer(
-    name="kernelhouse",
-    help="GPU kernel benchmark results in one DuckDB warehouse that knows which may be compared.",
-    epilog=examples("run --sample", "leaderboard L1/004", "find rmsnorm", 'sql "FROM runs LIMIT 5"'),
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for command in COMMANDS:
-    app.add_typer(import_module(f".{command}", __name__).app)
+
+def _app(commands: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        name="kernelhouse",
+        help="GPU kernel benchmark results in one DuckDB warehouse that knows which may be compared.",
+        epilog=examples("run --sample", "leaderboard L1/004", "find rmsnorm", 'sql "FROM runs LIMIT 5"'),
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in commands:
+        app.add_typer(import_module(f".{command}", __name__).app)
+    app.callback()(_options)
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has every command. It is made on demand, since one command starts sooner alone."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _app(COMMANDS)
 
 
 def _print_version(asked: bool) -> None:
@@ -69,7 +81,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool,
@@ -105,8 +116,9 @@ def main() -> None:
 
 
 def _run_command() -> None:
+    named = [command for command in COMMANDS if [command.rstrip("_")] == sys.argv[1:2]]
     try:
-        app()
+        _app(named or COMMANDS)()
     except SystemExit as stop:
         # Typer turns a closed pipe into status 1, and the last lines may still be in the buffer.
         if isinstance(stop.__context__, BrokenPipeError):
