@@ -8,7 +8,7 @@ examples:
   %(prog)s --host my-h100
   %(prog)s --revision fdf1563 --kernel hopper_cublaslt_bf16,hopper_tensor_core_bf16_async
 
-exit status: 0 done or ineligible; 1 a kernel failed; 2 bad usage or an unreadable repository"""
+exit status: 0 done; 1 a kernel failed, or none could run here; 2 bad usage or an unreadable repository"""
 
 
 def parser(prog: str) -> cli.Parser:

@@ -65,12 +65,14 @@ class Kernel:
             raise RefusedError(f"its compile_cmd starts {one_line(program)}, and only nvcc is allowed")
         # A word with a space in it could otherwise pass as two.
         line = "".join(f" {word.replace(' ', '␣')}" for word in arguments)
-        if not _NVCC_ARGUMENTS.fullmatch(line):
+        if line and not _NVCC_ARGUMENTS.fullmatch(line):
             allowed = _NVCC_ARGUMENTS.match(line)
             word = line[line.rfind(" ", 0, allowed.end() + 1) if allowed else 0 :].split()[:1]
             raise RefusedError(
                 f"its compile_cmd gives nvcc {one_line(''.join(word))!r}, which is not allowed"
             )
+        if _PROGRAM not in arguments:  # nvcc would write a.out into the checkout
+            raise RefusedError(f"its compile_cmd lacks -o {_PROGRAM}")
         paths = {"{source}": self.source, _PROGRAM: str(build / self.name)}
         return [nvcc, *(paths.get(word, word) for word in arguments)]
 

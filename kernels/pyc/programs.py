@@ -108,7 +108,8 @@ class Toolchain:
     def _run(self, command: list[str], timed: bool = True) -> Output:
         """A program compares its result with a reference, and says so in its exit status."""
         output = self._execute(command)
-        if output.status == 1 and (difference := output.values.get("max_abs_diff")):
+        difference = output.values.get("max_abs_diff")
+        if difference and (output.status == 1 or output.number("max_abs_diff") is None):  # nan or inf
             shape = output.values.get("shape", "its own shape")
             raise ProgramError(f"its result is wrong at {shape}: max_abs_diff is {difference}")
         if output.status:

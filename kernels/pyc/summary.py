@@ -7,8 +7,12 @@ from ..harness.workload import Document, Record
 
 
 def failures(document: Document) -> list[str]:
-    """A line for every kernel that failed. One that is ineligible has not."""
-    return [f"{r['kernel']}: {r['reason']}" for r in document["results"] if r["status"] == "failed"]
+    """A line for every kernel that failed. One that is ineligible has not, unless all are."""
+    results = document["results"]
+    if all(record["status"] == "ineligible" for record in results):
+        reasons = dict.fromkeys(record["reason"] for record in results)
+        return [f"no kernel could be timed ({'; '.join(reasons)})"]
+    return [f"{r['kernel']}: {r['reason']}" for r in results if r["status"] == "failed"]
 
 
 def render(document: Document) -> str:

@@ -41,6 +41,7 @@ PROGRAMS = {
     "good": (GEMM % ("0.000000", 0), {}),
     "small": (GEMM % ("0.010000", 0), {"run_cmd": "{build_dir}/{name} 64 64 64 1 2 0"}),
     "wrong": (GEMM % ("7.500000", 1), {}),
+    "nan": (GEMM % ("-nan", 0), {}),
     "broken": ("BROKEN", {}),
     "crashes": ("kill -SEGV $$", {}),
     "hangs": ("sleep 60", {}),
@@ -96,6 +97,7 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
         "good": ("measured", None),
         "small": ("measured", None),
         "wrong": ("failed", "its result is wrong at 512x512x512: max_abs_diff is 7.500000"),
+        "nan": ("failed", "its result is wrong at 512x512x512: max_abs_diff is -nan"),
         "broken": (
             "failed",
             "it does not compile: nvcc exited with status 2: kernels/broken.cu(3): error: expected a ;",
@@ -117,19 +119,20 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
     assert str(repo) not in out.read_text()
 
     printed = capsys.readouterr()
-    assert printed.err.startswith(f"Running 11 PyC kernels from {repo} as its files are now")
+    assert printed.err.startswith(f"Running 12 PyC kernels from {repo} as its files are now")
     assert (
         " ".join(printed.out.splitlines()[1].split())
         == "good 4096x4096x4096 0.926 148.4 passed at 512x512x512"
     )
 
 
-def test_without_nvcc_a_kernel_is_ineligible(repo, tmp_path, monkeypatch):
+def test_without_nvcc_a_kernel_is_ineligible_and_timing_nothing_is_a_failure(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     for name in ("CUDA_HOME", "CUDA_PATH"):
         monkeypatch.delenv(name, raising=False)
     result = start(PycOptions(repo=str(repo), kernel=("good",)), folder=tmp_path)
-    assert (result.complete, result.failures) == (True, [])
+    assert result.complete
+    assert result.failures == ["no kernel could be timed (nvcc was not found on PATH or under CUDA_HOME)"]
     assert "Ineligible: good: nvcc was not found" in result.summary
 
 
@@ -145,6 +148,8 @@ def test_without_nvcc_a_kernel_is_ineligible(repo, tmp_path, monkeypatch):
         ("{nvcc} '-O3 -O2' {source}", "-O3"),
         ("{nvcc} {source} -I../elsewhere", "-I../elsewhere"),
         ("{nvcc} {source} -o elsewhere", "-o"),
+        ("{nvcc} {source}", "lacks -o"),
+        ("{nvcc}", "lacks -o"),
         ("{nvcc} 'unclosed", "cannot be read"),
     ],
 )

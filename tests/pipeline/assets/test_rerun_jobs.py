@@ -37,14 +37,15 @@ def test_a_problem_that_raises_fails_the_job_after_the_rest_is_published(house, 
 def test_the_command_names_the_repository_archives_and_prints_json(house, tmp_path):
     repo = pyc_folder(tmp_path / "pyc")
 
-    done = house("rerun", "pyc", "--repo", repo, "--host", "box", "--format", "json")
+    done = house("rerun", "pyc", "--repo", repo, "--host", "box", "--format", "json", status=1)
 
     assert str(repo) in done.err.splitlines()[0]
-    assert (done.json["workload"], done.json["host"], done.json["failures"]) == ("pyc", "box", [])
+    assert (done.json["workload"], done.json["host"]) == ("pyc", "box")
+    assert done.json["failures"] == ["no kernel could be timed (it has nothing to run)"]
     assert house.one("SELECT snapshot_id, source, mode FROM snapshots") == (
         done.json["snapshot_id"],
         "pyc-local",
         "rerun",
     )
-    assert done.json["verdicts"]
+    assert done.json["verdicts"].startswith("Nothing was timed")
     assert "--kernel: " in house("rerun", "pyc", "--repo", repo, "--kernel", "absent", status=2).err

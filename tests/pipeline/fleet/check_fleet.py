@@ -184,8 +184,9 @@ def test_a_worker_reruns_fetched_code_and_any_waiting_file_is_collected(fleet, t
     [unread] = mailbox.waiting()
     mailbox.delete(unread)
 
-    finished(fleet.rerun("pyc", "--pool=east", "--repo", str(pyc_folder(tmp_path / "pyc"))), status=0)
+    text = finished(fleet.rerun("pyc", "--pool=east", "--repo", str(pyc_folder(tmp_path / "pyc"))), status=1)
 
+    assert "no kernel could be timed" in text
     assert (
         fleet.house.one("SELECT count(*) FROM snapshots WHERE source = 'pyc-local' AND mode = 'rerun'") == 1
     )
