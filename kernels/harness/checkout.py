@@ -3,13 +3,14 @@
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import ClassVar
 
 from .errors import OptionError, one_line
 from .options import WorkloadOptions, check_range
+from .processes import environment_without_secrets
 
 MAX_FILE_BYTES = 2**20
 
@@ -87,10 +88,7 @@ def _from_local(folder: Path, revision: str | None, folders: Sequence[str], scra
     origin = git.text("config", "remote.origin.url")
     repository = _without_credentials(origin) if _ADDRESS.match(origin) and "file:" not in origin else None
     if has_tree and revision is None:
-        changed = git.text(
-            "-C", str(folder), "status", "--porcelain", "--untracked-files=all", "--", *folders
-        )
-        is_clean = not changed and any((folder / name).is_dir() for name in folders)
+        is_clean = any((folder / name).is_dir() for name in folders) and git.is_unchanged(folders, scratch)
         return Checkout(folder, str(folder), repository, (is_clean and git.commit("HEAD")) or None)
     if not (commit := git.commit(revision or "HEAD")):
         raise _no_revision(str(folder), revision or "HEAD")
@@ -126,6 +124,16 @@ class _Git:
     def commit(self, revision: str) -> str:
         return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
+    def is_unchanged(self, folders: Sequence[str], scratch: Path) -> bool:
+        """True if these folders of the working tree are as committed. False if git cannot tell."""
+        # `status` starts the filters that the clone configures, so it gets only git's own settings.
+        settings = {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
+        status = ("-C", str(self._folder.parent), "status", "--porcelain", "--untracked-files=all")
+        try:
+            return not self._run(*status, "--", *folders, env=environment_without_secrets(scratch) | settings)
+        except OptionError:
+            return False
+
     def extract(self, commit: str, folders: Sequence[str], target: Path) -> Path:
         """Write the regular files of `folders`. Unlike `git checkout`, this runs no hook or filter."""
         listing = os.fsdecode(self._run("ls-tree", "-r", "-l", "-z", commit, "--", *folders))
@@ -150,13 +158,15 @@ class _Git:
         """What git prints, or nothing if it fails."""
         return self._run(*arguments, check=False).decode(errors="replace").strip()
 
-    def _run(self, *arguments: str, stdin: str = "", check: bool = True) -> bytes:
+    def _run(
+        self, *arguments: str, stdin: str = "", check: bool = True, env: Mapping[str, str] = os.environ
+    ) -> bytes:
         try:
             done = subprocess.run(
                 ["git", f"--git-dir={self._folder}", "-c", "core.fsmonitor=false", *arguments],
                 input=stdin.encode(),
                 capture_output=True,
-                env=os.environ | _GIT_ENVIRONMENT,
+                env={**env, **_GIT_ENVIRONMENT},
                 timeout=_GIT_TIMEOUT_S,
             )
         except FileNotFoundError:

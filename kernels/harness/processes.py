@@ -43,5 +43,6 @@ def kill_group(process: "subprocess.Popen[bytes]") -> None:
 def describe_exit(status: int) -> str:
     """A child's return code, in words."""
     if status < 0:
-        return f"ended by signal {-status} ({signal.strsignal(-status)})"
+        hint = ", as happens when the machine's memory is used up" if status == -9 else ""
+        return f"ended by signal {-status} ({signal.strsignal(-status)}){hint}"
     return f"exited with status {status}"

@@ -24,7 +24,8 @@ from .workload import Progress, Record
 
 T = TypeVar("T")
 
-# The child finds its modules where we found ours, whatever its working directory is.
+# The child finds its modules where we found ours, whatever its working directory is. That can be a
+# checkout, which -P keeps off the path while the interpreter starts.
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _LOG_TAIL = 8192
 
@@ -90,7 +91,7 @@ class Worker:
     def _start(self) -> "subprocess.Popen[bytes]":
         self._log = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = process = subprocess.Popen(
-            [sys.executable, "-c", _BOOT, *(str(Path(entry).absolute()) for entry in sys.path)],
+            [sys.executable, "-P", "-c", _BOOT, *(str(Path(entry).absolute()) for entry in sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -61,6 +61,18 @@ def test_a_working_tree_has_a_commit_only_while_it_is_unchanged(clone, check_out
     assert (edited.commit, (edited.folder / FILE).read_text()) == (None, "edited")
 
 
+def test_a_clones_filter_sees_no_secret_and_if_it_fails_no_commit_is_claimed(clone, check_out, monkeypatch):
+    root, *_ = clone
+    monkeypatch.setenv("KERNELHOUSE_FLEET_REDIS_URL", "secret")
+    (root / ".git/info").mkdir(exist_ok=True)
+    (root / ".git/info/attributes").write_text("*.py filter=tool\n")
+    git(root, "config", "filter.tool.clean", 'echo "[$KERNELHOUSE_FLEET_REDIS_URL]" > seen; false')
+    git(root, "config", "filter.tool.required", "true")
+    (root / FILE).write_text("NEW")  # of the same size, so git has to read it
+    assert check_out(root).commit is None
+    assert (root / "seen").read_text() == "[]\n"
+
+
 def test_the_settings_are_the_defaults(clone, check_out, monkeypatch):
     root, old, new = clone
     monkeypatch.setenv("KERNELHOUSE_KERNELBENCH_REPO", root.as_uri())
