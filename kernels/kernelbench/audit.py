@@ -58,6 +58,12 @@ def examine(problem: Problem, method: Method, median_ns: float | None) -> Record
     return {"work": work, "audit": audit}
 
 
+def load_flop_counter() -> None:
+    """The counter imports much of PyTorch's compiler when it first sees an operation."""
+    with FlopCounterMode(display=False):
+        torch.empty(0, device="cpu")
+
+
 def _median_errors(instance: Instance, first: list[Any], tolerance: float) -> tuple[float, float]:
     """The errors of zeros and of `first`, as outputs for other inputs.
 

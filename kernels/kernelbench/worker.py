@@ -50,6 +50,14 @@ def time_problem(request: Request, _: Progress) -> Record:
     return _contained(lambda: timing.measure(request.problem, request.method), request.method.device)
 
 
+def load_audit(_: None, __: Progress) -> Record:
+    """Import what the audit needs. It takes seconds, which no problem's time limit should pay."""
+    from . import audit
+
+    audit.load_flop_counter()
+    return {}
+
+
 def audit_problem(request: Request, _: Progress) -> Record:
     """The fields `work` and `audit`, or the `reason` for their failure."""
     from . import audit

@@ -15,7 +15,7 @@ from kernelhouse.kernels.api import Interrupted, KernelBenchOptions, OptionError
 pytestmark = pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]")
 
 TEMPLATE = """\
-import os, signal, time
+import os, signal, sys, time
 import torch
 import torch.nn as nn
 
@@ -46,7 +46,8 @@ PROBLEMS = {
     "level2/1_Raises.py": "raise ValueError(f'\\x1b[31m{os.environ.get(\"KERNELHOUSE_FLEET_BROKER\")}')",
     "level2/2_Exhausts.py": "return torch.empty(2**60, dtype=torch.int8)",
     "level2/3_Crashes.py": "os.kill(os.getpid(), signal.SIGKILL)",
-    "level2/4_After.py": "return x + 1",
+    # In a new worker. Its audit, which has other seeds, fails if its time limit has to cover imports.
+    "level2/4_After.py": "assert torch.initial_seed() == 42 or 'torch._dynamo' in sys.modules; return x + 1",
     "level4/1_Hangs.py": "time.sleep(600)",
 }
 
@@ -76,7 +77,6 @@ def rerun(repo, tmp_path_factory):
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KERNELHOUSE_FLEET_BROKER", "secret")
-        patch.setenv("OMP_NUM_THREADS", "1")
         process = subprocess.run(command, capture_output=True, text=True)
     document = json.loads((folder / "out.json").read_text())
     return process, document, {f"{r['level']}/{r['problem_id']}": r for r in document["results"]}, folder
@@ -181,6 +181,24 @@ def test_it_resumes_casts_only_floats_and_stops_a_hang(repo, tmp_path):
     result = start(options, folder=tmp_path)
     assert (result.complete, result.document["results"][0]) == (True, first)
     assert result.failures == ["4/1: stopped at the time limit of 3 s"]
+
+
+def test_a_compiled_mode_times_the_compiled_model(tmp_path):
+    # Dynamo traces it, but Inductor's C++ build, which takes many seconds, is left out.
+    without_inductor = """
+def compile(model, real=torch.compile, **options):
+    assert options == {"backend": "inductor", "mode": "max-autotune"}
+    return real(model, backend="eager")
+torch.compile = compile
+"""
+    body = "assert torch.compiler.is_compiling(); return x + 1"
+    (tmp_path / "1_Add.py").write_text(TEMPLATE.format(body) + without_inductor)
+    options = {"repo": tmp_path, "device": "cpu", "mode": "max-autotune", "trials": 2, "audit": False}
+    result = start(KernelBenchOptions.parse(options | {"baseline": tmp_path}), folder=tmp_path)
+    assert result.failures == []
+    assert result.document["campaign"]["mode"] == "torch-compile-inductor-max-autotune"
+    baseline = json.loads((tmp_path / "baseline_time_torch_compile_inductor_max-autotune.json").read_text())
+    assert baseline["level1"]["1_Add.py"]["num_trials"] == 2
 
 
 def test_a_gpu_that_is_not_there_is_refused_and_nothing_is_written(repo, tmp_path, monkeypatch, capsys):
