@@ -61,6 +61,10 @@ class Selection:
             return _NAMED_BY_CHOSEN_RUNS
         if view == "families":
             return "family IN (SELECT family FROM chosen)"
+        if "rerun_digest" in columns:  # a row has figures of two runs, whose sources have their own terms
+            return " AND ".join(
+                f"{run} IN (SELECT run_digest FROM chosen)" for run in ("run_digest", "rerun_digest")
+            )
         if self.sources is not None and not set(schema.sources_needed(view)) <= set(self.sources):
             return "false"
         of_the_sources = "true" if self.sources is None else _among("source", self.sources)

@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 from driver import House
 from made_up import Repository, baseline, problem, readout, sample, write
@@ -102,6 +103,15 @@ def test_a_campaigns_verdicts_are_counted_in_a_sentence(house):
         )
         assert "none was checked" in describe_verdicts(db, "bf16")
         assert describe_verdicts(db, "no nvcc").startswith("Nothing was timed")
+
+
+def test_an_export_has_a_replication_only_with_both_of_its_sources(house, tmp_path):
+    def exported(*sources):
+        house("export", tmp_path, *(f"--source={source}" for source in sources))
+        return duckdb.read_parquet(str(tmp_path / "replications.parquet")).select("source").fetchall()
+
+    assert exported("kernelbench-local", "pyc") == []
+    assert exported("kernelbench-local", "pyc", "pyc-local") == [("pyc-local",)] * 3
 
 
 def test_counted_work_holds_for_the_published_problem_with_that_code(house):

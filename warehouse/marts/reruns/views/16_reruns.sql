@@ -77,7 +77,8 @@ SELECT p.run_digest, r.run_digest AS rerun_digest,
        CASE WHEN verdict IN ('reproduced', 'differs') THEN r.latency_ns / p.latency_ns END AS ratio,
        p.latency_ns AS published_ns, r.latency_ns AS rerun_ns, p.paired_on, p.waits_on_host,
        nullif(concat_ws(' ',
-           CASE WHEN verdict = 'other_code' THEN 'The rerun did not time the code that was published with this time.' END,
+           CASE WHEN verdict = 'other_code' AND p.same_code IS NULL THEN 'The code behind the published time is not known.'
+                WHEN verdict = 'other_code' THEN 'The rerun did not time the code that was published with this time.' END,
            CASE WHEN verdict = 'differs' AND p.waits_on_host
                 THEN 'The problem waits on the host, so the difference may come from the CPU.'
                 WHEN verdict = 'differs' AND p.source = 'kernelbench'
