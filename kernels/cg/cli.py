@@ -72,8 +72,3 @@ def parser(prog: str) -> cli.Parser:
     add("--repetitions", metavar="N", help="solves in one sample")
     add("--seed", metavar="N", help=f"of the problems (default: {SEED})")
     return result
-
-
-def main(argv: list[str] | None = None, prog: str = "python -m kernelhouse.kernels") -> int:
-    """Parse `argv` and run it. Returns the exit status."""
-    return cli.main(parser(prog), argv)

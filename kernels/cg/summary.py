@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
+from ..harness.tables import aligned
 from ..harness.workload import Document
 
 
@@ -89,9 +90,7 @@ def _table(cases: dict[str, dict[str, Estimate]]) -> Iterator[str]:
     for case, row in cases.items():
         base = row[first]
         lines.append([case, _work(base.result), _cell(base, None), *(_cell(row[p], base) for p in peers)])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for case, *cells in lines:
-        yield "  ".join(["", case.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+    yield from (f"  {line}" for line in aligned(lines, "<>>" + ">" * len(peers)))
 
 
 def _work(result: dict[str, Any]) -> str:

@@ -1,12 +1,12 @@
 """What the workloads' command lines share: common flags, and running with an exit status."""
 
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from .campaign import Result, start
+from .campaign import start
 from .checkout import RerunOptions
 from .errors import CampaignError, Interrupted, OptionError
 from .options import WorkloadOptions
@@ -49,42 +49,31 @@ class Parser(ArgumentParser):
         return parsed
 
 
-def run(args: Namespace, *, folder: Path | None = None) -> tuple[int, Result | None]:
-    """Run a parsed command line and print its summary. Returns the exit status, and the result if any.
-
-    `folder` is `start`'s: without `--out`, the file goes there and is not named to the user.
-    """
-    unnamed = folder is not None and args.out is None
-
-    def how_to_resume(path: Path) -> str:
-        return f"Run the same command{'' if unnamed else f' with --out {path}'} to do what is left."
-
-    try:
-        result = start(args.options, out=args.out, folder=folder)
-    except OptionError as error:
-        print(f"error: {error.flag}: {error.problem}", file=sys.stderr)
-        return 2, None
-    except CampaignError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1, None
-    except Interrupted as interrupt:
-        print(f"Interrupted. {how_to_resume(interrupt.path)}", file=sys.stderr)
-        return 130, None
-    except KeyboardInterrupt:
-        print("Interrupted before anything was timed.", file=sys.stderr)
-        return 130, None
-    print(result.summary, flush=True)
-    if not result.complete:
-        print(f"Unfinished. {how_to_resume(result.path)}", file=sys.stderr)
-    elif not unnamed:
-        print(f"Wrote {result.path}", file=sys.stderr)
-    return (1 if result.failures else 0), result
-
-
-def main(parser: Parser, argv: list[str] | None) -> int:
-    """Parse `argv` and run it. Returns the exit status."""
+def main(parser: Parser, argv: list[str]) -> int:
+    """Parse `argv`, run it and print its summary. Returns the exit status."""
     try:
         args = parser.parse_args(argv)
     except SystemExit as stop:
         return 2 if stop.code else 0
-    return run(args)[0]
+    try:
+        result = start(args.options, out=args.out)
+    except OptionError as error:
+        print(f"error: {error.flag}: {error.problem}", file=sys.stderr)
+        return 2
+    except CampaignError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except Interrupted as interrupt:
+        print(f"Interrupted. {_how_to_resume(interrupt.path)}", file=sys.stderr)
+        return 130
+    except KeyboardInterrupt:
+        print("Interrupted before anything was timed.", file=sys.stderr)
+        return 130
+    print(result.summary, flush=True)
+    ending = f"Wrote {result.path}" if result.complete else f"Unfinished. {_how_to_resume(result.path)}"
+    print(ending, file=sys.stderr)
+    return 1 if result.failures else 0
+
+
+def _how_to_resume(path: Path) -> str:
+    return f"Run the same command with --out {path} to do what is left."

@@ -10,9 +10,8 @@ from typing import Any
 
 import pytest
 
+from kernelhouse.kernels.__main__ import main
 from kernelhouse.kernels.cg import cuda
-from kernelhouse.kernels.cg.cli import main, parser
-from kernelhouse.kernels.harness.cli import run
 from kernelhouse.kernels.harness.fingerprint import code_fingerprint, source_digest
 
 Capture = pytest.CaptureFixture[str]
@@ -42,11 +41,10 @@ def test_a_campaign_on_a_users_matrix(
     tmp_path: Path, capsys: Capture, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     options = ["--matrix", diagonal_file(tmp_path / "mine.mtx", 1, 2, 3), "--candidates", "native,scipy-out"]
-    status, result = run(parser("bench").parse_args([*options, *BRIEF]))
-    assert status == 0
-    path = result.path
-    assert list(tmp_path.glob("*.json*")) == [tmp_path / path]
+    assert main([*options, *BRIEF]) == 0
+    [path] = tmp_path.glob("*.json*")
 
     document = load(path)
     campaign, worker = document["campaign"], document["workers"][0]
@@ -64,7 +62,7 @@ def test_a_campaign_on_a_users_matrix(
 
     printed = capsys.readouterr()
     assert printed.out.splitlines()[2].split()[:2] == ["mine.mtx", "1/3/0"]
-    assert "[2/2]" in printed.err
+    assert "[2/2]" in printed.err and f"Wrote {path.name}" in printed.err
 
     before = path.read_bytes()
     assert main([*options, *BRIEF, "--out", str(path)]) == 2
