@@ -1,5 +1,8 @@
 import os
 
+# Before NumPy loads. The idle threads of a BLAS pool spin, on cores that other tests need.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
 import pytest
 from driver import House
 from fake_sol import FakeSol

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import threading
+from unittest.mock import Mock
 
 import pytest
 from dagster import DagsterInstance, DagsterRunStatus
@@ -11,7 +12,7 @@ from dagster_runs import TINY_CG
 from filelock import FileLock, Timeout
 from fleet_services import wait_for
 
-from kernelhouse.pipeline import api
+from kernelhouse.pipeline import api, publish
 from kernelhouse.warehouse.errors import InputError
 
 ENDLESS_CG = ("--case=dense-64", "--candidates=numpy-out", "--rounds=1000000")
@@ -69,7 +70,8 @@ def test_ctrl_c_ends_a_run_and_dagster_shows_that_it_failed(house, sol):
         assert [run.status for run in dagster.get_runs()] == [DagsterRunStatus.FAILURE]
 
 
-def test_bench_from_python_publishes_and_keeps_a_file_if_asked(house, tmp_path):
+def test_bench_from_python_publishes_and_keeps_a_file_if_asked(house, tmp_path, monkeypatch):
+    monkeypatch.setattr(publish, "update_outputs", Mock())
     with pytest.raises(InputError, match="case: unknown value 'dense-65'"):
         api.bench(case="dense-65", home=house.home.root)
 

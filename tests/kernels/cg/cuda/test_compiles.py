@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from functools import cache
 from importlib.resources import files
 
 import pytest
@@ -26,10 +27,18 @@ SYSTEMS = {
 }
 
 
+@cache
+def without_optimizing():
+    """Optimizing takes most of nvcc's time. Older releases cannot skip it."""
+    known = b"--Ofast-compile" in subprocess.check_output(["nvcc", "--help"])
+    return ["--Ofast-compile=max"] if known else []
+
+
 def compiled(source, architecture, macros, folder):
     cubin = folder / "kernel.cubin"
     definitions = [f"-D{name}={value}" for name, value in (LAYOUT_MACROS | macros).items()]
     flags = ["--cubin", "--std=c++17", f"-arch={architecture}", "--Werror=all-warnings", *definitions]
+    flags += without_optimizing()
     result = subprocess.run(["nvcc", *flags, "-o", cubin, SOURCES / source], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return cubin.read_bytes()
