@@ -4,6 +4,7 @@ import logging
 import sqlite3
 import uuid
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy
 from dagster import (
@@ -23,7 +24,7 @@ from .definitions import INPUTS, defs, with_downstream
 log = logging.getLogger(__name__)
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
+_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError", "InterruptException")
 
 
 def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
@@ -32,12 +33,21 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
         raise InputError(f"There is no source {unknown[0]!r}. --only takes: {', '.join(INPUTS)}.")
     selection = with_downstream([INPUTS[name] for name in only or INPUTS])
     try:
-        return failures(_execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample))
+        result = _execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample)
     except (sqlite3.OperationalError, sqlalchemy.exc.OperationalError) as error:
         raise KernelhouseError(
             f"Dagster could not write its history in {home.dagster}: {getattr(error, 'orig', error)}. "
             "Make room and run the command again."
         ) from None
+    # DuckDB turns Ctrl-C into an error of its own, so that Dagster sees only a step that failed.
+    if any(_is_interrupt(event.step_failure_data.error) for event in result.get_step_failure_events()):
+        raise KeyboardInterrupt
+    return failures(result)
+
+
+def _is_interrupt(error: Any) -> bool:
+    """True if Ctrl-C is among the causes of an error that Dagster recorded."""
+    return bool(error) and (error.cls_name in _INTERRUPTS or _is_interrupt(error.cause))
 
 
 def _execute(home: Home, assets: list[AssetKey], sample: bool) -> ExecuteInProcessResult:

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -105,10 +104,6 @@ def main() -> None:
     except KernelhouseError as error:
         output.error(str(error))
         sys.exit(error.exit_status)
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(0)
     except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         output.error(f"{error}. " + ("Make room" if full else "Correct that") + " and run the command again.")
@@ -120,12 +115,12 @@ def _run_command() -> None:
     try:
         _app(named or COMMANDS)()
     except SystemExit as stop:
-        # Typer turns a closed pipe into status 1, and the last lines may still be in the buffer.
-        if isinstance(stop.__context__, BrokenPipeError):
-            raise stop.__context__ from None
-        if stop.code:
+        # Typer turns a closed pipe into status 1. Only text that is printed last, such as help, meets one.
+        if stop.code and not isinstance(stop.__context__, BrokenPipeError):
             raise
-    sys.stdout.flush()
+    finally:
+        with output.ignoring_closed_pipe(sys.stdout):
+            sys.stdout.flush()
     sys.exit(0)
 
 

@@ -119,7 +119,7 @@ def _print_markdown(result: "Check") -> None:
         ]
     blocks += map(markup.markdown, filter(None, (result.reason, *result.notes)))
     # In a pull request, a name such as `@someone` would send a notification.
-    print("\n\n".join(blocks).replace("@", "@\u200b"))
+    output.write("\n\n".join(blocks).replace("@", "@\u200b"))
 
 
 def _markdown_table(rows: list[list[str]]) -> str:

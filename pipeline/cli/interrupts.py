@@ -39,8 +39,10 @@ def exit_on_interrupt(*, at_once: bool) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         raise SystemExit(INTERRUPTED) from None
-    except Exception:
-        if interrupted.is_set():  # A query that was stopped raises an error of its own.
+    except (Exception, SystemExit) as error:
+        # A query that was stopped raises an error of its own, which the command may take for a failure.
+        succeeded = isinstance(error, SystemExit) and not error.code
+        if interrupted.is_set() and not succeeded:
             raise SystemExit(INTERRUPTED) from None
         raise
     finally:

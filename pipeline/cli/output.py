@@ -8,12 +8,13 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, time
 from decimal import Decimal
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
@@ -25,12 +26,32 @@ class ProgressHandler(logging.Handler):
         note(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else None)
 
 
+@contextmanager
+def ignoring_closed_pipe(stream: TextIO) -> Iterator[None]:
+    """Discard the rest of a stream once its reader, such as `head`, has gone.
+
+    The command goes on, so that it finishes its work and its exit status still reports a failure.
+    """
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def write(text: str) -> None:
+    """Print text that is already safe to show, as it is."""
+    with ignoring_closed_pipe(sys.stdout):
+        print(text)
+
+
 def say(text: str = "", colour: str | None = None, *, bold: bool = False) -> None:
-    typer.secho(markup.terminal(text), fg=colour, bold=bold or None)
+    with ignoring_closed_pipe(sys.stdout):
+        typer.secho(markup.terminal(text), fg=colour, bold=bold or None)
 
 
 def note(text: str, colour: str | None = None) -> None:
-    typer.secho(markup.terminal(text, keep="\n"), fg=colour, err=True)
+    with ignoring_closed_pipe(sys.stderr):
+        typer.secho(markup.terminal(text, keep="\n"), fg=colour, err=True)
 
 
 def error(text: str) -> None:
@@ -87,24 +108,13 @@ def inputs(row: Mapping[str, Any]) -> str:
 
 
 def as_json(value: Any) -> None:
-    print(json.dumps(_plain(value), indent=2))
+    write(json.dumps(_plain(value), indent=2))
 
 
 def as_data(names: Sequence[str], rows: Iterable[Sequence[Any]], how: str) -> None:
     """Rows as `csv`, or as `json`: one array of objects. They are written as they come."""
-    if how == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(markup.spreadsheet, names))
-        writer.writerows(
-            [markup.spreadsheet(v) if isinstance(v, str) else markup.terminal(cell(v)) for v in row]
-            for row in rows
-        )
-        return
-    keys, separator = _unique(names), "["
-    for row in rows:
-        sys.stdout.write(separator + json.dumps(_plain(dict(zip(keys, row, strict=True)))))
-        separator = ",\n "
-    print("[]" if separator == "[" else "]")
+    with ignoring_closed_pipe(sys.stdout):
+        (_write_csv if how == "csv" else _write_json)(names, rows)
 
 
 def next_steps(commands: dict[str, str]) -> None:
@@ -124,6 +134,23 @@ def exit_on_failure(failures: Sequence[str]) -> None:
         error(failure)
     if failures:
         raise typer.Exit(1)
+
+
+def _write_csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(markup.spreadsheet, names))
+    writer.writerows(
+        [markup.spreadsheet(v) if isinstance(v, str) else markup.terminal(cell(v)) for v in row]
+        for row in rows
+    )
+
+
+def _write_json(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    keys, separator = _unique(names), "["
+    for row in rows:
+        sys.stdout.write(separator + json.dumps(_plain(dict(zip(keys, row, strict=True)))))
+        separator = ",\n "
+    print("[]" if separator == "[" else "]")
 
 
 def _unique(names: Sequence[str]) -> list[str]:
@@ -156,4 +183,4 @@ def _print(renderable: Any) -> None:
     with console.capture() as captured:
         console.print(renderable)
     for line in captured.get().splitlines():
-        print(line.rstrip())
+        write(line.rstrip())

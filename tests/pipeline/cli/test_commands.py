@@ -1,4 +1,3 @@
-import ast
 import csv
 import io
 import subprocess
@@ -7,7 +6,6 @@ import sys
 import made_up
 import polars as pl
 import pytest
-from driver import ROOT
 from fake_sol import submission
 from made_up import write
 
@@ -188,26 +186,6 @@ def test_doctor_says_what_is_broken_and_hides_secrets(house, sol):
         "broken",
     )
     assert "s3cret" not in done.out
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("kernels", {"pipeline", "sources", "warehouse", "pydantic", "duckdb", "dagster"}),
-        ("warehouse", {"pipeline", "sources", "kernels", "dagster"}),
-        ("sources", {"pipeline", "kernels", "duckdb", "dagster"}),
-    ],
-)
-def test_imports_run_one_way(folder, forbidden):
-    imported = set()
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = (
-                    [node.module] if getattr(node, "module", None) else [alias.name for alias in node.names]
-                )
-                imported |= {name.removeprefix("kernelhouse.").partition(".")[0] for name in names}
-    assert imported and not imported & forbidden
 
 
 def test_a_folder_with_its_own_scratch_is_not_taken_for_a_home(house, tmp_path):

@@ -1,0 +1,48 @@
+"""Neither a closed pipe nor Ctrl-C changes what an exit status means."""
+
+import os
+import signal
+import threading
+
+import made_up
+import pytest
+from made_up import write
+from made_up_timings import table
+
+from kernelhouse.pipeline import publish
+from kernelhouse.warehouse.storage.database import connect
+
+
+@pytest.fixture
+def closed_pipe():
+    reading, writing = os.pipe()
+    os.close(reading)
+    yield {"stdout": writing, "stderr": writing}
+    os.close(writing)
+
+
+@pytest.mark.parametrize("how", ["table", "json", "markdown"])
+def test_a_closed_pipe_hides_no_regression(house, tmp_path, closed_pipe, how):
+    old, new = (write(tmp_path / f"{time}.csv", table([("gemm", 1, time)])) for time in (10, 20))
+    assert house.start("check", new, "--against", old, "--format", how, **closed_pipe).wait(60) == 4
+
+
+def test_a_closed_pipe_hides_no_failed_import(house, tmp_path, closed_pipe):
+    write(tmp_path / "run" / "good.json", made_up.baseline(2.0))
+    write(tmp_path / "run" / "cut-off.json", b'{"level1": {')
+    assert house.start("import", tmp_path / "run", **closed_pipe).wait(120) == 1
+    assert house.one("SELECT count(*) FROM runs") == 1
+
+
+def test_ctrl_c_during_a_query_of_a_run_is_no_failure(house, monkeypatch):
+    def endless(home):
+        with connect() as connection:
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+            connection.execute("SELECT sum(hash(range)) FROM range(1000000000000000)").fetchall()
+
+    monkeypatch.setattr(publish, "publish", endless)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    try:
+        assert "Error" not in house("run", "--sample", "--only", "pyc", status=130).err
+    finally:
+        signal.signal(signal.SIGINT, earlier)
