@@ -206,11 +206,11 @@ def verify(folder: PathLike | None = None) -> list[str]:
     home = Home(folder)
     if folder is None or home.archive.exists():
         return list(verifying.faults(_with_archive(home)))
-    if not any(Path(folder).glob("*.parquet")) and not Path(folder, export_files.MANIFEST).exists():
+    if not any(home.root.glob("*.parquet")) and not (home.root / export_files.MANIFEST).exists():
         raise InputError(
             f"{folder} is not a Parquet snapshot. Name a folder that `kernelhouse export` wrote."
         )
-    return list(export_files.damage(Path(folder)))
+    return list(export_files.damage(home.root))
 
 
 def write_report(file: PathLike, *, home: PathLike | None = None) -> Contents:

@@ -57,7 +57,8 @@ def _storage(home: Home) -> Iterator[Diagnosis]:
         yield Diagnosis("home", "ok", f"{home.root} ({free >> 30} GiB free)")
     try:
         home.require_usable_path()
-        fetches = {s.source: s for s in Archive(home.archive).snapshots() if s.mode == "fetch"}
+        snapshots = Archive(home.archive).snapshots()
+        fetches = {snapshot.source: snapshot for snapshot in snapshots if snapshot.mode == "fetch"}
         for source, last in sorted(fetches.items()):
             outcome = "complete" if last.complete else f"failed: {last.errors[-1]}"
             yield Diagnosis(
@@ -65,7 +66,7 @@ def _storage(home: Home) -> Iterator[Diagnosis]:
                 "ok" if last.complete else "broken",
                 f"{last.fetched_at[:16]} UTC, {outcome}",
             )
-        if not home.database.exists() and fetches:
+        if not home.database.exists() and snapshots:
             yield Diagnosis("warehouse", "broken", "It is missing. Run `kernelhouse rebuild`.")
         elif not home.database.exists():
             yield Diagnosis("warehouse", "off", "None yet. Run `kernelhouse run --sample`.")

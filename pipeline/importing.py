@@ -138,10 +138,13 @@ def import_paths(
     batch = {recorder.entries[0].sha256 for *_, recorder in drafts}
     for path, format, recorder in drafts:
         file = _commit(home, path, format, recorder, earlier, batch)
+        earlier = [snapshot for snapshot in earlier if snapshot.id not in file.replaces]
         if not file.already_imported:
-            earlier = [*(s for s in earlier if s.id not in file.replaces), file.staged.snapshot]
+            earlier.append(file.staged.snapshot)
         outcome.files.append(file)
-        if file.rejected and not file.runs:
+        if file.staged.failure and file.already_imported:  # Publishing reports only a new failure.
+            outcome.failures.append(f"{file.staged.failure} To read it again, run `kernelhouse rebuild`.")
+        elif file.rejected and not file.runs:
             outcome.failures.append(f"No row of {path} could be read: {file.staged.rejects[0]['reason']}.")
     used = {option for file in outcome.files for option in file.format.options}
     outcome.notes += [
@@ -200,14 +203,18 @@ def _commit(
         for copy in copies
         if copy not in same
     ]
-    if same and _is_duplicate_import(same[-1], draft, earlier, batch):
-        notes.insert(0, "Already imported, so nothing was added.")
-        return Imported(path, format, refresh.stage(home, same[-1]), notes, already_imported=True)
-    snapshot = recorder.commit()
+    already_imported = bool(same) and _is_duplicate_import(same[-1], draft, earlier, batch)
+    snapshot = same.pop() if already_imported else recorder.commit()
+    # Also for a duplicate: the import that made it may have been killed before it got here.
     if same:
-        record_withdrawal(Archive(home.archive), same, snapshot.refresh)
-    notes = [*snapshot.notes, *(f"It replaces the import {old.id} of the same file." for old in same), *notes]
-    return Imported(path, format, refresh.stage(home, snapshot), notes, replaces=[old.id for old in same])
+        record_withdrawal(Archive(home.archive), same, draft.refresh)
+    notes = [
+        *(["Already imported, so nothing was added."] if already_imported else snapshot.notes),
+        *(f"It replaces the import {old.id} of the same file." for old in same),
+        *notes,
+    ]
+    staged = refresh.stage(home, snapshot)
+    return Imported(path, format, staged, notes, already_imported, replaces=[old.id for old in same])
 
 
 def _labels(snapshot: Snapshot) -> list[str | None]:

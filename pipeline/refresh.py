@@ -46,6 +46,13 @@ def fetch(home: Home, source: Source, settings: Settings, refresh: str) -> Snaps
         source.fetch(context)
     except FetchError as error:
         recorder.errors.append(str(error))
+    except NotConfiguredError:
+        raise
+    except Exception as error:
+        # Recorded too, or `doctor` and `snapshots` would show the fetch before as the last.
+        recorder.errors.append(f"The fetch failed with {type(error).__name__}.")
+        recorder.commit()
+        raise
     return recorder.commit()
 
 

@@ -77,7 +77,8 @@ def _named(target: str, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
 
 
 def _by_name_or_path(target: str, imports: Sequence[Snapshot]) -> list[Snapshot]:
-    folder = f"{Path(target).resolve().as_uri()}/"
+    path = Path(target).expanduser() if target.startswith("~/") else Path(target)
+    folder = f"{path.resolve().as_uri()}/"
     return [s for s in imports if s.options.get("name") == target] or [
         s for s in imports if target and f"{s.entries[0].url}/".startswith(folder)
     ]

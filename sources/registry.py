@@ -60,14 +60,13 @@ def format_of(snapshot: Snapshot) -> Format | None:
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    """Read any snapshot. The archive is permanent, so nothing in one may stop later builds."""
+    """Read any snapshot. Bad input becomes a reject; on any other error staging leaves the part out."""
     read = _reader(snapshot)
     try:
         read(snapshot, sink)
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+    except ValueError as error:
         sink.endpoint = EVERY_ENDPOINT
-        reason = why(error) if isinstance(error, ValueError) else f"the reader failed with {error!r}"
-        sink.reject(snapshot.entries[0].url, reason)
+        sink.reject(snapshot.entries[0].url, why(error))
 
 
 def parser_version(snapshot: Snapshot | None = None) -> str:

@@ -4,13 +4,14 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import made_up
 import pytest
 from made_up import write
 from made_up_timings import nvbench, nvbench_state, table
 
-from kernelhouse.pipeline import api, publish
+from kernelhouse.pipeline import api, importing, publish
 from kernelhouse.sources import registry
 from kernelhouse.sources.base import reading
 from kernelhouse.warehouse import InputError
@@ -144,3 +145,28 @@ def test_a_format_takes_over_files_that_were_archived_under_anothers_title(monke
     change_format(monkeypatch, "triton", sniff=lambda document: document.has("rows"))
     assert registry.format_of(old).id == "triton"
     assert registry.format_of(replace(old, options={"format": "pyc-suite"})).id == "pyc-suite"
+
+
+def test_importing_again_finishes_a_correction_that_was_killed(house, tmp_path, monkeypatch):
+    file = write(tmp_path / "mine" / "e.json", made_up.evaluation(1.5))
+    [wrong] = house.stage(file, level=1).files
+    with mock.patch.object(importing, "record_withdrawal", side_effect=KeyboardInterrupt):
+        house("import", file, "--level", 2, status=130)
+    [again] = house.stage(file, level=2).files
+    assert (again.already_imported, again.replaces) == (True, [wrong.id])
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert [snapshot.id for snapshot in api.withdraw("~/mine", home=house.home.root).withdrawn] == [again.id]
+
+
+def test_a_reader_that_raises_half_way_fails_the_import_and_keeps_no_rows(house, tmp_path, monkeypatch):
+    read = registry.FORMATS["kernelbench-eval"].normalize
+
+    def broken(snapshot, sink):
+        read(snapshot, sink)
+        raise KeyError("a bug")
+
+    change_format(monkeypatch, "kernelbench-eval", normalize=broken)
+    file = write(tmp_path / "mine" / "e.json", made_up.evaluation(1.5))
+    assert "a bug" in house("import", file, "--level", 1, status=1).err
+    assert house.one("SELECT count(*) FROM runs") == 0

@@ -48,6 +48,7 @@ def test_sources_that_are_down_or_raise_fail_the_run_and_the_rest_is_published(
     ):
         assert re.search(line, run.errors), run.errors
     assert "sol-execbench" not in run.errors
+    assert "KeyError" in house.one("SELECT errors[1] FROM snapshots WHERE source = 'kernelbench'")
     assert sorted(run.failed_steps) == [
         f"staged__{name}_fetch_complete" for name in ("cg_baseline", "kernelbench", "kernelindex", "pyc")
     ]
@@ -118,7 +119,7 @@ def test_a_check_keeps_its_verdict_until_something_is_run(dagster):
 
 def test_a_sample_is_labelled_and_a_reader_that_raises_fails_the_run_last(dagster, house, monkeypatch):
     def broken(snapshot, sink):
-        raise RuntimeError("bug in normalize")
+        raise KeyError("bug in normalize")
 
     monkeypatch.setitem(vars(SOURCES["pyc"]), "normalize", broken)
     run = dagster((SOL | assets("raw/pyc", "staged/pyc")).downstream(), upstreams={"sample": True})

@@ -104,6 +104,7 @@ def test_an_import_that_fails_the_checks_is_left_out_and_blocks_nothing(house, t
         assert f"{bad.as_uri()} fails the integrity checks" in house("import", bad, status=1).err
     house("import", write(tmp_path / "good" / "b.json", made_up.baseline(2.0)))
     assert house.column("SELECT latency_ns FROM runs") == [2_000_000]
+    assert "kernelhouse rebuild" in house("import", bad, status=1).err
 
 
 def test_a_withdrawal_that_was_killed_before_publishing_is_noticed_and_mended(house, tmp_path):
