@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 375, "height": 700}
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 None ranks across groups: a chart shows one group, or ratios that were each taken inside one.
 Colours that are not data come from named styles, so that the page can follow the reader's colour scheme.
+The page makes its own legends, which can wrap on a phone.
 """
 
 import base64
@@ -22,11 +23,25 @@ _RATIOS = alt.Axis(
     grid=True,
     values=[digit * 10.0**power for power in range(-3, 5) for digit in (1, 2, 5)],
 )
+_NEAR_ONE = alt.Axis(
+    labelExpr=_AS_TIMES, grid=True, values=[0.01, 0.1, 0.2, 0.5, 0.7, 0.9, 1.1, 1.5, 2, 5, 10, 100]
+)
+_AS_DURATION = "replace(format(datum.value / 1e9, '.3~s'), /([0-9.]+)/, '$1 ') + 's'"
+# The page chooses the ticks of a log scale, since Vega's are uneven.
+_LOG_TIMES = alt.Axis(labelExpr=_AS_DURATION, values=alt.ExprRef("time_ticks"))
+_SIZES = alt.Axis(
+    labelExpr="format(datum.value, datum.value < 1e6 ? ',' : '.3~s')",
+    values=alt.ExprRef("size_ticks"),
+    labelOverlap=True,
+)
+# The page numbers a chart's series, so that one has the same colour in two charts.
+_SERIES = alt.Color("series:N").scale(domain=list(range(8)))
+_TOOLTIP = [alt.Tooltip(f"{name.lower()}:N", title=name) for name in ("Name", "Result", "Where")]
 _DAYS = alt.Axis(format="%Y-%m-%d", tickCount=6, tickMinStep=86_400_000, grid=False)
 _PICTURE_STYLE = {
     "view": {"stroke": None},
     "axis": {"gridColor": "#e6e8ec", "domain": False, "ticks": False, "labelPadding": 6},
-    "legend": {"orient": "top"},
+    "legend": {"orient": "top", "columns": 3},
     "title": {"anchor": "start"},
     "style": {"guide": {"color": "#5c6470"}},
 }
@@ -39,6 +54,11 @@ def specs() -> dict[str, Spec]:
         "record_time": _record("time"),
         "cg_speedups": _cg_speedups(),
         "compile_speedups": _compile_speedups(),
+        "replications": _replications(),
+        "sweep_time": _sweep("time"),
+        "sweep_share": _sweep("share"),
+        "history_time": _history("time"),
+        "history_score": _history("score"),
         "fast_p": _fast_p(),
     }
     return {name: chart.to_dict(validate=False) for name, chart in charts.items()}
@@ -58,15 +78,11 @@ def _record(ranked_by: Literal["score", "time"]) -> alt.LayerChart:
     if ranked_by == "score":
         y = alt.Y("value:Q", title="Score (higher is better)").scale(zero=False, padding=16).axis(tickCount=5)
     else:
-        y = (
-            alt.Y("value:Q", title="Time (lower is better)")
-            .scale(type="log", nice=False, padding=16)
-            .axis(
-                labelExpr="replace(format(datum.value / 1e9, '.3~s'), /([0-9.]+)/, '$1 ') + 's'", tickCount=5
-            )
+        y = alt.Y("value:Q", title="Time (lower is better)", axis=_LOG_TIMES).scale(
+            type="log", nice=False, padding=16
         )
     x = alt.X("at:T", title=None).scale(type="utc", padding=12).axis(_DAYS)
-    tooltip = [alt.Tooltip(f"{name.lower()}:N", title=name) for name in ("Name", "Result", "Date")]
+    tooltip = [*_TOOLTIP[:2], alt.Tooltip("date:N", title="Date")]
 
     def only(*kinds: str) -> alt.Chart:
         return alt.Chart(_ROWS).transform_filter(alt.FieldOneOfPredicate(field="kind", oneOf=list(kinds)))
@@ -78,10 +94,9 @@ def _record(ranked_by: Literal["score", "time"]) -> alt.LayerChart:
             only("record", "end").mark_line(style="accent", interpolate="step-after").encode(x=x, y=y),
             only("record").mark_circle(style="accent", opacity=1, size=60).encode(x=x, y=y, tooltip=tooltip),
             only("line")
-            .mark_text(style="guide", align="right", x="width", dy=alt.ExprRef("datum.below ? 9 : -7"))
+            .mark_text(style="guide", align="right", x="width", dy=alt.ExprRef("datum.below ? 10 : -9"))
             .encode(y=y, text="name:N"),
-        ],
-        height=230,
+        ]
     )
 
 
@@ -93,11 +108,11 @@ def _cg_speedups() -> alt.LayerChart:
         .scale(paddingInner=0.3, paddingOuter=0.15)
         .axis(grid=True, tickBand="extent"),
         yOffset="peer:N",
-        color=alt.Color("peer:N", title="Peer").legend(columns=3, symbolType="circle"),
+        color=alt.Color("peer:N", title="Peer"),
     )
     intervals = pairs.transform_filter("datum.speedup_low > 0").mark_rule(strokeWidth=2)
     points = pairs.mark_point(filled=True, size=80, opacity=1).encode(
-        x=alt.X("speedup:Q", title="Speed-up: the peer's time over the solver's", scale=scale, axis=_RATIOS),
+        x=alt.X("speedup:Q", title="Peer's time over solver's", scale=scale, axis=_RATIOS),
         shape=alt.Shape("work:N", title="Work").scale(
             domain=["same", "differs", "unknown"], range=["circle", "triangle-up", "square"]
         ),
@@ -120,32 +135,82 @@ def _cg_speedups() -> alt.LayerChart:
 
 def _compile_speedups() -> alt.LayerChart:
     """A dot for each problem on one host, with each level's median and middle half."""
-    y = alt.Y("level:N", title=None).scale(paddingInner=0.3)
     title = "Eager time over compiled time"
-    x = alt.X("speedup:Q", title=title, axis=_RATIOS)
-    problems = (
-        alt.Chart(_ROWS)
+    levels, band = _levels(), alt.ExprRef("bandwidth('y')")
+    middle = levels.mark_bar(style="guide", opacity=0.16, size=band).encode(
+        x=alt.X("q1(ratio):Q", axis=_RATIOS, title=title), x2="q3(ratio):Q"
+    )
+    median = levels.mark_tick(style="ink", thickness=2, opacity=1, size=band).encode(x="median(ratio):Q")
+    return alt.LayerChart(layer=[middle, _parity(), _ratio_dots(title, _RATIOS), median])
+
+
+def _replications() -> alt.LayerChart:
+    """A dot for each published run that was rerun, over the band that counts as reproduced."""
+    band = alt.Chart(alt.InlineData([{"ratio": 0.9, "to": 1.1}])).mark_rect(style="guide", opacity=0.14)
+    title = "Rerun over published"
+    x = alt.X("ratio:Q", axis=_NEAR_ONE, title=title)
+    return alt.LayerChart(layer=[band.encode(x=x, x2="to:Q"), _parity(), _ratio_dots(title, _NEAR_ONE)])
+
+
+def _levels() -> alt.Chart:
+    chart: alt.Chart = alt.Chart(_ROWS)
+    return chart.encode(y=alt.Y("level:N", title=None).scale(paddingInner=0.3))
+
+
+def _ratio_dots(title: str, axis: alt.Axis) -> alt.Chart:
+    dots: alt.Chart = (
+        _levels()
         .transform_window(number="row_number()")
         # The golden ratio spreads the dots evenly, and alike at every drawing.
-        .transform_calculate(jitter="datum.number * 0.618034 % 1", kind="datum.doubted ? 'finding' : 'none'")
+        .transform_calculate(jitter="datum.number * 0.618034 % 1")
         .mark_circle(size=28, opacity=0.65, cursor="pointer")
         .encode(
-            x=x.scale(type="log", nice=False, padding=12),
-            y=y,
+            x=alt.X("ratio:Q", title=title, axis=axis).scale(type="log", nice=False, padding=12),
             yOffset="jitter:Q",
-            color=alt.Color("kind:N", legend=None).scale(domain=["none", "finding"]),
+            color=alt.Color("marked:N").scale(domain=[False, True]),
             tooltip=[
                 alt.Tooltip("benchmark:N", title="Problem"),
-                alt.Tooltip("speedup:Q", title="Speed-up", format=".3r"),
+                alt.Tooltip("ratio:Q", title="Ratio", format=".3r"),
             ],
         )
     )
-    levels, band = alt.Chart(_ROWS).encode(y=y), alt.ExprRef("bandwidth('y')")
-    middle = levels.mark_bar(style="guide", opacity=0.16, size=band).encode(
-        x=alt.X("q1(speedup):Q", axis=_RATIOS, title=title), x2="q3(speedup):Q"
+    return dots
+
+
+def _sweep(figure: Literal["time", "share"]) -> alt.LayerChart:
+    """One problem's time, or share of the peak, against its size. Each size is one group."""
+    if figure == "time":
+        y = alt.Y("time_ns:Q", title="Time", axis=_LOG_TIMES).scale(type="log", nice=False, padding=12)
+    else:
+        y = alt.Y("share:Q", title="Share of peak").axis(format="~%", tickCount=5)
+    x = alt.X("size:Q", title=None, axis=_SIZES).scale(type="log", nice=False, padding=12)
+    runs = alt.Chart(_ROWS).encode(x=x, y=y, color=_SERIES)
+    return alt.LayerChart(
+        layer=[
+            runs.transform_filter("datum.joined").mark_line(strokeWidth=1.5, opacity=0.8),
+            runs.mark_circle(size=30, opacity=0.9, cursor="pointer").encode(tooltip=_TOOLTIP),
+        ]
     )
-    median = levels.mark_tick(style="ink", thickness=2, opacity=1, size=band).encode(x="median(speedup):Q")
-    return alt.LayerChart(layer=[middle, _parity(), problems, median], height=220)
+
+
+def _history(ranked_by: Literal["score", "time"]) -> alt.LayerChart:
+    """A user's benchmark over its imports. `at` is a moment and a label, joined by a space."""
+    labels = alt.Axis(
+        labelExpr="slice(datum.value, indexof(datum.value, ' ') + 1)",
+        labelAngle=0,
+        labelOverlap=True,
+        labelLimit=90,
+    )
+    if ranked_by == "score":
+        y = alt.Y("value:Q", title="Rate (higher is better)").axis(tickCount=4)
+    else:
+        y = alt.Y("value:Q", title="Time (lower is better)").axis(labelExpr=_AS_DURATION, tickCount=4)
+    runs = alt.Chart(_ROWS).encode(
+        x=alt.X("at:O", title=None, axis=labels), y=y.scale(zero=False, padding=20), color=_SERIES
+    )
+    return alt.LayerChart(
+        layer=[runs.mark_line(), runs.mark_circle(size=50, opacity=1).encode(tooltip=_TOOLTIP)]
+    )
 
 
 def _fast_p() -> alt.LayerChart:
@@ -158,7 +223,7 @@ def _fast_p() -> alt.LayerChart:
             color=alt.Color("baseline:N", title="Baseline"),
         )
     )
-    y = alt.Y("share:Q", title="fast_p").scale(domain=[0, 1]).axis(format="%", tickCount=5)
+    y = alt.Y("share:Q", title="fast_p").axis(format="~%", tickCount=5)
     tooltip = [
         alt.Tooltip("baseline:N", title="Baseline"),
         alt.Tooltip("p:Q"),
@@ -173,7 +238,7 @@ def _fast_p() -> alt.LayerChart:
         .encode(y="trusted_share:Q"),
         curves.mark_circle(size=200).encode(y=y, tooltip=tooltip, opacity=alt.value(0)),
     ]
-    return alt.LayerChart(layer=layers, height=220)
+    return alt.LayerChart(layer=layers)
 
 
 def _parity() -> alt.Chart:

@@ -1,22 +1,43 @@
 """What the page holds, and the limits that keep it small."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import orjson
+
 from ...warehouse import markup
 from ...warehouse.storage.database import Database, Row
 
 # The most rows of each query. Each is ordered so that what a limit drops matters least.
-LIMITS = {"groups": 5_000, "runs": 20_000, "cg_speedups": 3_000, "compile_speedups": 5_000, "evaluations": 50}
-_UNLIMITED = ("totals", "sources", "catalogs", "doubts", "families")
+LIMITS = {
+    "groups": 8_000,
+    "runs": 20_000,
+    "cg_speedups": 3_000,
+    "compile_speedups": 5_000,
+    "evaluations": 50,
+    "replications": 5_000,
+    "audited_problems": 2_000,
+    "standings": 5_000,
+    "timings": 5_000,
+    "notes": 1_000,
+}
+_FOR_THE_TEMPLATES = ("totals", "sources", "catalogs", "doubts")
+_SMALL = ("families", "coverage")
 _LONGEST_TEXT = 500
 
 
 @dataclass(frozen=True)
 class Contents:
     tables: dict[str, list[Row]]
+    """The small tables that the templates show."""
+    columns: dict[str, dict[str, Any]]
+    """The script's tables, column by column."""
+    devices: list[str]
+    """Every name of a GPU or CPU in the page's groups."""
     cut: list[str]
     """The tables that had more rows than their limit."""
 
@@ -29,32 +50,75 @@ class Contents:
 
 
 def read(db: Database) -> Contents:
-    tables = {name: rows(db, name) for name in _UNLIMITED}
-    cut = []
+    # Choosing the groups first keeps every later join small.
+    db.connection.execute(
+        f"CREATE TEMP TABLE shown_groups AS {_sql('shown_groups')} LIMIT {LIMITS['groups']:d}"
+    )
+    tables = {name: rows(db, name) for name in _FOR_THE_TEMPLATES}
+    columns = {name: _columns(db, name)[0] for name in _SMALL}
+    cut = ["groups"] if tables["totals"][0]["groups"] > LIMITS["groups"] else []
     for name, limit in LIMITS.items():
-        parameters = {"groups": [group["id"] for group in tables["groups"]]} if name == "runs" else {}
-        found = rows(db, name, limit + 1, **parameters)
-        tables[name] = found[:limit]
-        if len(found) > limit:
+        columns[name], has_more = _columns(db, name, limit)
+        if has_more:
             cut.append(name)
-    return Contents(tables, cut)
+    return Contents(tables, columns, [row["name"] for row in rows(db, "devices")], cut)
 
 
-def rows(db: Database, name: str, limit: int | None = None, **parameters: Any) -> list[Row]:
+def rows(db: Database, name: str) -> list[Row]:
     """The rows of `sql/<name>.sql`, fit to be shown."""
-    sql = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-    return [_shown(row) for row in db.sql(f"{sql} LIMIT $limit", limit=limit, **parameters).rows()]
+    return [_shown(row) for row in db.sql(_sql(name)).rows()]
+
+
+def _sql(name: str) -> str:
+    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def _columns(db: Database, name: str, limit: int = 100_000) -> tuple[dict[str, Any], bool]:
+    """A query's first rows as `data.js` reads them, and whether it has more."""
+    # Not a parameter, since binding one makes DuckDB import pandas and NumPy.
+    db.connection.execute(f"SET VARIABLE most_rows = {limit + 1:d}")
+    result = db.connection.execute(f"{_sql(name)} LIMIT getvariable('most_rows')")
+    found = result.fetchall()
+    columns = {
+        column[0]: _packed(values, str(column[1]))
+        for column, values in zip(result.description, zip(*found[:limit], strict=True), strict=False)
+    }
+    return columns, len(found) > limit
+
+
+def _packed(values: Sequence[Any], sql_type: str) -> Any:
+    """A column's values, or if many repeat, its distinct values and each row's index into them."""
+    if sql_type in ("DOUBLE", "BIGINT", "INTEGER", "BOOLEAN"):
+        return values
+    if sql_type not in ("VARCHAR", "JSON", "TIMESTAMP"):
+        return _shown(list(values))
+    index = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    distinct = list(map(_shown_json if sql_type == "JSON" else _shown, index))
+    if len(distinct) == len(values):
+        return distinct
+    return {"distinct": distinct, "indexes": list(map(index.__getitem__, values))}
+
+
+def _shown_json(text: str | None) -> Any:
+    """JSON text as it is, unless something in it has to be shortened or spelled out."""
+    if text is None:
+        return None
+    # An escape may be a control character's, and DuckDB writes two numbers that JSON does not have.
+    is_plain = text.isprintable() and "\\" not in text and "NaN" not in text and "Infinity" not in text
+    if is_plain and len(text) <= _LONGEST_TEXT:
+        return orjson.Fragment(text)
+    return _shown(json.loads(text))
 
 
 def _shown(value: Any) -> Any:
     """Text of bounded length with its control characters spelled out, and times as ISO 8601 in UTC."""
-    match value:
-        case str():
-            return markup.terminal(value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "…")
-        case datetime():
-            return value.isoformat(timespec="seconds") + "Z"
-        case dict():
-            return {key: _shown(item) for key, item in value.items()}
-        case list():
-            return [_shown(item) for item in value]
+    if isinstance(value, str):
+        text = value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "…"
+        return text if text.isprintable() else markup.terminal(text)
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds") + "Z"
+    if isinstance(value, dict):
+        return {_shown(key): _shown(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shown(item) for item in value]
     return value

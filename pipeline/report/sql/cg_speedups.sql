@@ -1,7 +1,7 @@
 -- Our own campaigns first, the GPU's before the CPU's, and the newest first. Cases go by size, never by speed-up.
 SELECT s.group_key[8:19] AS "group", s.source, s.evidence, s.campaign, s.host, s.hardware, s.device, s.configuration,
        s.is_sample, s.case_name, s.candidate, s.peer, s.latency_ns, s.peer_latency_ns,
-       round(s.speedup, 4) AS speedup, round(s.speedup_low, 4) AS speedup_low, round(s.speedup_high, 4) AS speedup_high,
+       s.speedup, s.speedup_low, s.speedup_high, s.preconditioner, s.scope, s.threads, s.refresh,
        CASE WHEN s.same_work THEN 'same' WHEN NOT s.same_work THEN 'differs' ELSE 'unknown' END AS work,
        concat_ws(' / ', n.iterations, n.matvecs, n.restarts) AS counts,
        concat_ws(' / ', p.iterations, p.matvecs, p.restarts) AS peer_counts,

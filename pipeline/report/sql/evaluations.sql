@@ -1,8 +1,8 @@
 -- Each imported evaluation, with its scores and its fast_p curves on sample 0, for p from 0 to 4.
 WITH points AS (
     SELECT evaluation_id, baseline, step / 20 AS p,
-           round(count(*) FILTER (speedup > step / 20) / count(*), 4) AS share,
-           round(count(*) FILTER (trusted_speedup > step / 20) / count(*), 4) AS trusted_share
+           count(*) FILTER (speedup > step / 20) / count(*) AS share,
+           count(*) FILTER (trusted_speedup > step / 20) / count(*) AS trusted_share
     FROM kernelbench_best_of(1), range(81) steps(step)
     GROUP BY evaluation_id, baseline, step
 ),
@@ -19,7 +19,7 @@ scores AS (
     FROM kernelbench_scores JOIN curves USING (evaluation_id, baseline)
     GROUP BY evaluation_id
 )
-SELECT name, level, host, gpus, revision, precision, problems, samples, compile_rate, correct_rate, pass_at_1,
+SELECT name, level, host, gpus, revision, precision, problems, level_problems, missing, samples, compile_rate, correct_rate,
        why_no_speedup, coalesce(scores, []) AS scores
 FROM kernelbench_evaluations LEFT JOIN scores USING (evaluation_id)
 ORDER BY why_no_speedup IS NOT NULL, name, level, evaluation_id

@@ -1,13 +1,17 @@
--- Sources take turns, each with its fullest group first, so that a limit leaves none of them out.
-WITH latest AS (SELECT group_key, max(observed_at) AS latest_at FROM runs GROUP BY group_key),
-lines AS (
+-- The script takes the entrants' terms from the runs, as it has to know which run matched.
+WITH drawn AS (
     SELECT group_key, list({'name': name, 'kind': kind, 'time_ns': latency_ns, 'score': score} ORDER BY kind, name) AS lines
-    FROM reference_lines GROUP BY group_key
+    FROM core.reference_lines_at(core.newest()) SEMI JOIN shown_groups USING (group_key)
+    GROUP BY group_key
 )
-SELECT g.group_key[8:19] AS id, g.source, g.family, g.benchmark, g.title, g.hardware, g.facets, g.missing_facets,
-       g.runs, g.entrants, latest_at, lines, p.aliases, p.keywords, p.shapes, p.dtypes
-FROM groups g
-JOIN problems p USING (problem_key)
-JOIN latest USING (group_key)
-LEFT JOIN lines USING (group_key)
-ORDER BY row_number() OVER (PARTITION BY g.source ORDER BY g.entrants DESC, g.runs DESC, g.group_key), g.source
+SELECT id, s.source, g.users_own, s.family, s.benchmark, s.label, s.title, s.device, s.architecture,
+       g.facets, to_json(g.missing_facets) AS missing_facets, s.runs, s.entrants, to_json(drawn.lines) AS lines,
+       s.operation, s.direction, s.definition[-12:] AS definition, s.suite_cases, s.size, w.flops, w.least_bytes,
+       s.axes, s.shapes, array_to_string(s.compute_dtypes, '/') AS dtype, s.text,
+       to_json(regexp_extract_all(s.terms, '(?m)^(?:alias|op|pass|model|gpu|arch|only|dtype):.*')) AS terms
+FROM shown_groups
+JOIN core.search s USING (group_key)
+JOIN core.groups g USING (group_key)
+LEFT JOIN core.limits w USING (group_key)
+LEFT JOIN drawn USING (group_key)
+ORDER BY s.entrants DESC, s.runs DESC, group_key

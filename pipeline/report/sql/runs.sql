@@ -1,24 +1,38 @@
--- The runs of $groups. Under a limit, each group keeps its best places and its latest records.
-WITH doubts AS (
-    SELECT run_digest, list({'code': code, 'detail': detail} ORDER BY code, detail) AS findings
-    FROM findings GROUP BY run_digest
-),
-shown AS (
-    SELECT r.*, s.rank, s.within_noise, s.ranked_score, s.first_seen_at, s.listed, k.record_number, findings,
+-- Under a limit, each group keeps its best places and its latest records.
+WITH placed AS (
+    SELECT version, g.id AS "group", k.record_number, k.held_until,
            row_number() OVER (
-               PARTITION BY r.group_key
-               ORDER BY s.rank, s.leads DESC, findings IS NULL, r.observed_at DESC, r.run_digest) AS place,
-           max(k.record_number) OVER (PARTITION BY r.group_key) - k.record_number + 1 AS record_age
-    FROM core.standing s
-    JOIN core.results r USING (version)
+               PARTITION BY g.id
+               ORDER BY s.rank, s.leads DESC, v.run_digest NOT IN (SELECT run_digest FROM core.findings),
+                        v.observed_at DESC, v.run_digest, version) AS place,
+           max(k.record_number) OVER (PARTITION BY g.id) - k.record_number + 1 AS record_age
+    FROM shown_groups g
+    JOIN core.versions v USING (group_key)
+    JOIN core.standing s USING (version)
     LEFT JOIN records k USING (group_key, run_digest)
-    LEFT JOIN doubts USING (run_digest)
-    WHERE r.group_key[8:19] IN (SELECT unnest($groups::VARCHAR[]))
+),
+kept AS MATERIALIZED (
+    FROM placed ORDER BY least(place, record_age), "group", place LIMIT getvariable('most_rows')
+),
+shown AS MATERIALIZED (
+    SELECT kept.*, r.run_digest, r.implementation, r.external_id, r.status, r.time_ns, r.statistic, r.interval_basis,
+           r.score, r.tflops, r.observed_at, r.is_sample, r.code_url,
+           CASE WHEN r.users_own THEN r.details ->> 'name' END AS import_name,
+           CASE WHEN r.users_own THEN r.details ->> 'commit' END AS commit_id
+    FROM kept JOIN core.results r USING (version)
+),
+doubts AS (
+    SELECT run_digest, list({'code': code, 'detail': detail} ORDER BY code, detail) AS findings
+    FROM core.findings SEMI JOIN shown USING (run_digest) GROUP BY run_digest
 )
-SELECT group_key[8:19] AS "group", run_digest[8:19] AS id, place, rank, implementation AS name, status,
-       round(time_ns) AS time_ns, coalesce(ranked_score, score) AS score, score AS own_score, round(tflops, 3) AS tflops,
-       observed_at, CASE WHEN observed_at IS NULL THEN first_seen_at END AS first_seen_at,
-       record_number, within_noise, listed, is_sample, findings,
+SELECT "group", r.run_digest[8:19] AS id, place, s.rank, implementation AS name, external_id, import_name, commit_id,
+       status, time_ns, statistic, interval_basis, coalesce(s.ranked_score, score) AS score, score AS own_score,
+       coalesce(r.tflops, e.tflops) AS tflops, e.gbytes_per_s, e.peak_share, e.limited_by,
+       observed_at, CASE WHEN observed_at IS NULL THEN s.first_seen_at END AS first_seen_at,
+       record_number, held_until, s.within_noise, s.listed, is_sample, to_json(findings) AS findings,
        CASE WHEN regexp_matches(code_url, '^https?://') THEN code_url END AS code_url
-FROM shown
-ORDER BY least(place, record_age), group_key, place
+FROM shown r
+JOIN core.standing s USING (version)
+LEFT JOIN (FROM core.efficiency SEMI JOIN kept USING (version)) e USING (version)
+LEFT JOIN doubts ON doubts.run_digest = r.run_digest
+ORDER BY least(place, record_age), "group", place

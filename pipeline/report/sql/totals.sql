@@ -1,6 +1,6 @@
 SELECT (SELECT count(*) FROM core.standing) AS runs,
-       (SELECT count(*) FROM groups) AS "groups",
-       (SELECT count(DISTINCT run_digest) FROM findings) AS doubted,
+       (SELECT count(*) FROM core.group_sizes) AS "groups",
+       (SELECT count(DISTINCT run_digest) FROM core.findings) AS doubted,
        (SELECT count(*) FROM rejects) AS rejects,
        (SELECT arg_max(snapshot_id, number) FROM core.snapshots) AS snapshot_id,
        (SELECT max(fetched_at) FROM core.snapshots) AS loaded_at

@@ -1,13 +1,41 @@
 // All that the reader has chosen is in the address's hash, so every state of the page has a link.
 
 const chosen = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const linkTo = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+const link = (state, ...text) => h("a", { href: linkTo(state) }, text);
+/** A link to a group, unless a limit left the group out. */
+const groupLink = (id, text) => (GROUPS.has(id) ? link({ group: id }, text) : text);
 
-function linkTo(state) {
-  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+/** Each change is an entry in the history, except that the letters of one search share one. */
+function go(address, { typing = false, returning = false } = {}) {
+  const replaces = (typing && history.state?.typing) || address === linkTo(chosen());
+  history[replaces ? "replaceState" : "pushState"]({ typing }, "", address);
+  show(returning);
 }
 
-/** Change the address without a new entry in the history, as for each letter of a search. */
-function choose(changes) {
-  history.replaceState(null, "", linkTo({ ...chosen(), ...changes }));
-  dispatchEvent(new HashChangeEvent("hashchange"));
+const choose = (changes, how) => go(linkTo({ ...chosen(), ...changes }), how);
+
+/** Fills a select from [value, label, heading] options. A value that it does not offer is shown as such. */
+function offer(select, options, value) {
+  const option = ([key, label]) => new Option(label ?? key, key);
+  const sections = [...Map.groupBy(options, ([, , heading]) => heading)];
+  fill(
+    select,
+    options.every(([key]) => key !== value) && h("option", { value, disabled: true }, `${value} (not in this page)`),
+    sections.map(([label, own]) => (label ? h("optgroup", { label }, own.map(option)) : own.map(option))),
+  );
+  select.value = value;
+  return select;
+}
+
+/** A labelled select for one key of the address. Choosing also makes the changes in `besides`. */
+function menu(key, label, options, value, besides = {}) {
+  const select = h("select", { id: `choose-${key}`, ariaLabel: label });
+  select.oninput = () => choose({ ...besides, [key]: select.value });
+  return h("label", {}, label, offer(select, options, value));
+}
+
+/** What a link gets that names something which is not here. */
+function notHere(noun, value, instead) {
+  return h("p.empty", { role: "status" }, `This page has no ${noun} “`, h("bdi", {}, value), "”. ", instead);
 }

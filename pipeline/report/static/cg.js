@@ -1,50 +1,168 @@
-// The CG speed-ups of one solver, in one configuration of one campaign.
+// The CG section: one campaign's losses, and the speed-ups of one solver in one configuration.
 
-const CAMPAIGNS = Map.groupBy(rowsOf("cg_speedups"), (row) => row.campaign);
+const SCOPES = { prepared: "solve only", api: "whole call", session: "workspace reused" };
+const WORK_SHAPES = { same: "circle", differs: "triangle", unknown: "square" };
 
-/** Offer the keys of `choices` in a select, and return the rows of the one that is chosen, or of the first. */
-function offer(id, choices, wanted, label) {
-  const key = choices.has(wanted) ? wanted : choices.keys().next().value;
-  fill(byId(id), [...choices].map(([value, rows]) => new Option(label(rows), value, false, value === key)));
-  return choices.get(key);
+const setupOf = (row) => `${row.candidate} in ${row.configuration}`;
+const isBehind = (row) => row.speedup < 1;
+const cgVerdict = (row) =>
+  row.speedup_low > 1 ? "faster" : row.speedup_high != null && row.speedup_high < 1 ? "slower" : "tie";
+const behindText = (rows) =>
+  rows.some(isBehind) ? ` (behind in ${count(howMany(rows, isBehind))} of ${count(rows.length)})` : "";
+
+function campaignLabel(rows) {
+  const [{ host, observed_at, evidence, is_sample, campaign }] = rows;
+  const about = [
+    host,
+    day(observed_at),
+    evidence,
+    is_sample && "sample",
+    /^[0-9a-f]{16}/.test(campaign) && campaign.slice(0, 8),
+  ];
+  return present(about).join(", ") + behindText(rows);
 }
 
-function campaignLabel([{ host, observed_at, evidence, is_sample, campaign }]) {
-  const about = present([day(observed_at), evidence, is_sample && "sample", /^[0-9a-f]{16}/.test(campaign) && campaign.slice(0, 8)]);
-  return `${host} (${about.join(", ")})`;
+/** Each setup in words. The parts of a configuration's name are added only where the words leave two alike. */
+function setupLabels(setups) {
+  const words = (rows) => {
+    const [{ device, threads, preconditioner, scope, refresh }] = rows;
+    const cases = distinct(rows.map(({ case_name }) => case_name.split("-")[0]));
+    const about = [
+      cases.length > 2 ? `${cases.length} kinds of matrix` : listed(cases),
+      preconditioner === "none" ? "no preconditioner" : preconditioner,
+      SCOPES[scope] ?? scope,
+      device === "cpu" && threads && plural(threads, "thread"),
+      refresh != null && refresh !== 50 && `refresh ${refresh}`,
+    ];
+    return present(about).join(", ");
+  };
+  const labels = new Map();
+  for (const alike of Map.groupBy(
+    setups.values(),
+    (rows) => `${rows[0].candidate} ${rows[0].device} ${words(rows)}`,
+  ).values()) {
+    const parts = alike.map(([{ configuration }]) => configuration.split("-"));
+    alike.forEach((rows, i) => {
+      const own = parts[i].filter((part) => !parts.every((other) => other.includes(part)));
+      labels.set(setupOf(rows[0]), [words(rows), ...own].join(", "));
+    });
+  }
+  return labels;
 }
 
-function showCg(state) {
-  if (!CAMPAIGNS.size) return;
-  const campaign = offer("campaign", CAMPAIGNS, state.campaign, campaignLabel);
-  const setups = Map.groupBy(campaign, (row) => `${row.candidate} in ${row.configuration}`);
-  const rows = offer("setup", setups, state.setup, ([row]) => `${row.candidate} in ${row.configuration}`);
-  byId("campaign").oninput = () => choose({ campaign: byId("campaign").value });
-  byId("setup").oninput = () => choose({ campaign: byId("campaign").value, setup: byId("setup").value });
+function cgPage(state) {
+  const campaigns = Map.groupBy(rowsOf("cg_speedups"), (row) => row.campaign);
+  const about = introduction(
+    "Conjugate-gradient solvers",
+    "Each speed-up divides two times of one case, taken in turns by one harness on one host. Campaigns are never pooled, so you see one at a time.",
+  );
+  if (!campaigns.size)
+    return [
+      about,
+      nothing("No CG results are loaded. ", code("kernelhouse bench"), " times the solvers on this machine."),
+    ];
 
-  const [{ candidate, hardware, evidence }] = rows;
+  const campaign = state.campaign ?? campaigns.keys().next().value;
+  const campaignMenu = menu(
+    "campaign",
+    "Campaign",
+    [...campaigns].map(([id, rows]) => [id, campaignLabel(rows)]),
+    campaign,
+    { setup: "" },
+  );
+  if (!campaigns.has(campaign))
+    return [about, h("div.choices", {}, campaignMenu), notHere("campaign", campaign, "Choose one above.")];
+
+  const setups = Map.groupBy(campaigns.get(campaign), setupOf);
+  const labels = setupLabels(setups);
+  const setup = state.setup ?? setups.keys().next().value;
+  const options = [...setups].map(([id, rows]) => [id, labels.get(id) + behindText(rows), solverText(rows[0])]);
+  // The link names the campaign too, since a later page may open on another.
+  const setupMenu = menu("setup", "Solver and configuration", options, setup, { campaign });
+  return [
+    about,
+    h("div.choices", {}, campaignMenu, setupMenu),
+    h(
+      "div.stack",
+      {},
+      setups.has(setup)
+        ? setupCard(setups.get(setup), labels.get(setup))
+        : notHere("configuration", setup, "Choose one above."),
+      lossesCard(
+        campaigns.get(campaign),
+        labels,
+        [...campaigns].filter(([id]) => id !== campaign),
+      ),
+    ),
+  ];
+}
+
+const solverText = ({ candidate, device }) => `${candidate} on the ${device === "cpu" ? "CPU" : "GPU"}`;
+
+const SPEEDUP_COLUMNS = [
+  { title: "Case", cell: (row) => groupLink(row.group, row.case_name) },
+  { title: "Peer", cell: (row) => row.peer },
+  { title: "Speed-up", kind: "number", cell: (row) => h("b", {}, times(row.speedup)) },
+  { title: "Verdict", cell: (row) => verdictTag(cgVerdict(row)) },
+  { title: "Interval", kind: "number", cell: (row) => `${times(row.speedup_low)} to ${times(row.speedup_high)}` },
+];
+
+function setupCard(rows, label) {
+  const [{ candidate, hardware, evidence, configuration }] = rows;
   const title = `${candidate} against its peers, on ${hardware ?? "unnamed hardware"}`;
-  const work = (row) => (row.work === "same" ? "same" : [h("span.tag.warning", {}, row.work), ` ${row.peer_counts}`]);
+  const work = (row) => (row.work === "same" ? "same" : [tag(row.work, "warning"), ` ${row.peer_counts}`]);
   const columns = [
-    { title: "Case", cell: (row) => h("a", { href: linkTo({ group: row.group }) }, row.case_name) },
-    { title: "Peer", cell: (row) => row.peer },
-    { title: "Speed-up", kind: "number", cell: (row) => h("b", {}, times(row.speedup)) },
-    { title: "Interval", kind: "number", cell: (row) => `${times(row.speedup_low)} to ${times(row.speedup_high)}` },
+    SPEEDUP_COLUMNS,
     { title: "Solver's time", kind: "number", cell: (row) => duration(row.latency_ns) },
     { title: "Peer's time", kind: "number", cell: (row) => duration(row.peer_latency_ns) },
     { title: "Solver's work", kind: "number", cell: (row) => row.counts },
     { title: "Peer's work", cell: work },
   ];
-  fill(
-    byId("cg-results"),
+  return h(
+    "div.card",
+    { id: "cg-results" },
     h("h3", {}, title),
-    h(
-      "p.quiet",
-      {},
+    h("p", {}, label, " ", h("span.id", {}, configuration)),
+    quiet(
       evidence === "controlled" ? "Measured by kernelhouse's harness. " : "As its authors reported it. ",
       "Right of 1×, the solver is faster; a line is the interval. Work is iterations / matrix products / restarts.",
     ),
-    chart("cg_speedups", rows, `${title}. The table below has the figures.`, { height: 20 * rows.length + 20 }),
+    seriesLegend("Peer", distinct(rows.map(({ peer }) => peer)).sort()),
+    legend(
+      "Work",
+      Object.entries(WORK_SHAPES).map(([name, shape]) => [name, "var(--quiet)", shape]),
+    ),
+    chart("cg_speedups", rows, `${title}. The table below has the figures.`, 20 * rows.length + 80),
     table(columns, rows),
+  );
+}
+
+function lossesCard(rows, labels, otherCampaigns) {
+  const behind = rows.filter(isBehind).sort((a, b) => cgVerdict(a).localeCompare(cgVerdict(b)));
+  const losses = howMany(behind, (row) => cgVerdict(row) === "slower");
+  const setup = (row) =>
+    link(
+      { view: "cg", campaign: row.campaign, setup: setupOf(row) },
+      `${solverText(row)}: ${labels.get(setupOf(row))}`,
+    );
+  const summary = behind.length
+    ? `A solver is behind its peer in ${count(behind.length)} of this campaign's ${plural(rows.length, "comparison")}: ` +
+      `${count(losses)} slower, and ${count(behind.length - losses)} within noise.`
+    : `No solver is behind its peer in this campaign's ${plural(rows.length, "comparison")}.`;
+  return h(
+    "div.card",
+    { id: "cg-losses" },
+    h("h3", {}, "Where it loses"),
+    quiet(summary),
+    behind.length > 0 &&
+      table(
+        [SPEEDUP_COLUMNS, { title: "Solver and configuration", kind: "prose wide", cell: setup }],
+        behind,
+        FIRST_ROWS,
+      ),
+    otherCampaigns.map(
+      ([campaign, theirs]) =>
+        theirs.some(isBehind) && quiet("Also in ", link({ view: "cg", campaign }, campaignLabel(theirs))),
+    ),
   );
 }

@@ -1,105 +1,127 @@
-// Searching and filtering the problems, and opening their groups.
+// The Leaderboards section: filtering the problems, and opening their groups.
 
-const FILTERS = ["q", "source", "gpu"];
 const FIRST_PROBLEMS = 100;
+const ORIGINS = distinct([...GROUPS.values()].map(originOf)).sort();
 
-const squashed = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}|]/gu, "");
-const problemOf = (group) => `${group.source}/${group.benchmark}`;
-
-const RUNS = Map.groupBy(rowsOf("runs").sort((a, b) => a.place - b.place), (run) => run.group);
-const GROUPS = new Map(rowsOf("groups").map((group) => [group.id, searchable(group)]));
 // The busiest problems first, and each problem's most recent group first.
-const PROBLEMS = Map.groupBy([...GROUPS.values()].sort((a, b) => b.entrants - a.entrants), problemOf);
-for (const groups of PROBLEMS.values()) groups.sort((a, b) => naturally(day(b.latest_at), day(a.latest_at)));
-
-function searchable(group) {
-  const held = RUNS.get(group.id) ?? [];
-  const ofRuns = new Set(held.flatMap((run) => [run.name, ...(run.findings ?? []).map(({ code }) => code)]));
-  const words = [group.benchmark, group.source, group.title, group.hardware, ...group.keywords, ...ofRuns];
-  const names = group.aliases.map((alias) => alias.toLowerCase());
-  return { ...group, held, names, text: squashed([...words, ...names].join("|")) };
+const PROBLEMS = Map.groupBy(GROUPS.values(), problemOf);
+for (const groups of PROBLEMS.values()) {
+  for (const group of groups)
+    group.newest = group.held.reduce((at, run) => (run.observed_at > at ? run.observed_at : at), "").slice(0, 10);
+  groups.sort((a, b) => naturally(b.newest, a.newest));
 }
 
-const ALIASES = new Set([...GROUPS.values()].flatMap((group) => group.names));
-
-/** As in `kernelhouse find`: an alias must match whole, and any other word in part, whatever its punctuation. */
-function wordTest(word) {
-  if (ALIASES.has(word)) return (group) => group.names.includes(word);
-  const digest = word.match(/^(?:sha256:|#)?([0-9a-f]{8,12})[0-9a-f]*$/)?.[1];
-  const hasDigest = (group) => [group, ...group.held].some(({ id }) => id.startsWith(digest));
-  const part = squashed(word);
-  return (group) => (part && group.text.includes(part)) || (digest && hasDigest(group));
-}
+/** A source that has only users' own runs, such as `timings`, can be named in a link too. */
+const isFrom = (group, source) => !source || (ORIGINS.includes(source) ? originOf(group) : group.source) === source;
 
 /** For each problem that has some, its groups that pass the filters. */
-function matchingProblems({ q = "", source, gpu }) {
-  const tests = present(q.toLowerCase().split(/\s+/)).map(wordTest);
-  const passes = (group) =>
-    (!source || group.source === source) && (!gpu || group.hardware === gpu) && tests.every((test) => test(group));
-  return [...PROBLEMS.values()].map((groups) => groups.filter(passes)).filter((groups) => groups.length);
+function matchingProblems(words, { source, gpu }) {
+  const passes = (group) => isFrom(group, source) && isOnGpu(group, gpu) && words.every((word) => matches(group, word));
+  return [...PROBLEMS.values()]
+    .map((groups) => groups.filter(passes))
+    .filter((groups) => groups.length)
+    .map((groups) => ({ groups, distance: distance(groups[0], words) }))
+    .sort((a, b) => a.distance - b.distance)
+    .map(({ groups }) => groups);
 }
 
-function problemItem(groups, state) {
+function problemItem(groups, filters) {
   const [group] = groups;
-  const runs = groups.reduce((sum, { runs }) => sum + runs, 0);
-  const about = [group.source, group.aliases[0], plural(runs, "run"), groups.length > 1 && plural(groups.length, "group")];
-  const link = h(
-    "a",
-    { href: linkTo({ ...state, group: group.id }) },
+  const about = [
+    groups.every(({ users_own }) => users_own) ? sourceLabel(group) : group.source,
+    group.label,
+    plural(
+      total(groups, ({ runs }) => runs),
+      "run",
+    ),
+    groups.length > 1 && plural(groups.length, "group"),
+    filters.gpu && !group.device && `GPU not named (${group.architecture})`,
+  ];
+  const item = link(
+    { ...filters, group: group.id },
     h("span.name", {}, breakable(group.benchmark)),
     h("span.quiet", {}, present(about).join(" · ")),
   );
-  link.dataset.problem = problemOf(group);
-  return h("li", {}, link);
+  item.dataset.problem = problemOf(group);
+  return h("li", {}, item);
 }
 
-let listed = { filters: null, problems: [] };
+let listing = {};
 
-function listProblems(state) {
-  const filters = JSON.stringify(FILTERS.map((name) => state[name]));
-  // Opening a group leaves the list as it is, and with it the focus and the scroll position.
-  if (filters === listed.filters) return;
-  const problems = matchingProblems(state);
-  listed = { filters, problems };
-  const cut = problems.length > FIRST_PROBLEMS ? `; the ${FIRST_PROBLEMS} busiest are listed` : "";
-  fill(byId("count"), plural(problems.length, "problem"), cut);
-  fill(byId("problems"), problems.slice(0, FIRST_PROBLEMS).map((groups) => problemItem(groups, state)));
-  byId("problems").scrollTop = 0;
+function listProblems(filters) {
+  // Opening a group leaves the list as it is, and with it the scroll position.
+  if (linkTo(filters) === listing.key) return;
+  const words = parseSearch(filters.q);
+  const problems = matchingProblems(words, filters);
+  listing = { key: linkTo(filters), words, problems };
+  fill(byId("count"), plural(problems.length, "problem"));
+  fill(
+    byId("more"),
+    firstItems(byId("problems"), problems, (groups) => problemItem(groups, filters), FIRST_PROBLEMS),
+  );
+  fill(byId("no-match"), !problems.length && whyNothing(filters, words));
+  byId("list").scrollTop = 0;
+}
+
+function whyNothing(filters, words) {
+  const { source, gpu } = filters;
+  const groups = [...GROUPS.values()];
+  if (gpu && !GPUS.has(gpu)) return notHere("GPU", gpu, link({ ...filters, gpu: "" }, "Show every GPU"));
+  if (!groups.some((group) => isFrom(group, source)))
+    return notHere("source", source, link({ ...filters, source: "" }, "Show every source"));
+  const unknown = words.find((word) => !groups.some((group) => matches(group, word)));
+  const unfiltered = matchingProblems(words, {}).length;
+  const instead = unfiltered
+    ? link({ q: filters.q }, `Show the ${count(unfiltered)} of any source and GPU`)
+    : link({}, "Show every problem");
+  return h("p.empty", {}, unknown ? `Nothing matches “${unknown.typed}”. ` : "Nothing matches all of that. ", instead);
+}
+
+function showFilters(filters) {
+  if (byId("q").value !== filters.q) byId("q").value = filters.q;
+  const sources = distinct([...ORIGINS, ...(listing.problems.length && filters.source ? [filters.source] : [])]);
+  offer(
+    byId("source"),
+    [["", "Every source"], ...sources.map((name) => [name, name === "yours" ? "Your own runs" : name])],
+    filters.source,
+  );
+  offer(byId("gpu"), [["", "Every GPU"], ...[...GPUS.keys()].sort(naturally).map((name) => [name])], filters.gpu);
+  const tiles = document.querySelectorAll("#boards .tiles a");
+  const isChosen = (tile) => tile.dataset.source === filters.source;
+  for (const tile of tiles) tile.href = linkTo({ ...filters, source: isChosen(tile) ? "" : tile.dataset.source });
+  markCurrent(tiles, isChosen);
 }
 
 function showBoards(state) {
-  for (const name of FILTERS) byId(name).value = state[name] ?? "";
-  listProblems(state);
-  const group = state.group ? GROUPS.get(state.group.replace("sha256:", "").slice(0, 12)) : listed.problems[0]?.[0];
-  markCurrent(document.querySelectorAll(".tiles a"), (tile) => tile.dataset.source === state.source);
-  markCurrent(byId("problems").querySelectorAll("a"), (link) => link.dataset.problem === (group && problemOf(group)));
+  if (!GROUPS.size) return;
+  const filters = { q: state.q ?? "", source: state.source ?? "", gpu: state.gpu ? gpuNamed(state.gpu) : "" };
+  listProblems(filters);
+  showFilters(filters);
+  const group = state.group ? GROUPS.get(state.group.replace("sha256:", "").slice(0, 12)) : listing.problems[0]?.[0];
+  markCurrent(byId("problems").querySelectorAll("a"), (item) => item.dataset.problem === (group && problemOf(group)));
   byId("boards").classList.toggle("opened", Boolean(state.group));
-
-  const article = byId("group");
-  if (group) {
-    fill(article, showGroup(group, PROBLEMS.get(problemOf(group)).filter((other) => other !== group)));
-  } else {
-    const why = state.group ? "This page does not hold that group." : "Nothing matches.";
-    fill(article, h("p.empty", {}, why, " ", h("a", { href: "#" }, "Show every problem")));
-  }
-  if (!state.group) return;
-  if (!byId("problems").contains(document.activeElement) || !byId("problems").offsetParent) {
-    article.focus({ preventScroll: true });
-  }
-  if (article.getBoundingClientRect().top < 0) article.scrollIntoView();
+  const neighbours = group && PROBLEMS.get(problemOf(group)).filter((other) => other !== group);
+  fill(
+    byId("group"),
+    group
+      ? groupPage(group, neighbours, matchingRuns(group, listing.words))
+      : state.group && notHere("group", state.group, link({}, "Show every problem")),
+  );
 }
 
-function setUpExplorer() {
-  for (const [id, column] of [["source", "source"], ["gpu", "hardware"]]) {
-    const values = new Set(present([...GROUPS.values()].map((group) => group[column])));
-    byId(id).append(...[...values].sort(naturally).map((value) => new Option(value, value)));
-  }
-  for (const name of FILTERS) byId(name).oninput = () => choose({ [name]: byId(name).value, group: "" });
-  document.querySelector("search").onkeydown = moveThroughProblems;
+function revealGroup() {
+  byId("group").focus({ preventScroll: true });
+  if (byId("group").getBoundingClientRect().top < 0) byId("group").scrollIntoView();
+}
+
+/** From a group back to its place in the list, which a phone has hidden. */
+function leaveGroup() {
+  if (!byId("q").offsetParent) choose({ group: "" }, { returning: true });
+  else (byId("problems").querySelector('[aria-current="true"]') ?? byId("q")).focus();
 }
 
 function moveThroughProblems(event) {
-  const stops = [byId("q"), ...byId("problems").querySelectorAll("a")];
+  const stops = [byId("q"), ...byId("list").querySelectorAll("a, button")];
   const here = stops.indexOf(event.target);
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (here < 0) return;
@@ -107,6 +129,16 @@ function moveThroughProblems(event) {
     event.preventDefault();
     stops[here + step]?.focus();
   } else if (event.key === "Enter" && here === 0) {
-    stops[1]?.click();
+    byId("problems").querySelector("a")?.click();
   }
+}
+
+function setUpExplorer() {
+  for (const name of ["q", "source", "gpu"]) {
+    byId(name).oninput = () => choose({ [name]: byId(name).value, group: "" }, { typing: name === "q" });
+  }
+  document.querySelector("search").onkeydown = moveThroughProblems;
+  byId("group").onkeydown = (event) => {
+    if (event.key === "Escape") leaveGroup();
+  };
 }

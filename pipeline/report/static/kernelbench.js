@@ -1,23 +1,116 @@
-// KernelBench: eager against compiled on each host, and the fast_p curves of imported evaluations.
+// The KernelBench section: the fast_p curves of imported evaluations, and eager against compiled on each host.
 
-function hostPanel(rows) {
-  const [{ host, mode }] = rows;
-  const speedups = rows.map((row) => row.speedup).sort((a, b) => a - b);
-  const middle = (speedups.length - 1) / 2;
-  const median = (speedups[Math.floor(middle)] + speedups[Math.ceil(middle)]) / 2;
-  const summary =
-    `${mode} is faster on ${count(speedups.filter((speedup) => speedup > 1).length)} of ` +
-    `${plural(rows.length, "problem")}. Median ${times(median)}, ` +
-    `from ${times(speedups[0])} to ${times(speedups.at(-1))}.`;
-  return h("div.card", {}, h("h3", {}, host), h("p.quiet", {}, summary), chart("compile_speedups", rows, summary));
+function kernelBenchPage() {
+  const hosts = Map.groupBy(rowsOf("compile_speedups"), (row) => JSON.stringify([row.users_own, row.host, row.mode]));
+  const evaluations = rowsOf("evaluations");
+  return [
+    introduction(
+      "Eager against compiled",
+      "Each dot is one problem on one host. Right of 1×, compiling is faster. The band is a level's middle half, and the bar its median. ",
+      "Two times tie if their intervals allow it, and always within 5%.",
+    ),
+    hosts.size
+      ? h("div.panels", { id: "hosts" }, [...hosts.values()].map(hostCard))
+      : nothing(
+          "No host has both eager and compiled timings. ",
+          code("kernelhouse run --only kernelbench"),
+          " fetches some.",
+        ),
+    introduction(
+      "Imported evaluations",
+      "fast_p is the share of a level's problems whose sample 0 is correct and over p times as fast as a baseline of the same host, GPU, ",
+      "revision and precision. Every rate is over all the level's problems, and a missing one counts as a failure.",
+    ),
+    evaluations.length
+      ? h("div.panels", { id: "evaluations" }, evaluations.map(evaluationCard))
+      : nothing("None is imported. ", code("kernelhouse import runs/"), " adds yours."),
+  ];
 }
 
-function showKernelBench() {
-  const hosts = Map.groupBy(rowsOf("compile_speedups"), (row) => `${row.host}/${row.mode}`);
-  if (hosts.size) fill(byId("hosts"), [...hosts.values()].map(hostPanel));
-  const evaluations = rowsOf("evaluations");
-  for (const frame of document.querySelectorAll("[data-evaluation]")) {
-    const { name, scores } = evaluations[frame.dataset.evaluation];
-    fill(frame, chart("fast_p", scores, `fast_p of ${name}. The table below has the figures.`));
-  }
+function hostCard(rows) {
+  const [{ host, mode, users_own }] = rows;
+  const sorted = rows.toSorted((a, b) => b.ratio - a.ratio);
+  const middle = (sorted.length - 1) / 2;
+  const median = (sorted[Math.floor(middle)].ratio + sorted[Math.ceil(middle)].ratio) / 2;
+  const [faster, tie, slower] = ["faster", "tie", "slower"].map((verdict) =>
+    count(howMany(rows, (row) => row.verdict === verdict)),
+  );
+  const summary =
+    `Of ${plural(rows.length, "problem")}, ${mode} is faster on ${faster}, ties on ${tie} and is slower on ${slower}. ` +
+    `Median ${times(median)}, from ${times(sorted.at(-1).ratio)} to ${times(sorted[0].ratio)}.`;
+  const columns = [
+    {
+      title: "Problem",
+      kind: "prose",
+      cell: (row) => [groupLink(row.group, breakable(row.benchmark)), row.marked && tag("finding", "warning")],
+    },
+    { title: "Speed-up", kind: "number", cell: (row) => times(row.ratio) },
+    { title: "Verdict", cell: (row) => verdictTag(row.verdict) },
+    { title: "Eager", kind: "number", cell: (row) => duration(row.eager_ns) },
+    { title: "Compiled", kind: "number", cell: (row) => duration(row.compiled_ns) },
+  ];
+  return h(
+    "div.card",
+    {},
+    h("h3", {}, host, users_own && tag("yours")),
+    quiet(summary),
+    rows.some((row) => row.marked) && seriesLegend("Problems", ["with no finding", "with a finding"]),
+    chart("compile_speedups", rows, summary, levelsHeight(rows)),
+    folded("The figures", () =>
+      table(
+        columns,
+        rows.toSorted((a, b) => naturally(a.benchmark, b.benchmark)),
+        FIRST_ROWS,
+      ),
+    ),
+  );
+}
+
+const levelsHeight = (rows) => 60 + 65 * distinct(rows.map(({ level }) => level)).length;
+
+function evaluationCard(evaluation) {
+  const { name, level, host, gpus, precision, revision, samples, problems, level_problems, missing, scores } =
+    evaluation;
+  const conditions = [
+    [host, ...gpus].join(", "),
+    `precision ${precision ?? "undeclared"}`,
+    revision && `revision ${revision.slice(0, 12)}`,
+  ];
+  return h(
+    "div.card",
+    {},
+    h("h3", {}, h("bdi", {}, name), `, level ${level}`),
+    quiet(present(conditions).join(" · ")),
+    h(
+      "p",
+      {},
+      `Of the level's ${plural(level_problems, "problem")}, ${percent(evaluation.compile_rate)} compiled and ${percent(evaluation.correct_rate)} are correct`,
+      missing > 0 && `; ${count(missing)} ${missing === 1 ? "is" : "are"} missing`,
+      `. It has ${plural(samples, "sample")} of ${plural(problems, "problem")}.`,
+    ),
+    scores.length ? scoreFigures(name, scores) : h("p.notice", {}, evaluation.why_no_speedup),
+  );
+}
+
+function scoreFigures(name, scores) {
+  const line = (score, label, prefix) => ({
+    label,
+    shares: [0, 1, 2].map((p) => score[`${prefix}fast_${p}`]),
+    geomean: score[`${prefix}geomean_speedup`],
+  });
+  const lines = scores.map((score) => [
+    line(score, score.baseline, ""),
+    score.suspects > 0 && line(score, `… without ${plural(score.suspects, "suspect")}`, "trusted_"),
+  ]);
+  const columns = [
+    { title: "Baseline", kind: "prose", cell: ({ label }) => label },
+    [0, 1, 2].map((p) => ({ title: `fast_${p}`, kind: "number", cell: ({ shares }) => percent(shares[p]) })),
+    { title: "Geomean", kind: "number", cell: ({ geomean }) => (geomean ? times(geomean) : "–") },
+  ];
+  return [
+    seriesLegend("Baseline", scores.map(({ baseline }) => baseline).sort()),
+    chart("fast_p", scores, `fast_p of ${name}. The table below has the figures.`),
+    table(columns, present(lines)),
+    scores.some(({ suspects }) => suspects) && h("p.remark", {}, "A dashed curve counts suspect samples as failures."),
+  ];
 }

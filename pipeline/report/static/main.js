@@ -1,34 +1,76 @@
-// Showing the section that the address names.
+// Showing the section that the address names, and keeping the reader's place.
 
-const VIEWS = new Map([
-  ["boards", showBoards],
-  ["cg", showCg],
-  ["kernelbench", showKernelBench],
-  ["sources", () => {}],
+const PAGES = new Map([
+  ["operations", operationsPage],
+  ["standings", standingsPage],
+  ["kernelbench", kernelBenchPage],
+  ["replications", replicationsPage],
+  ["cg", cgPage],
+  ["timings", timingsPage],
+  ["unknown", ({ view }) => notHere("section", view, link({}, "Show the leaderboards"))],
 ]);
+const SECTIONS = ["boards", "sources", ...PAGES.keys()];
 
-function show() {
+/** The scroll position and the focus, as the reader left them at each address. */
+const places = new Map();
+let current = null;
+
+function show(returning = false) {
   const state = chosen();
-  const view = VIEWS.has(state.view) ? state.view : "boards";
-  if (byId(view).hidden) scrollTo(0, 0);
-  for (const name of VIEWS.keys()) byId(name).hidden = name !== view;
-  markCurrent(document.querySelectorAll("nav a"), (link) => link.dataset.view === view);
-  VIEWS.get(view)(state);
+  const view = !state.view ? "boards" : SECTIONS.includes(state.view) ? state.view : "unknown";
+  const address = linkTo(Object.fromEntries(Object.entries(state).sort()));
+  const [previous, focused] = [current, document.activeElement];
+  if (previous) places.set(previous.address, { top: scrollY, focused });
+  current = { view, address };
+
+  for (const name of SECTIONS) byId(name).hidden = name !== view;
+  markCurrent(document.querySelectorAll("nav a"), (item) => item.dataset.view === view);
+  if (view === "boards") showBoards(state);
+  // A section that is shown again keeps what the reader has unfolded in it.
+  if (PAGES.has(view) && byId(view).dataset.address !== address) {
+    fill(byId(view), PAGES.get(view)(state));
+    byId(view).dataset.address = address;
+  }
+  // Charts take their width from the window, and miss its changes while they are hidden.
+  if (view !== previous?.view) dispatchEvent(new Event("resize"));
+
+  const place = returning && places.get(address);
+  if (place) {
+    place.focused?.focus({ preventScroll: true });
+    scrollTo(0, place.top);
+  } else if (view === "boards") {
+    if (view !== previous?.view) scrollTo(0, 0);
+    if (state.group) revealGroup();
+  } else {
+    scrollTo(0, 0);
+    if (!focused.isConnected) (byId(focused.id) ?? byId(view)).focus({ preventScroll: true });
+  }
+}
+
+function followLink(event) {
+  const target = event.target.closest('a[href^="#"]');
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  go(target.getAttribute("href"), { returning: target.matches(".back") });
 }
 
 function focusSearch(event) {
   if (event.key !== "/" || event.target.matches("input") || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   // The search is hidden in other sections, and on a phone behind an open group.
-  if (!byId("q").offsetParent) choose({ view: "", group: "" });
+  if (current.view !== "boards") go("#");
+  else if (!byId("q").offsetParent) choose({ group: "" });
   byId("q").focus();
   byId("q").select();
 }
 
 for (const time of document.querySelectorAll("time")) {
-  Object.assign(time, { title: time.dateTime, textContent: ago(time.dateTime) });
+  time.textContent = ago(time.dateTime);
 }
+// The browser would restore a position before the page that it belongs to is back.
+history.scrollRestoration = "manual";
 setUpExplorer();
-addEventListener("hashchange", show);
+addEventListener("popstate", () => show(true));
+addEventListener("click", followLink);
 addEventListener("keydown", focusSearch);
 show();

@@ -1,0 +1,86 @@
+// One group's record: who held it and when, as a chart and as a table.
+
+const COVERAGE = new Map(rowsOf("coverage").map((kernel) => [kernel.benchmark, kernel]));
+
+function recordSection(group) {
+  const byScore = FAMILIES.get(group.family).ranked_by === "score";
+  const value = (row) => (byScore ? (row.own_score ?? row.score) : row.time_ns);
+  const result = (row) => present([byScore && scoreText(value(row), group), duration(row.time_ns)]).join(" · ");
+  const plottable = (row) => (byScore ? value(row) != null : value(row) > 0);
+  const point = (run) => ({
+    kind: run.record_number ? "record" : "run",
+    at: run.observed_at ?? run.first_seen_at,
+    until: run.held_until,
+    value: value(run),
+    name: run.name ?? "unnamed",
+    result: result(run),
+    date: run.observed_at ? day(run.observed_at) : `first seen ${day(run.first_seen_at)}`,
+  });
+
+  const points = group.held
+    .filter((run) => (run.record_number || run.rank) && plottable(run))
+    .sort((a, b) => a.record_number - b.record_number)
+    .map(point);
+  const records = points.filter(({ kind }) => kind === "record");
+  const lines = (group.lines ?? []).filter(plottable).sort((a, b) => value(b) - value(a));
+  // Runs of one day, with no line to set them against, have no history to draw.
+  if (!records.length || (!lines.length && new Set(points.map(({ at }) => day(at))).size < 2)) return null;
+
+  const current = records.at(-1);
+  const values = [...points.map((p) => p.value), ...lines.map(value)];
+  const crowded = (Math.max(...values) - Math.min(...values)) / 12;
+  const guides = lines.map((line, i) => ({
+    kind: "line",
+    value: value(line),
+    name: `${line.name} · ${duration(line.time_ns)}`,
+    below: i > 0 && value(lines[i - 1]) - value(line) < crowded,
+  }));
+  const end = {
+    kind: "end",
+    at: points
+      .map(({ at }) => at)
+      .sort()
+      .at(-1),
+    value: current.value,
+  };
+  const description = "The record over time. The table below has its holders.";
+  const columns = [
+    { title: "Held by", kind: "prose", cell: ({ name }) => h("bdi", {}, name) },
+    { title: "From", cell: ({ date }) => date },
+    { title: "Until", cell: ({ until }) => day(until) || "now" },
+    { title: "With", kind: "number", cell: ({ result }) => result },
+  ];
+  return [
+    h("h3", {}, "The record"),
+    quiet(`${current.result}, by `, h("bdi", {}, current.name), ` (${current.date}). `, distanceFromBound(group)),
+    chart(`record_${byScore ? "score" : "time"}`, [...points, end, ...guides], description, 260, {
+      time_ticks: logTicks(values),
+    }),
+    folded("Who held the record, and when", () => [
+      table(columns, records.toReversed(), FIRST_ROWS),
+      guides.length > 0 && h("p.remark", {}, `The dashed lines: ${guides.map(({ name }) => name).join("; ")}.`),
+    ]),
+    coverageRemark(group),
+  ];
+}
+
+function distanceFromBound(group) {
+  const [leader, bound] = [leaderOf(group), boundOf(group)];
+  return (
+    leader?.time_ns &&
+    bound &&
+    `The leader takes ${times(leader.time_ns / bound.time_ns)} the bound of ${duration(bound.time_ns)}.`
+  );
+}
+
+function coverageRemark(group) {
+  const kernel = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
+  if (!kernel) return null;
+  const { known_submissions: known, submissions, first_seen_at } = kernel;
+  const text =
+    submissions != null && known >= submissions
+      ? `Every submission that the site counts for this kernel is known (${count(submissions)}).`
+      : `Partial history: ${count(known)} of this kernel's ${submissions ? `${count(submissions)} ` : ""}submissions are known. ` +
+        `The site serves only each user's best and the newest 50, so leaders may be missing, above all from before ${day(first_seen_at)}.`;
+  return h("p.remark", {}, text);
+}

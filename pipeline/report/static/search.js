@@ -1,0 +1,103 @@
+// Which groups a search matches, by the rules and the vocabulary of `kernelhouse find`. It also finds runs.
+
+const LONGEST_PHRASE = 10;
+const SPELLINGS = new Map(Object.entries(DATA.vocabulary.spellings));
+const GPUS = new Map(DATA.vocabulary.gpus);
+
+const squashed = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const hasTerm = (group, terms) => terms.some((term) => group.terms.includes(term));
+
+let searchIndex = null;
+
+/** Made at the first search, so that the page opens sooner. */
+function buildSearchIndex() {
+  const squash = new Map();
+  const key = (text) => squash.get(text) ?? squash.set(text, squashed(text)).get(text);
+  const [aliases, models, runNames] = [new Set(), new Map(), new Set()];
+  for (const group of GROUPS.values()) {
+    group.name = key(group.benchmark);
+    group.words = `${group.text}|${key(group.title)}`;
+    for (const term of group.terms) {
+      if (term.startsWith("alias:")) aliases.add(term);
+      if (term.startsWith("model:")) models.set(key(term.slice("model:".length)), term);
+    }
+    for (const run of group.held) {
+      const names = [run.name, run.import_name, run.commit_id, run.findings?.map(({ code }) => code)];
+      run.names = present(present(names).map(key));
+      for (const name of run.names) runNames.add(name);
+    }
+  }
+  return { aliases, models, runNames };
+}
+
+/** A word is {terms, part, run}: a group matches by a term, by a part of its names, or by a run that passes `run`. */
+function knownWord(phrase) {
+  const { aliases, models, runNames } = searchIndex;
+  const part = squashed(phrase);
+  if (aliases.has(`alias:${phrase}`)) return { terms: [`alias:${phrase}`] };
+  const terms = SPELLINGS.get(part);
+  // "b200" is part of "gb200", and "float16" of "bfloat16".
+  if (terms) return { terms, part: terms[0].startsWith("op:") && part };
+  const model = models.get(part) ?? models.get(squashed(phrase.split("/").at(-1)));
+  if (model) return { terms: [model], part };
+  return runNames.has(part) ? { part, run: (run) => run.names.includes(part) } : null;
+}
+
+function otherWord(typed) {
+  const part = squashed(typed);
+  const digest = typed.match(/^(?:sha256:|#)?([0-9a-f]{8,12})[0-9a-f]*$/)?.[1];
+  const groups = [...GROUPS.values()];
+  const namesRun = ({ id, external_id }) => {
+    const external = external_id?.toLowerCase();
+    return (
+      external === typed || (typed.length > 3 && external?.endsWith(`/${typed}`)) || (digest && id.startsWith(digest))
+    );
+  };
+  if (groups.some((group) => group.words.includes(part)))
+    return { part, digest, run: /^[\d#]/.test(typed) && namesRun };
+  // No problem has it in its name, so it may be part of an entrant's.
+  return { digest, run: (run) => namesRun(run) || run.names.some((name) => name.includes(part)) };
+}
+
+/** The words of a search. Neighbours that spell one thing, such as `rms norm`, become one. */
+function parseSearch(text) {
+  const typed = text.toLowerCase().split(/\s+/).filter(squashed);
+  if (typed.length) searchIndex ??= buildSearchIndex();
+  const words = [];
+  for (let start = 0, end; start < typed.length; start = end) {
+    let word = null;
+    for (end = Math.min(start + LONGEST_PHRASE, typed.length); ; end--) {
+      word = knownWord(typed.slice(start, end).join(" "));
+      if (word || end === start + 1) break;
+    }
+    words.push({ typed: typed.slice(start, end).join(" "), ...(word ?? otherWord(typed[start])) });
+  }
+  return words;
+}
+
+function matches(group, { terms, part, digest, run }) {
+  return (
+    (terms && hasTerm(group, terms)) ||
+    (part && group.words.includes(part)) ||
+    (digest && group.id.startsWith(digest)) ||
+    (run && group.held.some(run))
+  );
+}
+
+/** Lower is nearer: the very operation that was asked for, the word in the problem's name, and the forward pass. */
+function distance(group, words) {
+  const missed = ({ terms, part }) =>
+    4 * Boolean(terms && !group.terms.includes(terms[0])) + 2 * Boolean(part && !group.name.includes(part));
+  return total(words, missed) + (words.length > 0 && group.direction !== "forward");
+}
+
+const matchingRuns = (group, words) => group.held.filter((run) => words.some((word) => word.run && word.run(run)));
+
+/** The menu's name for a GPU that a link spells as `H100` or `nvidia-h100`. */
+function gpuNamed(text) {
+  const spellings = ["", "nvidia", "amd"].map((brand) => brand + squashed(text));
+  return GPUS.has(text) ? text : ([...GPUS.keys()].find((name) => spellings.includes(squashed(name))) ?? text);
+}
+
+/** A model covers its variants, and groups that name only its architecture. */
+const isOnGpu = (group, gpu) => !gpu || Boolean(GPUS.get(gpu)?.every((terms) => hasTerm(group, terms)));

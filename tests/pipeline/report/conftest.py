@@ -1,0 +1,83 @@
+"""One home and one page with something in every section, and one tab on it at each width."""
+
+import pytest
+from browser import CHROMIUM, DESKTOP, PHONE, chromium, offline_page
+from driver import House
+from fake_sol import FakeSol, submission
+from made_up import baseline, evaluation, write
+from made_up_timings import table
+from playwright.sync_api import expect
+from report_reader import HOSTILE, RIVAL, Reader
+
+expect.set_options(timeout=30_000)
+
+
+def stage_own_files(house, folder):
+    # Four problems with 8 ms baselines: 4×, 1.6× and 0.5× as fast, and one wrong.
+    write(folder / "run/eval_results.json", evaluation(2.0, 5.0, 16.0, None))
+    write(folder / "run/baseline_time_torch.json", baseline(*[8.0] * 4))
+    house.stage(folder / "run", level=1, name=HOSTILE)
+    # Compiling gains 1.99497×, nothing, 2% and 0.5×.
+    write(folder / "box/baseline_time_torch.json", baseline(3.97, 2.0, 2.04, 1.0))
+    write(folder / "box/baseline_time_torch_compile_inductor_default.json", baseline(1.99, 2.0, 2.0, 2.0))
+    house.stage(folder / "box")
+    for commit, slowest in (("aaa1111", 30.0), ("bbb2222", 36.0)):
+        rows = [("gemm", n, n, n, "bf16", us) for n, us in ((512, 4.0), (1024, 9.0), (2048, slowest))]
+        file = write(folder / f"{commit}.csv", table(rows, "name,m,n,k,dtype,time_us"))
+        house.stage(file, name="nightly-tuning", commit=commit, gpu="NVIDIA H100 PCIe")
+
+
+@pytest.fixture(scope="package")
+def full(tmp_path_factory):
+    root = tmp_path_factory.mktemp("report")
+    sol = FakeSol()
+    sol.submissions.append(submission(15, HOSTILE, 0.95, 0.008, day=9))
+    # Enough entrants to put the last behind "Show all".
+    sol.submissions += [
+        submission(100 + n, f"team {n}", 0.5 - n / 100, 0.05 + n / 1000, kernel_id=2, day=5)
+        for n in range(14)
+    ]
+    sol.submissions.append(submission(68719, RIVAL, 0.2, 0.09, kernel_id=2, day=6))
+    house = House(root / "home").set(sol_url=sol.url)
+    try:
+        house.fetch("sol-execbench", "cg-baseline", "kernelbench-local", "pyc-local", publish=False)
+    finally:
+        sol.close()
+    stage_own_files(house, root)
+    house.fetch("kernelbench", "pyc", sample=True)
+    house("note", "submission/13", HOSTILE + "\u202e", "--kind", "not-reproduced")
+    return house
+
+
+@pytest.fixture(scope="package")
+def report(full):
+    full("report", full.home.report)
+    return full.home.report
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("chromium is not on PATH")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def tabs(browser, report):
+    with (
+        offline_page(browser, report, viewport=DESKTOP) as desktop,
+        offline_page(browser, report, viewport=PHONE, color_scheme="dark") as phone,
+    ):
+        yield {"desktop": Reader(desktop, report), "phone": Reader(phone, report)}
+
+
+@pytest.fixture(params=["desktop", "phone"])
+def reader(request, tabs):
+    """Each test that takes it runs at both widths."""
+    return tabs[request.param]
+
+
+@pytest.fixture
+def desktop(tabs):
+    return tabs["desktop"]

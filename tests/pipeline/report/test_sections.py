@@ -1,0 +1,138 @@
+"""The report's other sections in a real browser, held against the warehouse."""
+
+import pytest
+from playwright.sync_api import expect
+from report_reader import HOSTILE, group_id
+
+PARTS = "section:not([hidden]) :is(.legend li, .chart .mark-symbol path:not([opacity='0']), .chart text)"
+CUT_OFF = """parts => parts.filter(part => {
+    const [box, frame] = [part, part.closest(".chart, .legend")].map(e => e.getBoundingClientRect());
+    return box.width && (box.left < frame.left - 2 || box.right > frame.right + 2);
+}).map(part => part.outerHTML)"""
+
+
+def test_nothing_is_cut_off_or_needs_sideways_scrolling(reader, full):
+    sections = ("standings", "kernelbench", "replications", "cg", "timings", "sources", "operations")
+    states = [{"view": view} for view in sections]
+    for state in (*states, {"view": "operations", "op": "gemm"}, {"group": group_id(full)}, {}):
+        reader.open(**state)
+        if state:
+            reader.wait_for_charts()
+        assert reader(PARTS).evaluate_all(CUT_OFF) == [], state
+        assert reader.page.evaluate("document.documentElement.scrollWidth - innerWidth") <= 0, state
+    colour = "rgb(16, 19, 24)" if reader.is_phone else "rgb(245, 246, 248)"
+    expect(reader("body")).to_have_css("background-color", colour)
+
+
+def test_an_operation_goes_by_size_and_keeps_suites_apart(desktop, full):
+    desktop.open(view="operations", op="matmul", dtype="bf16", gpu="H100 PCIe")
+    best = full("best", "gemm", "--dtype", "bf16", "--gpu", "H100 PCIe", "--format", "json").json
+    rows = desktop.cells(".cases")
+    assert [row[:3] for row in rows] == [
+        ["gemmk=512 m=512 n=512", "4.000 µs", "393 GB/s"],
+        ["gemmk=1024 m=1024 n=1024", "9.000 µs", "699 GB/s"],
+        ["gemmk=2048 m=2048 n=2048", "36.00 µs", "477 TFLOP/s"],
+    ]
+    assert [row[3] for row in rows] == [f"{line['leader_peak_share']:.1%}" for line in best]
+    expect(desktop(".sweep .mark-symbol.role-mark path")).to_have_count(6)
+    expect(desktop(".sweep .legend")).to_contain_text("nightly-tuning")
+
+    desktop("#choose-op").focus()
+    desktop("#choose-op").select_option("rmsnorm")
+    assert [row[0] for row in desktop.cells(".suites")] == ["007_rms_normsuite of 2 cases"] * 2
+    expect(desktop(".cases")).not_to_contain_text("007_rms_norm")
+    expect(desktop("#choose-op")).to_be_focused()
+
+
+def test_standings_never_mix_stacks(desktop):
+    desktop.open(view="standings")
+    assert desktop.cells("#standings")[:2] == [[HOSTILE, "1", "1", "0.9500"], ["alpha", "0", "1", "0.8000"]]
+    desktop("#choose-stack").select_option("v1.0")
+    assert desktop.cells("#standings") == [["alpha", "1", "1", "0.9000"]]
+
+
+def test_compiling_counts_ties_apart_and_rounds_once(reader):
+    reader.open(view="kernelbench")
+    card = reader("#hosts .card").first
+    expect(card).to_contain_text("is faster on 1, ties on 2 and is slower on 1")
+    card.get_by_text("The figures").press("Enter")
+    expect(card.locator("table")).to_be_visible()
+    assert [row[1:3] for row in reader.cells("#hosts")] == [
+        ["1.99×", "faster"],
+        ["1.00×", "tie"],
+        ["1.02×", "tie"],
+        ["0.500×", "slower"],
+    ]
+
+
+def test_an_evaluation_has_one_denominator_and_a_dot_opens_its_group(desktop):
+    desktop.open(view="kernelbench")
+    expect(desktop("#evaluations")).to_contain_text(
+        "100 problems, 4% compiled and 3% are correct; 96 are missing"
+    )
+    assert desktop.cells("#evaluations") == [["torch-eager", "3%", "2%", "1%", "1.47×"]]
+    desktop("#hosts .mark-symbol path").first.click()
+    expect(desktop(".board")).to_contain_text("torch-compile-inductor")
+
+
+def test_replications_and_the_audit_are_the_warehouses(desktop, full):
+    desktop.open(view="replications")
+    desktop.wait_for_charts()
+    assert (
+        desktop("#reruns .mark-symbol path").count() == full.one("SELECT count(ratio) FROM replications") > 0
+    )
+    weak = full.one(
+        "SELECT count(DISTINCT benchmark) FROM kernelbench_audit WHERE zeros_pass OR ignores_inputs"
+    )
+    expect(desktop("#audit")).to_contain_text(f"{weak} of 250 audited problems")
+    assert desktop.cells("#notes")[0][1] == f"not-reproduced {HOSTILE}\\u202e"
+    desktop("#audit a").first.click()
+    expect(desktop("#group .notice")).to_contain_text("a correct sample proves nothing")
+
+    group, ratio = full.rows(
+        "SELECT group_key, ratio FROM replications JOIN runs USING (run_digest) WHERE verdict = 'reproduced'"
+    )[0]
+    desktop.open(group=group)
+    expect(desktop(".board")).to_contain_text(
+        f"reproduced A rerun on NVIDIA H100 80GB HBM3 took {ratio:#.3g}×"
+    )
+
+
+def test_timings_go_over_their_commits(desktop):
+    desktop.open(view="timings")
+    assert desktop.cells("#latest")[0][1:] == ["36.00 µs", "+20.0% slower", "nightly-tuning bbb2222", "2"]
+    desktop("#latest a").first.click()
+    expect(desktop("#group svg")).to_contain_text("aaa1111bbb2222")
+    assert [row[1] for row in desktop.cells("#group")] == ["36.00 µs", "30.00 µs"]
+
+
+def test_the_cg_figures_are_the_warehouses(desktop, full):
+    configuration = "cpu-release-cpu-dense-f64-v1-none-prepared-fused1-host"
+    expected = full.rows(
+        "SELECT case_name, peer, speedup FROM cg_speedups WHERE configuration = $c", c=configuration
+    )
+    desktop.open(view="cg")
+    labels = desktop("#choose-setup optgroup").evaluate_all(
+        "groups => groups.flatMap(g => [...g.children].map(o => `${g.label}: ${o.text.split(' (')[0]}`))"
+    )
+    assert len(set(labels)) == len(labels) == 76
+    assert not any("f64" in label for label in labels)
+    desktop("#choose-setup").select_option(f"native in {configuration}")
+    expect(desktop("#cg .mark-symbol.role-mark path")).to_have_count(len(expected))
+    rows = desktop.cells("#cg-results")
+    assert list(dict.fromkeys(row[0] for row in rows)) == [f"dense-{n}" for n in (64, 256, 1024, 2048)]
+    assert {(case, peer): float(speedup[:-1]) for case, peer, speedup, *_ in rows} == pytest.approx(
+        {(case, peer): speedup for case, peer, speedup in expected}, rel=0.005
+    )
+
+
+def test_cg_losses_are_one_marked_list(reader, full):
+    behind, slower = full.one(
+        "SELECT count(*) FILTER (speedup < 1), count(*) FILTER (speedup_high < 1) FROM cg_speedups"
+    )
+    reader.open(view="cg")
+    reader("#cg-losses").get_by_role("button", name=f"Show all {behind}").click()
+    assert [row[3] for row in reader.cells("#cg-losses")] == ["slower"] * slower + ["tie"] * (behind - slower)
+    reader("#cg-losses .prose a").first.click()
+    expect(reader("#cg-results .tag.warning").first).to_have_text("slower")
+    expect(reader("#cg-results h3")).to_be_in_viewport()

@@ -1,0 +1,49 @@
+"""Reading the report in a browser's tab."""
+
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+HOSTILE = '</script><script>alert(1)</script><img src="http://127.0.0.1:9/x" onerror=alert(2)><!--'
+RIVAL = "Qian & Hubert @ CI"
+
+
+class Reader:
+    def __init__(self, page, file):
+        self.page, self.file = page, file
+        self.is_phone = page.viewport_size["width"] < 600
+
+    def __call__(self, selector):
+        return self.page.locator(selector)
+
+    def open(self, **state):
+        """Follow a link, without loading the file again."""
+        self.page.evaluate(
+            """address => {
+                const link = document.body.appendChild(document.createElement("a"));
+                link.href = address;
+                link.click();
+                link.remove();
+                scrollTo(0, 0);
+            }""",
+            f"#{urlencode(state)}",
+        )
+
+    def search(self, text):
+        """Type a search, and return the names of the problems that it lists."""
+        self("#q").fill(text)
+        return self("#problems .name").all_text_contents()
+
+    def cells(self, selector):
+        """The text of the first table inside `selector`, row by row."""
+        return self(f"{selector} tbody").first.evaluate(
+            "body => [...body.rows].map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+        )
+
+    def wait_for_charts(self):
+        expect(self("section:not([hidden]) .chart:not(:has(svg))")).to_have_count(0)
+
+
+def group_id(house, benchmark="007_rms_norm", stack="v1.1"):
+    sql = "SELECT group_key FROM groups WHERE benchmark = $benchmark AND (facets ->> 'stack') = $stack"
+    return house.one(sql, benchmark=benchmark, stack=stack)[7:19]
