@@ -154,6 +154,6 @@ def _code_digest(folder: str | Path) -> str:
 
 if __name__ == "__main__":  # How a reader upgrades an old home.
     try:
-        publish(Home(sys.argv[1]))
+        sys.exit("\n".join(publish(Home(sys.argv[1])).failures) or None)
     except (KernelhouseError, OSError) as error:
         sys.exit(" ".join(str(error).split()))

@@ -13,6 +13,8 @@ from .storage.home import Home
 
 log = logging.getLogger(__name__)
 
+_LINES_RELAYED = 20
+
 
 def open_database(home: Home | None = None, *, warn_if_behind: bool = True) -> Database:
     """The database of `home`, by default that of `KERNELHOUSE_HOME`. The folder may be a Parquet snapshot."""
@@ -49,9 +51,10 @@ def _upgraded(home: Home) -> Database:
         # In another process, since the sources and the report are no part of this package.
         command = [sys.executable, "-P", "-m", "kernelhouse.pipeline.publish", str(home.root)]
         done = subprocess.run(command, capture_output=True, text=True)
+        for line in done.stderr.strip().splitlines()[-_LINES_RELAYED:]:
+            log.warning("%s", line)
         with suppress(OutdatedError):
             return Database(home)
-        log.warning("That failed: %s", done.stderr.strip().rpartition("\n")[2])
     from .build.migration import open_version_1
 
     log.warning("Reading the warehouse as an earlier release built it, without the corrections made since.")

@@ -13,7 +13,7 @@ import duckdb
 from ..errors import KernelhouseError
 from ..model.runs import Publisher
 from ..model.snapshots import Snapshot
-from ..storage.database import Database, Stamp
+from ..storage.database import Database, Stamp, connect, literal
 from ..storage.durable import move_into_place, write_file
 from ..storage.home import Home
 from ..storage.series import Series
@@ -51,6 +51,7 @@ def publish_database(
             faults = integrity.faults(db)
             suspects = integrity.snapshots_behind(db, faults[0]) if faults else []
         if not faults:
+            _keep_what_would_be_lost(home, snapshots)
             _swap_in(path, home)
             return
         path.unlink()
@@ -77,8 +78,6 @@ def is_current(home: Home, stamp: Stamp) -> bool:
 
 def _swap_in(built: Path, home: Home) -> None:
     """Rename `built` into place, read-only. Readers of the old file keep it until they close it."""
-    if was_written_to(home):
-        _set_aside(home)
     # Both are listed before the rename, so that a kill on either side of it leaves a known file.
     ours = [_fingerprint(path) for path in (home.database, built) if path.exists()]
     write_file(_fingerprints(home), json.dumps(ours).encode())
@@ -97,8 +96,38 @@ def was_written_to(home: Home) -> bool:
     )
 
 
-def _set_aside(home: Home) -> None:
-    aside = home.root / f"warehouse-modified-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.duckdb"
+def _keep_what_would_be_lost(home: Home, snapshots: Sequence[Snapshot]) -> None:
+    if was_written_to(home):
+        log.warning(
+            "Someone wrote to %s, which each refresh replaces. Their copy is kept as %s. "
+            "Keep your own tables in a database of your own, and ATTACH this one.",
+            home.database,
+            _set_aside(home, "modified").name,
+        )
+    elif lost := _published_snapshots(home) - {snapshot.id for snapshot in snapshots}:
+        log.warning(
+            "The archive has lost %d of the snapshots that the last warehouse was built from, so the new one "
+            "lacks their rows. The last one is kept as %s. Restore %s from a backup.",
+            len(lost),
+            _set_aside(home, "earlier").name,
+            home.archive,
+        )
+
+
+def _published_snapshots(home: Home) -> set[str]:
+    """It works on every schema version."""
+    with connect() as connection:
+        try:
+            connection.execute(f"ATTACH {literal(home.database)} AS last (READ_ONLY)")
+            return {
+                row[0] for row in connection.execute("SELECT snapshot_id FROM last.core.snapshots").fetchall()
+            }
+        except duckdb.Error:
+            return set()
+
+
+def _set_aside(home: Home, why: str) -> Path:
+    aside = home.root / f"warehouse-{why}-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.duckdb"
     if home.database.exists():
         # A second name, not a move: readers must find a warehouse at every moment.
         try:
@@ -107,12 +136,7 @@ def _set_aside(home: Home) -> None:
             shutil.copy2(home.database, aside)
     if _wal(home.database).exists():
         _wal(home.database).replace(_wal(aside))
-    log.warning(
-        "Someone wrote to %s, which each refresh replaces. Their copy is kept as %s. "
-        "Keep your own tables in a database of your own, and ATTACH this one.",
-        home.database,
-        aside.name,
-    )
+    return aside
 
 
 def _fingerprint(database: Path) -> str:

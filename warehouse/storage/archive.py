@@ -149,13 +149,19 @@ class ArchiveRecorder:
 
 def in_force(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
     """Those not withdrawn, less the samples of any source that has been fetched in full."""
+    withdrawn = withdrawn_ids(snapshots)
+    kept = [s for s in snapshots if s.mode != "withdraw" and s.id not in withdrawn]
+    fetched = {s.source for s in kept if s.mode == "fetch" and s.complete}
+    return [s for s in kept if not (s.mode == "sample" and s.source in fetched)]
+
+
+def withdrawn_ids(snapshots: Sequence[Snapshot]) -> set[str]:
+    """A withdrawal that was itself withdrawn does not count."""
     withdrawn: set[str] = set()
     for snapshot in reversed(snapshots):
         if snapshot.mode == "withdraw" and snapshot.id not in withdrawn:
             withdrawn.update(snapshot.options["snapshots"])
-    kept = [s for s in snapshots if s.mode != "withdraw" and s.id not in withdrawn]
-    fetched = {s.source for s in kept if s.mode == "fetch" and s.complete}
-    return [s for s in kept if not (s.mode == "sample" and s.source in fetched)]
+    return withdrawn
 
 
 def size_bytes(snapshot: Snapshot) -> int:

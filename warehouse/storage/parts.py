@@ -39,6 +39,8 @@ class Change:
     """The last snapshot that had the part; 0 if none did."""
     unbroken: bool
     """Whether `previous` is the snapshot just before this one."""
+    repeated_by: list[str] = field(default_factory=list)
+    """The ids of the snapshots after it in which the part stayed the same."""
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Outcome:
     """Each part's open spans. Their `last_number` is left to the caller."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why a snapshot could not be read, by its id."""
+    unread_parts: set[str] = field(default_factory=set)
+    """The parts whose last change could not be read."""
 
 
 def run_tasks(
@@ -83,10 +87,14 @@ def run_tasks(
                 rows = _PartRows(writers, change, spans)
                 reason = given_up.get((task.part, change.snapshot.number)) or _read(normalize, change, rows)
                 if reason:
-                    rows.seen.clear()  # Half a file would mislead.
+                    rows.start_again()  # Half a file would mislead.
                     Sink(rows).reject(url := change.snapshot.entries[0].url, reason)
-                    outcome.failures[change.snapshot.id] = f"{url} could not be read: {reason}."
+                    for snapshot_id in (change.snapshot.id, *change.repeated_by):
+                        outcome.failures[snapshot_id] = f"{url} could not be read: {reason}."
+                    if change is task.changes[-1]:
+                        outcome.unread_parts.add(task.part)
                 spans = rows.close_spans()
+                rows.convert()
             outcome.spans[task.part] = to_arrow("spans", [(*s, *value, 0) for s, value in spans.items()])
         for writer in writers.values():
             writer.close()
@@ -99,6 +107,7 @@ def _read(normalize: Normalize, change: Change, rows: "_PartRows") -> str | None
     """Normalize a part. Returns why that failed, if the fault is this snapshot's alone."""
     try:
         normalize(change.snapshot, Sink(rows))
+        rows.convert()
     except MemoryError:
         return "it needs more memory than there is"
     except (KernelhouseError, OSError):
@@ -117,22 +126,33 @@ class _PartRows:
 
     def __init__(self, writers: Mapping[str, TableWriter], change: Change, spans: dict[Any, Any]) -> None:
         self._writers, self._change, self._before = writers, change, spans
-        self._records: dict[bytes, int] = {span[0]: value[0] for span, value in spans.items()}
         self._last = ((change.snapshot.number << _PART_BITS) + change.place) << _ROW_BITS
-        self.seen: dict[Span, int] = {}
+        self.start_again()
+
+    def start_again(self) -> None:
+        """Forget what was added. A row that was already written has no span, and so does not count."""
+        self._records: dict[bytes, int] = {span[0]: value[0] for span, value in self._before.items()}
+        self._seen: dict[Span, int] = {}
+        for writer in self._writers.values():
+            writer.discard_unconverted()
+
+    def convert(self) -> None:
+        """Raises if a row holds a value that its table cannot."""
+        for writer in self._writers.values():
+            writer.convert()
 
     def add(self, table: str, *row: Any) -> None:
         checksum = _checksum((table, row))
         if (record := self._records.get(checksum)) is None:
             record = self._records[checksum] = self._write(table, row)
-        self.seen[checksum, None, None, None] = record
+        self._seen[checksum, None, None, None] = record
 
     def add_manifest(self, manifest: ManifestRow) -> None:
         digest, _, _, metadata = manifest
         checksum = _checksum((digest, metadata))
         if (record := self._records.get(checksum)) is None:
             record = self._records[checksum] = self._write("manifests", (*manifest, self._last + 1))
-        self.seen[checksum, None, None, None] = record
+        self._seen[checksum, None, None, None] = record
 
     def add_run(
         self, row: tuple[Any, ...], manifests: Sequence[ManifestRow], checksum: bytes | None
@@ -149,19 +169,19 @@ class _PartRows:
     def add_sighting(self, checksum: bytes, endpoint: str, url: str, board_rank: int | None) -> bool:
         if (record := self._records.get(checksum)) is None:
             return False
-        self.seen[checksum, endpoint, url, None] = record
+        self._seen[checksum, endpoint, url, None] = record
         if board_rank is not None:
-            self.seen[checksum, None, None, board_rank] = record
+            self._seen[checksum, None, None, board_rank] = record
         return True
 
     def close_spans(self) -> dict[Span, tuple[int, int]]:
         """Write the spans that have ended. Returns the record and first snapshot of each open one."""
         change, before = self._change, self._before
         for span, value in before.items():
-            if not change.unbroken or span not in self.seen:
+            if not change.unbroken or span not in self._seen:
                 self._writers["spans"].add((None, *span[1:], *value, change.previous))
         kept, number = before if change.unbroken else {}, change.snapshot.number
-        return {span: kept.get(span) or (record, number) for span, record in self.seen.items()}
+        return {span: kept.get(span) or (record, number) for span, record in self._seen.items()}
 
     def _write(self, table: str, row: tuple[Any, ...]) -> int:
         self._last += 1

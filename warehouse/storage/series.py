@@ -112,6 +112,10 @@ class Series:
         tasks: dict[str, Task] = {}
         for snapshot in snapshots:
             for part, change in _changes(snapshot, index):
+                if change is None:
+                    if part in tasks:
+                        tasks[part].changes[-1].repeated_by.append(snapshot.id)
+                    continue
                 if part not in tasks:
                     columns = [column.to_pylist() for column in spans[part].columns] if part in spans else []
                     tasks[part] = Task(part, list(zip(*columns, strict=True)))
@@ -121,6 +125,8 @@ class Series:
         for folder, outcome in workers.run(normalize, list(tasks.values()), scratch):
             spans |= outcome.spans
             index.failures |= outcome.failures
+            for part in outcome.unread_parts:  # So that the next fetch tries again.
+                index.parts[part] = index.parts[part]._replace(content_id="")
             for path in sorted(folder.glob("*.parquet")):
                 index.files.append(
                     self._describe(path.stem, Path(shutil.move(path, self._new_path(path.stem))))
@@ -200,14 +206,14 @@ def damage(folder: Path) -> list[Path]:
     return list(_damage(folder, index)) if index else [folder / INDEX]
 
 
-def _changes(snapshot: Snapshot, index: _Index) -> Iterator[tuple[str, Change]]:
-    """Note the snapshot's parts in the index, and yield those that must be read."""
+def _changes(snapshot: Snapshot, index: _Index) -> Iterator[tuple[str, Change | None]]:
+    """Note the snapshot's parts in the index, and yield each with its change, if it must be read."""
     for place, (name, files) in enumerate(snapshot.parts().items()):
         part = replace(snapshot, entries=files)
         before = index.parts.get(name, PartState("", 0, 0))
         unbroken = before.last_number == index.last_number
-        if before.content_id != part.content_id or not unbroken:
-            yield name, Change(part, place, before.last_number, unbroken)
+        is_same = unbroken and before.content_id == part.content_id
+        yield name, None if is_same else Change(part, place, before.last_number, unbroken)
         index.parts[name] = PartState(part.content_id, snapshot.number, before.open_spans)
     index.last_number = snapshot.number
 

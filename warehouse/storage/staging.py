@@ -2,8 +2,10 @@
 
 import logging
 import shutil
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from pathlib import Path
 
 from ..model.snapshots import Snapshot
@@ -44,13 +46,20 @@ class Staging:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _stage_series(self, name: str, snapshots: Sequence[Snapshot], wanted: set[str]) -> Series:
-        series = Series(self._home.staging / name, self._parser_version(snapshots[-1]))
+        series = Series(self._home.staging / name, self._parser_version(snapshots[-1]) + _own_version())
         pending = series.pending(snapshots, wanted)
         for start in range(0, len(pending), _BATCH):
             if len(pending) > _BATCH:
                 log.info("%s: reading snapshot %d of %d.", snapshots[0].source, start + 1, len(pending))
             series.extend(pending[start : start + _BATCH], self._normalize, self._home.scratch)
         return series
+
+
+@cache
+def _own_version() -> str:
+    """A digest of the code that writes the cache."""
+    code = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in ("parts", "series", "tables"))
+    return f"{zlib.crc32(b''.join(code)):08x}"
 
 
 def series_name(snapshot: Snapshot) -> str | None:

@@ -100,26 +100,44 @@ class TableWriter:
     def __init__(self, table: str, path: Path) -> None:
         self._table, self._path = table, path
         self._rows: list[tuple[Any, ...]] = []
+        self._converted: list[pa.Table] = []
+        self._waiting = 0
         self._writer: Any = None
 
     def add(self, row: tuple[Any, ...]) -> None:
         self._rows.append(row)
         if len(self._rows) >= _BATCH_ROWS:
-            self._flush()
+            self.convert()
+
+    def convert(self) -> None:
+        """Raises if a row that was added since the last call does not fit its table."""
+        if self._rows:
+            self.add_table(to_arrow(self._table, self._rows))
+            self._rows.clear()
+
+    def discard_unconverted(self) -> None:
+        self._rows.clear()
 
     def add_table(self, rows: pa.Table) -> None:
-        if rows.num_rows:
-            self._writer = self._writer or pq.ParquetWriter(
-                self._path, rows.schema, compression="lz4", write_statistics=False, use_dictionary=_REPETITIVE
-            )
-            self._writer.write_table(rows, row_group_size=8 * _BATCH_ROWS)
+        self._converted.append(rows)
+        self._waiting += rows.num_rows
+        if self._waiting >= _BATCH_ROWS:
+            self._flush()
 
     def close(self) -> None:
+        self.convert()
         self._flush()
         if self._writer:
             self._writer.close()
 
     def _flush(self) -> None:
-        if self._rows:
-            self.add_table(to_arrow(self._table, self._rows))
-            self._rows.clear()
+        if self._waiting:
+            self._writer = self._writer or pq.ParquetWriter(
+                self._path,
+                SCHEMAS[self._table],
+                compression="lz4",
+                write_statistics=False,
+                use_dictionary=_REPETITIVE,
+            )
+            self._writer.write_table(pa.concat_tables(self._converted), row_group_size=8 * _BATCH_ROWS)
+        self._converted, self._waiting = [], 0

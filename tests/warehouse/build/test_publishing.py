@@ -124,3 +124,13 @@ def test_a_path_that_duckdb_cannot_use_is_named(character, tmp_path):
     file = write(tmp_path / "run" / "b.json", made_up.baseline(2.0))
     error = House(tmp_path / f"a{character}b")("import", file, status=2).err
     assert f"holds {character}" in error and "space" not in error
+
+
+def test_a_database_whose_archive_has_lost_snapshots_is_set_aside(house, tmp_path):
+    house("import", write(tmp_path / "first" / "b.json", made_up.baseline(1.0)))
+    next(house.home.archive.glob("snapshots/*")).unlink()
+    warning = house("import", write(tmp_path / "second" / "b.json", made_up.baseline(2.0))).err
+    [aside] = house.home.root.glob("warehouse-earlier-*.duckdb")
+    assert aside.name in warning
+    with duckdb.connect(aside, read_only=True) as earlier:
+        assert earlier.sql("SELECT latency_ns FROM runs").fetchall() == [(1_000_000,)]

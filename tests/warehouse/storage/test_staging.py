@@ -165,3 +165,18 @@ def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_p
     assert "is left out" in later.err
     assert house.one("SELECT count(*) FROM runs") == 1
     assert big.as_uri() in house("verify", status=1).err
+
+
+def test_a_part_that_could_not_be_read_is_tried_again_by_the_next_fetch(house, sol):
+    def unstorable(snapshot, sink):
+        registry.normalize(snapshot, sink)
+        if snapshot.entries[0].part == "1":
+            sink.notice(5, "A kind must be text.")
+
+    first, same = house.fetch(publish=False), house.fetch(publish=False)
+    series = stage(house, unstorable)["fetch-sol-execbench"]
+    assert set(series.failures) == {first.id, same.id}
+    last = house.fetch(publish=False)
+    series = stage(house)["fetch-sol-execbench"]
+    assert last.id not in series.failures
+    assert [series.first_rows(snapshot, {"runs": 0})["runs"][0] for snapshot in (same, last)] == [2, 11]
