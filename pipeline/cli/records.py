@@ -44,7 +44,7 @@ def records(
         leaders = list(found)
         shown = [
             {
-                "from": f"{row['observed_at']:%Y-%m-%d}" if row["observed_at"] else "undated",
+                "from": f"{row['held_from']:%Y-%m-%d}" if row["observed_at"] else "undated",
                 "until": f"{row['held_until']:%Y-%m-%d}" if row["held_until"] else "now",
                 "implementation": row["implementation"],
                 # Where times rank, a score is only that time in seconds.

@@ -26,14 +26,16 @@ def print_history(rows: Sequence[Row]) -> None:
                 "rate": row["score"] and f"{row['score']:.5g} {row['unit']}",
                 "change": None if row["change"] is None else f"{row['change']:+z.1%}",
                 "samples": row["sample_count"],
-                "note": "failed"
-                if row["status"] != "passed"
-                else "best so far"
-                if row["record_number"]
-                else None,
+                "note": _note(row),
                 "digest": short(row["run_digest"]),
             }
             for row in timings
         ]
         output.table(shown, right=("time", "rate", "change"))
         say()
+
+
+def _note(row: Row) -> str | None:
+    if row["status"] != "passed":
+        return "failed"
+    return "best so far" if row["best_so_far"] and row["step"] > 1 else None

@@ -9,7 +9,10 @@ WITH placed AS (
     FROM shown_groups g
     JOIN core.versions v USING (group_key)
     JOIN core.standing s USING (version)
-    LEFT JOIN records k USING (group_key, run_digest)
+    -- A run that took the lead back has two records.
+    LEFT JOIN (
+        FROM records QUALIFY record_number = max(record_number) OVER (PARTITION BY run_digest)
+    ) k USING (group_key, run_digest)
 ),
 kept AS MATERIALIZED (
     FROM placed ORDER BY least(place, record_age), "group", place LIMIT getvariable('most_rows')

@@ -1,22 +1,51 @@
 -- A run with no date of its own counts from when it was first seen.
 CREATE VIEW records AS
-WITH succession AS (
-    SELECT e.version, e.group_key, e.sort_key, coalesce(e.observed_at, s.first_seen_at) AS since
+WITH dated AS NOT MATERIALIZED (
+    SELECT e.*, s.rank, s.leads, s.first_seen_at, coalesce(e.observed_at, s.first_seen_at) AS since
     FROM core.standing s JOIN core.eligible e USING (version)
+),
+best_so_far AS (
+    SELECT e.version, e.group_key, e.since
+    FROM dated e
     LEFT JOIN (
         SELECT group_key, sort_key FROM core.standing JOIN core.eligible USING (version)
         WHERE leads AND board_score IS NOT NULL
     ) leader USING (group_key)
     -- A run that would lead its board, and is not on it, was struck off.
-    WHERE s.rank IS NOT NULL OR leader.sort_key IS NULL OR e.sort_key >= leader.sort_key
+    WHERE e.entrants <> 'latest' AND (e.rank IS NOT NULL OR leader.sort_key IS NULL OR e.sort_key >= leader.sort_key)
     QUALIFY e.sort_key < coalesce(min(e.sort_key) OVER (
-        PARTITION BY e.group_key ORDER BY since, e.sort_key, e.implementation DESC, e.run_id
+        PARTITION BY e.group_key ORDER BY e.since, e.sort_key, e.implementation DESC, e.run_id
         ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 'infinity'::DOUBLE)
+),
+-- Where only each implementation's latest run ranks, a slower one can take the lead, or hand it back to a rival.
+-- These are the runs that were the latest for a time.
+once_latest AS MATERIALIZED (
+    SELECT version, group_key, coalesce(implementation, '') AS entrant, sort_key, leads, since
+    FROM dated WHERE entrants = 'latest'
+    QUALIFY since < coalesce(min(since) OVER (
+        PARTITION BY group_key, implementation
+        ORDER BY rank IS NULL, observed_at DESC NULLS LAST, first_seen_at DESC, run_id
+        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 'infinity'::TIMESTAMP)
+),
+best_of_latest AS (
+    SELECT arg_min(r.version, (r.sort_key, r.since, NOT r.leads, r.version)) AS leader, m.group_key, m.moment
+    FROM (
+        FROM (SELECT DISTINCT group_key, since AS moment FROM once_latest)
+        JOIN (SELECT DISTINCT group_key, entrant FROM once_latest) USING (group_key)
+    ) m
+    ASOF JOIN once_latest r ON r.group_key = m.group_key AND r.entrant = m.entrant AND m.moment >= r.since
+    GROUP BY m.group_key, m.moment
+),
+succession AS (
+    FROM best_so_far
+    UNION ALL
+    (FROM best_of_latest QUALIFY leader IS DISTINCT FROM lag(leader) OVER (PARTITION BY group_key ORDER BY moment))
 )
 SELECT r.group_key, r.run_digest, r.observed_at,
        row_number() OVER leaders AS record_number,
        lead(s.since) OVER leaders AS held_until,
-       r.source, r.benchmark, r.external_id, r.implementation, r.time_ns, r.score, r.statistic, g.suite_cases
+       r.source, r.benchmark, r.external_id, r.implementation, r.time_ns, r.score, r.statistic, g.suite_cases,
+       s.since AS held_from
 FROM succession s JOIN core.results r USING (version) JOIN core.groups g ON g.group_key = r.group_key
 WINDOW leaders AS (PARTITION BY s.group_key ORDER BY s.since);
 
