@@ -21,6 +21,7 @@ class Baseline(NamedTuple):
     title: str
     timings: list[Timing]
     notes: list[str]
+    is_file: bool = False
 
 
 def of_files(title: str, files: Sequence[TimingFile], new: TimingFile) -> Baseline:

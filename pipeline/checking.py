@@ -3,6 +3,7 @@
 It starts as quickly as a read command, so it imports neither the registry nor the warehouse's model.
 """
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,6 +32,8 @@ class Check:
     lines: list[Line]
     """Worst first."""
     notes: list[str]
+    against_file: bool = False
+    """Then the options apply to the baseline too. An import keeps its own."""
 
     @property
     def verdict(self) -> Literal["passed", "regressed", "incomparable"]:
@@ -46,9 +49,10 @@ class Check:
     @property
     def reason(self) -> str | None:
         """Why some or all of it could not be compared."""
-        if other := next((line for line in self.lines if line.verdict == "incomparable"), None):
-            advice = "If they are one machine, say so with --gpu and --host."
-            return f"{other.case.label} was {other.reason}. {advice}"
+        for line in self.lines:
+            if line.baseline_machine is not None:
+                advice = _machine_advice(line.baseline_machine, line.machine, self.against_file)
+                return f"{line.case.label} was {line.reason}. {advice}"
         if any(line.change is not None for line in self.lines):
             return None
         return "No benchmark has a result on both sides. Names, axes, dtype, unit and harness must agree."
@@ -79,11 +83,13 @@ def check(
     timings = list(new.timings.values())
     lines = gate.compare(baseline.timings, timings, tolerance)
     # The axes are worth a line where they were guessed, or may be why nothing paired.
-    show_axes = options.get("unit") or all(line.change is None for line in lines)
+    show_axes = options.get("unit") or all(
+        line.change is None and line.verdict != "incomparable" for line in lines
+    )
     notes = [*(new.axes_note if show_axes else ()), *new.notes, *baseline.notes]
     notes += _caveats(baseline.timings, timings, lines)
     candidate = baselines.describe({"name": str(path), **options})
-    return Check(candidate, baseline.title, tolerance, lines, notes)
+    return Check(candidate, baseline.title, tolerance, lines, notes, baseline.is_file)
 
 
 def parse_tolerance(text: str) -> float:
@@ -104,9 +110,8 @@ def _baseline(
     if isinstance(against, str) and not _is_file(against):
         return baselines.of_imports(against, new, home)
     try:
-        return baselines.of_files(
-            str(against), [_read_file(Path(against).expanduser(), format_id, options)], new
-        )
+        file = _read_file(Path(against).expanduser(), format_id, options)
+        return baselines.of_files(str(against), [file], new)._replace(is_file=True)
     except InputError:
         # A program named `main` must not hide the imports of that name.
         if isinstance(against, str) and against.isidentifier():
@@ -160,6 +165,20 @@ def _reader_of(document: Document) -> Reader:
 
 def _with_formats(problem: str) -> InputError:
     return lookup.candidates(f"{problem} `check` reads:", [f"{r.id}: {r.title}" for r in READERS.values()])
+
+
+def _machine_advice(old: Machine, new: Machine, against_file: bool) -> str:
+    """The options that would pair two sides. `--gpu` never overrides the GPU that a file names."""
+    if old.gpu and new.gpu and old.gpu != new.gpu:
+        return "Time both on one GPU."
+    here, there = [], []
+    for option, theirs, ours in zip(Machine._fields, old, new, strict=True):
+        if theirs != ours:
+            flags = here if theirs or against_file else there
+            flags.append(f"--{option} {shlex.quote(theirs or ours or '')}")
+    steps = [f"check with `{' '.join(here)}`"] if here else []
+    steps += [f"import the baseline again, adding `{' '.join(there)}`"] if there else []
+    return f"If they are one machine, {', and '.join(steps)}."
 
 
 def _caveats(old: Sequence[Timing], new: Sequence[Timing], lines: Sequence[Line]) -> list[str]:

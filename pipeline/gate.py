@@ -26,6 +26,8 @@ class Line:
     spread: float | None = None
     """The change that the samples' noise could explain, as a fraction. None with one sample a side."""
     reason: str | None = None
+    baseline_machine: Machine | None = None
+    """Where the baseline ran, if that makes it incomparable."""
 
     @property
     def change(self) -> float | None:
@@ -77,7 +79,9 @@ def _lines(old: Sequence[Timing], new: Sequence[Timing], tolerance: float) -> It
             )
         elif case in elsewhere and machine not in old_machines:
             reason = f"measured on {machine}, and the baseline on {elsewhere[case]}"
-            yield Line(case, machine, "incomparable", new=after, reason=reason)
+            yield Line(
+                case, machine, "incomparable", new=after, reason=reason, baseline_machine=elsewhere[case]
+            )
         else:
             yield Line(
                 case, machine, "new", new=after, reason="it failed in the baseline" if partner else None

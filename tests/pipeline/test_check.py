@@ -79,9 +79,10 @@ def test_another_machine_or_nothing_paired_is_incomparable(house, pair):
     slower = nvbench(nvbench_state(0, "U8", 0.004), gpus=["Acme Q9"])
     out = house("check", *pair(nvbench(nvbench_state(0, "U8", 0.002)), slower), status=3).out
     assert "measured on Acme Q9, and the baseline on Acme Q1" in out and "regressed" not in out
+    assert "--gpu" not in out, "it cannot override the GPU that a file names"
     hosts = pair(*(google_benchmark(("copy/8", time, {}), host_name=f"runner-{time}") for time in (1, 2)))
-    house("check", *hosts, status=3)
-    house("check", *hosts, "--host", "ci", status=4)
+    assert "check with `--host runner-1`" in house("check", *hosts, status=3).out
+    house("check", *hosts, "--host", "runner-1", status=4)
     unpaired = pair(*(table([("a", std, 1)], "name,std,time_us") for std in (0.25, 0.5)))
     assert "Columns taken as axes: std" in house("check", *unpaired, status=3).out
     house("check", *pair(table([("a", 1, 1)]), table([("a", 1, "")])), status=3)
@@ -146,6 +147,11 @@ def history(tmp_path_factory):
     for commit, gpu, rms, relu in rows:
         file = write(folder / "t.csv", table([("rms", 4096, rms), ("relu", 1, relu)]))
         house.stage(file, name="main", commit=commit, gpu=gpu)
+    for number, times in enumerate([(10, 20), (None, 8), (11, None), (None, 30)]):
+        lines = [("scan", name, time) for name, time in zip("ab", times, strict=True) if time]
+        house.stage(
+            write(folder / "rivals.csv", table(lines, "name,implementation,time_us")), commit=f"c{number}"
+        )
     house("rebuild")
     return house
 
@@ -163,6 +169,9 @@ def test_a_name_means_its_newest_commit_on_that_machine(history, tmp_path, monke
     assert against("main", "Q2") == ("passed", "main at 3f9caaa", 50_000)
     assert against("77b0d12" + "f" * 33) == ("regressed", "main at 77b0d12", 8000)
     assert against("main", "Q3")[0] == against("main", None)[0] == "incomparable"
+    assert "check with `--gpu Q1`" in api.check(file, "main", home=history.home.root).reason
+    on_a_host = api.check(file, "main", gpu="Q1", host="ci", home=history.home.root)
+    assert "import the baseline again, adding `--host ci`" in on_a_host.reason
     for name, cause in [("3f9c", "fits 2 commits"), ("mian", "main at 77b0d12")]:
         with pytest.raises(InputError, match=cause):
             against(name)
@@ -172,14 +181,12 @@ def test_a_name_means_its_newest_commit_on_that_machine(history, tmp_path, monke
 def test_records_shows_a_benchmark_over_its_commits(history):
     with Warehouse(history.home.root) as warehouse:
         rows = (
-            warehouse.records("rms", gpu="Q1")
-            .select("commit_id", "time_ns", "change", "record_number")
-            .rows()
+            warehouse.records("rms", gpu="Q1").select("commit_id", "time_ns", "change", "best_so_far").rows()
         )
     assert rows == [
-        ("3f9caaa", 10_000, None, 1),
-        ("77b0d12", 8000, pytest.approx(-0.2), 2),
-        (MAIN, 12_000, 0.5, None),
+        ("3f9caaa", 10_000, None, True),
+        ("77b0d12", 8000, pytest.approx(-0.2), True),
+        (MAIN, 12_000, 0.5, False),
     ]
     assert "+50.0%" in history("records", "rms").out and "failed" in history("records", "relu").out
     # The commit is no facet, and the board has the latest.
@@ -189,6 +196,16 @@ def test_records_shows_a_benchmark_over_its_commits(history):
         ("Q1", 12_000),
         ("Q2", 50_000),
     ]
+
+
+def test_where_the_latest_run_ranks_the_last_record_is_todays_leader(history):
+    records = "SELECT implementation, time_ns FROM records WHERE benchmark = $name ORDER BY record_number"
+    # b passes a, a's slower rerun changes nothing, and b's hands the lead to it.
+    assert history.rows(records, name="scan") == [("a", 10_000), ("b", 8000), ("a", 11_000)]
+    current = "SELECT run_digest FROM records WHERE held_until IS NULL ORDER BY ALL"
+    assert history.column(current) == history.column(
+        "SELECT run_digest FROM leaderboard WHERE rank = 1 ORDER BY ALL"
+    )
 
 
 def test_it_loads_nothing_slow(history, tmp_path):
