@@ -50,7 +50,8 @@ def standings(
         start = None if since is None else tallies.baseline(db, since)
         name = user and tallies.entrant(db, user)
     if not rows:
-        return output.note("Neither has entered such a board." if vs else NO_BOARDS)
+        nothing = "No such board has an entry." if stack or collection else NO_BOARDS
+        return output.note("Neither has entered such a board." if vs else nothing)
     if vs:
         _print_rivalry(rows, bool(start))
     elif name:

@@ -36,8 +36,8 @@ def changes(db: Database, since: str | int | None = None, user: str | None = Non
                  source, benchmark, title, external_id, detail""")
 
 
-def entrant(db: Database, name: str, family: str | None = None) -> str:
-    """The one implementation or user that `name` is, in any case, or is part of."""
+def entrants_named(db: Database, name: str, family: str | None = None) -> list[str]:
+    """The implementations or users with this name, in any case; or else those whose names contain it."""
     found: list[str] = db.sql(
         """SELECT DISTINCT implementation FROM core.versions JOIN core.groups USING (group_key)
            WHERE family = coalesce($family, family) AND contains(lower(implementation), lower(trim($name)))
@@ -47,7 +47,12 @@ def entrant(db: Database, name: str, family: str | None = None) -> str:
         family=family,
     ).column()
     whole = [other for other in found if other.strip().lower() == name.strip().lower()]
-    found = [name] if name in found else whole or found
+    return [name] if name in found else whole or found
+
+
+def entrant(db: Database, name: str, family: str | None = None) -> str:
+    """The one implementation or user that `name` stands for."""
+    found = entrants_named(db, name, family)
     if len(found) > 1:
         raise lookup.candidates(f"{name!r} matches {len(found)} entrants. Name one:", found)
     if not found:

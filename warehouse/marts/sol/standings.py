@@ -6,6 +6,7 @@ from ...errors import InputError
 from ...queries import history, lookup
 from ...storage.database import Database, Query, Row
 
+FAMILY = "sol_execbench_leaderboard"
 _SQL = Path(__file__).with_name("sql")
 
 
@@ -37,7 +38,7 @@ def standings(
 
 
 def entrant(db: Database, name: str) -> str:
-    return history.entrant(db, name, family="sol_execbench_leaderboard")
+    return history.entrant(db, name, FAMILY)
 
 
 def baseline(db: Database, since: str | int) -> Row | None:

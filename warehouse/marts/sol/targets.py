@@ -5,9 +5,9 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from ...errors import InputError
-from ...queries import lookup
+from ...queries import history, lookup
 from ...storage.database import Database, Query, Row
-from .standings import entrant
+from .standings import FAMILY, entrant
 
 _SQL = Path(__file__).with_name("sql")
 
@@ -51,7 +51,7 @@ def target(
         "target_latency_ns": overall,
         "beats_bound": beats_bound,
         "earlier_board": earlier,
-        "user": None if user is None else _place(user, board, entrants, cases, beats_bound),
+        "user": None if user is None else _place(db, user, board, entrants, cases, beats_bound),
         "cases": cases,
     }
 
@@ -106,17 +106,17 @@ def _solution(db: Database, board: Row, trace: str | None) -> dict[str, str | No
 
 
 def _place(
-    user: str, board: Row, entrants: Sequence[Row], cases: Sequence[Row], capped: Sequence[Row]
+    db: Database, user: str, board: Row, entrants: Sequence[Row], cases: Sequence[Row], capped: Sequence[Row]
 ) -> Row:
-    found = [e for e in entrants if e["name"] == user] or [
-        e for e in entrants if user.casefold() in (e["name"] or "").casefold()
-    ]
+    # Names from every board, so that an entrant who is not on this one is not taken for a longer name.
+    names = history.entrants_named(db, user, FAMILY)
+    found = [e for e in entrants if e["name"] in names]
     if len(found) > 1:
         raise lookup.candidates(
             f"{user!r} matches {len(found)} entrants. Name one:", [e["name"] for e in found]
         )
     if not found:
-        return {"name": user} | dict.fromkeys(
+        return {"name": names[0] if len(names) == 1 else user} | dict.fromkeys(
             ("rank", "score", "latency_ns", "run_digest", "gap", "target_latency_ns")
         )
     [place] = found

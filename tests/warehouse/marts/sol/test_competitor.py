@@ -20,6 +20,7 @@ def house(tmp_path_factory):
             submission(21, "alpha", 0.99, 0.005, kernel_id=4),
             submission(22, "beta", 0.97, 0.008, kernel_id=4),
             submission(23, "zeta", 0.60, 0.036, kernel_id=4),
+            submission(24, "zeta labs", 0.30, 0.1, kernel_id=2),
         ]
         house.fetch(publish=False)
         sol.submissions += [submission(30, "epsilon", 0.81, 0.0198, day=5)]
@@ -119,6 +120,13 @@ def test_open_boards_come_first_and_an_older_stack_never_answers_for_them(house)
     assert house("target", "L1/009 v1.0", "--format", "json").json["score_to_beat"] == 0.52
 
 
+def test_an_entrant_who_is_not_on_a_board_is_not_taken_for_a_longer_name(house):
+    def user(name):
+        return house("target", "L2/007", "--user", name, "--format", "json").json["user"]
+
+    assert (user("zeta")["rank"], user("zeta la")["name"]) == (None, "zeta labs")
+
+
 def test_a_target_is_never_a_time_that_the_user_already_beats(house):
     out = house("target", "L1/062", "--user", "beta").out
     assert "capped at 1" in out and "1  alpha, 5 µs" in out and "must gain 0.0400 in all" in out
@@ -133,7 +141,7 @@ def test_a_target_is_never_a_time_that_the_user_already_beats(house):
     [
         ("standings --vs beta", "needs --user"),
         ("standings --user beta --vs Beta", "another entrant"),
-        ("standings --user eta", "matches 2 entrants"),
+        ("standings --user eta", "matches 3 entrants"),
         ("standings --stack v9", "There are: v1.0, v1.1"),
         ("changes --user alhpa --exit-code", "No entrant is named 'alhpa'"),
         ("changes --exit-code", "needs --user"),
