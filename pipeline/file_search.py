@@ -36,11 +36,14 @@ def search(
     """
     if format_id is not None and format_id not in registry.FORMATS:
         raise with_formats(f"There is no format {format_id!r}.")
+    # `import runs/*` names the same tree as `import runs`.
+    parents = {path.resolve().parent for path in paths}
+    tree = parents.pop() if len(paths) > 1 and len(parents) == 1 else None
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
         if path.is_dir():
-            yield from (_in_folder(file, path, options, format_id) for file in _files_in(path, skip))
+            yield from (_in_folder(file, tree or path, options, format_id) for file in _files_in(path, skip))
         else:
             yield _named(path, format_id)
 

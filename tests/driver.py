@@ -105,10 +105,17 @@ class House:
                 update_database(self.home)
         return snapshot
 
-    def stage(self, *paths, **options):
+    def stage(self, *paths, format_id=None, **options):
         """What `import` does before it publishes, which spares a build."""
         with mock.patch.dict(os.environ, self.settings), self.home.writing():
-            return import_paths(self.home, paths, ImportOptions(**options), load_settings(), uuid.uuid4().hex)
+            return import_paths(
+                self.home, paths, ImportOptions(**options), load_settings(), uuid.uuid4().hex, format_id
+            )
+
+    def publish(self):
+        """Build the database from what was fetched and staged."""
+        with self.home.writing():
+            update_database(self.home)
 
     def rows(self, sql, **parameters):
         with Database(self.home) as db:

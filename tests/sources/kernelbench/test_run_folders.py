@@ -3,18 +3,10 @@
 import pytest
 from made_up import baseline, evaluation, write
 
-from kernelhouse.pipeline.importing import import_paths
-from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.kernelbench import run_folders
-from kernelhouse.sources.registry import load_settings
 from kernelhouse.warehouse.errors import InputError
 
 EAGER = "baseline_time_torch.json"
-
-
-def imported(house, path, **options):
-    with house.home.writing():
-        return import_paths(house.home, [path], ImportOptions(**options), load_settings(), "0" * 32)
 
 
 @pytest.mark.parametrize(
@@ -49,10 +41,12 @@ def test_a_tree_of_runs_shares_one_host_with_its_baseline(house, tmp_path, layou
     for model, level in runs:
         write(root / layout.format(model=model, level=level) / "eval_results.json", evaluation(level))
     write(root / baseline_in.format(model="a", level=1) / EAGER, baseline(1.0))
-    files = imported(house, root).files
+    files = house.stage(root).files
     assert {file.options["host"] for file in files} == {host}
     levels = [(run_folders.model_of(f.name), f.options["level"]) for f in files if "level" in f.options]
     assert levels == runs
+    # As the shell expands `runs/*`.
+    assert all(file.already_imported for file in house.stage(*root.iterdir()).files)
 
 
 def test_the_configuration_comes_first_and_the_import_says_what_it_inferred(house, tmp_path):
@@ -60,7 +54,7 @@ def test_the_configuration_comes_first_and_the_import_says_what_it_inferred(hous
     for folder in ("run_17", "x_level1"):
         write(tmp_path / "runs" / folder / "eval_results.json", evaluation(1.0))
         write(tmp_path / "runs" / folder / "generation_config.yaml", config)
-    done = imported(house, tmp_path / "runs")
+    done = house.stage(tmp_path / "runs")
     opaque, misnamed = done.files
     assert opaque.staged.snapshot.options["model"] == "acme/coder" and not done.passed_over
     assert "Read as level 3, by generation_config.yaml." in opaque.notes
@@ -72,25 +66,25 @@ def test_options_win_and_keep_the_folders_own_name_and_host(house, tmp_path):
     folder = tmp_path / "runs" / "gpt_level2"
     write(folder / "eval_results.json", evaluation(1.0))
     write(folder / EAGER, baseline(1.0))
-    files = imported(house, tmp_path / "runs", level=1).files
+    files = house.stage(tmp_path / "runs", level=1).files
     assert {(file.name, file.options["host"]) for file in files} == {("gpt_level2", "gpt_level2")}
     assert "Read as level 1, but it is 2 by the folder's name." in files[1].notes
-    assert {file.options["host"] for file in imported(house, folder).files} == {"gpt_level2"}
+    assert {file.options["host"] for file in house.stage(folder).files} == {"gpt_level2"}
 
 
 def test_an_evaluation_with_no_level_is_refused_and_then_nothing_is_imported(house, tmp_path):
     write(tmp_path / "my-run" / EAGER, baseline(1.0))
     write(tmp_path / "my-run" / "eval_results.json", evaluation(1.0))
     with pytest.raises(InputError, match="Add --level"):
-        imported(house, tmp_path / "my-run")
+        house.stage(tmp_path / "my-run")
     assert not list(house.home.archive.glob("snapshots/*"))
 
 
 def test_a_baselines_own_settings_are_heeded(house, tmp_path):
     meta = {"precision": "torch.float32", "use_torch_compile": True, "torch_compile_backend": "inductor"}
-    [file] = imported(house, write(tmp_path / EAGER, baseline(1.0) | {"meta": meta}), precision="bf16").files
+    [file] = house.stage(write(tmp_path / EAGER, baseline(1.0) | {"meta": meta}), precision="bf16").files
     assert file.staged.snapshot.options["mode"] == "torch-compile-inductor"
     [notice] = file.staged.notices
     assert notice["kind"] == "warning" and "The file says fp32" in notice["detail"]
-    [file] = imported(house, tmp_path / EAGER, precision="fp32").files
+    [file] = house.stage(tmp_path / EAGER, precision="fp32").files
     assert file.replaces and not file.staged.notices

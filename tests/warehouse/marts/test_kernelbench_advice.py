@@ -8,7 +8,6 @@ import pytest
 from made_up import Repository, baseline, evaluation, problem, sample, write
 
 from kernelhouse.kernels.kernelbench.method import MODES, PRECISIONS
-from kernelhouse.pipeline.publish import update_database
 from kernelhouse.warehouse.marts.kernelbench import advice
 
 EAGER, A100 = "baseline_time_torch.json", "NVIDIA A100-SXM4-40GB"
@@ -31,11 +30,6 @@ def options(text):
     """The flags that some advice says to add."""
     words = shlex.split(re.search(r"adding `([^`]*)`", text)[1])
     return dict(zip((flag.removeprefix("--") for flag in words[::2]), words[1::2], strict=True))
-
-
-def publish(house):
-    with house.home.writing():
-        update_database(house.home)
 
 
 def scores(house):
@@ -75,7 +69,7 @@ def test_declaring_what_it_names_or_fetching_the_revision_that_it_names_gives_a_
         stage(name)
     for name in ("own-baseline", "both-undeclared"):
         house.stage(write(tmp_path / name / EAGER, baseline(6.0, gpu=gpus[name])))
-    publish(house)
+    house.publish()
     told = {name: row["advice"] for (name, _), row in scores(house).items()}
 
     stage("bare", **options(told["bare"][0]))
@@ -93,7 +87,7 @@ def test_declaring_what_it_names_or_fetching_the_revision_that_it_names_gives_a_
         assert commit.startswith(revision)
         house.set(kernelbench_revision=revision).fetch("kernelbench", publish=False)
     stage("older-gpu", **options(told["older-gpu"][0]))
-    publish(house)
+    house.publish()
 
     assert {
         key: (row["geomean_speedup"], row["findings"])
@@ -114,7 +108,7 @@ def test_declaring_what_it_names_or_fetching_the_revision_that_it_names_gives_a_
 
 
 @pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]")
-def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house, tmp_path):
+def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house, tmp_path, monkeypatch):
     repository = Repository(tmp_path / "repo")
     bodies = {"1_Sound": "x + x", "2_Tiny": "x * 1e-6", "3_Constant": "x - x + 1"}
     files = {f"KernelBench/level1/{name}.py": TINY.format(body).encode() for name, body in bodies.items()}
@@ -127,19 +121,30 @@ def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house
     house.stage(results, level=1, name="other-code", revision=other)
     house.stage(write(tmp_path / "unknown" / "eval_results.json", {"23": [sample(1.0)]}), level=1)
     house.stage(results, level=1)
-    publish(house)
+    own = write(results.with_name(EAGER), baseline(1.0, 1.0, 1.0))
+    house.stage(own)
+    house.publish()
 
-    rerun = scores(house)["my box", "my box"]["advice"][-1]
+    [row] = house("score", "my box", "--baseline", "compile", "--format", "json").json
+    rerun = row["advice"][-1]
+    assert "--mode compile`. Then import it and its baseline again" in rerun
+    # Compiling takes many seconds, and only the mode's name matters here.
+    monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
     house(*shlex.split(re.search(r"`kernelhouse (.*?)`", rerun)[1]), "--device", "cpu")
     # The evaluation was to have run on this machine's device.
     cpu = house.one("SELECT DISTINCT hardware FROM runs WHERE family = 'kernelbench_rerun'")
     write(results, {str(n): [sample(50.0, gpu=cpu)] for n in (1, 2, 3)})
-    house("import", results, "--level", 1, *(f"--{k}={v}" for k, v in options(rerun).items()))
+    write(own, baseline(1.0, 1.0, 1.0, gpu=cpu))
+    house("import", results.parent, "--level", 1, *(f"--{k}={v}" for k, v in options(rerun).items()))
 
-    done = house("score", "--format", "json")
+    baselines = (
+        "SELECT baseline FROM kernelbench_scores WHERE name = 'my box' AND revision NOTNULL ORDER BY ALL"
+    )
+    assert house.column(baselines) == ["best", "torch-compile-inductor", "torch-eager"]
+    done = house("score", "--baseline", "compile", "--format", "json")
     rows = {row["name"]: row for row in done.json if row["revision"] or row["name"] == "unknown"}
     mine = rows["my box"]
-    assert (mine["baseline"], mine["fast_0"], mine["suspect_problems"]) == ("torch-eager", 1, [2, 3])
+    assert (mine["fast_0"], mine["suspect_problems"]) == (1, [2, 3])
     assert mine["trusted_fast_0"] == mine["trusted_correct_rate"] == pytest.approx(1 / 3)
     assert "problem 2 prove nothing, as the audit found that all zeros pass" in done.err
     assert "problem 3 prove nothing, as the audit found that the output for other inputs" in done.err

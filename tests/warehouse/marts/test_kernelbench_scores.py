@@ -7,6 +7,8 @@ from driver import House
 from made_up import Repository, baseline, evaluation, problem, sample, write
 
 from kernelhouse.warehouse import InputError, Warehouse
+from kernelhouse.warehouse.queries.imports import import_notes
+from kernelhouse.warehouse.storage.database import Database
 
 EAGER, COMPILED = "baseline_time_torch.json", "baseline_time_torch_compile_inductor_default.json"
 H100, A10 = "NVIDIA H100 PCIe", "NVIDIA A10"
@@ -50,6 +52,7 @@ def house(tmp_path_factory):
     several = [sample(None, 0), sample(4.0, 1), sample(1.0, 2)]
     add("several", {"1": several, "2": [sample(None, n, compiled=False) for n in range(3)]}, (8.0, 1.0))
     add("partial", evaluation(*[1.0] * 24, *[None] * 16), (2.0,) * 100)
+    add("honest", evaluation(600.0, 1.0, None, 1.0), host="unflagged")
     flagged_failure = {"3": [sample(None, excessive_speedup=True)]}
     add("unflagged", evaluation(1.0, 1.0) | flagged_failure, (665.0, 10.0, 1.0))
     odd = {"1": [sample(1.0, gpu=A10)], "2": [sample(1.0, 1)], "3": [sample(1.0)], "4": [{"compiled": "?"}]}
@@ -183,6 +186,23 @@ def test_evaluations_pair_if_they_share_their_facets_and_never_decide_inside_the
     )
     assert r"| a\_\&\_b | 1 |" in house("score", "a_&_b", "--format", "markdown").out
     assert "they differ in host (my-run against elsewhere)." in house("score", "my-run", "elsewhere").err
+
+
+def test_a_pair_says_which_wins_are_suspect_and_can_leave_out_the_missing(house):
+    columns = "wins losses ties suspect_wins suspect_losses"
+    mine, theirs = score(house, "unflagged", "honest")
+    assert (pick(mine, columns), pick(theirs, columns)) == ((1, 1, 2, 1, 0), (1, 1, 2, 0, 1))
+    assert "suspect wins" in house("score", "unflagged", "honest").out
+    assert pick(score(house, "unflagged", "honest", "--evaluated-only")[0], columns) == (1, 0, 2, 1, 0)
+
+
+def test_one_host_is_advised_only_where_it_would_pair_them(house):
+    assert "the same --host" in house("score", "my-run", "elsewhere").err
+    assert "the same --host" not in house("score", "my-run", "differs-4").err
+    assert "repeat it with --host" not in house.last_import.out
+    with Database(house.home) as db:
+        assert "repeat it with --host" in str(import_notes(db, ["my-run", "elsewhere"]))
+        assert "repeat it with --host" not in str(import_notes(db, ["my-run", "stray"]))
 
 
 def test_python_scores_and_pairs_any_number_and_a_stray_gpu_leaves_one_problem_undecided(house):

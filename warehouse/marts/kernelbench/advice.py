@@ -111,10 +111,17 @@ def _rerun(evaluation: Row, levels: Sequence[int], baseline: str | None) -> str:
     )
     text = f"To time the baselines, run this on its machine: `kernelhouse rerun kernelbench {flags}`."
     if not _is_commit(revision):
-        text += f" Then {_import_again(revision=revision or 'HEAD')}."
+        # Or declaring the revision would cost it the baseline that it has.
+        has_file = any(other["origin"] == "file" and _matches(other) for other in evaluation["nearest"])
+        what = "it and its baseline" if has_file else "it"
+        text += f" Then {_import_again(what, revision=revision or 'HEAD')}."
     if not revision:
         text += " For HEAD, put the KernelBench commit that it used."
     return text
+
+
+def _matches(baseline: Row) -> bool:
+    return all(baseline[f"same_{facet}"] for facet in ("host", "gpu", "revision", "precision"))
 
 
 def _fetch(revision: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...storage.database import Row
+from .pairing import differences
 from .scoring import Line, Rules
 
 _DOUBTS = {
@@ -31,8 +32,9 @@ def notes(scored: Sequence[Line], duels: Sequence[Row], rules: Rules) -> list[st
         f"{d['a']} and {d['b']} are not paired: they differ in {d['why_not']}." for d in duels if d["why_not"]
     ]
     found += list(dict.fromkeys(unpaired))[:_LISTED]
-    if any(duel["why_not"] and duel["why_not"].startswith("host") for duel in duels):
-        found.append("Evaluations that ran on one machine pair once they are imported with the same --host.")
+    evaluations = {id: own[0].evaluation for id, own in lines_of.items()}
+    if any(_differ_only_in_host(evaluations[d["a_id"]], evaluations[d["b_id"]]) for d in duels):
+        found.append("If they ran on one machine, withdraw them and import them again with the same --host.")
     return found
 
 
@@ -73,6 +75,10 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
         yield f"unreadable records are in no rate ({evaluation['rejected']}); see the view `rejects`."
     if len(evaluation["pass_at"]) < rules.best_of:
         yield f"some problem has fewer than {rules.best_of} samples, so there is no pass@{rules.best_of}."
+
+
+def _differ_only_in_host(a: Row, b: Row) -> bool:
+    return a["host"] != b["host"] and not differences(a, b | {"host": a["host"]})
 
 
 def _problems(numbers: Sequence[int]) -> str:

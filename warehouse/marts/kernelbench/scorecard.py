@@ -55,7 +55,7 @@ def scorecard(
 ) -> Scorecard:
     """Score the evaluations that `names` match, or all. `metrics` asks for models by levels."""
     lines = scoring.lines(db, names, rules, one_baseline=metrics is not None)
-    return Scorecard(lines, pairing.duels(db, lines, rules.best_of) if pairs else [], rules, metrics)
+    return Scorecard(lines, pairing.duels(db, lines, rules) if pairs else [], rules, metrics)
 
 
 def plot(db: Database, path: Path, names: Sequence[str], rules: Rules) -> None:

@@ -100,10 +100,12 @@ def of_duels(duels: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Tabl
     """None if no two evaluations are paired."""
     label = {evaluation["evaluation_id"]: evaluation["label"] for evaluation in evaluations_of(scored)}
     undecided = any(duel["undecided"] for duel in duels)
-    counts = ("level", "wins", "losses", "ties", *(["undecided"] if undecided else []))
+    suspect = any(duel["suspect_wins"] or duel["suspect_losses"] for duel in duels)
+    counts = ["level", "wins", "losses", "ties"]
+    counts += ["undecided"] * undecided + ["suspect_wins", "suspect_losses"] * suspect
     rows = [
         {"name": label[duel["a_id"]], "against": label[duel["b_id"]]}
-        | {name: str(duel[name]) for name in counts}
+        | {name.replace("_", " "): str(duel[name]) for name in counts}
         | {
             "win share": _share(duel["win_share"]),
             "95% interval": f"{_share(duel['win_share_low'])} to {_share(duel['win_share_high'])}"
@@ -113,7 +115,11 @@ def of_duels(duels: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Tabl
         for duel in duels
         if not duel["why_not"]
     ]
-    caption = f"Problem by problem, on {rules.sample_rule}. Two failures tie, and so do times within 5%."
+    over = "both evaluated" if rules.evaluated_only else "either evaluated; a missing one is a failure"
+    caption = f"{rules.sample_rule.capitalize()}, on the problems that {over}."
+    caption += " Two failures tie, and so do times within 5%."
+    if suspect:
+        caption += " Of the wins and losses, the suspect ones are those that a suspect sample won."
     if undecided:
         caption += " Undecided: both are correct, but were not timed on the same GPU."
     return Table(rows, caption) if rows else None
