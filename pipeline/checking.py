@@ -171,7 +171,8 @@ def _machine_advice(old: Machine, new: Machine, against_file: bool) -> str:
     """The options that would pair two sides. `--gpu` never overrides the GPU that a file names."""
     if old.gpu and new.gpu and old.gpu != new.gpu:
         return "Time both on one GPU."
-    here, there = [], []
+    here: list[str] = []
+    there: list[str] = []
     for option, theirs, ours in zip(Machine._fields, old, new, strict=True):
         if theirs != ours:
             flags = here if theirs or against_file else there
