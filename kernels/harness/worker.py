@@ -80,6 +80,11 @@ class Worker:
             self.close()
             raise
 
+    def kill(self) -> None:
+        """From another thread: make the call in progress fail."""
+        if process := self._process:
+            kill_group(process)
+
     def close(self) -> None:
         """End the child, and every process that it started."""
         if process := self._process:

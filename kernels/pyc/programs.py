@@ -4,7 +4,7 @@ import math
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..harness.errors import WorkerError, one_line
@@ -66,6 +66,12 @@ class Toolchain:
     checkout: Path
     scratch: Path
     time_limit_s: int
+    _workers: set[Worker] = field(default_factory=set, init=False)
+
+    def kill_all(self) -> None:
+        """End the programs that other threads are waiting for."""
+        for child in self._workers.copy():
+            child.kill()
 
     def version(self) -> str | None:
         try:
@@ -120,11 +126,15 @@ class Toolchain:
 
     def _execute(self, command: list[str], cwd: Path | None = None) -> Output:
         # The worker holds the time limit, and ends the program with us even if we are killed.
+        child = Worker(environment_without_secrets(self.scratch), cwd or self.scratch)
+        self._workers.add(child)
         try:
-            with Worker(environment_without_secrets(self.scratch), cwd or self.scratch) as child:
+            with child:
                 reply = child.call(worker.run_program, command, time_limit_s=self.time_limit_s)
         except WorkerError as error:
             raise ProgramError(f"{Path(command[0]).name}: {error}") from error
+        finally:
+            self._workers.remove(child)
         return Output(reply["status"], reply["stdout"], reply["stderr"].replace(f"{self.scratch}/", ""))
 
 

@@ -79,7 +79,10 @@ def _runner(toolchain: Toolchain | None, architecture: str | None, steps: Sequen
     try:
         obstacles = dict(zip((step.title for step in steps), pool.map(prepare, steps), strict=True))
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
+        if toolchain:
+            toolchain.kill_all()  # Ctrl-C reaches only this thread
+        pool.shutdown()
 
     def run(step: Step, progress: Progress) -> Record:
         kernel: Kernel = step.task

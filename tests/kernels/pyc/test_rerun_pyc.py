@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -124,6 +125,22 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
         " ".join(printed.out.splitlines()[1].split())
         == "good 4096x4096x4096 0.926 148.4 passed at 512x512x512"
     )
+
+
+def test_ctrl_c_does_not_wait_for_the_compiler(repo, gpu, tmp_path):
+    os.mkfifo(began := tmp_path / "began")
+    (tmp_path / "nvcc").write_text(f'#!/bin/sh\n[ "$1" = --version ] && exit\necho > {began}; sleep 300\n')
+    with subprocess.Popen(
+        [sys.executable, "-m", "kernelhouse.kernels", "rerun", "pyc", "--repo", repo, "--kernel", "good"],
+        cwd=tmp_path,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+    ) as process:
+        try:
+            began.read_text()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
 
 
 def test_without_nvcc_a_kernel_is_ineligible_and_timing_nothing_is_a_failure(repo, tmp_path, monkeypatch):
