@@ -8,7 +8,7 @@ from typing import Any
 from ..warehouse.errors import InputError
 from ..warehouse.model.snapshots import Snapshot
 from ..warehouse.queries import lookup
-from ..warehouse.storage.archive import Archive, in_force
+from ..warehouse.storage.archive import Archive, in_force, withdrawn_ids
 from ..warehouse.storage.home import Home
 
 _SHORTEST_ID = 6
@@ -42,7 +42,7 @@ def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> Withdrawal:
     snapshots = archive.snapshots()
     named = {s.id: s for target in targets for s in _named(target, snapshots)}.values()
     # Withdrawing again is no error: the first command may have been killed before it published.
-    gone = _withdrawn_ids(snapshots)
+    gone = withdrawn_ids(snapshots)
     chosen, already = [s for s in named if s.id not in gone], [s for s in named if s.id in gone]
     return Withdrawal(record_withdrawal(archive, chosen, refresh_id).id if chosen else None, chosen, already)
 
@@ -82,14 +82,6 @@ def _by_name_or_path(target: str, imports: Sequence[Snapshot]) -> list[Snapshot]
     return [s for s in imports if s.options.get("name") == target] or [
         s for s in imports if target and f"{s.entries[0].url}/".startswith(folder)
     ]
-
-
-def _withdrawn_ids(snapshots: Sequence[Snapshot]) -> set[str]:
-    withdrawn: set[str] = set()
-    for snapshot in reversed(snapshots):
-        if snapshot.mode == "withdraw" and snapshot.id not in withdrawn:
-            withdrawn.update(snapshot.options["snapshots"])
-    return withdrawn
 
 
 def _described(snapshot: Snapshot) -> dict[str, Any]:
