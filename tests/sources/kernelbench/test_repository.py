@@ -2,6 +2,7 @@ import ast
 from datetime import datetime
 
 import pytest
+from driver import House
 from made_up import Repository, baseline, problem, timing
 
 from kernelhouse.sources.kernelbench.inputs import UnknownError, read_inputs
@@ -9,68 +10,117 @@ from kernelhouse.sources.kernelbench.problems import read_code
 
 EAGER = "results/timing/box/baseline_time_torch.json"
 COMPILED = "results/timing/box/baseline_time_torch_compile_inductor_default.json"
-PROBLEMS = {f"KernelBench/level1/{n}_Problem.py": problem(1024) for n in (1, 2, 3)}
+FILES = {f"KernelBench/level1/{n}_Problem.py": problem(1024) for n in (1, 2, 3)} | {
+    EAGER: baseline(14.1, 2.0, None),
+    COMPILED: baseline(6.13, 2.0, 1.0),
+    "results/timing/old/baseline_time_torch.json": baseline(1),
+}
 
 
 @pytest.fixture
 def repository(house, tmp_path):
     repository = Repository(tmp_path / "a repo's folder")
-    timings = {EAGER: baseline(14.1, 2.0, None), COMPILED: baseline(6.13, 2.0, 1.0)}
-    repository.commit(
-        "2025-07-21", PROBLEMS | timings | {"results/timing/old/baseline_time_torch.json": baseline(1)}
-    )
+    repository.commit("2025-07-21", FILES)
     house.set(kernelbench_repo=repository.path)
     return repository
 
 
-def test_modes_rank_within_a_problem_and_equal_code_is_still_two_problems(house, repository):
+def level(number, *means, **changes):
+    """A timing file of another level, which keeps a situation's problems apart from the others'."""
+    return {f"level{number}": baseline(*means)["level1"] | changes}
+
+
+@pytest.fixture(scope="module")
+def fetched(tmp_path_factory):
+    """Level 1 is plain, level 2 has code that changed, level 3 odd rows, and level 4 hostile files."""
+    root = tmp_path_factory.mktemp("repository")
+    repository = Repository(root / "a repo's folder")
+    trap = f"open({str(root / 'ran')!r}, 'w')\ndef get_inputs():\n    return [load()]\n".encode()
+    odd = {"1_Problem.py": timing(14.1, "NVIDIA A10"), "2_Problem.py": timing(2.0, min=2.5)}
+    files = {
+        f"KernelBench/level{number}/{n}_Problem.py": problem(1024) for number in (2, 3) for n in (1, 2, 3)
+    }
+    files |= {
+        "KernelBench/level4/1_Problem.py": trap,
+        "KernelBench/level4/2_Problem.py": b"def (",
+        EAGER.replace("box", "changed"): level(2, 14.1, 2.0),
+        EAGER.replace("box", "odd"): level(3, 14.1, 2.0, 3.0, **odd),
+        COMPILED.replace("box", "odd"): level(3, 6.13, 2.0, 1.0),
+        EAGER.replace("box", "hostile"): level(4, 1, 2),
+    }
+    repository.commit("2025-07-21", FILES | files)
+    changed = {
+        "KernelBench/level2/1_Problem.py": problem(2048),
+        "KernelBench/level2/2_Problem.py": problem(1024, "Reworded."),
+    }
+    repository.commit("2025-08-01", changed)
+    repository.commit("2025-09-01", {COMPILED.replace("box", "changed"): level(2, 50.0, 1.9)})
+    house = House(root / "home").set(kernelbench_repo=repository.path)
     house.fetch("kernelbench")
-    assert house.rows(
-        "SELECT external_id, rank, latency_ns FROM leaderboard WHERE benchmark LIKE '%/1_%' ORDER BY rank"
+    return house
+
+
+def test_modes_rank_within_a_problem_and_equal_code_is_still_two_problems(fetched):
+    assert fetched.rows(
+        "SELECT external_id, rank, latency_ns FROM leaderboard WHERE benchmark ^@ 'level1/1_' ORDER BY rank"
     ) == [
         ("box/torch-compile-inductor/level1/1_Problem.py", 1, 6_130_000),
         ("box/torch/level1/1_Problem.py", 2, 14_100_000),
     ]
-    assert house.one("SELECT count(*), count(DISTINCT group_key), min(observed_at) FROM runs") == (
-        6,
-        4,
-        datetime(2025, 7, 21, 10),
-    )
-    assert house.one("SELECT status, hardware FROM runs WHERE latency_ns IS NULL") == (
-        "incomplete_evidence",
-        None,
-    )
-    assert house.one("SELECT DISTINCT shapes FROM problems") == {"a": [1024, 1024], "b": [1024, 1024]}
+    assert fetched.one(
+        "SELECT count(*), count(DISTINCT group_key), min(observed_at) FROM runs WHERE benchmark ^@ 'level1/'"
+    ) == (6, 4, datetime(2025, 7, 21, 10))
+    untimed = "SELECT status, hardware FROM runs WHERE latency_ns IS NULL"
+    assert fetched.one(untimed) == ("incomplete_evidence", None)
+    shapes = "SELECT DISTINCT shapes FROM problems WHERE benchmark ^@ 'level1/'"
+    assert fetched.one(shapes) == {"a": [1024, 1024], "b": [1024, 1024]}
 
 
-def test_a_timing_belongs_to_the_code_that_it_timed(house, repository):
-    changed = {
-        "KernelBench/level1/1_Problem.py": problem(2048),
-        "KernelBench/level1/2_Problem.py": problem(1024, "Reworded."),
-    }
-    repository.commit("2025-08-01", changed)
-    repository.commit("2025-09-01", {COMPILED: baseline(50.0, 1.9, 1.0)})
-    house.fetch("kernelbench")
-    assert house.column(
+def test_a_timing_belongs_to_the_code_that_it_timed(fetched):
+    assert fetched.column(
         "SELECT external_id FROM findings JOIN runs USING (run_digest) WHERE code = 'stale_problem'"
-    ) == ["box/torch/level1/1_Problem.py"]
+    ) == ["changed/torch/level2/1_Problem.py"]
     sizes = (
         "SELECT axes ->> 'n', group_size FROM leaderboard l JOIN problems USING (problem_key) "
-        "WHERE l.benchmark LIKE $like ORDER BY ALL"
+        "WHERE l.benchmark ^@ $start ORDER BY ALL"
     )
-    assert house.rows(sizes, like="%/1_%") == [("1024", 1), ("2048", 1)]
-    assert house.rows(sizes, like="%/2_%") == [("1024", 2), ("1024", 2)]
+    assert fetched.rows(sizes, start="level2/1_") == [("1024", 1), ("2048", 1)]
+    assert fetched.rows(sizes, start="level2/2_") == [("1024", 2), ("1024", 2)]
+
+
+def test_the_gpu_comes_from_each_row_and_odd_statistics_are_findings(fetched):
+    assert fetched.rows(
+        "SELECT code, hardware, group_size FROM findings JOIN leaderboard USING (run_digest) "
+        "WHERE code <> 'stale_problem' ORDER BY ALL"
+    ) == [
+        ("inconsistent_statistics", "NVIDIA H100 PCIe", 2),
+        ("mixed_hardware", "NVIDIA A10", 1),
+    ]
+
+
+def test_a_problem_file_is_never_run_and_an_unreadable_one_still_loads(fetched):
+    assert not (fetched.home.root.parent / "ran").exists()
+    assert (
+        fetched.one("SELECT count(*) FROM runs JOIN problems USING (problem_key) WHERE shapes IS NULL") == 2
+    )
 
 
 def test_any_revision_loads_and_each_modes_latest_timing_ranks(house, repository):
     repository.git("tag", "first")
     repository.commit("2025-09-01", {EAGER: baseline(15.0, 2.0, 3.0)})
+    repository.commit("2025-10-01", {COMPILED: baseline(20.0, 2.0, 1.0)})
     house.fetch("kernelbench", publish=False)
     house.set(kernelbench_revision="first").fetch("kernelbench")
-    assert house.one("SELECT count(*) FROM runs") == 9
+    assert house.one("SELECT count(*) FROM runs") == 12
     assert house.column(
         "SELECT latency_ns FROM leaderboard WHERE external_id = 'box/torch/level1/1_Problem.py'"
     ) == [15e6]
+    # The slower timing of October hands the lead to September's.
+    lines = [line.split()[:4] for line in house("records", "level1/1").out.splitlines()[2:4]]
+    assert lines == [
+        ["2025-07-21", "2025-10-01", "torch-compile-inductor", "6.13"],
+        ["2025-10-01", "now", "torch-eager", "15"],
+    ]
 
 
 def test_a_readme_edit_makes_new_versions_of_the_same_runs(house, repository):
@@ -79,34 +129,6 @@ def test_a_readme_edit_makes_new_versions_of_the_same_runs(house, repository):
     house.fetch("kernelbench")
     assert house.one("SELECT count(*), count(DISTINCT run_key) FROM run_versions") == (12, 6)
     assert house.one("SELECT (SELECT count(*) FROM changes), (SELECT count(*) FROM findings)") == (0, 0)
-
-
-def test_the_gpu_comes_from_each_row_and_odd_statistics_are_findings(house, repository):
-    odd = baseline(14.1, 2.0, 3.0)
-    odd["level1"] |= {"1_Problem.py": timing(14.1, "NVIDIA A10"), "2_Problem.py": timing(2.0, min=2.5)}
-    repository.commit("2025-09-01", {EAGER: odd})
-    house.fetch("kernelbench")
-    assert house.rows(
-        "SELECT code, hardware, group_size FROM findings JOIN leaderboard USING (run_digest) ORDER BY ALL"
-    ) == [
-        ("inconsistent_statistics", "NVIDIA H100 PCIe", 2),
-        ("mixed_hardware", "NVIDIA A10", 1),
-    ]
-
-
-def test_a_problem_file_is_never_run_and_an_unreadable_one_still_loads(house, repository, tmp_path):
-    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef get_inputs():\n    return [load()]\n".encode()
-    repository.commit(
-        "2025-09-01",
-        {
-            "KernelBench/level1/1_Problem.py": trap,
-            "KernelBench/level1/2_Problem.py": b"def (",
-            EAGER: baseline(1, 2),
-        },
-    )
-    house.fetch("kernelbench")
-    assert not (tmp_path / "ran").exists()
-    assert house.one("SELECT count(*) FROM runs JOIN problems USING (problem_key) WHERE shapes IS NULL") == 2
 
 
 @pytest.mark.parametrize("setting", ["kernelbench_repo", "kernelbench_revision"])

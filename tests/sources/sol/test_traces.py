@@ -61,6 +61,21 @@ def imported(tmp_path_factory):
         solved = [line | {"solution": line["solution"] and name} for line in lines]
         write(root / "in" / name / "trace.jsonl", json_lines(solved))
     write(root / "in" / "cut" / "t.jsonl", b"\n" + json_lines(FILES["whole"])[:-30])
+    with house.home.writing():
+        recorder = Archive(house.home.archive).record(
+            "sol-execbench",
+            "import",
+            "first",
+            format="SOL-ExecBench trace (JSON Lines)",
+            name="old",
+            host="old",
+        )
+        recorder.add("file", "file:///old/trace.jsonl", json_lines([gather(0.02, "a")]))
+        recorder.commit()
+    declared = write(
+        root / "new" / "trace.jsonl", json_lines([case(trace(8, 0.02, "declared"), "a", environment={})])
+    )
+    house.stage(declared, format_id="sol-trace", gpu="Acme Q2")
     report = house("import", root / "in", "--format", "json").json
     house.said, house.inputs = json.dumps(report), root / "in"
     house.notes = report["notes"]
@@ -160,21 +175,11 @@ def test_workloads_without_results_are_passed_over(imported):
     )
 
 
-def test_an_archived_flashinfer_trace_changes_family_unless_as_said_otherwise(house, tmp_path):
-    with house.home.writing():
-        recorder = Archive(house.home.archive).record(
-            "sol-execbench",
-            "import",
-            "first",
-            format="SOL-ExecBench trace (JSON Lines)",
-            name="old",
-            host="old",
-        )
-        recorder.add("file", "file:///old/trace.jsonl", json_lines([gather(0.02, "a")]))
-        recorder.commit()
-    file = write(tmp_path / "new" / "trace.jsonl", json_lines(FILES["no-gpu"]))
-    house("import", file, "--as", "sol-trace", "--gpu", "Acme Q2")
-    assert house.rows("SELECT details ->> 'name', source, hardware FROM runs ORDER BY ALL") == [
+def test_an_archived_flashinfer_trace_changes_family_unless_as_said_otherwise(imported):
+    assert imported.rows(
+        "SELECT details ->> 'name' AS name, source, hardware FROM runs "
+        "WHERE name IN ('new', 'old') ORDER BY ALL"
+    ) == [
         ("new", "sol-execbench", "Acme Q2"),
         ("old", "flashinfer-bench", "NVIDIA B200"),
     ]
