@@ -47,7 +47,10 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
 
 def _is_interrupt(error: Any) -> bool:
     """True if Ctrl-C is among the causes of an error that Dagster recorded."""
-    return bool(error) and (error.cls_name in _INTERRUPTS or _is_interrupt(error.cause))
+    if not error:
+        return False
+    stopped_query = error.message.strip() == "RuntimeError: Query interrupted"
+    return stopped_query or error.cls_name in _INTERRUPTS or _is_interrupt(error.cause)
 
 
 def _execute(home: Home, assets: list[AssetKey], sample: bool) -> ExecuteInProcessResult:

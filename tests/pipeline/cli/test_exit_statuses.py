@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from unittest import mock
 
 import made_up
 import pytest
@@ -46,3 +47,8 @@ def test_ctrl_c_during_a_query_of_a_run_is_no_failure(house, monkeypatch):
         assert "Error" not in house("run", "--sample", "--only", "pyc", status=130).err
     finally:
         signal.signal(signal.SIGINT, earlier)
+
+
+def test_a_stopped_query_that_names_no_cause_is_an_interrupt_too(house):
+    with mock.patch.object(publish, "publish", side_effect=RuntimeError("Query interrupted")):
+        assert "Error" not in house("run", "--sample", "--only", "pyc", status=130).err
