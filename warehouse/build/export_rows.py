@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from .. import schema
 from ..errors import InputError
@@ -13,7 +12,7 @@ from ..storage.database import Database, literal
 _LINKS = {"url", "code_url"}
 _MESSAGES = {"locator", "reason", "detail", "details", "errors", "notes", "options", "failure", "note"}
 # The folders of a file URL or an absolute path, which starts a text or follows a space, quote or bracket.
-_FOLDERS = r"""(^|[\s"'(=\[])(?:file://)?/(?:[^/\s"'\\]+/)+"""
+_FOLDERS = r"""(^|[\s"'(=\[])(?:file://)?/(?:[^/\s"\\][^/"\\:;\n]*/)+"""
 _NAMED_BY_CHOSEN_RUNS = """digest IN (
     WITH RECURSIVE named(digest) AS (
         SELECT run_digest FROM chosen
@@ -140,7 +139,4 @@ def _portable(column: str, kind: str) -> str:
 
 
 def _without_folders(text: str) -> str:
-    # The user's folder may hold a space, at which the pattern would stop.
-    if " " in (folder := f"{Path.home()}/"):
-        text = f"replace({text}, {literal(folder)}, '/~/')"
     return rf"regexp_replace({text}, {literal(_FOLDERS)}, '\1file:', 'g')"

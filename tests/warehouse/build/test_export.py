@@ -6,6 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
+import duckdb
 import made_up
 import polars as pl
 import pytest
@@ -15,7 +16,7 @@ from made_up import write
 
 from kernelhouse.pipeline import api
 from kernelhouse.warehouse import InputError, Warehouse, schema
-from kernelhouse.warehouse.build import export
+from kernelhouse.warehouse.build import export, export_rows
 from kernelhouse.warehouse.storage.archive import Archive
 
 
@@ -156,3 +157,13 @@ def test_a_whole_export_answers_as_its_home_does_and_two_at_once_take_turns(rese
             exported.leaderboard("L1/004", as_of=1)
         assert checksum in exported.cite() and checksum in exported.cite(paired[0], format="bibtex")
     assert checksum in researcher("cite", tmp_path, "--format", "bibtex").out
+
+
+def test_a_folder_with_spaces_is_stripped_from_messages_and_a_web_address_is_not():
+    message = "/srv/A Person's files/a.json cannot be read; see https://example.org/b/c, or /submissions"
+    query = export_rows.Selection().query("t", {"reason": "VARCHAR"})
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE t AS SELECT ? AS reason", [message])
+        assert connection.sql(query).fetchall() == [
+            ("file:" + message.removeprefix("/srv/A Person's files/"),)
+        ]

@@ -61,9 +61,9 @@ WITH noticed AS (
     SELECT b.last_number, 'blind_spot',
            format('{} that had rows could not be read in full ({}; for example, {}). Earlier rows are kept.',
                   CASE count(*) WHEN 1 THEN '1 list' ELSE count(*) || ' lists' END, b.reason, min(b.endpoint))
-    FROM core.blind_spots b
+    FROM (SELECT endpoint, reason, expected, max(last_number) AS last_number FROM core.blind_spots GROUP BY ALL) b
     JOIN (SELECT endpoint, min(first_number) AS since FROM core.sightings GROUP BY endpoint) USING (endpoint)
-    WHERE b.endpoint <> '*' AND NOT b.expected AND since < b.first_number
+    WHERE b.endpoint <> '*' AND NOT b.expected AND since < b.last_number
     GROUP BY b.last_number, b.reason
 )
 SELECT s.source, n.kind, n.detail, arg_max(s.snapshot_id, s.number) AS snapshot_id
