@@ -232,6 +232,14 @@ def test_one_model_at_two_precisions_keeps_each_ones_failures(house):
     assert "m (bf16)" in house("score", "m").out and "m (bf16)" in house("score", "m", "--by-level").out
 
 
+def test_a_table_of_models_says_if_they_were_not_measured_the_same_way(house):
+    def caption(*names):
+        return house("score", *names, "--by-level", "--no-pairs", "--format", "markdown").out
+
+    assert "measured the same way: they differ in host, precision, GPU." in caption("my-run", "differs-4")
+    assert "the same way" not in caption("my-run", "stray")
+
+
 def test_score_says_what_it_could_not_pair_or_read(house):
     done = house("score", "odd", "--format", "json")
     assert done.json[0]["unpaired"] == 2 and "failures against torch-eager on problem 1," in done.err

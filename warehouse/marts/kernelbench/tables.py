@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ... import markup
 from ...storage.database import Row
-from .scoring import Line, Rules, evaluations_of, score
+from .scoring import FACETS, Line, Rules, evaluations_of, score
 
 _WORDS = ("name", "model", "metric", "baseline", "against")
 _CAPTION_WIDTH = 90
@@ -167,7 +167,7 @@ def missing(scored: Sequence[Line]) -> str:
 
 
 def setup(scored: Sequence[Line]) -> str:
-    """The baseline, GPUs and precision of some lines, in words."""
+    """The baseline, GPUs and precision of some lines, and what differs among them, in words."""
     evaluations = evaluations_of(scored)
     baselines = sorted({line.baseline for line in scored if line.baseline})
     gpus = sorted({gpu for evaluation in evaluations for gpu in evaluation["gpus"]})
@@ -175,7 +175,14 @@ def setup(scored: Sequence[Line]) -> str:
     revisions = sorted({(evaluation["revision"] or "undeclared")[:12] for evaluation in evaluations})
     against = f"Against {' or '.join(baselines)}" if baselines else "No baseline"
     where = f"{' or '.join(gpus) or 'an unnamed GPU'}, {' or '.join(precisions)}"
-    return f"{against}, on {where}, revision {' or '.join(revisions)}."
+    differing = [facet for facet in FACETS if len({evaluation[facet] for evaluation in evaluations}) > 1]
+    # A stray record on another GPU does not set an evaluation apart.
+    if gpus and not any(all(gpu in e["gpus"] for e in evaluations if e["gpus"]) for gpu in gpus):
+        differing.append("GPU")
+    caveat = (
+        f" Not all were measured the same way: they differ in {', '.join(differing)}." if differing else ""
+    )
+    return f"{against}, on {where}, revision {' or '.join(revisions)}.{caveat}"
 
 
 def _with_interval(figure: Row) -> str:
