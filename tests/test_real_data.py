@@ -14,6 +14,7 @@ import jsonschema
 import pytest
 from driver import SHARED, House, needs_real_data
 
+from kernelhouse.pipeline.importing import add_published_notes
 from kernelhouse.warehouse.build import integrity
 from kernelhouse.warehouse.storage.database import Database
 
@@ -69,21 +70,27 @@ def assert_valid_manifests(house, most=150):
 
 
 def test_three_days_of_sol(house):
+    odd = [
+        DATA / "odd-files" / name for name in ("same-axes-cases", "trace-device-key", "workload-only-file")
+    ]
     with replay(house):
-        house.fetch("sol-execbench", "pyc")
-    assert house.one(f"{COUNT} WHERE source = 'sol-execbench'") == 708
-    assert house.one("SELECT count(*) FROM leaderboard WHERE source = 'sol-execbench'") == 656
+        house.fetch("sol-execbench", "pyc", publish=False)
+    with replay(house, "--day", "2026-09-06"):
+        house.fetch(publish=False)
+    traces = house.stage(DATA / "sol-execbench" / "traces", DATA / "timings" / "flashinfer-trace.jsonl", *odd)
+    assert not traces.failures and len(traces.passed_over) == 1
+    with replay(house, "--day", "2026-11-24"):
+        house.fetch()
+
+    fetches = "FROM snapshots WHERE source = 'sol-execbench' AND mode = 'fetch'"
+    assert house.column(f"SELECT runs {fetches} ORDER BY number") == [708, 724, 767]
+    assert house.one("SELECT count(*) FROM leaderboard_as_of(1)") == 656
+    assert house.one(f"{COUNT} WHERE family = 'sol_execbench_leaderboard'") == 771
     assert_expected_digests(house)
     assert_published_record(house, "sol-25659")
     assert_published_record(house, "sol-6929")
     assert house.one("SELECT count(*), count(DISTINCT group_key) FROM runs WHERE source = 'pyc'") == (15, 2)
     assert house.one("SELECT count(*) FROM findings WHERE source = 'pyc'") == 0
-
-    for day in ("2026-09-06", "2026-11-24"):
-        with replay(house, "--day", day):
-            house.fetch(publish=day == "2026-11-24")
-    assert house.one(f"{COUNT} WHERE source = 'sol-execbench'") == 771
-    assert_expected_digests(house)
     leaders = {}
     for kernel in (4, 62):
         saved = json.loads((DATA / "sol-execbench" / "saved" / f"board-{kernel}-2026-11-24.json").read_text())
@@ -123,15 +130,11 @@ def test_three_days_of_sol(house):
     assert capped["target_latency_ns"] is capped["user"]["target_latency_ns"] is None
     assert "The v1.1 board is open" in house("target", "L1/010").out
     assert house("target", "--format", "json").json[0]["label"] == "L1/010"
-    assert house.one("SELECT (SELECT count(*) FROM rejects), (SELECT count(*) FROM notices)") == (0, 0)
+    assert not house.rows("FROM rejects")
+    assert not house.rows("FROM notices SEMI JOIN (FROM snapshots WHERE mode = 'fetch') USING (snapshot_id)")
 
-    odd = [
-        DATA / "odd-files" / name for name in ("same-axes-cases", "trace-device-key", "workload-only-file")
-    ]
-    done = house(
-        "import", DATA / "sol-execbench" / "traces", DATA / "timings" / "flashinfer-trace.jsonl", *odd
-    )
-    assert "1 of 3 traced cases passed" in done.out and "22 of 25 traced cases passed" in done.out
+    add_published_notes(house.home, traces)
+    assert all(f"{count} traced cases passed" in str(traces.notes) for count in ("1 of 3", "22 of 25"))
     assert house.rows(
         "SELECT name, hardware, count(*) FROM flashinfer_trace_cases GROUP BY ALL ORDER BY ALL"
     ) == [
@@ -151,13 +154,13 @@ def test_three_days_of_sol(house):
 
 def test_the_boards_alone_and_a_faulty_day(house, tmp_path):
     with replay(house, "--no-submissions"):
-        house.fetch()
-    assert house.one(COUNT) == 656
+        house.fetch(publish=False)
     faulty = House(tmp_path / "faulty")
     with replay(faulty, "--fail-rate", "0.2"):
         assert faulty.fetch().complete
     with replay(house):
         house.fetch()
+    assert house.column("SELECT runs FROM snapshots ORDER BY number") == [656, 708]
     runs = "SELECT * EXCLUDE (first_seen_at) FROM runs ORDER BY run_key"
     assert faulty.rows(runs) == house.rows(runs)
 
@@ -195,6 +198,19 @@ def test_the_catalog_and_its_upstreams_in_either_order(house, catalog_first):
     assert (
         house.one(f"{COUNT} WHERE source = 'gpumode-kernelbot' AND latency_ns IS NULL AND score > 0") == 3135
     )
+    if not catalog_first:
+        assert_answers_say_no_more_than_their_evidence(house)
+
+
+def assert_answers_say_no_more_than_their_evidence(house):
+    suite = next(
+        line
+        for line in house("find", "gemm_n4096_k4096", "--axis", "m=8192").out.splitlines()
+        if "14.28" in line
+    )
+    assert "geometric mean over a suite of 43 cases, not the time at m=8192" in suite
+    close = house("compare", "submission/512472", "submission/614113").out
+    assert "tie: " in close and "assumed noise of 5%" in close and "219.1 µs" in close
 
 
 def test_users_kernelbench_files_and_a_cgbench_artifact(house):
@@ -240,17 +256,19 @@ def test_both_revisions_of_kernelbench(house):
     ).json
     assert [difference["facet"] for difference in across["differences"]] == ["gpu", "host"]
 
-    house.set(kernelbench_revision=OLD).fetch("kernelbench")
-    older = "FROM runs WHERE observed_at < '2025-04-01'"
+    house.set(kernelbench_revision=OLD).fetch("kernelbench", publish=False)
+    house("import", DATA / "kernelbench", DATA / "kernelindex" / "run-kernelbench-42.json", "--level", 1)
+    published = "FROM runs WHERE family = 'kernelbench_baseline_timing'"
+    older = f"{published} AND observed_at < '2025-04-01'"
     assert house.one(
         "SELECT count(*), count(latency_ns), count(DISTINCT group_key) FILTER (latency_ns > 0), "
         f"count(DISTINCT implementation) {older}"
     ) == (7500, 7486, 2372, 6)
-    assert house.one("SELECT count(DISTINCT group_key) FILTER (latency_ns > 0) FROM runs") == 2372 + 500
+    assert house.one(f"SELECT count(DISTINCT group_key) FILTER (latency_ns > 0) {published}") == 2372 + 500
     assert house.one("SELECT count(*) FROM findings WHERE code = 'stale_problem'") == 10
-    assert house.one("SELECT count(*) FROM problems WHERE shapes IS NULL") == 0
-
-    house("import", DATA / "kernelbench", DATA / "kernelindex" / "run-kernelbench-42.json", "--level", 1)
+    assert not house.rows(
+        f"FROM problems WHERE shapes IS NULL AND problem_key IN (SELECT problem_key {published})"
+    )
     assert house.one("SELECT name, fast_1 FROM kernelbench_scores") == ("musa-s4000", 0.07)
     assert house.one("SELECT count(*) FROM runs WHERE external_id = $id", id=eager) == 1
     assert_valid_manifests(house)
