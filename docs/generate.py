@@ -5,11 +5,12 @@ import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import typer
 
-from kernelhouse.pipeline import cli
+from kernelhouse.pipeline import api, cli
 from kernelhouse.pipeline.cli import rerun
 from kernelhouse.pipeline.publish import update_database
 from kernelhouse.warehouse import Warehouse, markup, schema
@@ -49,20 +50,27 @@ def schema_page() -> Iterator[str]:
 
 
 def commands_page() -> Iterator[str]:
-    yield from ("# Commands", "", "[Operations](operations.md) has the settings and the exit statuses.", "")
-    yield from _help(typer.main.get_command(cli.app), "kernelhouse")
-    yield from (
-        "## Python",
-        "",
-        "`from kernelhouse.warehouse import Warehouse`",
-        "",
-        inspect.getdoc(Warehouse) or "",
+    intro = (
+        "[Operations](operations.md) has the settings and the exit statuses. [Python](#python) is at the end."
     )
-    for name, method in vars(Warehouse).items():
-        if not name.startswith("_") and method.__doc__:
-            signature = inspect.signature(method)
-            parameters = [p.replace(annotation=p.empty) for p in list(signature.parameters.values())[1:]]
-            yield from ("", f"- `{name}{inspect.Signature(parameters)}`: {inspect.getdoc(method)}")
+    yield from ("# Commands", "", intro, "")
+    yield from _help(typer.main.get_command(cli.app), "kernelhouse")
+    yield from ("## Python", "", "### Asking", "", "`from kernelhouse.warehouse import Warehouse`")
+    yield from _functions(Warehouse)
+    yield from ("", "### Changing a home", "", "`from kernelhouse.pipeline import api`")
+    yield from _functions(api)
+
+
+def _functions(owner: Any) -> Iterator[str]:
+    """A class's or module's description, and a list item for each of its own documented public functions."""
+    yield from ("", inspect.getdoc(owner) or "")
+    for name, function in vars(owner).items():
+        if inspect.isfunction(function) and inspect.getmodule(function) is inspect.getmodule(owner):
+            if name.startswith("_") or not (about := inspect.getdoc(function)):
+                continue
+            given = inspect.signature(function).parameters.values()
+            parameters = [p.replace(annotation=p.empty) for p in given if p.name != "self"]
+            yield from ("", f"- `{name}{inspect.Signature(parameters)}`: {indent(about, '  ').lstrip()}")
 
 
 def _help(command: Any, path: str) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """Changing a warehouse from Python. The commands and the Dagster assets call these too.
 
-`home` is the folder that `KERNELHOUSE_HOME` names by default. Bad input raises `InputError`. A function
-imports what it needs when it is called, so that importing this module is quick.
+`home` is the folder that `KERNELHOUSE_HOME` names by default. Bad input raises `InputError`.
 """
+
+# A function imports what it needs when it is called, so that importing this module is quick.
 
 from __future__ import annotations
 

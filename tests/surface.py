@@ -16,7 +16,9 @@ from unittest import mock
 
 from driver import ROOT, House
 
+import kernelhouse.kernels.api
 import kernelhouse.warehouse
+from kernelhouse.pipeline import api
 
 ARCHIVE = ROOT / "tests" / "promises" / "v1" / "archive"
 FLEET_SETTINGS = {
@@ -68,6 +70,8 @@ def json_keys(house):
         ["score"],
         ["target"],
         ["target", kernel, "--user", user],
+        ["standings"],
+        ["best", "gemm"],
         ["doctor"],
     ):
         answer = house(*words, "--format", "json", status=None).json
@@ -90,12 +94,11 @@ def python():
         yield f"python {name}"
     for name, method in inspect.getmembers(kernelhouse.warehouse.Warehouse, inspect.isfunction):
         if name[0] != "_" or name in ("__init__", "__enter__"):
-            yield f"python Warehouse.{name}"
-            for place, parameter in enumerate(inspect.signature(method).parameters.values()):
-                position = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else place
-                yield (line := f"python Warehouse.{name} {position} {parameter.name}")
-                if parameter.default is not parameter.empty:
-                    yield f"{line} optional"
+            yield from _signature(f"python Warehouse.{name}", method)
+    for name, function in inspect.getmembers(api, inspect.isfunction):
+        if name[0] != "_" and function.__module__ == api.__name__:
+            yield from _signature(f"python pipeline.api.{name}", function)
+    yield from (f"python kernels.api.{name}" for name in kernelhouse.kernels.api.__all__)
 
 
 def settings():
@@ -148,6 +151,15 @@ def _flags(command, text):
                 for c in re.split("[|,]", choices[2])
                 if choices[2] not in ("str", "int", "path")
             )
+
+
+def _signature(label, function):
+    yield label
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        position = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else place
+        yield (line := f"{label} {position} {parameter.name}")
+        if parameter.default is not parameter.empty:
+            yield f"{line} optional"
 
 
 def _keys(value, prefix=""):

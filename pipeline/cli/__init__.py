@@ -5,53 +5,50 @@ import logging
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import duckdb
 import typer
+from typer.core import TyperGroup
 
 from ...warehouse.errors import KernelhouseError
 from . import output
 from .interrupts import exit_on_interrupt
 from .options import examples
 
-# Each is a module of this package. `--help` lists them in this order.
-COMMANDS = (
-    "run",
-    "ui",
-    "import_",
-    "withdraw",
-    "check",
-    "bench",
-    "rerun",
-    "sql",
-    "find",
-    "best",
-    "leaderboard",
-    "records",
-    "changes",
-    "show",
-    "compare",
-    "cite",
-    "note",
-    "score",
-    "target",
-    "standings",
-    "report",
-    "export",
-    "rebuild",
-    "verify",
-    "doctor",
-    "fleet",
-)
+# The sections of `--help`. Each command is a module of this package.
+SECTIONS = {
+    "Get results": ("run", "ui", "import_", "withdraw"),
+    "Look things up": ("find", "best", "leaderboard", "records", "changes", "show", "compare", "sql"),
+    "Judge your own kernels": ("score", "check", "target", "standings"),
+    "Measure and reproduce": ("rerun", "bench", "fleet", "note"),
+    "Share": ("report", "export", "cite"),
+    "Maintain": ("doctor", "verify", "rebuild"),
+}
+COMMANDS = [command for section in SECTIONS.values() for command in section]
 
 _STOP_THEIR_CHILDREN = {"run", "ui", "bench", "rerun", "fleet"}
+
+
+class _InSections(TyperGroup):
+    """Lists the commands by what people want to do."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, modules in SECTIONS.items():
+            names = [module.rstrip("_") for module in modules]
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(width), self.commands[name].get_short_help_str(88)) for name in names]
+                )
 
 
 def _app(commands: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         name="kernelhouse",
-        help="GPU kernel benchmark results in one DuckDB warehouse that knows which may be compared.",
+        cls=_InSections,
+        help="GPU kernel benchmark results in one DuckDB warehouse that knows which may be compared.\n\n"
+        "Each command's --help has examples, which work on the sample or say what else they need.",
         epilog=examples("run --sample", "leaderboard L1/004", "find rmsnorm", 'sql "FROM runs LIMIT 5"'),
         no_args_is_help=True,
         add_completion=False,

@@ -32,9 +32,15 @@ ProblemArgument = Annotated[
 ]
 
 
-def examples(*commands: str) -> str:
-    """An epilog for `--help`. Click rewraps a paragraph unless it starts with \\b."""
-    return "\n".join(["\b", "Examples:", *(f"  kernelhouse {command}" for command in commands)])
+# The wheel has no docs folder.
+EXAMPLE_FILES = "the made-up files in a clone's docs/examples"
+
+
+def examples(*commands: str, need: str = "") -> str:
+    """A paragraph of an epilog for `--help`. The commands work in order on the sample, given what they `need`."""
+    heading = f"Examples that need {need}:" if need else "Examples:"
+    # Click rewraps a paragraph unless it starts with \b.
+    return "\n".join(["\b", heading, *(f"  kernelhouse {command}" for command in commands), "\n"])
 
 
 def listed(values: Sequence[str] | None) -> list[str]:

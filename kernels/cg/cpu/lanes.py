@@ -14,7 +14,6 @@ from numba.extending import models, register_model
 from .jit import intrinsic
 
 Pointer: TypeAlias = Any
-Lanes: TypeAlias = Any
 
 LANES = 4
 
