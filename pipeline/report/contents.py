@@ -22,7 +22,7 @@ LIMITS = {
     "replications": 5_000,
     "audited_problems": 2_000,
     "standings": 5_000,
-    "timings": 5_000,
+    "timings": 10_000,
     "notes": 1_000,
 }
 _FOR_THE_TEMPLATES = ("totals", "sources", "catalogs", "doubts")
@@ -88,26 +88,30 @@ def _columns(db: Database, name: str, limit: int = 100_000) -> tuple[dict[str, A
 
 def _packed(values: Sequence[Any], sql_type: str) -> Any:
     """A column's values, or if many repeat, its distinct values and each row's index into them."""
-    if sql_type in ("DOUBLE", "BIGINT", "INTEGER", "BOOLEAN"):
-        return values
-    if sql_type not in ("VARCHAR", "JSON", "TIMESTAMP"):
+    if sql_type.endswith("]"):
         return _shown(list(values))
-    index = {value: number for number, value in enumerate(dict.fromkeys(values))}
-    distinct = list(map(_shown_json if sql_type == "JSON" else _shown, index))
+    if sql_type not in ("VARCHAR", "JSON"):
+        return values
+    distinct = list(dict.fromkeys(values))
+    shown = _shown_texts(distinct, sql_type == "JSON")
     if len(distinct) == len(values):
-        return distinct
-    return {"distinct": distinct, "indexes": list(map(index.__getitem__, values))}
+        return shown
+    index = {value: number for number, value in enumerate(distinct)}
+    return {"distinct": shown, "indexes": list(map(index.__getitem__, values))}
 
 
-def _shown_json(text: str | None) -> Any:
-    """JSON text as it is, unless something in it has to be shortened or spelled out."""
-    if text is None:
-        return None
+def _shown_texts(texts: list[str | None], are_json: bool) -> list[Any]:
+    """`_shown` of each text. Most columns need no change, which is much quicker to tell of all at once."""
+    joined = "".join(filter(None, texts))
+    is_fit = joined.isprintable() and max(map(len, filter(None, texts)), default=0) <= _LONGEST_TEXT
+    if not are_json:
+        return texts if is_fit else _shown(texts)
     # An escape may be a control character's, and DuckDB writes two numbers that JSON does not have.
-    is_plain = text.isprintable() and "\\" not in text and "NaN" not in text and "Infinity" not in text
-    if is_plain and len(text) <= _LONGEST_TEXT:
-        return orjson.Fragment(text)
-    return _shown(json.loads(text))
+    if is_fit and not any(sign in joined for sign in ("\\", "NaN", "Infinity")):
+        return [text and orjson.Fragment(text) for text in texts]
+    if len(texts) > 1:
+        return [_shown_texts([text], are_json)[0] for text in texts]
+    return [_shown(json.loads(joined))]
 
 
 def _shown(value: Any) -> Any:

@@ -18,6 +18,9 @@ from ...warehouse.storage.home import Home
 from . import contents, vocabulary
 
 _HERE = Path(__file__).parent
+# The data is put in as bytes, after the template, which would copy it several times.
+_DATA = "<kernelhouse-data>"
+_TIMES_IN_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS
 # One script, in this order. Separate modules would each need a URL.
 _SCRIPTS = (
     *("data", "figures", "elements", "address", "charts", "search"),
@@ -34,11 +37,11 @@ def write(home: Home, path: Path) -> contents.Contents:
     charts_code = hashlib.sha256((_HERE / "charts.py").read_bytes()).hexdigest()[:12]
     vega = _cached(home, f"vega-{version('vl-convert-python')}.js", _vega)
     specs = _cached(home, f"charts-{version('altair')}-{charts_code}.json", _chart_specs)
-    write_file(path, _render(held, vega, specs).encode())
+    write_file(path, _render(held, vega, specs))
     return held
 
 
-def _render(held: contents.Contents, vega: str, specs: str) -> str:
+def _render(held: contents.Contents, vega: str, specs: str) -> bytes:
     script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
     templates = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
@@ -53,18 +56,20 @@ def _render(held: contents.Contents, vega: str, specs: str) -> str:
         "charts": orjson.Fragment(specs),
         "vocabulary": vocabulary.for_the_script(held.devices),
     }
-    return templates.get_template("page.html").render(
+    page = templates.get_template("page.html").render(
         held.tables,
         total=held.tables["totals"][0],
         omissions=held.omissions(),
         version=version("kernelhouse"),
         style=Markup(_static("page.css")),
-        # No text can then close the script element around it.
-        data=Markup(orjson.dumps(data).replace(b"<", rb"\u003c").decode()),
+        data=Markup(_DATA),
         vega=Markup(vega),
         script=Markup(script),
         script_hashes=" ".join(map(_hash, (vega, script))),
     )
+    # With `<` escaped, no text can close the script element around it.
+    encoded = orjson.dumps(data, option=_TIMES_IN_UTC).replace(b"<", rb"\u003c")
+    return page.encode().replace(_DATA.encode(), encoded, 1)
 
 
 def _cached(home: Home, name: str, make: Callable[[], str]) -> str:

@@ -6,11 +6,16 @@ from typing import Any
 from ...warehouse.model.gpus import ARCHITECTURE_OF
 from ...warehouse.queries import wording
 from ...warehouse.queries.matching import gpu_filter
-from ...warehouse.queries.search_terms import VOCABULARY, gpu_words
+from ...warehouse.queries.search_terms import AXES, VOCABULARY, gpu_words
 
 
 def for_the_script(devices: Iterable[str]) -> dict[str, Any]:
-    return {"spellings": VOCABULARY, "gpus": _gpu_choices(devices), "interval_bases": wording.BASES}
+    return {
+        "spellings": VOCABULARY,
+        "axes": AXES,
+        "gpus": _gpu_choices(devices),
+        "interval_bases": wording.BASES,
+    }
 
 
 def _gpu_choices(devices: Iterable[str]) -> list[tuple[str, list[Sequence[str]]]]:

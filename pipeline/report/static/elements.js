@@ -42,7 +42,11 @@ function firstItems(parent, items, element, first) {
 function table(columns, rows, first = Infinity) {
   const hasText = (column) => !column.optional || rows.some((row) => present([column.cell(row)]).length);
   const shown = present(columns).filter(hasText);
-  const cell = (name, column, content) => h(name, { className: column.kind ?? "" }, content);
+  const cell = (name, column, content) => {
+    const element = h(name, { className: column.kind ?? "" }, content);
+    element.dataset.title = column.title;
+    return element;
+  };
   const head = h(
     "thead",
     {},

@@ -14,6 +14,11 @@ const operationOf = (group) => ({
   pass: group.direction === "forward" ? "" : group.direction,
 });
 
+const USUAL_AXES = new Map(Object.entries(DATA.vocabulary.axes));
+/** A group's fixed sizes, as `hidden_size=4096` under each axis's usual name. */
+const axesOf = (group) =>
+  sizesOf(group).map(([name, size]) => `${USUAL_AXES.get(name.toLowerCase()) ?? name.toLowerCase()}=${size}`);
+
 function operationsPage(state) {
   if (state.op) return operationPage(state);
   const tile = ([op, groups]) =>
@@ -27,7 +32,7 @@ function operationsPage(state) {
         h(
           "span.quiet",
           {},
-          `${plural(distinct(groups.map(problemOf)).length, "problem")} · ${plural(distinct(groups.map(originOf)).length, "source")}`,
+          `${plural(distinct(groups.map(problemOf)).length, "problem")}, ${plural(distinct(groups.map(originOf)).length, "source")}`,
         ),
       ),
     );
@@ -52,9 +57,12 @@ function operationPage(state) {
   const dtypes = distinct(all.flatMap(({ terms }) => terms.filter((term) => term.startsWith("dtype:")))).map((term) =>
     term.slice("dtype:".length),
   );
-  const groups = all.filter(
+  const matching = all.filter(
     (group) => group.direction === pass && isOnGpu(group, gpu) && (!dtype || group.terms.includes(`dtype:${dtype}`)),
   );
+  const axis = state.axis ?? "";
+  const groups = matching.filter((group) => !axis || axesOf(group).includes(axis));
+  const sizes = distinct(matching.flatMap(axesOf)).sort(naturally);
   return [
     introduction(
       op,
@@ -68,17 +76,18 @@ function operationPage(state) {
         "Operation",
         [...OPERATIONS.keys()].sort().map((name) => [name]),
         op,
-        { gpu: "", dtype: "", pass: "" },
+        { gpu: "", dtype: "", pass: "", axis: "" },
       ),
       menu("gpu", "GPU", [["", "Every GPU"], ...gpus.map((name) => [name])], gpu),
       menu("dtype", "Data type", [["", "Every type"], ...dtypes.sort().map((name) => [name])], dtype),
       menu("pass", "Pass", passes, pass),
+      menu("axis", "Size", [["", "Every size"], ...sizes.map((size) => [size, size, size.split("=")[0]])], axis),
     ),
     groups.length
       ? operationResults(groups)
       : notHere(
           `${op} result for`,
-          present([gpu, dtype, pass]).join(", "),
+          present([gpu, dtype, pass, axis]).join(", "),
           link({ view: "operations", op }, "Show all"),
         ),
   ];

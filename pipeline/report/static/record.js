@@ -79,7 +79,7 @@ function coverageRemark(group) {
   const { known_submissions: known, submissions, first_seen_at } = kernel;
   const text =
     submissions != null && known >= submissions
-      ? `Every submission that the site counts for this kernel is known (${count(submissions)}).`
+      ? "Every submission that the site counts for this kernel is known."
       : `Partial history: ${count(known)} of this kernel's ${submissions ? `${count(submissions)} ` : ""}submissions are known. ` +
         `The site serves only each user's best and the newest 50, so leaders may be missing, above all from before ${day(first_seen_at)}.`;
   return h("p.remark", {}, text);

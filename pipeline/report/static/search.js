@@ -35,12 +35,13 @@ function knownWord(phrase) {
   const { aliases, models, runNames } = searchIndex;
   const part = squashed(phrase);
   if (aliases.has(`alias:${phrase}`)) return { terms: [`alias:${phrase}`] };
+  const run = runNames.has(part) && (({ names }) => names.includes(part));
   const terms = SPELLINGS.get(part);
   // "b200" is part of "gb200", and "float16" of "bfloat16".
-  if (terms) return { terms, part: terms[0].startsWith("op:") && part };
+  if (terms) return { terms, part: terms[0].startsWith("op:") && part, run };
   const model = models.get(part) ?? models.get(squashed(phrase.split("/").at(-1)));
   if (model) return { terms: [model], part };
-  return runNames.has(part) ? { part, run: (run) => run.names.includes(part) } : null;
+  return run ? { part, run } : null;
 }
 
 function otherWord(typed) {
@@ -84,10 +85,12 @@ function matches(group, { terms, part, digest, run }) {
   );
 }
 
-/** Lower is nearer: the very operation that was asked for, the word in the problem's name, and the forward pass. */
+/** Lower is nearer: a run that was named, the very operation, the word in the problem's name, and the forward pass. */
 function distance(group, words) {
-  const missed = ({ terms, part }) =>
-    4 * Boolean(terms && !group.terms.includes(terms[0])) + 2 * Boolean(part && !group.name.includes(part));
+  const missed = ({ terms, part, run }) => {
+    if (run && group.held.some(run)) return -1;
+    return 4 * Boolean(terms && !group.terms.includes(terms[0])) + 2 * Boolean(part && !group.name.includes(part));
+  };
   return total(words, missed) + (words.length > 0 && group.direction !== "forward");
 }
 

@@ -56,7 +56,7 @@ function sizeAxis(groups, varying) {
 }
 
 function sweepCard({ first, varying, axis, steps, leftOut }) {
-  // A user's implementation can be timed again and again, and its best run stands for it.
+  // Where an implementation has several ranked runs in a group, the first stands for it.
   const runs = steps.flatMap(({ size, group }) =>
     [
       ...Map.groupBy(

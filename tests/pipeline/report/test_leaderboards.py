@@ -22,7 +22,7 @@ def test_a_group_has_its_board_bound_suite_and_neighbour(reader, full):
     for text in (
         "The leader takes 0.800× the bound of 10.00 µs.",
         "a geometric mean over a suite of 2 cases",
-        "Every submission that the site counts for this kernel is known (6).",
+        "Every submission that the site counts for this kernel is known.",
     ):
         expect(reader("#group")).to_contain_text(text)
     assert reader.cells(".apart") == [["NVIDIA B200, stack v1.0", "1", "stack is v1.0 (here: v1.1)"]]

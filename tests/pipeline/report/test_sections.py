@@ -37,6 +37,9 @@ def test_an_operation_goes_by_size_and_keeps_suites_apart(desktop, full):
     expect(desktop(".sweep .mark-symbol.role-mark path")).to_have_count(6)
     expect(desktop(".sweep .legend")).to_contain_text("nightly-tuning")
 
+    desktop("#choose-axis").select_option("m=1024")
+    assert desktop.cells(".cases") == rows[1:2]
+
     desktop("#choose-op").focus()
     desktop("#choose-op").select_option("rmsnorm")
     assert [row[0] for row in desktop.cells(".suites")] == ["007_rms_normsuite of 2 cases"] * 2
