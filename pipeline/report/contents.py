@@ -16,6 +16,7 @@ from ...warehouse.storage.database import Database, Row
 LIMITS = {
     "groups": 8_000,
     "runs": 20_000,
+    "records": 10_000,
     "cg_speedups": 3_000,
     "compile_speedups": 5_000,
     "evaluations": 50,
@@ -51,9 +52,7 @@ class Contents:
 
 def read(db: Database) -> Contents:
     # Choosing the groups first keeps every later join small.
-    db.connection.execute(
-        f"CREATE TEMP TABLE shown_groups AS {_sql('shown_groups')} LIMIT {LIMITS['groups']:d}"
-    )
+    db.connection.execute(f"SET VARIABLE most_rows = {LIMITS['groups']:d}; {_sql('shown_groups')}")
     tables = {name: rows(db, name) for name in _FOR_THE_TEMPLATES}
     columns = {name: _columns(db, name)[0] for name in _SMALL}
     cut = ["groups"] if tables["totals"][0]["groups"] > LIMITS["groups"] else []

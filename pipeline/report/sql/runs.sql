@@ -1,21 +1,15 @@
--- Under a limit, each group keeps its best places and its latest records.
-WITH placed AS (
-    SELECT version, g.id AS "group", k.record_number, k.held_until,
+-- Under a limit, each group keeps its best places.
+WITH kept AS MATERIALIZED (
+    SELECT version, g.id AS "group",
            row_number() OVER (
                PARTITION BY g.id
                ORDER BY s.rank, s.leads DESC, v.run_digest NOT IN (SELECT run_digest FROM core.findings),
-                        v.observed_at DESC, v.run_digest, version) AS place,
-           max(k.record_number) OVER (PARTITION BY g.id) - k.record_number + 1 AS record_age
+                        v.observed_at DESC, v.run_digest, version) AS place
     FROM shown_groups g
     JOIN core.versions v USING (group_key)
     JOIN core.standing s USING (version)
-    -- A run that took the lead back has two records.
-    LEFT JOIN (
-        FROM records QUALIFY record_number = max(record_number) OVER (PARTITION BY run_digest)
-    ) k USING (group_key, run_digest)
-),
-kept AS MATERIALIZED (
-    FROM placed ORDER BY least(place, record_age), "group", place LIMIT getvariable('most_rows')
+    ORDER BY place, "group"
+    LIMIT getvariable('most_rows')
 ),
 shown AS MATERIALIZED (
     SELECT kept.*, r.run_digest, r.implementation, r.external_id, r.status, r.time_ns, r.statistic, r.interval_basis,
@@ -29,13 +23,13 @@ doubts AS (
     FROM core.findings SEMI JOIN shown USING (run_digest) GROUP BY run_digest
 )
 SELECT "group", r.run_digest[8:19] AS id, place, s.rank, implementation AS name, external_id, import_name, commit_id,
-       status, time_ns, statistic, interval_basis, coalesce(s.ranked_score, score) AS score, score AS own_score,
+       status, time_ns, statistic, interval_basis, coalesce(s.ranked_score, score) AS score,
        coalesce(r.tflops, e.tflops) AS tflops, e.gbytes_per_s, e.peak_share, e.limited_by,
        observed_at, CASE WHEN observed_at IS NULL THEN s.first_seen_at END AS first_seen_at,
-       record_number, held_until, s.within_noise, s.listed, is_sample, to_json(findings) AS findings,
+       s.within_noise, s.listed, is_sample, to_json(findings) AS findings,
        CASE WHEN regexp_matches(code_url, '^https?://') THEN code_url END AS code_url
 FROM shown r
 JOIN core.standing s USING (version)
 LEFT JOIN (FROM core.efficiency SEMI JOIN kept USING (version)) e USING (version)
 LEFT JOIN doubts ON doubts.run_digest = r.run_digest
-ORDER BY least(place, record_age), "group", place
+ORDER BY place, "group"

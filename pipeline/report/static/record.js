@@ -1,27 +1,29 @@
 // One group's record: who held it and when, as a chart and as a table.
 
+const RECORDS = Map.groupBy(rowsOf("records"), (record) => record.group);
 const COVERAGE = new Map(rowsOf("coverage").map((kernel) => [kernel.benchmark, kernel]));
 
 function recordSection(group) {
   const byScore = FAMILIES.get(group.family).ranked_by === "score";
-  const value = (row) => (byScore ? (row.own_score ?? row.score) : row.time_ns);
+  const value = (row) => (byScore ? row.score : row.time_ns);
   const result = (row) => present([byScore && scoreText(value(row), group), duration(row.time_ns)]).join(" · ");
   const plottable = (row) => (byScore ? value(row) != null : value(row) > 0);
-  const point = (run) => ({
-    kind: run.record_number ? "record" : "run",
-    at: run.observed_at ?? run.first_seen_at,
-    until: run.held_until,
-    value: value(run),
-    name: run.name ?? "unnamed",
-    result: result(run),
-    date: run.observed_at ? day(run.observed_at) : `first seen ${day(run.first_seen_at)}`,
+  const point = (kind, row, at, undated) => ({
+    kind,
+    at,
+    until: row.held_until,
+    value: value(row),
+    name: row.name ?? "unnamed",
+    result: result(row),
+    date: undated ? `first seen ${day(at)}` : day(at),
   });
 
-  const points = group.held
-    .filter((run) => (run.record_number || run.rank) && plottable(run))
-    .sort((a, b) => a.record_number - b.record_number)
-    .map(point);
-  const records = points.filter(({ kind }) => kind === "record");
+  const leaders = (RECORDS.get(group.id) ?? []).filter(plottable).toReversed();
+  const records = leaders.map((record) => point("record", record, record.held_from, record.undated));
+  const others = group.held
+    .filter((run) => run.rank && plottable(run) && !leaders.some((record) => record.run === run.id))
+    .map((run) => point("run", run, run.observed_at ?? run.first_seen_at, !run.observed_at));
+  const points = [...others, ...records];
   const lines = (group.lines ?? []).filter(plottable).sort((a, b) => value(b) - value(a));
   // Runs of one day, with no line to set them against, have no history to draw.
   if (!records.length || (!lines.length && new Set(points.map(({ at }) => day(at))).size < 2)) return null;
