@@ -37,7 +37,7 @@ EXAMPLE_FILES = "the made-up files in a clone's docs/examples"
 
 
 def examples(*commands: str, need: str = "") -> str:
-    """A paragraph of an epilog for `--help`. The commands work in order on the sample, given what they `need`."""
+    """A paragraph of `--help`. The commands must work, in order, on the sample and what they `need`."""
     heading = f"Examples that need {need}:" if need else "Examples:"
     # Click rewraps a paragraph unless it starts with \b.
     return "\n".join(["\b", heading, *(f"  kernelhouse {command}" for command in commands), "\n"])
