@@ -1,11 +1,14 @@
 """`kernelhouse best`"""
 
+import shutil
+import sys
+import textwrap
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from ...warehouse.markup import duration
+from ...warehouse.markup import duration, terminal
 from ...warehouse.opening import open_database
 from ...warehouse.queries import wording
 from ...warehouse.queries.best import best as best_results
@@ -18,6 +21,7 @@ from .search_options import AxisOption, DtypeOption, axes
 app = typer.Typer()
 _LINES_SHOWN = 50
 _AXES_SHOWN = 4
+_FIGURES = ("time", "throughput", "of peak", "× bound", "entrants", "groups", "run")
 _NEAREST = {"below": "nearest below", "above": "nearest above"}
 
 
@@ -105,10 +109,53 @@ def _table(rows: list[Row], most: int | None, links: dict[str, int]) -> None:
     keys = [(line["problem"], line["source"], line["size"], line["GPU"], line["dtype"]) for line in lines]
     for line, key, row in zip(lines, keys, shown, strict=True):
         line["measured"] = _conditions(row) if keys.count(key) > 1 else ""
-    output.table(lines, right=("time", "throughput", "of peak", "× bound"))
+    if "groups" not in shown[0] and len({row["operation"] for row in shown}) == 1:
+        lines = [line | {"operation": ""} for line in lines]
+    columns = _terminal_columns()
+    if columns and sum(width + 2 for width in _widths(lines).values()) - 2 > columns:
+        _stacked(lines, columns)
+    else:
+        output.table(lines, right=_FIGURES[:-1])
     if len(rows) > len(shown):
         say(f"… and {len(rows) - len(shown)} larger. Add --axis, --dtype or --gpu, or --all.")
     say()
+
+
+def _terminal_columns() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def _widths(lines: list[Row]) -> dict[str, int]:
+    """Of each column that is not empty throughout."""
+    longest = {name: max(len(output.cell(line[name])) for line in lines) for name in lines[0]}
+    return {name: max(width, len(name)) for name, width in longest.items() if width}
+
+
+def _stacked(lines: list[Row], columns: int) -> None:
+    """For a terminal that the table would not fit: figures in columns, under the names that they share."""
+    widths = _widths(lines)
+    figures = {name: widths[name] for name in _FIGURES if name in widths}
+    has_size = 2 + widths.get("size", 0) + sum(width + 2 for width in figures.values()) <= columns
+
+    def aligned(line: Row) -> str:
+        size = line["size"].ljust(widths["size"]) if has_size and "size" in widths else ""
+        return "  ".join([f"  {size}", *(output.cell(line[name]).rjust(w) for name, w in figures.items())])
+
+    say(aligned({name: name for name in lines[0]}), bold=True)
+    previous = None
+    for line in lines:
+        about = [line[name] for name in ("source", "operation", "dtype", "GPU", "measured", "")]
+        problem = f"{line['problem']} {'' if has_size else line['size']}".rstrip()
+        names = (
+            f"{problem} ({', '.join(filter(None, about))})",
+            " ".join(filter(None, ("led by", line["leader"] or "an unnamed run", line["code"]))),
+            line["remarks"] and f"({line['remarks']})",
+        )
+        if names != previous:
+            heading = " ".join(filter(None, previous := names))
+            for part in textwrap.wrap(terminal(heading), columns, break_on_hyphens=False):
+                say(part)
+        say(aligned(line))
 
 
 def _line(row: Row, size: str) -> Row:
@@ -116,7 +163,7 @@ def _line(row: Row, size: str) -> Row:
     rate = (row["leader_gbytes_per_s"], "GB/s") if by_memory else (row["leader_tflops"], "TFLOP/s")
     time_ns = row["leader_time_ns"]
     return {
-        "operation": row["operation"] if "groups" in row else None,
+        "operation": row["operation"],
         "problem": row["benchmark"],
         "source": row["source"],
         "size": size,
@@ -150,7 +197,9 @@ def _size(row: Row, rows: list[Row], fixed: Row) -> str:
     if row["suite_cases"]:
         return wording.count(row["suite_cases"], "case")
     sizes = {name: size for name, size in _sizes(row).items() if name not in fixed}
-    if len(sizes) <= _AXES_SHOWN:
+    if not row["axes"] and not row["shapes"]:
+        return "unknown"
+    if 0 < len(sizes) <= _AXES_SHOWN or (fixed and not sizes):
         return _listed(sizes)
     others = [_sizes(other) for other in rows if other["benchmark"] == row["benchmark"]]
     if varying := {name: size for name, size in sizes.items() if any(o.get(name) != size for o in others)}:

@@ -78,7 +78,7 @@ def print_boards(
         ]:
             say(" · ".join(marks))
         if any(row["within_noise"] for row in board):
-            say("≈ its time is within noise of the leader's")
+            say(f"≈ its {'time' if first['time_ns'] else 'rate'} is within noise of the leader's")
         for caveat in wording.caveats(row["replication_caveat"] for row in board):
             say(caveat)
         say()

@@ -43,7 +43,9 @@ def best(
     query = wanted.at_any_size().query(db, search.COLUMNS, order)
     found = query.rows()
     ranked = [row for row in found if row["leader_digest"]]
-    rows = _each_kernel(ranked, wanted.axes) if model else _at_sizes(ranked, wanted.axes)
+    # A kernel of a model may lack an axis, but one that they all lack is a mistake.
+    has_axes = all(any(sizes.axis_value(row, name) is not None for row in ranked) for name in wanted.axes)
+    rows = (_each_kernel if model else _at_sizes)(ranked, wanted.axes) if has_axes else []
     if not rows:
         unranked = found and not ranked
         why = "Nothing that matches has a ranked run." if unranked else search.why_nothing(db, wanted)
@@ -66,17 +68,19 @@ def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str | N
 
 
 def _narrowed(db: Database, wanted: Search, model: str | None, direction: str | None) -> Search:
-    """An operation stands for itself alone, not its relatives, and one pass is never listed with another."""
+    """An operation or data type stands for itself alone, and one pass is never listed with another."""
     if direction not in (None, *DIRECTIONS):
         raise InputError(f"The direction is forward, backward or both, not {direction!r}.")
-    is_pass = [bool(word.terms) and word.terms[0].startswith("pass:") for word in wanted.words]
     words = [
-        Word(word.typed, word.terms[:1]) if word.operation or passes else word
-        for word, passes in zip(wanted.words, is_pass, strict=True)
+        Word(word.typed, word.terms[:1]) if word.kind in ("op", "pass", "dtype") else word
+        for word in wanted.words
     ]
-    if direction or not any(is_pass):
-        words.insert(0, Word(direction or "forward", [f"pass:{direction or 'forward'}"]))
-    return replace(wanted, words=[*words, *([_model(db, model)] if model else [])])
+    if model:
+        words.append(_model(db, model))
+    if direction or not any(word.kind == "pass" for word in words):
+        direction = direction or "forward"
+        words.append(Word(f"--direction {direction}", [f"pass:{direction}"]))
+    return replace(wanted, words=words)
 
 
 def _model(db: Database, typed: str) -> Word:
@@ -115,7 +119,7 @@ def _each_kernel(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
     for _, grouped in groupby(rows, lambda row: (row["benchmark"], row["source"])):
         groups = list(grouped)
         own = {name: value for name, value in axes.items() if sizes.axis_value(groups[0], name) is not None}
-        if cases := sizes.nearest(groups, own):
+        if cases := sizes.closest(groups, own):
             last = [row for row in cases if row["problem_key"] == cases[-1]["problem_key"]]
             row = max(last, key=lambda row: row["entrants"]) | ({} if own else {"match": "largest"})
         else:

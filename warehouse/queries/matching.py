@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InputError
-from ..model.dtypes import precision
+from ..model.dtypes import precision, storage_width
 from ..model.model_names import model_name
 from ..storage.database import Database, Query, Row
 from .scripts import constant
@@ -14,6 +14,7 @@ from .search_terms import VOCABULARY, axis_spellings, gpu_words, squash
 
 _LONGEST_PHRASE = 6
 _MOST_WORDS = 30
+_GPU_VARIANT = re.compile(r"sxm|pcie|nvl|hbm\de?|\d+gb")
 _DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{8,})")
 
 
@@ -26,13 +27,23 @@ class Word:
     part: str = ""
     or_entrant: bool = False
     """If no name has the part, it may be part of an entrant's."""
+    name_words: Sequence[str] = ()
+    """A problem's name also matches if it has each of these as a whole word, as `gqa_h20_d128` has `h20`."""
+
+    @property
+    def kind(self) -> str:
+        """That of its plain meaning, such as `op` or `dtype`. It is empty for mere text."""
+        return self.terms[0].partition(":")[0] if self.terms else ""
 
     @property
     def operation(self) -> str | None:
-        return self.terms[0].removeprefix("op:") if self.terms and self.terms[0].startswith("op:") else None
+        return self.terms[0].removeprefix("op:") if self.kind == "op" else None
 
     def sql(self) -> str:
         tests = [f"contains(terms, {constant(chr(10) + term + chr(10))})" for term in self.terms]
+        if self.name_words:
+            patterns = (constant(f"(?i)(^|[^a-z0-9]){word}($|[^a-z0-9])") for word in self.name_words)
+            tests.append(" AND ".join(f"regexp_matches(benchmark, {pattern})" for pattern in patterns))
         if self.part:
             part = constant(self.part)
             tests.append(in_names := f"contains(text, {part}) OR contains(title_text, {part})")
@@ -94,7 +105,7 @@ def parse(db: Database, text: str, *, one_problem: bool = False) -> list[Word]:
         for end in range(min(start + _LONGEST_PHRASE, len(typed)), start, -1):
             if word := _known(phrases[start, end], names, one_problem):
                 break
-        words.append(word or Word(typed[start], part=squash(typed[start]), or_entrant=not one_problem))
+        words += [word] if word else _unknown(typed[start], one_problem)
         start = end
     return words
 
@@ -111,6 +122,20 @@ def dtype_filter(dtype: str | None) -> list[Word]:
     if dtype is None:
         return []
     return [Word(dtype, _meant(squash(dtype), ("dtype:",)) or [f"dtype:{precision(dtype)}"])]
+
+
+def _unknown(typed: str, one_problem: bool) -> list[Word]:
+    """A word that is in no vocabulary is part of a name, unless it is a GPU's variant, as `A100-40GB` is."""
+    model, *variants = gpu_words(typed) or [""]
+    if (
+        variants
+        and not one_problem
+        and _meant(model, ("gpu:",))
+        and all(map(_GPU_VARIANT.fullmatch, variants))
+    ):
+        return gpu_filter(typed)
+    terms = [f"gpu:{model}"] if not variants and _GPU_VARIANT.fullmatch(model) else []
+    return [Word(typed, terms, squash(typed), or_entrant=not one_problem)]
 
 
 def _meant(spelling: str, kinds: tuple[str, ...]) -> Sequence[str]:
@@ -143,8 +168,11 @@ def _known(phrase: str, names: Sequence[Row], one_problem: bool) -> Word | None:
             return Word(phrase, ids[:1])
         return Word(phrase, meant, part) if (meant := _meant(part, ("dtype:", "gpu:"))) else None
     if meant := VOCABULARY.get(part, ()):
-        # "b200" is part of "gb200", and "float16" of "bfloat16".
-        return Word(phrase, meant, part if meant[0].startswith("op:") else "")
+        kind, _, meaning = meant[0].partition(":")
+        # Other words are parts of unrelated ones: "b200" of "gb200", and "float16" of "bfloat16".
+        is_distinctive = kind == "op" or storage_width(meaning) in ("fp4", "fp6", "fp8")
+        name_words = re.findall(r"[a-z0-9]+", phrase.lower())
+        return Word(phrase, meant, part if is_distinctive else "", name_words=name_words)
     if named := terms(squash(model_name(phrase)), "model") + terms(part, "entrant"):
         return Word(phrase, named, part)
     return None

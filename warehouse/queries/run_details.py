@@ -1,10 +1,8 @@
 """Everything that is known about one run."""
 
-from typing import Any
-
-from ..storage.database import Database, Row, literal
+from ..storage.database import Database, Row
 from . import lookup
-from .scripts import script
+from .scripts import constant, script
 
 
 def summary(db: Database, name: str) -> Row:
@@ -27,11 +25,11 @@ def show(db: Database, name: str) -> Row:
     run = summary(db, name)
     [remarks] = db.sql(script("remarks", digest=run["run_digest"], run_key=run["run_key"])).rows()
     subject = {key: run[key] for key in ("source", "definition", "operation", "direction")}
-    manifest = _manifest(db, run["run_digest"])
+    manifest = db.sql(
+        f"SELECT manifest FROM manifests WHERE digest = {constant(run['run_digest'])}"
+    ).column()[0]
     spec = manifest["spec"]
-    protocol, code = (
-        _manifest(db, spec[f"{part}Digest"]).get("spec", {}) for part in ("protocol", "implementation")
-    )
+    protocol, code = _specs(db, [spec["protocolDigest"], spec["implementationDigest"]])
     licensing = code.get("licensing", {})
     return {
         **run,
@@ -46,9 +44,13 @@ def show(db: Database, name: str) -> Row:
     }
 
 
-def _manifest(db: Database, digest: str) -> Any:
-    """Empty if it is not held: a lone run manifest comes without those that it names."""
-    return next(iter(db.sql(f"SELECT manifest FROM manifests WHERE digest = {literal(digest)}").column()), {})
+def _specs(db: Database, digests: list[str]) -> list[Row]:
+    """Each is empty if it is not held: a lone run manifest comes without those that it names."""
+    rows = db.sql(
+        f"SELECT digest, spec::JSON AS spec FROM core.manifests WHERE digest IN ({constant(digests)})"
+    )
+    held = {row["digest"]: row["spec"] for row in rows.rows()}
+    return [held.get(digest, {}) for digest in digests]
 
 
 def _spread(spec: Row) -> Row:

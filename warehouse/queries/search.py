@@ -1,7 +1,6 @@
 """Searching every source for problems, and saying what is near when nothing matches."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from ..storage.database import Database, Query, Row, literal
 from . import sizes
@@ -10,6 +9,7 @@ from .search_terms import VOCABULARY, axis_spellings, squash
 
 COLUMNS = "* EXCLUDE (size, text, title_text, terms, lines)"
 _SUGGESTED = 4
+_LISTED = 20
 
 
 def search_for(
@@ -42,8 +42,7 @@ def why_nothing(db: Database, search: Search) -> str:
     """Which word or filter matches nothing, and what is near it."""
     for word in search.words:
         if not _count(db, Search([word])):
-            near = _near(db, word)
-            return f"No problem matches {word.typed!r}." + (f" Did you mean {_either(near)}?" if near else "")
+            return f"No problem matches {word.typed!r}.{_suggestion(db, word)}"
     if search.source is not None and not _count(db, Search(source=search.source)):
         known = Search().query(db, "DISTINCT source", "source").column()
         return f"No source is named {search.source!r}." + (f" Choose {_either(known)}." if known else "")
@@ -53,7 +52,7 @@ def why_nothing(db: Database, search: Search) -> str:
         what = f"the axis {lacking[0]}" if lacking else "these sizes"
         return f"No match has {what}." + (f" Their axes are {', '.join(names[:12])}." if names else "")
     for word in reversed(search.words):
-        others = replace(search.at_any_size(), words=[other for other in search.words if other is not word])
+        others = Search([other for other in search.words if other.typed != word.typed], search.source)
         if count := _count(db, others):
             instead = _instead(db, word, others)
             return f"No problem matches all of that. Without {word.typed!r}, {count:,} would{instead}."
@@ -67,16 +66,22 @@ def _count(db: Database, search: Search) -> int:
 def _instead(db: Database, word: Word, others: Search) -> str:
     """The GPUs or data types that the other words do have."""
     kinds = {"gpu": ("device", "on"), "arch": ("device", "on"), "dtype": ("compute_dtypes[1]", "in")}
-    column, preposition = kinds.get(word.terms[0].partition(":")[0] if word.terms else "", ("NULL", ""))
+    column, preposition = kinds.get(word.kind, ("NULL", ""))
     values = [value for value in others.query(db, f"DISTINCT {column}", "ALL").column() if value]
-    return f", {preposition} {_either(values[:8])}" if values else ""
+    return f", {preposition} {_either(values)}" if values else ""
+
+
+def _suggestion(db: Database, word: Word) -> str:
+    if word.kind in ("gpu", "arch", "dtype"):
+        instead = _instead(db, word, Search()).removeprefix(", ")
+        return f" Results here are {instead}." if instead else ""
+    near = _near(db, word)
+    return f" Did you mean {_either(near)}?" if near else ""
 
 
 def _near(db: Database, word: Word) -> list[str]:
     from difflib import get_close_matches
 
-    if word.terms and word.terms[0].startswith(("gpu:", "arch:")):
-        return [device for device in Search().query(db, "DISTINCT device", "ALL").column() if device][:12]
     names = db.sql("SELECT name FROM core.names WHERE kind <> 'alias' ORDER BY ALL").column()
     spelled = {spelling: spelling for spelling in VOCABULARY} | {squash(name): name for name in names}
     spelled.pop(squash(word.typed), None)
@@ -87,4 +92,6 @@ def _near(db: Database, word: Word) -> list[str]:
 
 
 def _either(choices: Sequence[str]) -> str:
+    if len(choices) > _LISTED:
+        choices = [*choices[: _LISTED - 1], f"{len(choices) - _LISTED + 1} more"]
     return " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))

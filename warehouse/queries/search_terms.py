@@ -113,7 +113,9 @@ def _vocabulary() -> dict[str, list[str]]:
             terms[model[:-1]] = [*terms.get(model[:-1], ()), *meant]
     for name, architectures in ({name: name for name in ARCHITECTURES} | _GENERATIONS).items():
         terms[name] = [f"arch:{architecture}" for architecture in architectures.split()]
-    terms |= {name: [f"pass:{name}", "pass:both"] for name in ("forward", "backward")}
+    terms |= {f"{name}a": terms[name] for name in ("sm_90", "sm_100")}
+    for name, abbreviation in (("forward", "fwd"), ("backward", "bwd")):
+        terms[name] = terms[abbreviation] = [f"pass:{name}", "pass:both"]
     return {squash(spelling): meant for spelling, meant in terms.items()}
 
 

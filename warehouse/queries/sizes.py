@@ -46,6 +46,13 @@ def nearest(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
     ]
 
 
+def closest(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
+    """The single cases of one kernel that are nearest to these sizes, on either side, with their `match`."""
+    found = [distance for row in rows if (distance := _distance(row, axes))]
+    least = min(((d.axes_that_differ, d.log_factor) for d in found), default=None)
+    return [d.row | {"match": d.side} for d in found if (d.axes_that_differ, d.log_factor) == least]
+
+
 def _distance(row: Row, axes: Mapping[str, int]) -> _Distance | None:
     sizes = tuple(axis_value(row, name) for name in axes)
     if not row["group_key"] or row["suite_cases"] or not all(isinstance(size, int) for size in sizes):

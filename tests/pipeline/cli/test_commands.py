@@ -6,7 +6,8 @@ import sys
 import made_up
 import polars as pl
 import pytest
-from fake_sol import submission
+from driver import House
+from fake_sol import FakeSol, submission
 from made_up import write
 
 HOSTILE = [
@@ -17,6 +18,20 @@ HOSTILE = [
     "=1+1",
     "../../etc",
 ]
+
+
+@pytest.fixture(scope="module")
+def fetched(tmp_path_factory):
+    """SOL-ExecBench, with hostile names for some entrants and a kernel."""
+    sol = FakeSol()
+    sol.submissions += [
+        submission(40 + n, name, 0.95 + n / 1000, 0.012, day=10 + n) for n, name in enumerate(HOSTILE)
+    ]
+    sol.kernels[2]["name"] = "../../\x1b[2Jescape"
+    house = House(tmp_path_factory.mktemp("fetched") / "home").set(sol_url=sol.url)
+    house.fetch()
+    sol.close()
+    return house
 
 
 def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(house):
@@ -70,8 +85,8 @@ def test_a_mistake_exits_2_with_the_remedy(house, arguments, remedy):
     assert remedy in house(*arguments, status=2).err
 
 
-def test_sql_is_read_only_and_its_json_is_strict(house, sol, tmp_path):
-    house.fetch()
+def test_sql_is_read_only_and_its_json_is_strict(fetched, tmp_path):
+    house = fetched
     for statement in ("DROP VIEW runs", f"COPY runs TO '{tmp_path / 'out.csv'}'", "SELEC 1", ""):
         house("sql", statement, status=2)
     query = """SELECT 'nan'::DOUBLE AS x, 1.5 AS x, DATE '2026-01-02' AS day, '{"a": [1]}'::JSON AS j"""
@@ -81,47 +96,47 @@ def test_sql_is_read_only_and_its_json_is_strict(house, sol, tmp_path):
     assert house("sql", "SELECT now() AS t", "--format", "json").json[0]["t"].endswith("+00:00")
 
 
-def test_commands_that_read_import_nothing_heavy(house, sol):
-    house.fetch()
-    for arguments in (
-        ["sql", "FROM runs"],
-        ["leaderboard", "L1/007"],
-        ["show", "11"],
-        ["compare", "11", "13"],
-    ):
-        command = [sys.executable, "-X", "importtime", "-m", "kernelhouse.pipeline.cli", *arguments]
-        imports = subprocess.run(
-            command, env=house.environment, capture_output=True, text=True, check=True
-        ).stderr
-        modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-        assert "duckdb" in modules and not modules & {
-            "dagster",
-            "pydantic",
-            "polars",
-            "pyarrow",
-            "numpy",
-            "requests",
-        }
+def test_commands_that_read_import_nothing_heavy(fetched):
+    script = """
+import shlex, sys
+from kernelhouse.pipeline import cli
+
+for command in sys.argv[1:]:
+    sys.argv[1:] = shlex.split(command)
+    try:
+        cli.main()
+    except SystemExit as stop:
+        assert not stop.code, command
+print(*sys.modules, file=sys.stderr)
+"""
+    commands = ["sql 'FROM runs'", "leaderboard L1/007", "show 11", "compare 11 13", "find norm", "best norm"]
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", script, *commands],
+        env=fetched.environment,
+        capture_output=True,
+        text=True,
+    )
+    modules = set(done.stderr.split())
+    assert done.returncode == 0 and "duckdb" in modules, done.stderr
+    assert not modules & {"dagster", "pydantic", "polars", "pyarrow", "numpy", "requests"}
 
 
-def test_importing_twice_adds_nothing_and_withdraw_undoes_it(house, tmp_path):
-    path = write(tmp_path / "mine" / "suite.json", {"rows": [made_up.readout("a", 0.3)]})
-    house("import", path)
-    assert "Already imported" in house("import", path).out
-    assert house.one("SELECT count(*), (SELECT count(*) FROM runs) FROM snapshots") == (1, 1)
-    house("withdraw", path.parent)
+def test_importing_again_adds_nothing_or_corrects_the_options_and_withdraw_undoes_it(house, tmp_path):
+    suite = write(tmp_path / "pyc" / "suite.json", {"rows": [made_up.readout("a", 0.3)]})
+    house.stage(suite)
+    baseline = write(tmp_path / "mine" / "baseline_time_torch.json", made_up.baseline(1.0))
+    for number, precision in enumerate(("fp32", "bf16", "fp32")):
+        house("import", baseline, "--precision", precision)
+        assert (
+            house.one("SELECT facets ->> 'precision' FROM groups WHERE source = 'kernelbench'") == precision
+        )
+        if number == 0:
+            assert "Already imported" in house("import", suite).out
+            assert house.one("SELECT count(*), (SELECT count(*) FROM runs) FROM snapshots") == (2, 2)
+    house("withdraw", suite.parent, "mine")
     assert house.one("SELECT count(*) FROM runs") == 0
-    house("import", path)
+    house("import", suite)
     assert house.one("SELECT count(*) FROM runs") == 1
-
-
-def test_importing_again_with_other_options_corrects_them(house, tmp_path):
-    path = write(tmp_path / "mine" / "baseline_time_torch.json", made_up.baseline(1.0))
-    for precision in ("fp32", "bf16", "fp32"):
-        house("import", path, "--precision", precision)
-        assert house.one("SELECT facets ->> 'precision' FROM groups") == precision
-    house("withdraw", "mine")
-    assert house.one("SELECT count(*) FROM runs") == 0
 
 
 def test_a_broken_file_in_a_folder_fails_alone(house, tmp_path):
@@ -133,25 +148,22 @@ def test_a_broken_file_in_a_folder_fails_alone(house, tmp_path):
     assert house.one("SELECT count(*) FROM runs") == 1
 
 
-def test_text_stays_text(house, sol, tmp_path):
-    sol.submissions += [
-        submission(40 + n, name, 0.95 + n / 1000, 0.012, day=10 + n) for n, name in enumerate(HOSTILE)
-    ]
-    sol.kernels[2]["name"] = "../../\x1b[2Jescape"
-    house.fetch()
+def test_text_stays_text(fetched, tmp_path):
+    house = fetched
     house("export", tmp_path / "snapshot")
     assert set(HOSTILE) < set(house.column("SELECT implementation FROM runs"))
     assert set(HOSTILE) < set(pl.read_parquet(tmp_path / "snapshot" / "runs.parquet")["implementation"])
     assert set(HOSTILE) < {
         row["implementation"] for row in house("sql", "FROM runs", "--format", "json").json
     }
-    assert not list(tmp_path.rglob("*escape*"))
+    assert not [*tmp_path.rglob("*escape*"), *house.home.root.parent.rglob("*escape*")]
 
     commands = [
         ["leaderboard", "L1/007"],
         ["records", "1"],
         ["sql", "FROM runs"],
         ["find"],
+        ["best", "norm"],
         ["show", "43"],
         ["show", "12"],
         ["cite", "43"],
@@ -198,7 +210,7 @@ def test_a_folder_with_its_own_scratch_is_not_taken_for_a_home(house, tmp_path):
 
 
 def test_a_withdrawal_can_be_withdrawn(house, sol):
-    undo = house("withdraw", house.fetch().id).out.split()[-1].rstrip(".")
+    undo = house("withdraw", house.fetch(publish=False).id).out.split()[-1].rstrip(".")
     assert house.one("SELECT count(*) FROM runs") == 0
     house("withdraw", undo)
     assert house.one("SELECT count(*) FROM runs") == 6

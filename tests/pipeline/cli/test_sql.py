@@ -84,7 +84,7 @@ def test_a_reader_that_has_had_enough_is_no_failure(sample):
 def test_ctrl_c_stops_a_query(sample, tmp_path):
     endless = "SELECT sum(hash(range)) FROM range(1000000000000000)"
     with sample.start("sql", endless, stderr=subprocess.PIPE) as process:
-        while process.poll() is None and _cpu_seconds(process.pid) < 1.5:
+        while process.poll() is None and _cpu_seconds(process.pid) < 1.0:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
         try:

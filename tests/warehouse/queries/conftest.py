@@ -7,6 +7,7 @@ import pytest
 from driver import House
 from fake_sol import FakeSol, kernel, submission
 
+from kernelhouse.pipeline.publish import update_database
 from kernelhouse.sources.sol import definitions
 from kernelhouse.sources.sol.replies import Definition
 from kernelhouse.warehouse.model import manifest
@@ -21,6 +22,7 @@ GEMM = kernel(2, "007_gemm", tags=("gemm", "L1")) | {
     "outputs": {"c": {"shape": ["m", "n"], "dtype": "float16"}},
     "workloads": [{"axes": {"m": m, "n": 4096, "k": 4096}} for m in (8, 8192)],
 }
+FP8_MOE = GEMM | {"inputs": {"up_proj": {"shape": ["n", "k"], "dtype": "float8_e4m3fn"}}}
 
 
 def _catalog_run(of, name, axes, time_ns, *, gpu="NVIDIA B200", torch="2.9.1", by="fast_one", about=""):
@@ -97,7 +99,8 @@ def _catalog():
         _catalog_run(**norm, axes={"rows": 64}, time_ns=7_500, gpu="NVIDIA GB200"),
         _catalog_run(NORM, "rmsnorm/backward", {"rows": 16}, 9_000),
         _catalog_run(NORM, "fused_add_rmsnorm", {"rows": 16}, 9_000),
-        _catalog_run(NORM, "gqa_paged_decode", {"rows": 16}, 9_000),
+        _catalog_run(NORM, "gqa_paged_decode_h20", {"rows": 16}, 9_000),
+        _catalog_run(FP8_MOE, "fp8_moe_sparse_routing_and_dispatch", {"m": 8}, 9_000),
         _catalog_run(GEMM, "gemm", large, 196_120),
         _catalog_run(GEMM, "gemm", large, 0.000219053, gpu="NVIDIA H100"),
         _catalog_run(GEMM, "gemm_nvfp4", large, 100_000),
@@ -135,6 +138,24 @@ def searchable(tmp_path_factory):
         made_up.write(folder / "suite.json", {"rows": [made_up.readout("hopper_gemm", 0.5)]}),
     ]
     house("import", *files, "--level", 1, "--revision", revision, "--precision", "fp32")
+    return house
+
+
+@pytest.fixture(scope="session")
+def measured(tmp_path_factory):
+    """The sample's PyC rows and their bundled reruns, a user's rates, and their times at two commits."""
+    folder = tmp_path_factory.mktemp("measured")
+    house = House(folder / "home")
+    house.fetch("pyc", sample=True, publish=False)
+    house.fetch("pyc-local", publish=False)
+    rates = b"N,Triton (GB/s),Torch (GB/s)\n1024,300.0,295.0\n2048,624.32,312.16\n"
+    house.stage(made_up.write(folder / "softmax.csv", rates))
+    for commit, mine_us in (("aaa1111", 10), ("bbb2222", 14)):
+        table = f"name,implementation,time_us\nalone,mine,{mine_us}\nrace,mine,{mine_us}\nrace,theirs,12\n"
+        file = made_up.write(folder / f"{commit}.csv", table.encode())
+        house.stage(file, name="main", host="box", gpu="Acme Q1", commit=commit)
+    with house.home.writing():
+        update_database(house.home)
     return house
 
 

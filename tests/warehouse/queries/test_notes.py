@@ -9,7 +9,10 @@ TEXT = "Slower here:\n'); \x1b[31m 2× ✓"
 
 
 def test_a_note_follows_its_run_changes_nothing_and_can_be_withdrawn(own_copy, tmp_path):
-    house, unchanged = own_copy, ["FROM leaderboard ORDER BY run_digest", "FROM changes ORDER BY run_digest"]
+    house, unchanged = (
+        own_copy,
+        ["FROM leaderboard ORDER BY run_digest", "FROM changes ORDER BY run_digest, change"],
+    )
     before = [house.rows(sql) for sql in unchanged]
     note = house("note", 12, TEXT, "--kind", "not-reproduced", "--format", "json").json
     assert [house.rows(sql) for sql in unchanged] == before

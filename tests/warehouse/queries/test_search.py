@@ -2,6 +2,7 @@
 
 import pytest
 
+from kernelhouse.pipeline.cli import best
 from kernelhouse.warehouse import InputError, Warehouse
 
 NORMS = {"rmsnorm_h4096", "025_rmsnorm_h4096", "rmsnorm/backward", "fused_add_rmsnorm"}
@@ -9,6 +10,7 @@ SQUARE, TRIANGULAR = (
     "level1/1_Square_matrix_multiplication_.py",
     "level1/2_Matmul_for_upper_triangular_matrices.py",
 )
+MOE = "fp8_moe_sparse_routing_and_dispatch"
 PYC = "gemm 1024x1024x1024"
 
 
@@ -25,7 +27,15 @@ def warehouse(searchable):
         ("RMS norm torch.bfloat16", {}, NORMS),
         ("rmsnorm float16", {}, set()),
         ("rmsnorm backward", {}, {"rmsnorm/backward"}),
-        ("attention", {}, {"gqa_paged_decode"}),
+        ("rmsnorm bwd", {}, {"rmsnorm/backward"}),
+        ("attention", {}, {"gqa_paged_decode_h20"}),
+        ("gqa h20", {}, {"gqa_paged_decode_h20"}),
+        ("", {"gpu": "H20", "source": "traces"}, set()),
+        ("moe routing", {}, {MOE}),
+        ("", {"dtype": "float8_e4m3fn"}, {MOE}),
+        ("gemm H100-SXM5", {}, {SQUARE, TRIANGULAR}),
+        ("gemm h100 sxm", {}, {SQUARE, TRIANGULAR}),
+        ("gemm", {"gpu": "sm_90a", "source": "pyc"}, {PYC}),
         ("Llama-3.1-8B", {}, {"rmsnorm_h4096", "025_rmsnorm_h4096"}),
         ("meta-llama/Llama-3.1-8B-Instruct", {}, {"rmsnorm_h4096", "025_rmsnorm_h4096"}),
         ("Llama 3.1 70B", {}, set()),
@@ -61,6 +71,9 @@ def test_find_lists_the_operation_before_its_relatives_and_sizes_in_order(search
         (["find", "rmsnrom"], "Did you mean rmsnorm"),
         (["find", "rmsnorm", "--dtype", "fp16"], "Without 'fp16', 4 would, in bf16"),
         (["find", "--gpu", "A100"], "NVIDIA GB200"),
+        (["find", "--dtype", "int4"], "Results here are in bf16"),
+        (["best", "gemm", "--direction", "backward"], "Without '--direction backward'"),
+        (["best", "--model", "Llama-3.1-8B", "--axis", "heads=8"], "No match has the axis heads"),
         (["find", "--source", "sol"], "sol-execbench"),
         (["best", "rmsnorm", "--axis", "heads=8"], "the axis heads. Their axes are hidden_size, rows"),
     ],
@@ -99,6 +112,25 @@ def test_best_has_a_line_for_each_group_by_size_and_suites_apart(searchable):
     assert "Qian & Co" in suites and "https://example.org/fast_one.py (Apache-2.0)" in suites
 
 
+def test_best_breaks_no_name_or_figure_in_a_narrow_terminal(searchable, monkeypatch):
+    wide = searchable("best", "gemm").out
+    monkeypatch.setattr(best, "_terminal_columns", lambda: 80)
+    narrow = searchable("best", "gemm").out
+    table = narrow.partition("Each line leads")[0]
+    assert max(map(len, table.splitlines())) <= 80 < max(map(len, wide.splitlines()))
+
+    def words(text):
+        return {word.strip("(),") for word in text.split()}
+
+    headers = {"problem", "source", "size", "dtype", "GPU", "leader", "remarks", "code"}
+    assert words(wide) - words(narrow) <= headers
+
+
+def test_best_names_the_operations_when_they_differ(searchable):
+    assert "add_rmsnorm  fused_add_rmsnorm" in searchable("best", "norm").out
+    assert "operation" not in searchable("best", "rmsnorm").out
+
+
 def test_best_keeps_passes_apart_and_takes_a_model(warehouse):
     assert warehouse.best("rmsnorm", direction="backward")["benchmark"].to_list() == ["rmsnorm/backward"]
     assert warehouse.best("rmsnorm", direction="both")["benchmark"].is_empty()
@@ -108,7 +140,9 @@ def test_best_keeps_passes_apart_and_takes_a_model(warehouse):
         ("rmsnorm_h4096", "largest", 5, 33_554),
         ("025_rmsnorm_h4096", "suite", 1, 20_000),
     ]
-    assert warehouse.best(model="Llama-3.1-8B", axes={"rows": 170})["leader_time_ns"][0] == 8000
+    for rows, nearest in ((170, ("exact", 8000)), (171, ("below", 8000)), (8000, ("above", 33_554))):
+        found = warehouse.best(model="Llama-3.1-8B", axes={"rows": rows})
+        assert found.select("match", "leader_time_ns").row(0) == nearest
     for bad, said in (({"model": "Llama-3.1-70B"}, "llama-3-1-8b"), ({}, "Name an operation")):
         with pytest.raises(InputError, match=said):
             warehouse.best(**bad)

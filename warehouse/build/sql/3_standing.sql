@@ -8,6 +8,10 @@ least(coalesce(paired, greatest(a_low, 0) / b_high, ratio), ratio * (1 - noise))
 CREATE MACRO core.ratio_high(ratio, paired, a_high, b_low, noise) AS
 greatest(coalesce(paired, a_high / greatest(b_low, 0.5), ratio), ratio / (1 - noise));
 
+-- A score with a unit is a rate, and in one group times are as the inverses of rates.
+CREATE MACRO core.relative_time(time_ns, score, facets) AS
+coalesce(time_ns, CASE WHEN score > 0 AND (facets ->> 'unit') IS NOT NULL THEN 1 / score END);
+
 -- Lower is better.
 CREATE MACRO core.sort_key(ranked_by, time_ns, score) AS
 CASE ranked_by WHEN 'score' THEN -score ELSE time_ns END;
@@ -94,23 +98,25 @@ entrants AS (
 ),
 
 ranked AS (
-    SELECT e.*, coalesce(e.board_score, v.score) AS ranked_score, v.run_digest, v.time_ns, v.noise,
+    SELECT e.*, coalesce(e.board_score, v.score) AS ranked_score, v.run_digest, v.noise,
+           core.relative_time(v.time_ns, v.score, g.facets) AS relative_time,
            v.measured_low_ns AS low_ns, v.measured_high_ns AS high_ns,
            rank() OVER (PARTITION BY e.group_key ORDER BY v.time_ns) AS latency_rank,
            count(*) OVER (PARTITION BY e.group_key) AS group_size,
-           first({'digest': v.run_digest, 'time_ns': v.time_ns, 'noise': v.noise,
+           first({'digest': v.run_digest, 'relative_time': core.relative_time(v.time_ns, v.score, g.facets),
+                  'noise': v.noise,
                   'low_ns': v.measured_low_ns, 'high_ns': v.measured_high_ns})
                OVER (PARTITION BY e.group_key ORDER BY e.rank, v.observed_at, e.first_number, v.run_key) AS leader
-    FROM entrants e JOIN core.versions v USING (version)
+    FROM entrants e JOIN core.versions v USING (version) JOIN core.groups g ON g.group_key = e.group_key
 ),
 
 marked AS (
     SELECT r.version, r.rank, r.latency_rank, r.group_size, r.board_score, r.ranked_score,
            r.run_digest = r.leader.digest AS leads,
            NOT leads AND coalesce(1
-               BETWEEN core.ratio_low(r.time_ns / r.leader.time_ns, p.low, r.low_ns, r.leader.high_ns,
+               BETWEEN core.ratio_low(r.relative_time / r.leader.relative_time, p.low, r.low_ns, r.leader.high_ns,
                                       greatest(r.noise, r.leader.noise))
-               AND core.ratio_high(r.time_ns / r.leader.time_ns, p.high, r.high_ns, r.leader.low_ns,
+               AND core.ratio_high(r.relative_time / r.leader.relative_time, p.high, r.high_ns, r.leader.low_ns,
                                    greatest(r.noise, r.leader.noise)),
                false) AS within_noise
     FROM ranked r

@@ -17,10 +17,6 @@ WHERE NOT EXISTS (FROM by_id)
 QUALIFY 1 = row_number() OVER (
     PARTITION BY run_digest ORDER BY version IN (SELECT version FROM core.standing) DESC, version DESC);
 
--- A score with a unit is a rate, and in one group times are as the inverses of rates.
-CREATE MACRO core.relative_time(time_ns, score, facets) AS
-coalesce(time_ns, CASE WHEN score > 0 AND (facets ->> 'unit') IS NOT NULL THEN 1 / score END);
-
 CREATE MACRO core.compare_versions(version_a, version_b) AS TABLE
 WITH sides AS (
     SELECT a, b, ga, gb, p.low AS paired_low, p.high AS paired_high, greatest(a.noise, b.noise) AS noise,

@@ -27,6 +27,8 @@ SELECT p.* EXCLUDE (details, compute_dtypes), g.group_key, g.family, g.hardware,
        CASE WHEN (g.facets ->> 'precision') IS NOT NULL THEN [g.facets ->> 'precision']
             WHEN len(p.compute_dtypes) > 0 THEN p.compute_dtypes ELSE p.dtypes END AS compute_dtypes,
        p.compute_dtypes[1] AS written_in,
+       -- A name says fp8, and only the tensors say which.
+       list_filter(p.dtypes, lambda dtype: starts_with(dtype, 'fp8_')) AS fp8_formats,
        concat_ws('|', p.benchmark, p.source, array_to_string(list_concat(p.keywords, p.models), '|')) AS words,
        coalesce(g.device, g.title, '') AS gpu_name
 FROM problems p
@@ -45,9 +47,10 @@ gpus AS (
     FROM (SELECT DISTINCT gpu_name, hardware IS NOT NULL AS named, architecture FROM searchable)
 ),
 types AS (
-    SELECT compute_dtypes, term_lines('dtype:', flatten(list_transform(compute_dtypes, lambda dtype:
+    SELECT compute_dtypes, fp8_formats,
+           term_lines('dtype:', flatten(list_transform(compute_dtypes || fp8_formats, lambda dtype:
                [replace(dtype, 'fnuz', ''), CASE WHEN core.bits(dtype) < 16 THEN core.width(dtype) END]))) AS terms
-    FROM (SELECT DISTINCT compute_dtypes FROM searchable)
+    FROM (SELECT DISTINCT compute_dtypes, fp8_formats FROM searchable)
 ),
 widths AS (SELECT written_in, core.bits(written_in) / 8 AS bytes FROM (SELECT DISTINCT written_in FROM searchable)),
 sized AS (
@@ -102,7 +105,7 @@ FROM searchable p
 JOIN texts USING (words)
 JOIN gpus ON gpus.gpu_name = p.gpu_name AND gpus.named = (p.hardware IS NOT NULL)
          AND gpus.architecture IS NOT DISTINCT FROM p.architecture
-LEFT JOIN types USING (compute_dtypes)
+LEFT JOIN types USING (compute_dtypes, fp8_formats)
 LEFT JOIN widths USING (written_in)
 LEFT JOIN sized USING (problem_key)
 LEFT JOIN entered USING (group_key)
