@@ -22,6 +22,7 @@ GEMM = kernel(2, "007_gemm", tags=("gemm", "L1")) | {
     "outputs": {"c": {"shape": ["m", "n"], "dtype": "float16"}},
     "workloads": [{"axes": {"m": m, "n": 4096, "k": 4096}} for m in (8, 8192)],
 }
+SCALE = {"scale": {"shape": ["m"], "dtype": "float8_e4m3fn"}}
 FP8_MOE = GEMM | {"inputs": {"up_proj": {"shape": ["n", "k"], "dtype": "float8_e4m3fn"}}}
 
 
@@ -103,7 +104,7 @@ def _catalog():
         _catalog_run(FP8_MOE, "fp8_moe_sparse_routing_and_dispatch", {"m": 8}, 9_000),
         _catalog_run(GEMM, "gemm", large, 196_120),
         _catalog_run(GEMM, "gemm", large, 0.000219053, gpu="NVIDIA H100"),
-        _catalog_run(GEMM, "gemm_nvfp4", large, 100_000),
+        _catalog_run(GEMM | {"inputs": GEMM["inputs"] | SCALE}, "gemm_nvfp4", large, 100_000),
     ]
     return made_up.catalog(row for rows in runs for row in rows)
 

@@ -27,8 +27,9 @@ SELECT p.* EXCLUDE (details, compute_dtypes), g.group_key, g.family, g.hardware,
        CASE WHEN (g.facets ->> 'precision') IS NOT NULL THEN [g.facets ->> 'precision']
             WHEN len(p.compute_dtypes) > 0 THEN p.compute_dtypes ELSE p.dtypes END AS compute_dtypes,
        p.compute_dtypes[1] AS written_in,
-       -- A name says fp8, and only the tensors say which.
-       list_filter(p.dtypes, lambda dtype: starts_with(dtype, 'fp8_')) AS fp8_formats,
+       -- Where a name says fp8, only the tensors say which. Elsewhere such tensors are scales.
+       CASE WHEN list_contains(p.compute_dtypes, 'fp8')
+            THEN list_filter(p.dtypes, lambda dtype: starts_with(dtype, 'fp8_')) ELSE [] END AS fp8_formats,
        concat_ws('|', p.benchmark, p.source, array_to_string(list_concat(p.keywords, p.models), '|')) AS words,
        coalesce(g.device, g.title, '') AS gpu_name
 FROM problems p
