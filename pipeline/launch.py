@@ -17,7 +17,7 @@ from dagster import (
 
 from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.storage.home import Home
-from . import instance, killed_runs
+from . import instance, killed_runs, old_runs
 from .assets import outcomes
 from .definitions import INPUTS, defs, with_downstream
 
@@ -31,6 +31,7 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
     """Run the job `refresh`, for `only` some sources if any are named. Returns what failed."""
     if unknown := [name for name in only if name not in INPUTS]:
         raise InputError(f"There is no source {unknown[0]!r}. --only takes: {', '.join(INPUTS)}.")
+    old_runs.kept_runs()  # A bad setting is refused before any step meets it.
     selection = with_downstream([INPUTS[name] for name in only or INPUTS])
     try:
         result = _execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample)

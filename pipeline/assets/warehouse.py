@@ -23,6 +23,7 @@ from ...warehouse.errors import KernelhouseError
 from ...warehouse.queries.imports import import_notes
 from ...warehouse.storage.database import Database
 from ...warehouse.storage.home import Home
+from .. import old_runs
 from .. import publish as publishing
 from . import files, metadata, outcomes
 from .charts import cg_charts
@@ -78,6 +79,7 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
         with Database(house.home) as db:
             _add_cg_charts(context, db)
             _add_import_notes(context, db)
+        old_runs.delete(context.instance, house.home)
         SNAPSHOTS_READABLE.fail_if_unchecked(context, causes)
 
     return publish

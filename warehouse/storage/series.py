@@ -170,11 +170,12 @@ class Series:
             newest.insert(0, kept.pop())
         if len(newest) > 1:
             rows = pa.concat_tables(pq.ParquetFile(self.folder / file.name).read() for file in newest)
-            newest = [self._write(table, rows)]
+            # New rows are written with the quicker codec, and those that last with the tighter one.
+            newest = [self._write(table, rows, "zstd")]
         return kept + newest
 
-    def _write(self, table: str, rows: pa.Table) -> StagedFile:
-        writer = TableWriter(table, path := self._new_path(table))
+    def _write(self, table: str, rows: pa.Table, compression: str = "lz4") -> StagedFile:
+        writer = TableWriter(table, path := self._new_path(table), compression)
         writer.add_table(rows)
         writer.close()
         return self._describe(table, path)

@@ -97,8 +97,8 @@ def to_arrow(table: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
 class TableWriter:
     """Takes rows in the order of `COLUMNS[table]`. A table with no rows gets no file."""
 
-    def __init__(self, table: str, path: Path) -> None:
-        self._table, self._path = table, path
+    def __init__(self, table: str, path: Path, compression: str = "lz4") -> None:
+        self._table, self._path, self._compression = table, path, compression
         self._rows: list[tuple[Any, ...]] = []
         self._converted: list[pa.Table] = []
         self._waiting = 0
@@ -135,7 +135,7 @@ class TableWriter:
             self._writer = self._writer or pq.ParquetWriter(
                 self._path,
                 SCHEMAS[self._table],
-                compression="lz4",
+                compression=self._compression,
                 write_statistics=False,
                 use_dictionary=_REPETITIVE,
             )
