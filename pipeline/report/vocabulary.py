@@ -5,7 +5,7 @@ from typing import Any
 
 from ...warehouse.model.gpus import ARCHITECTURE_OF
 from ...warehouse.queries import wording
-from ...warehouse.queries.matching import gpu_filter
+from ...warehouse.queries.matching import GPU_VARIANT, gpu_filter
 from ...warehouse.queries.search_terms import AXES, VOCABULARY, gpu_words
 
 
@@ -13,6 +13,7 @@ def for_the_script(devices: Iterable[str]) -> dict[str, Any]:
     return {
         "spellings": VOCABULARY,
         "axes": AXES,
+        "gpu_variant": GPU_VARIANT.pattern,
         "gpus": _gpu_choices(devices),
         "interval_bases": wording.BASES,
     }

@@ -14,7 +14,7 @@ from .search_terms import VOCABULARY, axis_spellings, gpu_words, squash
 
 _LONGEST_PHRASE = 6
 _MOST_WORDS = 30
-_GPU_VARIANT = re.compile(r"sxm|pcie|nvl|hbm\de?|\d+gb")
+GPU_VARIANT = re.compile(r"sxm|pcie|nvl|hbm\de?|\d+gb")
 _DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{8,})")
 
 
@@ -131,10 +131,10 @@ def _unknown(typed: str, one_problem: bool) -> list[Word]:
         variants
         and not one_problem
         and _meant(model, ("gpu:",))
-        and all(map(_GPU_VARIANT.fullmatch, variants))
+        and all(map(GPU_VARIANT.fullmatch, variants))
     ):
         return gpu_filter(typed)
-    terms = [f"gpu:{model}"] if not variants and _GPU_VARIANT.fullmatch(model) else []
+    terms = [f"gpu:{model}"] if not variants and GPU_VARIANT.fullmatch(model) else []
     return [Word(typed, terms, squash(typed), or_entrant=not one_problem)]
 
 

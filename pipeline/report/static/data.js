@@ -3,10 +3,13 @@
 const DATA = JSON.parse(document.getElementById("data").textContent);
 
 function rowsOf(table) {
+  const columns = Object.entries(DATA.tables[table]);
+  // Rows that start as copies of one object are much quicker to fill and to read.
+  const blank = Object.fromEntries(columns.map(([name]) => [name, null]));
   const rows = [];
-  for (const [name, column] of Object.entries(DATA.tables[table])) {
+  for (const [name, column] of columns) {
     const values = column.indexes?.map((index) => column.distinct[index]) ?? column;
-    values.forEach((value, i) => ((rows[i] ??= {})[name] = value));
+    values.forEach((value, i) => ((rows[i] ??= { ...blank })[name] = value));
   }
   return rows;
 }

@@ -1,10 +1,12 @@
 // Which groups a search matches, by the rules and the vocabulary of `kernelhouse find`. It also finds runs.
 
 const LONGEST_PHRASE = 10;
+const GPU_VARIANT = new RegExp(`^(${DATA.vocabulary.gpu_variant})$`);
 const SPELLINGS = new Map(Object.entries(DATA.vocabulary.spellings));
 const GPUS = new Map(DATA.vocabulary.gpus);
 
 const squashed = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const wordsOf = (text) => text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
 const hasTerm = (group, terms) => terms.some((term) => group.terms.includes(term));
 
 let searchIndex = null;
@@ -16,6 +18,7 @@ function buildSearchIndex() {
   const [aliases, models, runNames] = [new Set(), new Map(), new Set()];
   for (const group of GROUPS.values()) {
     group.name = key(group.benchmark);
+    group.nameWords = wordsOf(group.benchmark);
     group.words = `${group.text}|${key(group.title)}`;
     for (const term of group.terms) {
       if (term.startsWith("alias:")) aliases.add(term);
@@ -30,15 +33,16 @@ function buildSearchIndex() {
   return { aliases, models, runNames };
 }
 
-/** A word is {terms, part, run}: a group matches by a term, by a part of its names, or by a run that passes `run`. */
+/** A group matches a word by one of its `terms`, a `part` of its names, all its `nameWords`, or a `run` that passes. */
 function knownWord(phrase) {
   const { aliases, models, runNames } = searchIndex;
   const part = squashed(phrase);
   if (aliases.has(`alias:${phrase}`)) return { terms: [`alias:${phrase}`] };
   const run = runNames.has(part) && (({ names }) => names.includes(part));
   const terms = SPELLINGS.get(part);
-  // "b200" is part of "gb200", and "float16" of "bfloat16".
-  if (terms) return { terms, part: terms[0].startsWith("op:") && part, run };
+  // Other words are parts of unrelated ones: "b200" of "gb200", and "float16" of "bfloat16".
+  const isDistinctive = /^(op:|dtype:(nv|mx)?fp[468])/.test(terms?.[0]);
+  if (terms) return { terms, part: isDistinctive && part, nameWords: wordsOf(phrase), run };
   const model = models.get(part) ?? models.get(squashed(phrase.split("/").at(-1)));
   if (model) return { terms: [model], part };
   return run ? { part, run } : null;
@@ -54,15 +58,26 @@ function otherWord(typed) {
       external === typed || (typed.length > 3 && external?.endsWith(`/${typed}`)) || (digest && id.startsWith(digest))
     );
   };
+  if (GPU_VARIANT.test(part)) return { terms: [`gpu:${part.replace(/^sxm\d$/, "sxm")}`], part };
   if (groups.some((group) => group.words.includes(part)))
     return { part, digest, run: /^[\d#]/.test(typed) && namesRun };
   // No problem has it in its name, so it may be part of an entrant's.
   return { digest, run: (run) => namesRun(run) || run.names.some((name) => name.includes(part)) };
 }
 
+/** `a100-40gb` is a model and its variant. */
+function splitGpu(typed) {
+  const [model, ...variants] = wordsOf(typed);
+  const isGpu =
+    variants.length > 0 &&
+    SPELLINGS.get(model)?.[0].startsWith("gpu:") &&
+    variants.every((word) => GPU_VARIANT.test(word));
+  return isGpu ? [model, ...variants] : [typed];
+}
+
 /** The words of a search. Neighbours that spell one thing, such as `rms norm`, become one. */
 function parseSearch(text) {
-  const typed = text.toLowerCase().split(/\s+/).filter(squashed);
+  const typed = text.toLowerCase().split(/\s+/).filter(squashed).flatMap(splitGpu);
   if (typed.length) searchIndex ??= buildSearchIndex();
   const words = [];
   for (let start = 0, end; start < typed.length; start = end) {
@@ -76,8 +91,9 @@ function parseSearch(text) {
   return words;
 }
 
-function matches(group, { terms, part, digest, run }) {
+function matches(group, { terms, part, nameWords, digest, run }) {
   return (
+    nameWords?.every((word) => group.nameWords.includes(word)) ||
     (terms && hasTerm(group, terms)) ||
     (part && group.words.includes(part)) ||
     (digest && group.id.startsWith(digest)) ||

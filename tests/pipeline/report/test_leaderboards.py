@@ -76,7 +76,17 @@ def test_a_gpu_covers_its_variants_and_its_architecture(reader):
 
 @pytest.mark.parametrize(
     "text",
-    ["rms norm", "matmul bf16", "attention h100", "L1/007", "level1/36", "softmax bfloat16 b200", "gamma"],
+    [
+        "rms norm",
+        "matmul bf16",
+        "attention h100",
+        "L1/007",
+        "level1/36",
+        "softmax bfloat16 b200",
+        "gamma",
+        "gemm H100-PCIe",
+        "softmax sxm",
+    ],
 )
 def test_a_search_lists_what_find_does(desktop, full, text):
     found = full("find", text, "--format", "json").json
