@@ -8,13 +8,16 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
+from unittest import mock
 
 import jsonschema
 import pytest
 from driver import SHARED, House, needs_real_data
 
 from kernelhouse.pipeline.importing import add_published_notes
+from kernelhouse.sources.base import http
 from kernelhouse.warehouse.build import integrity
 from kernelhouse.warehouse.storage.database import Database
 
@@ -152,7 +155,9 @@ def test_three_days_of_sol(house):
     assert_valid_manifests(house)
 
 
-def test_the_boards_alone_and_a_faulty_day(house, tmp_path):
+def test_the_boards_alone_and_a_faulty_day(house, tmp_path, monkeypatch):
+    # The pauses between retries would take longer than all the rest.
+    monkeypatch.setattr(http, "time", mock.Mock(wraps=time, sleep=lambda _: None))
     with replay(house, "--no-submissions"):
         house.fetch(publish=False)
     faulty = House(tmp_path / "faulty")
