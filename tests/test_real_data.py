@@ -6,6 +6,7 @@ Set KERNELHOUSE_TEST_KERNELBENCH_REPO to a clone of KernelBench to check its tim
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -19,6 +20,7 @@ from driver import SHARED, House, needs_real_data
 from kernelhouse.pipeline.importing import add_published_notes
 from kernelhouse.sources.base import http
 from kernelhouse.warehouse.build import integrity
+from kernelhouse.warehouse.model.operations import classify
 from kernelhouse.warehouse.storage.database import Database
 
 pytestmark = needs_real_data
@@ -26,6 +28,7 @@ DATA = SHARED / "data"
 LATER_CATALOG = DATA / "kernelindex" / "catalog-later.jsonl.zst"
 REPOSITORY = os.environ.get("KERNELHOUSE_TEST_KERNELBENCH_REPO")
 needs_kernelbench = pytest.mark.skipif(not REPOSITORY, reason="KERNELHOUSE_TEST_KERNELBENCH_REPO is not set")
+UPSTREAMS = ["sol-execbench", *(["kernelbench"] if REPOSITORY else [])]
 NEW, OLD = "423217d9fda91e0c2d67e4a43bf62f96f6d104f1", "7dd9cfa0c02e8340c9bc9a919d3f19777a8f2eb2"
 COUNT = "SELECT count(*) FROM runs"
 
@@ -170,24 +173,39 @@ def test_the_boards_alone_and_a_faulty_day(house, tmp_path, monkeypatch):
     assert faulty.rows(runs) == house.rows(runs)
 
 
-@pytest.mark.parametrize("catalog_first", [True, False])
-def test_the_catalog_and_its_upstreams_in_either_order(house, catalog_first):
-    upstreams = ["sol-execbench", *(["kernelbench"] if REPOSITORY else [])]
+@pytest.fixture(scope="module")
+def catalog_last(tmp_path_factory):
+    """The upstreams, and then the later catalog and PyC's suite."""
+    house = House(tmp_path_factory.mktemp("catalog") / "home")
     house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
     with replay(house, "--window"):
-        if catalog_first:
-            house.fetch("kernelindex", publish=False)
-            house("import", LATER_CATALOG)
-            assert house.one(COUNT) == 7857 + 1649 + 988
-            assert house.one("SELECT count(*) FROM problems WHERE source = 'kernelbench'") == 247
-        house.fetch(*upstreams, publish=catalog_first)
-        if not catalog_first:
-            house("import", LATER_CATALOG)
+        house.fetch(*UPSTREAMS, publish=False)
+    house("import", LATER_CATALOG, DATA / "pyc" / "kernel-suite-latest.json")
+    return house
+
+
+def test_the_catalog_and_then_its_upstreams(house):
+    house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
+    with replay(house, "--window"):
+        house.fetch("kernelindex", publish=False)
+        house("import", LATER_CATALOG)
+        assert house.one(COUNT) == 7857 + 1649 + 988
+        assert house.one("SELECT count(*) FROM problems WHERE source = 'kernelbench'") == 247
+        house.fetch(*UPSTREAMS)
+    assert_each_run_once(house)
+
+
+def test_the_upstreams_and_then_the_catalog(catalog_last):
+    assert_each_run_once(catalog_last)
+
+
+def assert_each_run_once(house):
     kernelbench = (1000, 500) if REPOSITORY else (988, 494)
     counts = "SELECT count(*), count(DISTINCT group_key) FROM runs WHERE source = $source"
     assert house.one(counts, source="kernelbench") == kernelbench
     assert house.one(counts, source="liger-kernel-bench") == (1649, 714)
-    assert house.one(f"SELECT ({COUNT}), count(*) FROM rejects") == (7860 + 1649 + kernelbench[0], 0)
+    listed = f"SELECT ({COUNT} WHERE source <> 'pyc'), count(*) FROM rejects"
+    assert house.one(listed) == (7860 + 1649 + kernelbench[0], 0)
     assert (
         house.one(
             "SELECT count(*) FROM (SELECT run_key FROM provenance WHERE source = 'sol-execbench' "
@@ -203,19 +221,65 @@ def test_the_catalog_and_its_upstreams_in_either_order(house, catalog_first):
     assert (
         house.one(f"{COUNT} WHERE source = 'gpumode-kernelbot' AND latency_ns IS NULL AND score > 0") == 3135
     )
-    if not catalog_first:
-        assert_answers_say_no_more_than_their_evidence(house)
 
 
-def assert_answers_say_no_more_than_their_evidence(house):
+def test_answers_say_no_more_than_their_evidence(catalog_last):
     suite = next(
         line
-        for line in house("find", "gemm_n4096_k4096", "--axis", "m=8192").out.splitlines()
+        for line in catalog_last("find", "gemm_n4096_k4096", "--axis", "m=8192").out.splitlines()
         if "14.28" in line
     )
     assert "geometric mean over a suite of 43 cases, not the time at m=8192" in suite
-    close = house("compare", "submission/512472", "submission/614113").out
+    close = catalog_last("compare", "submission/512472", "submission/614113").out
     assert "tie: " in close and "assumed noise of 5%" in close and "219.1 µs" in close
+
+
+def test_the_labelled_names_agree_and_few_are_unknown(catalog_last):
+    ours = {
+        (source, name): rest
+        for source, name, *rest in catalog_last.rows(
+            "SELECT source, benchmark, operation, direction FROM problems"
+        )
+    }
+    with (DATA / "operations.csv").open() as file:
+        for row in csv.DictReader(file):
+            # KernelBench's names decide alone, so they need no clone of its repository.
+            by_name = [classify(row["benchmark"]), "forward"] if row["source"] == "kernelbench" else None
+            assert (by_name or ours[row["source"], row["benchmark"]]) == [row["operation"], row["pass"]], row
+    assert sum(operation == "other" for operation, _ in ours.values()) < 0.05 * len(ours)
+
+
+def test_an_engineers_first_searches(catalog_last):
+    def found(*arguments):
+        rows = catalog_last("find", *arguments, "--format", "json").json
+        return {(row["source"], row["benchmark"]) for row in rows}
+
+    assert ("flashinfer-bench", "rmsnorm_h4096") in found("rmsnorm bf16")
+    assert sum(name.startswith("gqa_") for _, name in found("attention")) == 33
+    assert (
+        len(found("Llama-3.1-8B"))
+        == len(catalog_last("best", "--model", "Llama-3.1-8B", "--format", "json").json)
+        == 19
+    )
+    assert ("pyc", "gemm 4096x4096x4096") in found("gemm", "--gpu", "H100")
+    nearest = catalog_last("find", "rmsnorm_h4096", "--axis", "batch_size=128").out
+    assert set(re.findall(r"B200, batch_size=(\d+)", nearest)) == {"79", "170"}
+
+
+def test_links_shares_and_differences(catalog_last):
+    linked = """SELECT count(DISTINCT a.benchmark) FROM problems a JOIN problems b USING (definition)
+                WHERE a.source = 'sol-execbench' AND b.source = 'flashinfer-bench'"""
+    assert catalog_last.one(linked) == 25
+    catalog_last("compare", "88eb541fb663", "submission/32872", status=3)
+    share = "SELECT round(peak_share, 3) FROM efficiency WHERE starts_with(run_digest, 'sha256:' || $run)"
+    assert [catalog_last.one(share, run=run) for run in ("88eb541fb663", "baafae03bdd3")] == [0.623, 0.414]
+    assert catalog_last.one("SELECT max(peak_share) FROM efficiency") < 1
+    assert catalog_last.rows("FROM findings WHERE code = 'beats_peak'") == []
+    assert "1.58× reference, 16/16 cases faster" in catalog_last("show", "submission/25659").out
+    assert re.search(
+        r"pytorch.version +2.8.0\S+ +2.9.1",
+        catalog_last("compare", "98f7cc2aff0a", "bb307cd4efba", status=3).out,
+    )
 
 
 def test_users_kernelbench_files_and_a_cgbench_artifact(house):
