@@ -1,9 +1,10 @@
 """Writes schema.md and commands.md from the code: `make docs`."""
 
 import inspect
-import os
 import tempfile
+from argparse import RawDescriptionHelpFormatter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -54,7 +55,7 @@ def commands_page() -> Iterator[str]:
         "[Operations](operations.md) has the settings and the exit statuses. [Python](#python) is at the end."
     )
     yield from ("# Commands", "", intro, "")
-    yield from _help(typer.main.get_command(cli.app), "kernelhouse")
+    yield from help_section(typer.main.get_command(cli.app), "kernelhouse")
     yield from ("## Python", "", "### Asking", "", "`from kernelhouse.warehouse import Warehouse`")
     yield from _functions(Warehouse)
     yield from ("", "### Changing a home", "", "`from kernelhouse.pipeline import api`")
@@ -73,15 +74,15 @@ def _functions(owner: Any) -> Iterator[str]:
             yield from ("", f"- `{name}{inspect.Signature(parameters)}`: {indent(about, '  ').lstrip()}")
 
 
-def _help(command: Any, path: str) -> Iterator[str]:
+def help_section(command: Any, path: str) -> Iterator[str]:
     if parser := rerun.parser_of(command.name):
-        os.environ["COLUMNS"] = "102"
+        parser.formatter_class = partial(RawDescriptionHelpFormatter, width=100)
         text = parser.format_help()
     else:
         text = command.get_help(command.context_class(command, info_name=path, terminal_width=100))
     yield from (f"## {path}", "", "```text", text.rstrip(), "```", "")
     for name, subcommand in getattr(command, "commands", {}).items():
-        yield from _help(subcommand, f"{path} {name}")
+        yield from help_section(subcommand, f"{path} {name}")
 
 
 def pages() -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The docs' snippets run, their generated pages are current, and their links lead somewhere."""
+"""Snippets and the help's examples run, the tables and generated pages are current, and links work."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -18,9 +19,17 @@ from made_up import write
 
 from kernelhouse.pipeline import cli
 from kernelhouse.pipeline.cli import rerun
+from kernelhouse.pipeline.cli.options import EXAMPLE_FILES
+from kernelhouse.sources.registry import FORMATS, SETTINGS, SOURCES
 from kernelhouse.warehouse.build.export import export_to_home
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GENERATE = runpy.run_path(ROOT / "docs" / "generate.py")
+COMMANDS = typer.main.get_command(cli.app)
+OUR_COMMAND = re.compile(
+    r"(KERNELHOUSE_HOME=(?P<home>\S+) )?kernelhouse (?P<words>.*?)"
+    r"( > \S+)?( \|\| test \$\? = (?P<status>\d))?"
+)
 
 
 def blocks(page, *kinds):
@@ -28,8 +37,40 @@ def blocks(page, *kinds):
     return [(kind, code) for kind, code in found if kind in kinds]
 
 
+def with_our_python(house):
+    return house.environment | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def help_examples(name):
+    """Each paragraph of examples in a command's or its subcommands' help: what it needs, and its lines."""
+    text = "\n".join(GENERATE["help_section"](COMMANDS.commands[name], name)) if name else COMMANDS.epilog
+    return re.findall(r"^ *[Ee]xamples(?: that need (.*))?:\n((?: +kernelhouse .*\n)+)", text, re.MULTILINE)
+
+
+def run_script(house, script):
+    """Run shell lines. Ours run in this process, which saves a start-up and, for a change, the outputs."""
+    for line in script.replace("\\\n", "").strip().splitlines():
+        if ours := OUR_COMMAND.fullmatch(line.strip()):
+            caller = House(ours["home"]) if ours["home"] else house
+            done = caller(*shlex.split(ours["words"], comments=True), status=int(ours["status"] or 0))
+            assert done.out or done.err, line
+        else:
+            subprocess.run(["bash", "-euc", line], env=with_our_python(house), check=True)
+
+
+def parse(line):
+    words, command = shlex.split(line, comments=True)[1:], COMMANDS
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    if parser := rerun.parser_of(command.name):
+        parser.parse_args(words)
+    else:
+        command.make_context(command.name, words)
+
+
 @pytest.fixture(scope="module")
-def sample(tmp_path_factory):
+def sample_home(tmp_path_factory):
+    """What `run --sample` leaves, less its CG timings of this machine."""
     house = House(tmp_path_factory.mktemp("sample") / "home")
     house.fetch("sol-execbench", "kernelbench", "pyc", "cg-local", sample=True, publish=False)
     house.fetch("cg-baseline", "kernelbench-local", "pyc-local")
@@ -38,39 +79,53 @@ def sample(tmp_path_factory):
     return house.home.root
 
 
+@pytest.fixture
+def sample(sample_home, tmp_path, monkeypatch):
+    """A copy of it, in a working folder that has the docs as a clone does."""
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KERNELHOUSE_HOME", str(tmp_path / ".kernelhouse"))
+    return House(shutil.copytree(sample_home, tmp_path / ".kernelhouse", symlinks=True))
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "sh", "sql", "python")], ids=lambda page: page.name
 )
-def test_every_snippet_runs_on_the_sample(page, sample, tmp_path):
-    house = House(shutil.copytree(sample, tmp_path / ".kernelhouse", symlinks=True))
-    (tmp_path / "docs").symlink_to(ROOT / "docs")
-    environment = house.environment | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    }
+def test_every_snippet_runs_on_the_sample(page, sample):
     for kind, code in blocks(page, "sh", "sql", "python"):
         if kind == "sql":
-            assert house("sql", code, "--format", "json").json, code
+            assert sample("sql", code, "--format", "json").json, code
+        elif kind == "sh":
+            run_script(sample, code)
         else:
-            command = ["bash", "-euc", code] if kind == "sh" else [sys.executable, "-c", code]
-            done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-            assert done.returncode == 0, f"{code}\n{done.stderr}"
+            exec(code, {})
+
+
+def test_every_example_in_the_help_works_on_the_sample_or_says_what_it_needs(sample, tmp_path):
+    """They share a home, where importing a file again costs no build. Those that import nothing go first."""
+    # `doctor` wants settings that look right. It asks none of them for anything.
+    sample.set(sol_url="http://127.0.0.1:9", kernelbench_repo=tmp_path, kernelindex_url=ROOT / "README.md")
+    names = sorted(["", *COMMANDS.commands], key=lambda name: name == "withdraw")
+    paragraphs = {name: help_examples(name) for name in names}
+    assert all(paragraphs.values())
+    for need, script in sorted(chain(*paragraphs.values()), key=lambda paragraph: bool(paragraph[0])):
+        assert ("docs/examples" in script) == (need == EXAMPLE_FILES), script
+        for line in map(str.strip, script.splitlines()):
+            # `run --sample` is slow, and test_commands.py runs it.
+            if need in ("", EXAMPLE_FILES) and line != "kernelhouse run --sample":
+                run_script(sample, line)
+            else:
+                parse(line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_that_need_a_network_gpu_or_service_at_least_exist(page):
-    """With the examples in `--help`."""
-    makefiles = (ROOT / "Makefile").read_text()
-    for _, code in blocks(page, "sh no-run", "text"):
+    makefile = (ROOT / "Makefile").read_text()
+    for _, code in blocks(page, "sh no-run"):
         for target in re.findall(r"^make ([\w-]+)", code, re.MULTILINE):
-            assert f"\n{target}:" in makefiles
-        for line in re.findall(r"^ *kernelhouse ([a-z].*)", code.replace("\\\n", ""), re.MULTILINE):
-            words, command = shlex.split(line, comments=True), typer.main.get_command(cli.app)
-            while hasattr(command, "commands"):
-                command = command.commands[words.pop(0)]
-            if parser := rerun.parser_of(command.name):
-                parser.parse_args(words)
-            else:
-                command.make_context(command.name, words)
+            assert f"\n{target}:" in makefile
+        for line in re.findall(r"^kernelhouse .*", code.replace("\\\n", ""), re.MULTILINE):
+            parse(line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -85,10 +140,22 @@ def test_links_lead_somewhere(page):
             ]
 
 
+def test_the_tables_name_every_page_setting_family_format_and_finding():
+    code = "".join(path.read_text() for path in (ROOT / "sources").rglob("*.py"))
+    families = {family.name for source in SOURCES.values() for family in source.families}
+    for page, names in {
+        "README.md": [f"(docs/{page.name})" for page in PAGES[1:]],
+        "docs/operations.md": [f"`{setting.variable}`" for setting in SETTINGS],
+        "docs/comparability.md": [f"`{name}`" for name in (*families, *re.findall(r'Finding\("(\w+)', code))],
+        "docs/your-results.md": [f"`{format_id}`" for format_id in FORMATS],
+    }.items():
+        tables = "".join(re.findall(r"^\|.*", (ROOT / page).read_text(), re.MULTILINE))
+        assert names and [name for name in names if name not in tables] == [], page
+
+
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="argparse lays out its help differently")
-def test_the_generated_pages_are_current(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
-    for name, text in runpy.run_path(ROOT / "docs" / "generate.py")["pages"]().items():
+def test_the_generated_pages_are_current():
+    for name, text in GENERATE["pages"]().items():
         assert (ROOT / "docs" / name).read_text() == text, "run `make docs`"
 
 
@@ -137,10 +204,7 @@ def test_the_ci_job_fails_on_a_regression_and_writes_its_summary(house, tmp_path
     for folder, example in (("base", "second"), ("head", "new")):
         table = (ROOT / "docs" / "examples" / "timings" / f"{example}.csv").read_text()
         write(tmp_path / folder / "bench.py", f"print({table!r})".encode())
-    environment = house.environment | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "GITHUB_STEP_SUMMARY": "summary.md",
-    }
+    environment = with_our_python(house) | {"GITHUB_STEP_SUMMARY": "summary.md"}
     script = yaml.safe_load(workflow)["jobs"]["timings"]["steps"][-1]["run"]
     assert subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment).returncode == 4
     assert "| +11.7% | regressed |" in (tmp_path / "summary.md").read_text()

@@ -11,10 +11,13 @@ from .problems import SEED
 _EXAMPLES = """\
 examples:
   %(prog)s --preset quick
+  %(prog)s --case dense-256 --threads 2 --scope api --candidates native,numpy-dsymv
+
+examples that need the made-up files in a clone's docs/examples:
+  %(prog)s --matrix docs/examples/chain.mtx
+
+examples that need a GPU:
   %(prog)s --preset targets --device cuda --host h100 --out h100.json
-  %(prog)s --case dense-2048 --threads 1,2 --scope prepared,api
-  %(prog)s --matrix stiffness.mtx.gz
-  %(prog)s --matrix stiffness.mtx.gz --preconditioner none,jacobi --refresh 0,50
 
 exit status: 0 done; 1 a candidate or a worker failed; 2 bad usage or an unreadable input"""
 

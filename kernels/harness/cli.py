@@ -27,8 +27,8 @@ class Parser(ArgumentParser):
             "--out",
             type=Path,
             metavar="FILE",
-            help=f"the result file (default: {self._options.workload}-HOST-TIME.json); "
-            "an unfinished one is resumed",
+            help="the result file; an unfinished one is resumed (default: only in the archive, or on a bare "
+            f"machine {self._options.workload}-HOST-TIME.json)",
         )
 
     def add_repository(self, upstream: str, unit: str) -> None:

@@ -5,9 +5,11 @@ from .method import MODES, PRECISIONS
 from .options import KernelBenchOptions
 
 _EPILOG = """\
-examples:
+examples that need a GPU and the network:
   %(prog)s --level 1 --host my-h100
   %(prog)s --revision 423217d --problem 1/42,2/1-10 --mode compile --precision bf16
+
+examples that need PyTorch and your own problems:
   %(prog)s --repo ~/my-problems --device cpu --baseline results/timing/my-box
 
 exit status: 0 done; 1 a problem failed; 2 bad usage, an unreadable repository, or no GPU"""

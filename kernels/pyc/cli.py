@@ -4,7 +4,7 @@ from ..harness import cli
 from .options import PycOptions
 
 _EPILOG = """\
-examples:
+examples that need a GPU, nvcc and the network:
   %(prog)s --host my-h100
   %(prog)s --revision fdf1563 --kernel hopper_cublaslt_bf16,hopper_tensor_core_bf16_async
 

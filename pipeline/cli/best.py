@@ -33,9 +33,9 @@ class Direction(StrEnum):
 
 @app.command(
     epilog=examples(
-        "best rmsnorm --axis hidden_size=4096 --dtype bf16 --gpu B200",
+        "best rmsnorm --axis hidden_size=2048 --dtype bf16 --gpu B200",
         "best gemm --gpu H100",
-        "best --model Llama-3.1-8B",
+        "best --model LFM2-1.2B --direction backward",
     )
 )
 def best(

@@ -32,7 +32,7 @@ _HEADINGS = {
 
 @app.command(
     epilog=examples(
-        "changes", "changes --since 2026-11-01 --format json", "changes --user Hyra --since 7d --exit-code"
+        "changes", "changes --since 12h --format json", "changes --user Hyra --since 7d --exit-code"
     )
 )
 def changes(

@@ -10,7 +10,7 @@ from ...warehouse import markup
 from .. import api
 from . import output
 from .import_ import AsOption, GpuOption, UnitOption
-from .options import examples
+from .options import EXAMPLE_FILES, examples
 from .output import say
 
 if TYPE_CHECKING:
@@ -37,8 +37,10 @@ class CheckFormat(StrEnum):
 
 @app.command(
     epilog=examples(
-        "check new.csv --against old.csv",
-        "check new.json --against main --tolerance 3% --format markdown",
+        "check docs/examples/timings/second.csv --against docs/examples/timings/first.csv",
+        "import docs/examples/timings/first.csv --name main --commit 3f9c2e1 --gpu H100",
+        "check docs/examples/timings/second.csv --against main --gpu H100 --tolerance 3% --format markdown",
+        need=EXAMPLE_FILES,
     )
 )
 def check(

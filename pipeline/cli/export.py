@@ -8,6 +8,7 @@ import typer
 from ...warehouse.opening import open_database
 from . import output
 from .options import (
+    EXAMPLE_FILES,
     examples,
     listed,
 )
@@ -21,8 +22,8 @@ app = typer.Typer()
         "export snapshot",
         "export paper-data --source kernelbench,cg-local",
         "export open-data --unrestricted",
-        "export for-review --name my-run",
     )
+    + examples("import docs/examples/my-run --level 1", "export for-review --name my-run", need=EXAMPLE_FILES)
 )
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],

@@ -13,15 +13,17 @@ from . import output
 from .options import examples, listed
 from .rerun import errors_naming_flags
 
+_SERVICES = "Redis and PostgreSQL"
+
 app = typer.Typer(
     name="fleet",
     help="Rerun benchmarks on pools of workers. It needs Redis, PostgreSQL and the extra `fleet`.",
-    epilog=examples("fleet worker h100", "fleet run --preset quick", "fleet ui"),
+    epilog=examples("fleet worker h100", "fleet run --preset quick", "fleet ui", need=_SERVICES),
     no_args_is_help=True,
 )
 
 
-@app.command(epilog=examples("fleet worker h100"))
+@app.command(epilog=examples("fleet worker h100", need=_SERVICES))
 def worker(pool: Annotated[str, typer.Argument(metavar="POOL", help="Its kind, such as h100.")]) -> None:
     """Serve one pool on this machine, one benchmark at a time."""
     from ..fleet import services
@@ -45,6 +47,7 @@ def worker(pool: Annotated[str, typer.Argument(metavar="POOL", help="Its kind, s
         "fleet run --pool h100,b200 --device cuda --preset targets",
         "fleet run kernelbench --level 1",
         "fleet run pyc --pool h100",
+        need=_SERVICES,
     ),
     options_metavar="[cg|kernelbench|pyc] [OPTIONS]",
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
@@ -86,7 +89,7 @@ def run(
     output.exit_on_failure(outcome.failures)
 
 
-@app.command(epilog=examples("fleet ui", "fleet ui --port 3001"))
+@app.command(epilog=examples("fleet ui", "fleet ui --port 3001", need=_SERVICES))
 def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000) -> None:
     """Open the fleet's Dagster UI, where each pool is a partition."""
     from ..fleet import services

@@ -11,7 +11,7 @@ import typer
 from .. import api
 from . import output
 from .help import WithFormats
-from .options import Format, FormatOption, examples
+from .options import EXAMPLE_FILES, Format, FormatOption, examples
 from .output import say
 
 if TYPE_CHECKING:
@@ -29,16 +29,17 @@ AsOption = Annotated[
 UnitOption = Annotated[
     str | None, typer.Option(help="The unit of timings whose file names none, such as us or GB/s.")
 ]
-GpuOption = Annotated[str | None, typer.Option(help="The GPU of timings whose file names none.")]
+GpuOption = Annotated[str | None, typer.Option(help="The GPU, if the file names none.")]
 
 
 @app.command(
     "import",
     cls=WithFormats,
     epilog=examples(
-        "import runs/my-run --level 1 --precision fp32",
-        "import trace.jsonl --name my-kernel",
-        "import timings.csv --name main --commit 3f9c2e1 --gpu H100",
+        "import docs/examples/my-run --level 1",
+        "import docs/examples/trace.jsonl --name attempt-1",
+        "import docs/examples/timings/first.csv --name main --commit 3f9c2e1 --gpu H100",
+        need=EXAMPLE_FILES,
     ),
 )
 def import_(

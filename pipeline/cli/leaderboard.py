@@ -19,9 +19,7 @@ _ROWS_SHOWN = 50
 
 
 @app.command(
-    epilog=examples(
-        "leaderboard L1/004", "leaderboard level1/42 --gpu PCIe", "leaderboard L1/004 --as-of 2026-09-06"
-    )
+    epilog=examples("leaderboard L1/004", "leaderboard level1/42 --gpu PCIe", "leaderboard L1/004 --as-of 7")
 )
 def leaderboard(
     text: ProblemArgument,

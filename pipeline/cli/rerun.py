@@ -26,7 +26,10 @@ app = typer.Typer(
     name="rerun",
     help="Check published numbers: rerun KernelBench or PyC here, and publish. It executes their code.",
     epilog=examples(
-        "rerun kernelbench --level 1", "rerun kernelbench --problem 1/42 --mode compile", "rerun pyc"
+        "rerun kernelbench --level 1",
+        "rerun kernelbench --problem 1/42 --mode compile",
+        "rerun pyc",
+        need="a GPU and the network",
     ),
     no_args_is_help=True,
 )

@@ -32,7 +32,9 @@ class _ListsSources(WithSettings):
 
 
 @app.command(
-    cls=_ListsSources, epilog=examples("run --sample", "run", "run --only sol-execbench,kernelbench")
+    cls=_ListsSources,
+    epilog=examples("run --sample")
+    + examples("run", "run --only sol-execbench,kernelbench", need="the network"),
 )
 def run(
     only: Annotated[list[str] | None, typer.Option(metavar="NAME,...", help="Only these sources.")] = None,

@@ -11,7 +11,7 @@ from ...warehouse.marts.kernelbench import scorecard
 from ...warehouse.marts.kernelbench.scoring import THRESHOLDS, Rules
 from ...warehouse.opening import open_database
 from . import output
-from .options import examples, listed
+from .options import EXAMPLE_FILES, examples, listed
 
 app = typer.Typer()
 
@@ -26,9 +26,11 @@ class PaperFormat(StrEnum):
 
 @app.command(
     epilog=examples(
-        "score my-run --p 0.8,1,1.5 --best-of 4",
-        "score 'gpt-*' my-run",
+        "import docs/examples/my-run --level 1",
+        "score my-run --evaluated-only --p 0.8,1,1.5 --best-of 2",
+        "score 'my-*' --baseline compile",
         "score --by-level --metric fast_1,geomean --format latex --plot fast_p.pdf",
+        need=EXAMPLE_FILES,
     )
 )
 def score(

@@ -15,7 +15,7 @@ app = typer.Typer()
 _WEAK_CHECKS = {"zeros_pass": "all zeros pass", "ignores_inputs": "the output for other inputs passes"}
 
 
-@app.command(epilog=examples("show submission/35829", "show 0f0f5765 --format json"))
+@app.command(epilog=examples("show submission/35829", "show 640226648ae6 --format json"))
 def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
     """Show a run's figures, method, findings, reruns, notes and provenance."""
     with open_database() as db:

@@ -12,7 +12,7 @@ from ...warehouse.opening import open_database
 from ...warehouse.queries import wording
 from ...warehouse.storage.database import Row
 from . import output
-from .options import Format, FormatOption, GpuOption, examples
+from .options import EXAMPLE_FILES, Format, FormatOption, GpuOption, examples
 from .output import say
 from .standings import NO_BOARDS, score
 
@@ -20,7 +20,12 @@ app = typer.Typer()
 
 
 @app.command(
-    epilog=examples("target", "target --user Geometric", "target L1/004 --user Geometric --trace attempt-1")
+    epilog=examples("target", "target --user Geometric")
+    + examples(
+        "import docs/examples/trace.jsonl --name attempt-1",
+        "target L1/004 --user Geometric --trace attempt-1",
+        need=EXAMPLE_FILES,
+    )
 )
 def target(
     kernel: Annotated[

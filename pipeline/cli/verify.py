@@ -16,7 +16,7 @@ from .output import say
 app = typer.Typer()
 
 
-@app.command(epilog=examples("verify", "verify paper-data"))
+@app.command(epilog=examples("verify", "export snapshot", "verify snapshot"))
 def verify(
     folder: Annotated[
         Path | None,

@@ -6,13 +6,13 @@ import typer
 
 from .. import api
 from . import output
-from .options import Format, FormatOption, examples
+from .options import EXAMPLE_FILES, Format, FormatOption, examples
 from .output import say
 
 app = typer.Typer()
 
 
-@app.command(epilog=examples("withdraw my-run", "withdraw runs/my-run/eval_results.json"))
+@app.command(epilog=examples("import docs/examples/my-run --level 1", "withdraw my-run", need=EXAMPLE_FILES))
 def withdraw(
     targets: Annotated[
         list[str], typer.Argument(metavar="IMPORT...", help="An import's name or path, or any snapshot's id.")
