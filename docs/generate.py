@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from kernelhouse.pipeline import api, cli
-from kernelhouse.pipeline.cli import rerun
+from kernelhouse.pipeline.cli import workloads
 from kernelhouse.pipeline.publish import update_database
 from kernelhouse.warehouse import Warehouse, markup, schema
 from kernelhouse.warehouse.storage.database import Database
@@ -75,7 +75,7 @@ def _functions(owner: Any) -> Iterator[str]:
 
 
 def help_section(command: Any, path: str) -> Iterator[str]:
-    if parser := rerun.parser_of(command.name):
+    if parser := workloads.parser_of(command.name):
         parser.formatter_class = partial(RawDescriptionHelpFormatter, width=100)
         text = parser.format_help()
     else:

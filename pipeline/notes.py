@@ -5,7 +5,7 @@ from typing import Any
 
 from ..warehouse.errors import InputError
 from ..warehouse.markup import printable
-from ..warehouse.queries import lookup
+from ..warehouse.queries import lookup, wording
 from ..warehouse.storage.archive import Archive, in_force
 from ..warehouse.storage.database import Database
 from ..warehouse.storage.home import Home
@@ -34,7 +34,7 @@ class Note:
 def draft(db: Database, run: str, text: str, kind: str) -> dict[str, Any]:
     """The options of a note's snapshot. Raises `InputError` before anything is written."""
     if kind not in KINDS:
-        raise InputError(f"A note's kind is {', '.join(KINDS[:-1])} or {KINDS[-1]}, not {kind!r}.")
+        raise InputError(f"A note's kind is {wording.either(KINDS)}, not {kind!r}.")
     if not (text := printable(text).strip()):
         raise InputError("The note is empty. Say what you found.")
     if len(text) > LONGEST_TEXT:

@@ -18,7 +18,7 @@ from driver import ROOT, House
 from made_up import write
 
 from kernelhouse.pipeline import cli
-from kernelhouse.pipeline.cli import rerun
+from kernelhouse.pipeline.cli import workloads
 from kernelhouse.pipeline.cli.options import EXAMPLE_FILES
 from kernelhouse.sources.registry import FORMATS, SETTINGS, SOURCES
 from kernelhouse.warehouse.build.export import export_to_home
@@ -62,7 +62,7 @@ def parse(line):
     words, command = shlex.split(line, comments=True)[1:], COMMANDS
     while hasattr(command, "commands"):
         command = command.commands[words.pop(0)]
-    if parser := rerun.parser_of(command.name):
+    if parser := workloads.parser_of(command.name):
         parser.parse_args(words)
     else:
         command.make_context(command.name, words)

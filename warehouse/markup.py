@@ -1,6 +1,7 @@
 """Making users' and upstreams' text stay text wherever it is shown."""
 
 import re
+from collections.abc import Mapping
 
 # Controls, and the marks that reorder or break a line.
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -37,6 +38,12 @@ def markdown(text: str) -> str:
 
 def latex(text: str) -> str:
     return terminal(text).translate(str.maketrans(_LATEX))
+
+
+def bibtex(key: str, fields: Mapping[str, str]) -> str:
+    """A `@misc` entry. The values are LaTeX already."""
+    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{{key},\n{body}}}"
 
 
 def spreadsheet(text: str) -> str:

@@ -10,7 +10,7 @@ from .method import IneligibleError, Options, Solver, Task
 
 
 @dataclass(frozen=True)
-class Entry:
+class CandidateSpec:
     """A candidate's set-up function, and what it overrides in the configuration that it runs in."""
 
     function: str  # "module:name", within this package
@@ -37,21 +37,21 @@ def _on_gpu(task: Task, name: str) -> Solver:
     return cuda.CANDIDATES[name](task)
 
 
-ENTRIES: dict[Device, dict[str, Entry]] = {
+ENTRIES: dict[Device, dict[str, CandidateSpec]] = {
     "cpu": {
-        "native": Entry("cpu:native"),
-        "native-pcg": Entry("cpu:native", preconditioner="jacobi"),
-        "native-1t": Entry("cpu:native", threads=1),
-        "numpy-out": Entry("numpy_loop:loop", layout="dense"),
-        "scipy-out": Entry("numpy_loop:loop", layout="csr"),
-        "numpy-dsymv": Entry("numpy_loop:symmetric_loop", layout="dense"),
-        "torch-eager-out": Entry("torch_loop:eager", ("cpu",)),
-        "scipy-cg": Entry("scipy_solvers:cg", preconditioner="none"),
-        "scipy-pcg": Entry("scipy_solvers:cg", preconditioner="jacobi"),
-        "scipy-lu-total": Entry("scipy_solvers:lu_total", layout="csr", preconditioner="none"),
-        "scipy-lu-reuse": Entry("scipy_solvers:lu_reuse", layout="csr", preconditioner="none"),
+        "native": CandidateSpec("cpu:native"),
+        "native-pcg": CandidateSpec("cpu:native", preconditioner="jacobi"),
+        "native-1t": CandidateSpec("cpu:native", threads=1),
+        "numpy-out": CandidateSpec("numpy_loop:loop", layout="dense"),
+        "scipy-out": CandidateSpec("numpy_loop:loop", layout="csr"),
+        "numpy-dsymv": CandidateSpec("numpy_loop:symmetric_loop", layout="dense"),
+        "torch-eager-out": CandidateSpec("torch_loop:eager", ("cpu",)),
+        "scipy-cg": CandidateSpec("scipy_solvers:cg", preconditioner="none"),
+        "scipy-pcg": CandidateSpec("scipy_solvers:cg", preconditioner="jacobi"),
+        "scipy-lu-total": CandidateSpec("scipy_solvers:lu_total", layout="csr", preconditioner="none"),
+        "scipy-lu-reuse": CandidateSpec("scipy_solvers:lu_reuse", layout="csr", preconditioner="none"),
     },
-    "cuda": {name: Entry("candidates:_on_gpu", (name,)) for name in cuda.CANDIDATES},
+    "cuda": {name: CandidateSpec("candidates:_on_gpu", (name,)) for name in cuda.CANDIDATES},
 }
 
 

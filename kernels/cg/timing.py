@@ -11,7 +11,7 @@ import numpy as np
 from ..harness.errors import describe
 from ..harness.schedule import whole_cycles, williams_cycle
 from ..harness.timers import busy_wait, collector_paused, elapsed_ns
-from .candidates import Entry
+from .candidates import CandidateSpec
 from .gate import Gate
 from .method import IneligibleError, Outcome, Solver, Task
 from .plan import Sampling
@@ -39,8 +39,8 @@ class _Trial:
     def running(self) -> bool:
         return self.status == "measured"
 
-    def start(self, entry: Entry) -> None:
-        with self._contained():
+    def start(self, entry: CandidateSpec) -> None:
+        with self._catching_errors():
             self.solver = entry.set_up(self.task)
             self.solver.solve()
             self.solver.fence()
@@ -48,7 +48,7 @@ class _Trial:
             self.check()
 
     def check(self) -> None:
-        with self._contained():
+        with self._catching_errors():
             outcome = self.solver.outcome()
             if self.gate.reference_norm is not None and outcome.restarts is None:
                 raise IneligibleError("fixed work compares only solvers that restart as the reference does")
@@ -58,7 +58,7 @@ class _Trial:
                 self.reason = f"after the timing, {objection}" if earlier else objection
 
     def sample(self, repetitions: int, keep: bool) -> None:
-        with self._contained():
+        with self._catching_errors():
             elapsed = elapsed_ns(self.solver.solve, self.solver.fence, repetitions)
             if keep:
                 self.elapsed_ns.append(elapsed)
@@ -84,7 +84,7 @@ class _Trial:
         }
 
     @contextmanager
-    def _contained(self) -> Iterator[None]:
+    def _catching_errors(self) -> Iterator[None]:
         """Whatever one candidate raises is its result, and must not cost the others theirs."""
         try:
             yield
@@ -97,7 +97,7 @@ class _Trial:
 
 def time_candidates(
     task: Task,
-    entries: Mapping[str, Entry],
+    entries: Mapping[str, CandidateSpec],
     sampling: Sampling,
     fixed_work: bool = False,
     progress: Callable[[float], object] = lambda _: None,
@@ -128,7 +128,7 @@ def time_candidates(
         }
 
 
-def _start(task: Task, entries: Mapping[str, Entry], fixed_work: bool) -> list[_Trial]:
+def _start(task: Task, entries: Mapping[str, CandidateSpec], fixed_work: bool) -> list[_Trial]:
     gates: dict[str, Gate] = {}  # one per preconditioner, because each has its own reference residual
     trials = []
     for name, entry in entries.items():

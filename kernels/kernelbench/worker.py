@@ -47,7 +47,7 @@ def time_problem(request: Request, _: Progress) -> Record:
     """The timing's fields of a record, or the `reason` for its failure."""
     from . import timing
 
-    return _contained(lambda: timing.measure(request.problem, request.method), request.method.device)
+    return _catching_errors(lambda: timing.measure(request.problem, request.method), request.method.device)
 
 
 def load_audit(_: None, __: Progress) -> Record:
@@ -63,10 +63,10 @@ def audit_problem(request: Request, _: Progress) -> Record:
     from . import audit
 
     problem, method = request.problem, request.method
-    return _contained(lambda: audit.examine(problem, method, request.median_ns), method.device)
+    return _catching_errors(lambda: audit.examine(problem, method, request.median_ns), method.device)
 
 
-def _contained(call: Callable[[], Record], device: str) -> Record:
+def _catching_errors(call: Callable[[], Record], device: str) -> Record:
     """Whatever a problem raises is its result, and its memory is freed for the next."""
     import torch
 

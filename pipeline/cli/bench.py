@@ -2,7 +2,7 @@
 
 import typer
 
-from .rerun import PARSES_ITS_OWN_FLAGS, rerun_and_print
+from .workloads import PARSES_ITS_OWN_FLAGS, rerun_and_print
 
 app = typer.Typer()
 

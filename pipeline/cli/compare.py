@@ -26,7 +26,7 @@ def compare(
     The verdict on A is faster, slower, tie or incomparable (exit status 3).
     """
     with open_database() as db:
-        runs = comparing.sides(db, a, b)
+        runs = comparing.runs_named(db, a, b)
         [result] = comparing.verdict(db, *runs).rows()
         if how == Format.JSON:
             output.as_json(result)

@@ -11,7 +11,7 @@ from ...warehouse.storage.home import Home
 from .. import api
 from . import output
 from .options import examples, listed
-from .rerun import errors_naming_flags
+from .workloads import errors_naming_flags
 
 _SERVICES = "Redis and PostgreSQL"
 

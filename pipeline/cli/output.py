@@ -19,6 +19,7 @@ from typing import Any, TextIO
 import typer
 
 from ...warehouse import markup
+from ...warehouse.queries.wording import first_few
 
 
 class ProgressHandler(logging.Handler):
@@ -103,8 +104,7 @@ def short(digest: str | None) -> str:
 def inputs(row: Mapping[str, Any]) -> str:
     """A problem's first few inputs, with their shapes and types."""
     shapes = [f"{name}[{', '.join(map(str, sizes))}]" for name, sizes in (row["shapes"] or {}).items()]
-    shown = ", ".join(shapes[:4]) + (f" and {len(shapes) - 4} more" if len(shapes) > 4 else "")
-    return f"{shown}  {'/'.join(row['dtypes'])}".strip()
+    return f"{first_few(shapes, 4)}  {'/'.join(row['dtypes'])}".strip()
 
 
 def as_json(value: Any) -> None:

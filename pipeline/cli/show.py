@@ -31,7 +31,7 @@ def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
         "Findings": ["{code}: {detail}".format_map(finding) for finding in run["findings"]],
         "Reruns": list(map(_rerun, run["replications"])),
         "Notes": [_note(note, run) for note in run["notes"]],
-        "Also measured, in ways that cannot be compared": [_elsewhere(o, run) for o in run["elsewhere"]],
+        "Also measured, in ways that cannot be compared": [_other_source(o, run) for o in run["elsewhere"]],
         "Provenance": [
             "{fetched_at:%Y-%m-%d} by {route} (snapshot {snapshot_id}): {url}".format_map(seen)
             for seen in run["provenance"]
@@ -120,7 +120,7 @@ def _note(note: Row, run: Row) -> str:
     return f"{note['noted_at']:%Y-%m-%d} {note['kind']}: {note['text']} (note {note['note_id']}{version})"
 
 
-def _elsewhere(other: Row, run: Row) -> str:
+def _other_source(other: Row, run: Row) -> str:
     what = other["benchmark"] or wording.count(other["problems"], f"{run['operation']} problem")
     same = ", the same definition" if other["same_definition"] else ""
     return f"{other['source']}: {what}{same} ({wording.count(other['groups'], 'group')})"

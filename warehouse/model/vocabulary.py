@@ -1,4 +1,4 @@
-"""One spelling for each data type, architecture and GPU."""
+"""One spelling for each architecture and GPU, and the manifests that name them."""
 
 import re
 

@@ -39,8 +39,7 @@ def bibtex(cited: Row) -> str:
         "urldate": f"{cited['retrieved_at']:%Y-%m-%d}",
         "note": markup.latex(" ".join(_notes(cited))),
     }
-    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{kernelhouse-{cited['run_digest'][7:19]},\n{body}}}"
+    return markup.bibtex(f"kernelhouse-{cited['run_digest'][7:19]}", fields)
 
 
 def _title(cited: Row) -> str:

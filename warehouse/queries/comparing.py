@@ -5,18 +5,18 @@ from . import lookup
 
 
 def compare(db: Database, a: str, b: str) -> Query:
-    return verdict(db, *sides(db, a, b))
+    return verdict(db, *runs_named(db, a, b))
 
 
 def verdict(db: Database, a: Row, b: Row) -> Query:
-    """One row, for two of `sides`. Only a facet that differs and is a digest needs the manifests read."""
+    """One row, for two runs from `runs_named`. The manifests are read only to explain differing digests."""
     pairs = [{value, b["facets"].get(name)} for name, value in a["facets"].items()]
-    opaque = any(len(pair) == 2 and all(str(value).startswith("sha256:") for value in pair) for pair in pairs)
-    macro = "compare_and_explain" if opaque else "compare_versions"
+    digests_differ = any(len(pair) == 2 and all(str(v).startswith("sha256:") for v in pair) for pair in pairs)
+    macro = "compare_and_explain" if digests_differ else "compare_versions"
     return db.sql(f"FROM core.{macro}({a['version']:d}, {b['version']:d})")
 
 
-def sides(db: Database, name_a: str, name_b: str) -> list[Row]:
+def runs_named(db: Database, name_a: str, name_b: str) -> list[Row]:
     """The two runs, as `wording.figures` takes them."""
     a, b = lookup.run_version(db, name_a), lookup.run_version(db, name_b)
     rows = db.sql(f"""

@@ -115,13 +115,13 @@ def gpu_filter(gpu: str | None) -> list[Word]:
     if gpu is None:
         return []
     words = [squash(gpu)] if squash(gpu) in VOCABULARY else gpu_words(gpu) or [""]
-    return [Word(gpu, _meant(word, ("gpu:", "arch:")) or [f"gpu:{word}"]) for word in words]
+    return [Word(gpu, _terms_for(word, ("gpu:", "arch:")) or [f"gpu:{word}"]) for word in words]
 
 
 def dtype_filter(dtype: str | None) -> list[Word]:
     if dtype is None:
         return []
-    return [Word(dtype, _meant(squash(dtype), ("dtype:",)) or [f"dtype:{precision(dtype)}"])]
+    return [Word(dtype, _terms_for(squash(dtype), ("dtype:",)) or [f"dtype:{precision(dtype)}"])]
 
 
 def _unknown(typed: str, one_problem: bool) -> list[Word]:
@@ -130,7 +130,7 @@ def _unknown(typed: str, one_problem: bool) -> list[Word]:
     if (
         variants
         and not one_problem
-        and _meant(model, ("gpu:",))
+        and _terms_for(model, ("gpu:",))
         and all(map(GPU_VARIANT.fullmatch, variants))
     ):
         return gpu_filter(typed)
@@ -138,7 +138,7 @@ def _unknown(typed: str, one_problem: bool) -> list[Word]:
     return [Word(typed, terms, squash(typed), or_entrant=not one_problem)]
 
 
-def _meant(spelling: str, kinds: tuple[str, ...]) -> Sequence[str]:
+def _terms_for(spelling: str, kinds: tuple[str, ...]) -> Sequence[str]:
     terms = VOCABULARY.get(spelling, ())
     return terms if terms and terms[0].startswith(kinds) else ()
 
@@ -166,7 +166,7 @@ def _known(phrase: str, names: Sequence[Row], one_problem: bool) -> Word | None:
     if one_problem:
         if phrase.isdecimal() and (ids := [n["term"] for n in names if n["key"].endswith(f"/{phrase}")]):
             return Word(phrase, ids[:1])
-        return Word(phrase, meant, part) if (meant := _meant(part, ("dtype:", "gpu:"))) else None
+        return Word(phrase, meant, part) if (meant := _terms_for(part, ("dtype:", "gpu:"))) else None
     if meant := VOCABULARY.get(part, ()):
         kind, _, meaning = meant[0].partition(":")
         # Other words are parts of unrelated ones: "b200" of "gb200", and "float16" of "bfloat16".

@@ -1,15 +1,15 @@
 """Searching every source for problems, and saying what is near when nothing matches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from ..storage.database import Database, Query, Row, literal
 from . import sizes
 from .matching import Search, Word, dtype_filter, gpu_filter, parse
 from .search_terms import VOCABULARY, axis_spellings, squash
+from .wording import either
 
 COLUMNS = "* EXCLUDE (size, text, title_text, terms, lines)"
 _SUGGESTED = 4
-_LISTED = 20
 
 
 def search_for(
@@ -45,7 +45,7 @@ def why_nothing(db: Database, search: Search) -> str:
             return f"No problem matches {word.typed!r}.{_suggestion(db, word)}"
     if search.source is not None and not _count(db, Search(source=search.source)):
         known = Search().query(db, "DISTINCT source", "source").column()
-        return f"No source is named {search.source!r}." + (f" Choose {_either(known)}." if known else "")
+        return f"No source is named {search.source!r}." + (f" Choose {either(known)}." if known else "")
     if search.axes and (rows := search.at_any_size().query(db, "DISTINCT axes").column()):
         names = sorted({name.lower() for axes in rows for name in axes or ()})
         lacking = [name for name in search.axes if not set(axis_spellings(name)) & set(names)]
@@ -54,7 +54,7 @@ def why_nothing(db: Database, search: Search) -> str:
     for word in reversed(search.words):
         others = Search([other for other in search.words if other.typed != word.typed], search.source)
         if count := _count(db, others):
-            instead = _instead(db, word, others)
+            instead = _other_choices(db, word, others)
             return f"No problem matches all of that. Without {word.typed!r}, {count:,} would{instead}."
     return "No problem matches. Try fewer words, or leave out a filter."
 
@@ -63,23 +63,23 @@ def _count(db: Database, search: Search) -> int:
     return int(search.query(db, "count(DISTINCT (source, benchmark))").column()[0])
 
 
-def _instead(db: Database, word: Word, others: Search) -> str:
+def _other_choices(db: Database, word: Word, others: Search) -> str:
     """The GPUs or data types that the other words do have."""
     kinds = {"gpu": ("device", "on"), "arch": ("device", "on"), "dtype": ("compute_dtypes[1]", "in")}
     column, preposition = kinds.get(word.kind, ("NULL", ""))
     values = [value for value in others.query(db, f"DISTINCT {column}", "ALL").column() if value]
-    return f", {preposition} {_either(values)}" if values else ""
+    return f", {preposition} {either(values)}" if values else ""
 
 
 def _suggestion(db: Database, word: Word) -> str:
     if word.kind in ("gpu", "arch", "dtype"):
-        instead = _instead(db, word, Search()).removeprefix(", ")
+        instead = _other_choices(db, word, Search()).removeprefix(", ")
         return f" Results here are {instead}." if instead else ""
-    near = _near(db, word)
-    return f" Did you mean {_either(near)}?" if near else ""
+    near = _similar_words(db, word)
+    return f" Did you mean {either(near)}?" if near else ""
 
 
-def _near(db: Database, word: Word) -> list[str]:
+def _similar_words(db: Database, word: Word) -> list[str]:
     from difflib import get_close_matches
 
     names = db.sql("SELECT name FROM core.names WHERE kind <> 'alias' ORDER BY ALL").column()
@@ -89,9 +89,3 @@ def _near(db: Database, word: Word) -> list[str]:
         spelled[key] for key in get_close_matches(squash(word.typed)[:100], spelled, 2 * _SUGGESTED, 0.75)
     ]
     return [name for name in near if _count(db, Search(parse(db, name[:60])))][:_SUGGESTED]
-
-
-def _either(choices: Sequence[str]) -> str:
-    if len(choices) > _LISTED:
-        choices = [*choices[: _LISTED - 1], f"{len(choices) - _LISTED + 1} more"]
-    return " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))

@@ -1,6 +1,6 @@
 """How figures are put into words, so that every answer says the same of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..markup import duration
@@ -41,6 +41,19 @@ def statistic(name: str | None, suite_cases: int | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def either(choices: Sequence[str], most: int = 20) -> str:
+    """Such as `a, b or c`, or `a, b or 3 more`."""
+    if len(choices) > most:
+        choices = [*choices[: most - 1], f"{len(choices) - most + 1} more"]
+    return " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))
+
+
+def first_few(items: Iterable[object], most: int) -> str:
+    """Such as `a, b and 3 more`."""
+    texts = list(map(str, items))
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
 def rate(value: float | None, unit: str) -> str:

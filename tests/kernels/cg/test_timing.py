@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from kernelhouse.kernels.cg import numpy_loop
-from kernelhouse.kernels.cg.candidates import ENTRIES, Entry
+from kernelhouse.kernels.cg.candidates import ENTRIES, CandidateSpec
 from kernelhouse.kernels.cg.cases import CASES
 from kernelhouse.kernels.cg.method import Candidate, Options, Outcome, Solver, Task
 from kernelhouse.kernels.cg.plan import Sampling
@@ -25,7 +25,7 @@ CPU = ENTRIES["cpu"]
 
 
 @dataclass(frozen=True)
-class Given(Entry):
+class Given(CandidateSpec):
     """An entry for a candidate that a test defines."""
 
     function: str = ""
@@ -35,7 +35,7 @@ class Given(Entry):
         return self.candidate(task)
 
 
-def tampering(change: Callable[[Outcome], Outcome], from_check: int = 0) -> Entry:
+def tampering(change: Callable[[Outcome], Outcome], from_check: int = 0) -> CandidateSpec:
     def candidate(task: Task) -> Solver:
         honest, checks = numpy_loop.loop(task), count()
         return replace(
@@ -53,7 +53,7 @@ def results(case: dict[str, Any]) -> dict[str, dict[str, Any]]:
 def test_samples_are_fenced_interleaved_and_follow_warm_ups() -> None:
     calls: list[str] = []
 
-    def recording(letter: str) -> Entry:
+    def recording(letter: str) -> CandidateSpec:
         def candidate(task: Task) -> Solver:
             honest = numpy_loop.loop(task)
             honest.solve()
@@ -78,7 +78,7 @@ def test_samples_are_fenced_interleaved_and_follow_warm_ups() -> None:
         (tampering(lambda o: replace(o, matvecs=1), from_check=1), "counts changed"),
     ],
 )
-def test_a_wrong_answer_is_stored_as_invalid_without_times(entry: Entry, reason: str) -> None:
+def test_a_wrong_answer_is_stored_as_invalid_without_times(entry: CandidateSpec, reason: str) -> None:
     case = time_candidates(TASK, {"honest": Given(), "wrong": entry}, SAMPLING)
     honest, wrong = case["results"]
     assert (honest["status"], len(honest["round_elapsed_ns"])) == ("measured", 2)
