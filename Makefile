@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 run: .venv/installed  ## The whole job on the bundled sample, offline
 	@$(BIN)/kernelhouse run --sample
 
-test: .venv/installed-dev  ## Every test; those on real data, a GPU or a browser skip without it
+test: .venv/installed-dev  ## The tests; those on real data, a GPU or a browser skip without it
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-dev
@@ -19,7 +19,7 @@ docs: .venv/installed-dev  ## Rewrite the generated reference pages
 	$(BIN)/python docs/generate.py
 
 soak: .venv/installed-dev  ## Kill 50 runs at random moments, and check that nothing is lost
-	KERNELHOUSE_SOAK_KILLS=50 $(BIN)/pytest -s tests/pipeline/test_crashes.py -k random_moments
+	$(BIN)/pytest -n 2 -rP tests/pipeline/check_soak.py
 
 bench: .venv/installed-bench  ## Loading and query speed, beside dlt
 	$(BIN)/python -m benchmarks.ingest

@@ -3,9 +3,13 @@ import os
 # Before NumPy loads. The idle threads of a BLAS pool spin, on cores that other tests need.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
+from unittest import mock
+
 import pytest
 from driver import House
 from fake_sol import FakeSol
+
+from kernelhouse.warehouse import schema
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -19,6 +23,13 @@ def no_live_sites(tmp_path_factory):
         for name in ("HOME", "SOL_URL", "KERNELBENCH_REPO", "KERNELINDEX_URL"):
             patch.setenv(f"KERNELHOUSE_{name}", str(nothing))
         patch.setenv("KERNELHOUSE_REQUEST_INTERVAL_S", "0")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_column_comments():
+    """They are a third of a small build's time. A build in another process still writes them."""
+    with mock.patch.object(schema, "comment"):
         yield
 
 

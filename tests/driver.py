@@ -4,11 +4,13 @@ import io
 import json
 import logging
 import os
+import signal
 import subprocess
 import sys
 import uuid
 from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from unittest import mock
 
@@ -17,6 +19,7 @@ import pytest
 from kernelhouse.pipeline import cli, publish, refresh
 from kernelhouse.pipeline.importing import import_paths
 from kernelhouse.pipeline.publish import update_database
+from kernelhouse.pipeline.report import page
 from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.registry import SOURCES, load_settings
 from kernelhouse.warehouse.storage.database import Database
@@ -73,6 +76,13 @@ class House:
             Done(stop.value.code or 0, *(s.buffer.getvalue().decode() for s in (out, err))), status
         )
 
+    def with_report_scripts(self):
+        """Fill the cache as a first report does, which would take a new process five seconds."""
+        self.home.cache.mkdir(parents=True, exist_ok=True)
+        for name, make in page.cached_files().items():
+            (self.home.cache / name).write_text(make(), encoding="utf-8")
+        return self
+
     def process(self, *arguments, status=0, **options):
         done = subprocess.run(
             [*COMMAND, *map(str, arguments)],
@@ -118,8 +128,9 @@ class House:
             update_database(self.home)
 
     def rows(self, sql, **parameters):
-        with Database(self.home) as db:
-            return list(db.sql(sql, **parameters).table()[1])
+        file = self.home.database.stat()
+        db = _opened(self.home.root, file.st_ino, file.st_ctime_ns)
+        return list(db.sql(sql, **parameters).table()[1])
 
     def column(self, sql, **parameters):
         return [row[0] for row in self.rows(sql, **parameters)]
@@ -127,6 +138,18 @@ class House:
     def one(self, sql, **parameters):
         [row] = self.rows(sql, **parameters)
         return row[0] if len(row) == 1 else row
+
+
+def kill(process):
+    """Kill a process of `House.start`, with its children."""
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+@lru_cache(maxsize=1)
+def _opened(root, *_version):
+    """Opening a database takes longer than most of the tests' queries."""
+    return Database(Home(root))
 
 
 def _checked(done, status):

@@ -111,7 +111,7 @@ def test_every_example_in_the_help_works_on_the_sample_or_says_what_it_needs(sam
     for need, script in sorted(chain(*paragraphs.values()), key=lambda paragraph: bool(paragraph[0])):
         assert ("docs/examples" in script) == (need == EXAMPLE_FILES), script
         for line in map(str.strip, script.splitlines()):
-            # `run --sample` is slow, and test_commands.py runs it.
+            # `run --sample` is slow, and `make wheel` runs it.
             if need in ("", EXAMPLE_FILES) and line != "kernelhouse run --sample":
                 run_script(sample, line)
             else:
@@ -184,7 +184,7 @@ def test_adding_a_source_takes_one_module_and_the_registry(house, tmp_path):
     )
     shown = subprocess.check_output([sys.executable, "-P", "-c", launchpad], env=house.environment, text=True)
     assert "ToyBench's CSV" in shown
-    house.process("run", "--only", "toybench")
+    house.with_report_scripts().process("run", "--only", "toybench")
     house.process("import", mine)
     assert (
         json.loads(house("compare", "relu/mine", "relu/theirs", "--format", "json").out)["verdict"]

@@ -34,11 +34,18 @@ def write(home: Home, path: Path) -> contents.Contents:
     """Write the page of the published warehouse. `path` is whole or untouched, whatever happens."""
     with open_database(home) as db:
         held = contents.read(db)
-    charts_code = hashlib.sha256((_HERE / "charts.py").read_bytes()).hexdigest()[:12]
-    vega = _cached(home, f"vega-{version('vl-convert-python')}.js", _vega)
-    specs = _cached(home, f"charts-{version('altair')}-{charts_code}.json", _chart_specs)
+    vega, specs = (_cached(home, name, make) for name, make in cached_files().items())
     write_file(path, _render(held, vega, specs))
     return held
+
+
+def cached_files() -> dict[str, Callable[[], str]]:
+    """The parts of the page that depend on no data: each one's name in the cache, and what makes it."""
+    charts_code = hashlib.sha256((_HERE / "charts.py").read_bytes()).hexdigest()[:12]
+    return {
+        f"vega-{version('vl-convert-python')}.js": _vega,
+        f"charts-{version('altair')}-{charts_code}.json": _chart_specs,
+    }
 
 
 def _render(held: contents.Contents, vega: str, specs: str) -> bytes:

@@ -14,6 +14,12 @@ import pytest
 from driver import ROOT
 
 ASSETS = json.dumps({"query": "{ assetNodes { assetKey { path } } }"}).encode()
+LOADED = """SELECT
+    (SELECT count(DISTINCT case_name) FROM cg_runs WHERE source = 'cg-local' AND NOT is_sample) AS cg_cases,
+    (SELECT count(*) FROM runs WHERE source = 'cg-baseline') AS cg_baseline,
+    (SELECT count(*) FROM kernelbench_audit) AS audited,
+    (SELECT count(*) FROM runs WHERE source = 'pyc-local') AS pyc_reruns,
+    (SELECT count(*) FROM rejects) AS rejects"""
 
 
 def run(*command, **options):
@@ -53,12 +59,9 @@ def test_an_install_works_from_outside_the_checkout(how, wheel, tmp_path):
     options = {"cwd": tmp_path, "env": {name: os.environ[name] for name in ("PATH", "HOME")}}
     assert run(program, "--version", **options).startswith("kernelhouse 0.")
     assert "Next:" in run(program, "run", "--sample", **options)
-    assert (
-        json.loads(run(program, "sql", "SELECT count(*) AS n FROM runs", "--format", "json", **options))[0][
-            "n"
-        ]
-        > 700
-    )
+    [loaded] = json.loads(run(program, "sql", LOADED, "--format", "json", **options))
+    assert loaded == {"cg_cases": 8, "cg_baseline": 668, "audited": 250, "pyc_reruns": 13, "rejects": 0}
+    run(program, "verify", **options)
     run(program, "report", "page.html", **options)
     assert (tmp_path / "page.html").read_text().lower().startswith("<!doctype html>")
 

@@ -51,7 +51,7 @@ def version_1_database(house):
 def test_a_version_1_home_upgrades_itself_on_the_first_read(house, version_1_database):
     shutil.copytree(V1 / "archive", house.home.archive)
     archive = {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()}
-    assert "Upgrading" in house("find").err
+    assert "Upgrading" in house.with_report_scripts()("find").err
     assert house("find").err == ""
     assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == version_1_database
     assert {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()} == archive

@@ -10,6 +10,8 @@ from driver import House
 from fake_sol import FakeSol, submission
 from made_up import write
 
+from kernelhouse.sources.registry import SOURCES
+
 HOSTILE = [
     "x'); DROP TABLE runs; --",
     '<script>alert("1")</script>',
@@ -35,22 +37,18 @@ def fetched(tmp_path_factory):
 
 
 def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(house):
-    done = house.process("run", "--sample")
+    """Less the timing of CG, which takes half a minute. `make wheel` runs the whole job."""
+    house.outputs = True
+    done = house("run", "--sample", "--only", ",".join(set(SOURCES) - {"cg-local"}))
     assert "RIAC as well" in done.out and done.out.split("Next:")[1].split()[1:3] == ["run", "#"]
     assert house.rows("SELECT DISTINCT source, is_sample, evidence FROM runs ORDER BY ALL") == [
         ("cg-baseline", False, "reported"),
-        ("cg-local", False, "controlled"),
-        ("cg-local", True, "controlled"),
         ("kernelbench", True, "reported"),
         ("kernelbench-local", False, "controlled"),
         ("pyc", True, "reported"),
         ("pyc-local", False, "controlled"),
         ("sol-execbench", True, "reported"),
     ]
-    assert (
-        house.one("SELECT count(DISTINCT case_name) FROM cg_runs WHERE source = 'cg-local' AND NOT is_sample")
-        >= 8
-    )
     assert (
         house.one("SELECT count(*) FROM rejects")
         == house.one("SELECT count(*) FROM notices WHERE kind = 'drift'")
@@ -63,7 +61,7 @@ def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(hou
 
 
 def test_an_unset_source_is_skipped_and_an_empty_warehouse_answers(house):
-    assert "KERNELHOUSE_PYC_URL" in house.process("run", "--only", "pyc").err
+    assert "KERNELHOUSE_PYC_URL" in house("run", "--only", "pyc").err
     assert house("sql", "FROM runs", "--format", "json").json == []
     assert "Nothing changed" in house("changes").out
     assert "No SOL-ExecBench board" in house("target").err

@@ -31,6 +31,7 @@ def test_a_closed_pipe_hides_no_regression(house, tmp_path, closed_pipe, how):
 def test_a_closed_pipe_hides_no_failed_import(house, tmp_path, closed_pipe):
     write(tmp_path / "run" / "good.json", made_up.baseline(2.0))
     write(tmp_path / "run" / "cut-off.json", b'{"level1": {')
+    house.with_report_scripts()
     assert house.start("import", tmp_path / "run", **closed_pipe).wait(120) == 1
     assert house.one("SELECT count(*) FROM runs") == 1
 

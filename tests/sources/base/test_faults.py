@@ -196,7 +196,7 @@ def test_a_failed_source_stops_no_other_and_the_token_goes_nowhere_else(house, s
 
     sol.intercept = intercept
     house.set(sol_token=TOKEN, pyc_url=f"{other.url}/pyc.json")
-    done = house.process("run", "--only", "sol-execbench,pyc", status=1)
+    done = house.with_report_scripts().process("run", "--only", "sol-execbench,pyc", status=1)
     other.close()
 
     assert "/kernels/2 answered HTTP 403" in done.err

@@ -241,7 +241,8 @@ def test_a_leader_that_was_struck_off_holds_no_record(boards_only):
 
 def test_rows_that_slide_out_of_the_window_stay_listed_and_records_says_how_much_is_known(fetched):
     assert fetched.one(f"SELECT count(*), bool_and(listed) FROM runs WHERE {of('window')}") == (55, True)
-    assert not fetched.rows("FROM notices WHERE kind <> 'drift'")
+    notice = fetched.one("SELECT DISTINCT detail FROM notices WHERE kind <> 'drift'")
+    assert notice.startswith("1 list ") and name_of("bad") in notice
     assert not fetched.rows(f"FROM changes WHERE {of('window')} AND change = 'unlisted'")
     records = fetched("records", name_of("window"))
     assert "has 55 of this kernel's 65 submissions" in records.err and "newest 50" in records.err

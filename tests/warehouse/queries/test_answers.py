@@ -152,7 +152,10 @@ def test_the_python_api_returns_polars_frames(house):
             warehouse.show("no such run")
 
 
-def test_every_view_and_column_has_a_comment(house):
+def test_every_view_and_column_has_a_comment(tmp_path):
+    house = House(tmp_path / "home")
+    house.fetch("pyc", sample=True, publish=False)
+    house.with_report_scripts().process("rebuild")
     views = dict(
         house.rows(
             "SELECT view_name, comment FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
