@@ -8,7 +8,7 @@ run: .venv/installed  ## The whole job on the bundled sample, offline
 	@$(BIN)/kernelhouse run --sample
 
 test: .venv/installed-dev  ## The tests; those on real data, a GPU or a browser skip without it
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -132,6 +132,10 @@ class House:
         db = _opened(self.home.root, file.st_ino, file.st_ctime_ns)
         return list(db.sql(sql, **parameters).table()[1])
 
+    def close(self):
+        """Let go of the database that `rows` keeps open."""
+        _opened.cache_clear()
+
     def column(self, sql, **parameters):
         return [row[0] for row in self.rows(sql, **parameters)]
 

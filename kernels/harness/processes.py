@@ -14,8 +14,8 @@ _NEEDED = re.compile(
     r"|PYTHON(HOME|DONTWRITEBYTECODE|PYCACHEPREFIX)"
     r"|(CUDA|CUDNN|CUBLAS|NVCC|NVIDIA|HIP|HSA|ROCM|ROCR|PYTORCH|TORCH|TORCHINDUCTOR|TRITON|OMP|MKL)_\w+"
 )
-# The last would change the precision without the result file knowing.
-_WITHHELD = re.compile(r"TOKEN|KEY|SECRET|PASS|CREDENTIAL|AUTH|TF32")
+# The last two would change the precision or the mode without the result file knowing.
+_WITHHELD = re.compile(r"TOKEN|KEY|SECRET|PASS|CREDENTIAL|AUTH|TF32|COMPILE_DISABLE")
 
 
 def environment_without_secrets(scratch: Path) -> dict[str, str]:

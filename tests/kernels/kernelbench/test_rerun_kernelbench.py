@@ -183,7 +183,8 @@ def test_it_resumes_casts_only_floats_and_stops_a_hang(repo, tmp_path):
     assert result.failures == ["4/1: stopped at the time limit of 3 s"]
 
 
-def test_a_compiled_mode_times_the_compiled_model(tmp_path):
+def test_a_compiled_mode_times_the_compiled_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_COMPILE_DISABLE", "1")
     # Dynamo traces it, but Inductor's C++ build, which takes many seconds, is left out.
     without_inductor = """
 def compile(model, real=torch.compile, **options):

@@ -173,6 +173,7 @@ def test_a_source_that_shrinks_is_named(dagster, house, sol):
 def test_a_tampered_warehouse_names_the_digest_and_the_group(dagster, house, sol):
     house.fetch()
     digest, group = house.one("SELECT run_digest, group_key FROM runs WHERE external_id = 'submission/11'")
+    house.close()
     house.home.database.chmod(0o644)
     with duckdb.connect(house.home.database) as db:
         tampered = """json_merge_patch(spec, '{"protocolDigest": "another"}')"""

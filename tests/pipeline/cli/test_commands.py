@@ -10,7 +10,7 @@ from driver import House
 from fake_sol import FakeSol, submission
 from made_up import write
 
-from kernelhouse.sources.registry import SOURCES
+from kernelhouse.pipeline.launch import INPUTS
 
 HOSTILE = [
     "x'); DROP TABLE runs; --",
@@ -39,7 +39,7 @@ def fetched(tmp_path_factory):
 def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(house):
     """Less the timing of CG, which takes half a minute. `make wheel` runs the whole job."""
     house.outputs = True
-    done = house("run", "--sample", "--only", ",".join(set(SOURCES) - {"cg-local"}))
+    done = house("run", "--sample", "--only", ",".join(set(INPUTS) - {"cg-local"}))
     assert "RIAC as well" in done.out and done.out.split("Next:")[1].split()[1:3] == ["run", "#"]
     assert house.rows("SELECT DISTINCT source, is_sample, evidence FROM runs ORDER BY ALL") == [
         ("cg-baseline", False, "reported"),

@@ -14,6 +14,9 @@ EAGER, A100 = "baseline_time_torch.json", "NVIDIA A100-SXM4-40GB"
 TINY = """\
 import torch
 
+# Compiling takes many seconds, and only the mode's name matters here.
+torch.compile = lambda model, **_: model
+
 class Model(torch.nn.Module):
     def forward(self, x):
         return {}
@@ -108,7 +111,7 @@ def test_declaring_what_it_names_or_fetching_the_revision_that_it_names_gives_a_
 
 
 @pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]")
-def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house, tmp_path, monkeypatch):
+def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house, tmp_path):
     repository = Repository(tmp_path / "repo")
     bodies = {"1_Sound": "x + x", "2_Tiny": "x * 1e-6", "3_Constant": "x - x + 1"}
     files = {f"KernelBench/level1/{name}.py": TINY.format(body).encode() for name, body in bodies.items()}
@@ -128,8 +131,6 @@ def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house
     [row] = house("score", "my box", "--baseline", "compile", "--format", "json").json
     rerun = row["advice"][-1]
     assert "--mode compile`. Then import it and its baseline again" in rerun
-    # Compiling takes many seconds, and only the mode's name matters here.
-    monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
     house(*shlex.split(re.search(r"`kernelhouse (.*?)`", rerun)[1]), "--device", "cpu")
     # The evaluation was to have run on this machine's device.
     cpu = house.one("SELECT DISTINCT hardware FROM runs WHERE family = 'kernelbench_rerun'")
