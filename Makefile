@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint docs soak bench year wheel fleet-test
+.PHONY: run test test-slow lint docs soak bench year wheel fleet-test
 
 run: .venv/installed  ## The whole job on the bundled sample, offline
 	@$(BIN)/kernelhouse run --sample
 
 test: .venv/installed-dev  ## The tests; those on real data, a GPU or a browser skip without it
-	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m 'not slow'
+
+test-slow: .venv/installed-dev  ## The few that take longest, such as the UI and every example in --help
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -101,6 +101,7 @@ def test_every_snippet_runs_on_the_sample(page, sample):
             exec(code, {})
 
 
+@pytest.mark.slow
 def test_every_example_in_the_help_works_on_the_sample_or_says_what_it_needs(sample, tmp_path):
     """They share a home, where importing a file again costs no build. Those that import nothing go first."""
     # `doctor` wants settings that look right. It asks none of them for anything.
@@ -159,6 +160,7 @@ def test_the_generated_pages_are_current():
         assert (ROOT / "docs" / name).read_text() == text, "run `make docs`"
 
 
+@pytest.mark.slow
 def test_adding_a_source_takes_one_module_and_the_registry(house, tmp_path):
     page, package = ROOT / "docs" / "adding-a-source.md", tmp_path / "site" / "kernelhouse"
     shutil.copytree(ROOT / "src" / "kernelhouse", package)

@@ -158,6 +158,7 @@ def test_three_days_of_sol(house):
     assert_valid_manifests(house)
 
 
+@pytest.mark.slow
 def test_the_boards_alone_and_a_faulty_day(house, tmp_path, monkeypatch):
     # The pauses between retries would take longer than all the rest.
     monkeypatch.setattr(http, "time", mock.Mock(wraps=time, sleep=lambda _: None))

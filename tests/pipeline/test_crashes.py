@@ -4,12 +4,14 @@ import resource
 import subprocess
 import threading
 
+import pytest
 from driver import kill
 from fake_sol import submission
 
 from kernelhouse.warehouse.storage.archive import Archive
 
 
+@pytest.mark.slow
 def test_a_fetch_killed_half_way_is_kept_and_resumed(house, sol):
     reached, killed = threading.Event(), threading.Event()
 
@@ -48,6 +50,7 @@ def test_a_disk_that_fills_leaves_the_last_warehouse(house, sol):
     assert not house.home.scratch.exists()
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_take_turns(house, sol):
     house.with_report_scripts()
     processes = [house.start("run", "--only", "sol-execbench", stderr=subprocess.PIPE) for _ in range(2)]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pytest
 import requests
 from dagster import DagsterInstance, DagsterRunStatus
 from driver import ROOT
@@ -30,6 +31,7 @@ def as_a_background_job():
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
+@pytest.mark.slow
 def test_the_ui_fails_a_killed_run_serves_the_assets_quietly_and_stops_whole(house):
     folder = str(instance.prepare(house.home))
     subprocess.run([sys.executable, "-P", "-c", KILLED_RUN, folder], env=house.environment, check=False)
