@@ -42,14 +42,9 @@ _CUPTI, _CUDA_EVENTS = _harness("cupti"), _harness("cuda_events")
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
     file = trace_lines.TraceFile(snapshot, sink)
-    lines = list(file.lines())
     # Python shows a warning once in a process, so one line's log speaks for all of its environment's.
-    without_cupti = {
-        trace.evaluation.environment.model_dump_json()
-        for _, trace in lines
-        if "falling back to cuda events" in str(trace.evaluation.log).lower()
-    }
-    for place, trace in lines:
+    without_cupti = file.environments_that_log("falling back to cuda events")
+    for place, trace in file.lines():
         fell_back = trace.evaluation.environment.model_dump_json() in without_cupti
         file.add(place, trace, _CUDA_EVENTS if fell_back else _CUPTI)
 

@@ -113,14 +113,19 @@ def records(content: bytes) -> Iterator[tuple[str, Callable[[], Any]]]:
     yield from ((f"line {number}", partial(parse, line)) for number, line in _lines(text))
 
 
-def streamed_records(stream: BinaryIO) -> Iterator[tuple[str, Callable[[], Any]]]:
-    """`records` of a stream. Plain JSON Lines, which is how large files come, are never held whole."""
+def streamed_records(stream: BinaryIO, wanted: bytes = b"") -> Iterator[tuple[str, Callable[[], Any]]]:
+    """`records` of a stream. Plain JSON Lines, which is how large files come, are never held whole.
+
+    A search names the lower-case text that is `wanted`, so that a large file's other lines need no parsing.
+    """
     with stream:
         start = stream.read(_STREAMED_BYTES)
         if len(start) < _STREAMED_BYTES or not start.startswith(b'{"') or _first_record(start) is None:
             yield from records(start + stream.read())
             return
         for number, physical_line in enumerate(chain(io.BytesIO(start + stream.readline()), stream), 1):
+            if wanted and wanted not in physical_line.lower():
+                continue
             for offset, line in _lines(physical_line):
                 yield f"line {number + offset - 1}", partial(parse, line)
 

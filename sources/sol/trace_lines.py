@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
@@ -144,6 +145,15 @@ class TraceFile:
             self._sink.notice(
                 "warning", f"Lines of {url} with no evaluation were left out: {without_result}."
             )
+
+    def environments_that_log(self, words: str) -> set[str]:
+        """The JSON of each environment with a line whose log has these lower-case words."""
+        found = set()
+        for _, read in streamed_records(self._snapshot.open(self._entry), wanted=words.encode()):
+            with suppress(ValueError, KeyError, TypeError):  # `lines` rejects it.
+                if words in str((evaluation := read()["evaluation"])["log"]).lower():
+                    found.add(Evaluation.model_validate(evaluation).environment.model_dump_json())
+        return found
 
     def add(self, place: str, trace: Trace, harness: Harness) -> None:
         with rejecting(self._sink, place):

@@ -195,3 +195,11 @@ def test_a_large_trace_is_streamed_and_gives_the_same_records_and_places():
     found, expected = [first, *streamed], list(reading.records(content))
     assert [place for place, _ in found] == [place for place, _ in expected]
     assert found[-1][0] == "line 15" and found[-1][1]() == found[10][1]() == json.loads(line)
+
+
+def test_a_warning_late_in_a_large_trace_tells_the_timer_of_its_earlier_lines(house, tmp_path):
+    lines = [gather(0.02, str(n), log="x" * 100_000) for n in range(12)]
+    lines += [gather(0.02, "last", log="Falling back to CUDA events"), gather(0.02, "other", environment={})]
+    house("import", made_up.write(tmp_path / "t.jsonl", "\n".join(map(json.dumps, lines)).encode()))
+    timers = "SELECT facets ->> 'timer', count(*) FROM groups GROUP BY ALL ORDER BY ALL"
+    assert house.rows(timers) == [("cuda_events", 13), ("cupti", 1)]
