@@ -1,6 +1,6 @@
 """Lists every name that a release promises to keep, as a user meets it: one line for each.
 
-After a release, record it: `python tests/surface.py > tests/promises/surface-VERSION.txt`.
+After a release, record the new lines of `python tests/surface.py` in `tests/promises/surface-VERSION.txt`.
 """
 
 import inspect
@@ -21,6 +21,7 @@ import kernelhouse.warehouse
 from kernelhouse.pipeline import api
 
 ARCHIVE = ROOT / "tests" / "promises" / "v1" / "archive"
+TIMINGS = ROOT / "docs" / "examples" / "timings"
 FLEET_SETTINGS = {
     "KERNELHOUSE_FLEET_REDIS_URL": "redis://127.0.0.1:1/0",
     "KERNELHOUSE_FLEET_POSTGRES_URL": "postgresql://127.0.0.1:1/none",
@@ -72,6 +73,7 @@ def json_keys(house):
         ["target", kernel, "--user", user],
         ["standings"],
         ["best", "gemm"],
+        ["check", TIMINGS / "new.csv", "--against", TIMINGS / "second.csv"],
         ["doctor"],
     ):
         answer = house(*words, "--format", "json", status=None).json

@@ -1,7 +1,8 @@
 """What earlier releases promised: their stored formats open, and their columns are still there.
 
-`v1/` is frozen: a made-up archive of fetches, imports and a withdrawal, with the database and the Parquet
-snapshot that the first release made of it. A new format gets a new folder.
+`v1/` and `v2/` are frozen: a made-up archive of fetches, imports and a withdrawal, with the database and the
+Parquet snapshot that a release made of it. `v2/` also has a note, timings and both rerun result files.
+A new format gets a new folder.
 """
 
 import json
@@ -11,11 +12,12 @@ from pathlib import Path
 import duckdb
 import pytest
 import zstandard
+from made_up import write
 
 from kernelhouse.warehouse import Warehouse, schema
 from kernelhouse.warehouse.storage.database import Database
 
-V1 = Path(__file__).with_name("v1")
+V1, V2 = (Path(__file__).with_name(name) for name in ("v1", "v2"))
 LASTING_ANSWERS = [
     "SELECT run_key, run_digest, group_key, latency_ns, first_seen_at, listed FROM runs ORDER BY ALL",
     "SELECT run_key, rank, group_size FROM leaderboard ORDER BY ALL",
@@ -68,6 +70,25 @@ def test_a_version_1_database_with_no_archive_and_its_export_both_open(house, ve
             assert warehouse.find().height and warehouse.score()["fast_0"][0] > 0
             assert warehouse.show(warehouse.sql("SELECT min(run_digest) FROM leaderboard").item())["rank"][0]
     assert house.home.database.read_bytes() == original
+
+
+def test_a_version_2_archive_database_and_export_each_give_the_same_answers(house, tmp_path):
+    shutil.copytree(V2 / "archive", house.home.archive)
+    house("rebuild")
+    promised = json.loads((V2 / "promised.json").read_text())["runs"]
+    assert [list(row[:3]) for row in house.rows(LASTING_ANSWERS[0])] == promised
+    database = zstandard.decompress((V2 / "warehouse.duckdb.zst").read_bytes())
+    write(tmp_path / "alone" / "warehouse.duckdb", database)
+    shutil.unpack_archive(V2 / "export.zip", tmp_path / "export")
+    added = [
+        "SELECT run_digest, kind, text, noted_at FROM notes",
+        "SELECT run_digest, rerun_digest, verdict FROM replications",
+        "SELECT level, problem_id, zeros_pass FROM kernelbench_audit ORDER BY ALL",
+    ]
+    for folder, answers in (("alone", LASTING_ANSWERS), ("export", LASTING_ANSWERS[:-1])):
+        with Warehouse(tmp_path / folder) as warehouse:
+            for sql in (*answers, *added):
+                assert warehouse.sql(sql).rows() == house.rows(sql) != [], sql
 
 
 def test_a_later_archive_format_is_refused_and_left_alone(house, monkeypatch):
