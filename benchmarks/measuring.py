@@ -1,6 +1,7 @@
 """Wall time, CPU time and peak memory of a whole process, its children included. Linux only."""
 
 import os
+import resource
 import subprocess
 import sys
 import threading
@@ -42,9 +43,10 @@ def measure(command: Sequence[object], environment: Mapping[str, str]) -> Measur
     if process.returncode:
         raise SystemExit(f"{command} failed with status {process.returncode}")
     # Sampling sees the sum over processes; the kernel's own figure sees a spike between samples.
-    return Measured(
-        seconds, usage.ru_utime + usage.ru_stime, max(*peaks, usage.ru_maxrss * 1024) / 1e6, output
-    )
+    # A child inherits that figure from us, so it tells only if it is above ours.
+    if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        peaks.append(usage.ru_maxrss * 1024)
+    return Measured(seconds, usage.ru_utime + usage.ru_stime, max(peaks) / 1e6, output)
 
 
 def _resident_bytes(pid: int) -> int:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 # Controls, and the marks that reorder or break a line.
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FOUR_DIGITS = Context(prec=4, rounding=ROUND_HALF_UP)
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_"},
     # Not `\{`: BibTeX counts braces even when they are escaped.
@@ -56,5 +58,6 @@ def duration(nanoseconds: float | None) -> str:
     if nanoseconds is None:
         return ""
     unit, scale = next((u for u in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)) if nanoseconds >= u[1]), ("ns", 1))
-    value = nanoseconds / scale
-    return f"{value:.0f} {unit}" if value >= 1000 else f"{value:.4g} {unit}"
+    # In decimal, as the report rounds: the float nearest to 39.735 lies below it.
+    value = float(_FOUR_DIGITS.divide(Decimal(nanoseconds), int(scale)))
+    return f"{nanoseconds / scale:.0f} {unit}" if value >= 1000 else f"{value:.4g} {unit}"

@@ -18,10 +18,12 @@ Spec = dict[str, Any]
 
 _ROWS = alt.NamedData("rows")
 _AS_TIMES = "format(datum.value, '~g') + '×'"
+_CLOSE_RATIOS = [0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5]
+_FAR_RATIOS = [digit * 10.0**power for power in range(-3, 5) for digit in (1, 2, 5)]
 _RATIOS = alt.Axis(
     labelExpr=_AS_TIMES,
     grid=True,
-    values=[digit * 10.0**power for power in range(-3, 5) for digit in (1, 2, 5)],
+    values=alt.ExprRef(f"domain('x')[1] / domain('x')[0] < 2.5 ? {_CLOSE_RATIOS} : {_FAR_RATIOS}"),
 )
 _NEAR_ONE = alt.Axis(
     labelExpr=_AS_TIMES, grid=True, values=[0.01, 0.1, 0.2, 0.5, 0.7, 0.9, 1.1, 1.5, 2, 5, 10, 100]
@@ -208,8 +210,16 @@ def _history(ranked_by: Literal["score", "time"]) -> alt.LayerChart:
     runs = alt.Chart(_ROWS).encode(
         x=alt.X("at:O", title=None, axis=labels), y=y.scale(zero=False, padding=20), color=_SERIES
     )
+    # The axis spans at least 5% either way, or noise would fill the chart.
+    span = (
+        alt.Chart(_ROWS)
+        .transform_aggregate(middle="mean(value)")
+        .transform_calculate(value="datum.middle * 0.95", top="datum.middle * 1.05")
+        .mark_rule(opacity=0)
+        .encode(y=y, y2="top:Q")
+    )
     return alt.LayerChart(
-        layer=[runs.mark_line(), runs.mark_circle(size=50, opacity=1).encode(tooltip=_TOOLTIP)]
+        layer=[runs.mark_line(), runs.mark_circle(size=50, opacity=1).encode(tooltip=_TOOLTIP), span]
     )
 
 

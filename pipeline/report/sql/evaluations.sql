@@ -18,8 +18,12 @@ scores AS (
                             p, share, trusted_share) ORDER BY baseline) AS scores
     FROM kernelbench_scores JOIN curves USING (evaluation_id, baseline)
     GROUP BY evaluation_id
+),
+weak AS (
+    SELECT evaluation_id, list(DISTINCT problem_id ORDER BY problem_id) AS weak_problems
+    FROM core.kernelbench_verdicts WHERE sample_id = 0 AND weak_at_some_revision GROUP BY evaluation_id
 )
 SELECT name, level, host, gpus, revision, precision, problems, level_problems, missing, samples, compile_rate, correct_rate,
-       why_no_speedup, coalesce(scores, []) AS scores
-FROM kernelbench_evaluations LEFT JOIN scores USING (evaluation_id)
+       why_no_speedup, coalesce(scores, []) AS scores, weak_problems
+FROM kernelbench_evaluations LEFT JOIN scores USING (evaluation_id) LEFT JOIN weak USING (evaluation_id)
 ORDER BY why_no_speedup IS NOT NULL, name, level, evaluation_id

@@ -4,6 +4,8 @@ const SCOPES = { prepared: "solve only", api: "whole call", session: "workspace 
 const WORK_SHAPES = { same: "circle", differs: "triangle", unknown: "square" };
 
 const setupOf = (row) => `${row.candidate} in ${row.configuration}`;
+// Both call a solver `native`.
+const authorOf = ({ evidence }) => (evidence === "controlled" ? "kernelhouse" : "cgpy");
 const isBehind = (row) => row.speedup < 1;
 const cgVerdict = (row) =>
   row.speedup_low > 1 ? "faster" : row.speedup_high != null && row.speedup_high < 1 ? "slower" : "tie";
@@ -13,6 +15,7 @@ const behindText = (rows) =>
 function campaignLabel(rows) {
   const [{ host, observed_at, evidence, is_sample, campaign }] = rows;
   const about = [
+    `${authorOf(rows[0])}'s solvers`,
     host,
     day(observed_at),
     evidence,
@@ -109,7 +112,7 @@ const SPEEDUP_COLUMNS = [
 
 function setupCard(rows, label) {
   const [{ candidate, hardware, evidence, configuration }] = rows;
-  const title = `${candidate} against its peers, on ${hardware ?? "unnamed hardware"}`;
+  const title = `${authorOf(rows[0])}'s ${candidate} against its peers, on ${hardware ?? "unnamed hardware"}`;
   const work = (row) => (row.work === "same" ? "same" : [tag(row.work, "warning"), ` ${row.peer_counts}`]);
   const columns = [
     SPEEDUP_COLUMNS,
@@ -146,9 +149,9 @@ function lossesCard(rows, labels, otherCampaigns) {
       `${solverText(row)}: ${labels.get(setupOf(row))}`,
     );
   const summary = behind.length
-    ? `A solver is behind its peer in ${count(behind.length)} of this campaign's ${plural(rows.length, "comparison")}: ` +
+    ? `A solver of ${authorOf(rows[0])}'s is behind its peer in ${count(behind.length)} of this campaign's ${plural(rows.length, "comparison")}: ` +
       `${count(losses)} slower, and ${count(behind.length - losses)} within noise.`
-    : `No solver is behind its peer in this campaign's ${plural(rows.length, "comparison")}.`;
+    : `No solver of ${authorOf(rows[0])}'s is behind its peer in this campaign's ${plural(rows.length, "comparison")}.`;
   return h(
     "div.card",
     { id: "cg-losses" },

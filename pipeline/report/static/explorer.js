@@ -85,7 +85,7 @@ function showFilters(filters) {
     [["", "Every source"], ...sources.map((name) => [name, name === "yours" ? "Your own runs" : name])],
     filters.source,
   );
-  offer(byId("gpu"), [["", "Every GPU"], ...[...GPUS.keys()].sort(naturally).map((name) => [name])], filters.gpu);
+  offer(byId("gpu"), [["", "Every GPU"], ...gpuChoices(filters.gpu).map((name) => [name])], filters.gpu);
   const tiles = document.querySelectorAll("#boards .tiles a");
   const isChosen = (tile) => tile.dataset.source === filters.source;
   for (const tile of tiles) tile.href = linkTo({ ...filters, source: isChosen(tile) ? "" : tile.dataset.source });

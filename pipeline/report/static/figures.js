@@ -47,6 +47,11 @@ function suiteText(group) {
   return `${average} over a suite of ${plural(group.suite_cases, "case")}`;
 }
 
+const shapesText = ({ shapes }) =>
+  Object.entries(shapes ?? {})
+    .map(([name, shape]) => `${name} ${JSON.stringify(shape).replaceAll('"', "")}`)
+    .join(" · ");
+
 const deviceText = ({ device, architecture }) =>
   device ?? (architecture ? `unnamed ${architecture} GPU` : "unnamed GPU");
 

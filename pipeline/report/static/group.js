@@ -51,8 +51,7 @@ function groupPage(group, neighbours, found) {
 }
 
 function heading(group) {
-  const shapes = Object.entries(group.shapes ?? {}).map(([name, shape]) => `${name} ${JSON.stringify(shape)}`);
-  const inputs = present([group.dtype, shapes]).join(" · ").replaceAll('"', "");
+  const inputs = present([group.dtype, shapesText(group)]).join(" · ");
   const operation = group.operation && link(operationOf(group), group.operation);
   return [
     h("a.back", { href: linkTo({ ...chosen(), group: "" }) }, "← All problems"),

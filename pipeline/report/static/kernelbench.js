@@ -71,6 +71,7 @@ const levelsHeight = (rows) => 60 + 65 * distinct(rows.map(({ level }) => level)
 function evaluationCard(evaluation) {
   const { name, level, host, gpus, precision, revision, samples, problems, level_problems, missing, scores } =
     evaluation;
+  const weak = evaluation.weak_problems;
   const conditions = [
     [host, ...gpus].join(", "),
     `precision ${precision ?? "undeclared"}`,
@@ -89,6 +90,13 @@ function evaluationCard(evaluation) {
       `. It has ${plural(samples, "sample")} of ${plural(problems, "problem")}.`,
     ),
     scores.length ? scoreFigures(name, scores) : h("p.notice", {}, evaluation.why_no_speedup),
+    weak &&
+      h(
+        "p.remark",
+        {},
+        `At an audited revision, a wrong kernel passes problem${weak.length > 1 ? "s" : ""} ${listed(weak.map(String))}. `,
+        "Their correct samples stay trusted here, as the code that they were checked against is unknown.",
+      ),
   );
 }
 

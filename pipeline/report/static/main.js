@@ -36,11 +36,14 @@ function show(returning = false) {
 
   const place = returning && places.get(address);
   if (place) {
-    place.focused?.focus({ preventScroll: true });
+    // A section that was drawn again has a new link in place of the one that had the focus.
+    const twin = [...byId(view).querySelectorAll("a")].find(({ href }) => href === place.focused?.href);
+    (place.focused?.isConnected ? place.focused : (twin ?? byId(view))).focus({ preventScroll: true });
     scrollTo(0, place.top);
   } else if (view === "boards") {
     if (view !== previous?.view) scrollTo(0, 0);
     if (state.group) revealGroup();
+    else if (!focused.isConnected) byId("q")?.focus({ preventScroll: true });
   } else {
     scrollTo(0, 0);
     if (!focused.isConnected) (byId(focused.id) ?? byId(view)).focus({ preventScroll: true });

@@ -128,7 +128,9 @@ function leaderTable(groups) {
     cell: (group) => cell(leaderOf(group), group),
   });
   const size = (group) =>
-    group.suite_cases ? `suite of ${plural(group.suite_cases, "case")}` : sizesText(sizesOf(group));
+    group.suite_cases
+      ? `suite of ${plural(group.suite_cases, "case")}`
+      : sizesText(sizesOf(group)) || shapesText(group);
   const where = (group) => [sourceLabel(group), deviceText(group), group.facets.host, group.facets.stack, group.dtype];
   const marks = (run) => [
     distinct((RERUNS_OF.get(run.id) ?? []).map(({ verdict }) => verdict)).map(verdictTag),

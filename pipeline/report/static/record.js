@@ -79,10 +79,11 @@ function coverageRemark(group) {
   const kernel = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
   if (!kernel) return null;
   const { known_submissions: known, submissions, first_seen_at } = kernel;
+  // More are known than the site counts if it has deleted some. Then its count proves nothing.
   const text =
-    submissions != null && known >= submissions
+    known === submissions
       ? "Every submission that the site counts for this kernel is known."
-      : `Partial history: ${count(known)} of this kernel's ${submissions ? `${count(submissions)} ` : ""}submissions are known. ` +
+      : `Partial history: ${count(known)} of this kernel's ${submissions > known ? `${count(submissions)} ` : ""}submissions are known. ` +
         `The site serves only each user's best and the newest 50, so leaders may be missing, above all from before ${day(first_seen_at)}.`;
   return h("p.remark", {}, text);
 }

@@ -27,10 +27,7 @@ function replicationsPage() {
         ),
     onlyElsewhere > 0 &&
       quiet(`${plural(onlyElsewhere, "published run")} had a rerun only on another GPU, which gives no ratio.`),
-    introduction(
-      "KernelBench's audit",
-      "Can KernelBench's own check tell a right kernel from a wrong one? A correct sample of these problems proves nothing.",
-    ),
+    introduction("KernelBench's audit", "Can KernelBench's own check tell a right kernel from a wrong one?"),
     AUDITS.length
       ? auditCards()
       : nothing("No audit is loaded. ", code("kernelhouse run --only kernelbench-local"), " loads the bundled one."),
@@ -112,7 +109,7 @@ function auditCards() {
     { id: "audit" },
     card(
       "A wrong kernel passes",
-      `${count(problems(weak))} of ${plural(problems(AUDITS), "audited problem")}.`,
+      `${count(problems(weak))} of ${plural(problems(AUDITS), "audited problem")}. A correct sample of these proves nothing.`,
       [
         { title: "The check passes", kind: "prose", cell: (audit) => listed(weaknesses(audit)) },
         { title: "In", cell: (audit) => audit.precision },

@@ -13,7 +13,7 @@ const verdictTag = (verdict) => tag(verdict.replaceAll("_", " "), VERDICT_KINDS[
 const peakCell = (run) => run.peak_share != null && meter(run.peak_share, peakShare(run.peak_share));
 
 function runName(run) {
-  const name = h("bdi", {}, run.name ?? "unnamed");
+  const name = h("bdi", {}, breakable(run.name ?? "unnamed"));
   return run.code_url ? h("a", { href: run.code_url }, name) : name;
 }
 
@@ -24,7 +24,11 @@ function runTable(group, runs, { withIds = false } = {}) {
   const figure = (title, cell) => ({ title, kind: "number", optional: true, cell });
   const columns = [
     figure("Rank", (run) => run.rank && count(run.rank)),
-    { title: "Entrant", kind: "prose", cell: (run) => [entrant(run), withIds && h("p.remark", {}, run.external_id)] },
+    {
+      title: "Entrant",
+      kind: "prose entrant",
+      cell: (run) => [entrant(run), withIds && h("p.remark", {}, run.external_id)],
+    },
     { title: "Status", optional: true, cell: (run) => !run.rank && run.status },
     // Where times rank, a score is only that time in seconds.
     FAMILIES.get(group.family).ranked_by === "score" &&

@@ -101,11 +101,17 @@ function matches(group, { terms, part, nameWords, digest, run }) {
   );
 }
 
+function startsAWord({ benchmark }, part) {
+  const words = wordsOf(benchmark.replace(/(?<=[a-z])(?=[A-Z])/g, " "));
+  return words.some((_, n) => words.slice(n).join("").startsWith(part));
+}
+
 /** Lower is nearer: a run that was named, the very operation, the word in the problem's name, and the forward pass. */
 function distance(group, words) {
   const missed = ({ terms, part, run }) => {
     if (run && group.held.some(run)) return -1;
-    return 4 * Boolean(terms && !group.terms.includes(terms[0])) + 2 * Boolean(part && !group.name.includes(part));
+    const inName = !part || startsAWord(group, part) ? 0 : group.name.includes(part) ? 1 : 2;
+    return 4 * Boolean(terms && !group.terms.includes(terms[0])) + inName;
   };
   return total(words, missed) + (words.length > 0 && group.direction !== "forward");
 }
@@ -116,6 +122,13 @@ const matchingRuns = (group, words) => group.held.filter((run) => words.some((wo
 function gpuNamed(text) {
   const spellings = ["", "nvidia", "amd"].map((brand) => brand + squashed(text));
   return GPUS.has(text) ? text : ([...GPUS.keys()].find((name) => spellings.includes(squashed(name))) ?? text);
+}
+
+/** One name for each filter: the chosen one, or else the fullest. */
+function gpuChoices(chosenName) {
+  const alike = Map.groupBy(GPUS.keys(), (name) => JSON.stringify(GPUS.get(name)));
+  const best = (names) => (names.includes(chosenName) ? chosenName : names.sort((a, b) => b.length - a.length)[0]);
+  return [...alike.values()].map(best).sort(naturally);
 }
 
 /** A model covers its variants, and groups that name only its architecture. */

@@ -22,10 +22,35 @@ function standingsPage(state) {
         stack,
       ),
     ),
-    stacks.has(stack)
-      ? h("div.panels", {}, [...collections].map(collectionCard))
-      : notHere("stack", stack, "Choose one above."),
+    !stacks.has(stack)
+      ? notHere("stack", stack, "Choose one above.")
+      : state.entrant
+        ? entrantCard(state.entrant, stack)
+        : h("div.panels", {}, [...collections].map(collectionCard)),
   ];
+}
+
+/** The boards of one stack that an entrant is on. */
+function entrantCard(name, stack) {
+  const everyone = link({ view: "standings", stack }, "Show every entrant");
+  const entries = [...GROUPS.values()]
+    .filter((group) => group.family === "sol_execbench_leaderboard" && group.facets.stack === stack)
+    .map((group) => ({ group, run: group.held.find((run) => run.rank && run.name === name) }))
+    .filter(({ run }) => run)
+    .sort((a, b) => a.run.rank - b.run.rank || naturally(a.group.label, b.group.label));
+  if (!entries.length) return notHere(`${stack} board with the entrant`, name, everyone);
+  const columns = [
+    { title: "Kernel", kind: "prose wide", cell: ({ group }) => groupLink(group.id, breakable(group.benchmark)) },
+    { title: "Rank", kind: "number", cell: ({ group, run }) => `${count(run.rank)} of ${count(group.entrants)}` },
+    { title: "Score", kind: "number", cell: ({ group, run }) => scoreText(run.score, group) },
+  ];
+  return h(
+    "div.card",
+    { id: "entrant" },
+    h("h3", {}, h("bdi", {}, name), ` on ${plural(entries.length, "board")} of ${stack}`),
+    h("p", {}, everyone),
+    table(columns, entries, 2 * FIRST_ROWS),
+  );
 }
 
 function collectionCard([collection, rows]) {
@@ -34,7 +59,7 @@ function collectionCard([collection, rows]) {
     {
       title: "Entrant",
       kind: "prose",
-      cell: ({ name }) => link({ q: name, source: "sol-execbench" }, h("bdi", {}, name ?? "unnamed")),
+      cell: ({ name, stack }) => (name ? link({ view: "standings", stack, entrant: name }, h("bdi", {}, name)) : "unnamed"),
     },
     { title: "Firsts", kind: "number", cell: ({ firsts }) => meter(firsts / mostFirsts, count(firsts)) },
     { title: "Boards", kind: "number", cell: ({ boards }) => count(boards) },

@@ -63,8 +63,9 @@ function sweepCard({ first, varying, axis, steps, leftOut }) {
         group.held.filter((run) => run.rank && run.time_ns > 0),
         (run) => run.name ?? "unnamed",
       ),
-    ].map(([name, [run]]) => ({ name, size, group, run })),
+    ].map(([name, [run, ...slower]]) => ({ name, size, group, run, slower: slower.length })),
   );
+  const slower = total(runs, (best) => best.slower);
   const leads = (own) => own.some(({ run }) => run.rank === 1);
   const entered = [...Map.groupBy(runs, ({ name }) => name)].sort(
     ([, a], [, b]) => leads(b) - leads(a) || b.length - a.length,
@@ -139,6 +140,8 @@ function sweepCard({ first, varying, axis, steps, leftOut }) {
         {},
         `Of ${count(entered.length)} implementations, ${names.length} are drawn: the leaders, and those that ran the most sizes.`,
       ),
+    slower > 0 &&
+      h("p.remark", {}, `Not drawn: ${plural(slower, "run")} with a faster one of the same name at that size.`),
     leftOut > 0 &&
       h("p.remark", {}, `Not drawn: ${plural(leftOut, "group")} with no size, or with the size of a fuller group.`),
     folded("The figures", () => table(columns, runs, 2 * FIRST_ROWS)),

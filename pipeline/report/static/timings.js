@@ -15,7 +15,7 @@ function changeCell({ change, unit }) {
   // Rates count the other way. One process cannot show less than 5%.
   const isWorse = (unit ? -change : change) > 0;
   return Math.abs(change) > 0.05
-    ? tag(`${signedPercent(change)} ${isWorse ? "slower" : "faster"}`, isWorse ? "warning" : "good")
+    ? tag(`${signedPercent(change)}, ${isWorse ? "slower" : "faster"}`, isWorse ? "warning" : "good")
     : signedPercent(change);
 }
 

@@ -1,10 +1,12 @@
 """One home and one page with something in every section, and one tab on it at each width."""
 
+import json
+
 import pytest
 from browser import CHROMIUM, DESKTOP, PHONE, chromium, offline_page
 from driver import House
 from fake_sol import FakeSol, submission
-from made_up import baseline, evaluation, write
+from made_up import baseline, evaluation, sample, write
 from made_up_timings import table
 from playwright.sync_api import expect
 from report_reader import HOSTILE, RIVAL, Reader
@@ -14,7 +16,8 @@ expect.set_options(timeout=30_000)
 
 def stage_own_files(house, folder):
     # Four problems with 8 ms baselines: 4×, 1.6× and 0.5× as fast, and one wrong.
-    write(folder / "run/eval_results.json", evaluation(2.0, 5.0, 16.0, None))
+    # Problem 23 has no baseline, and the bundled audit finds that zeros pass it.
+    write(folder / "run/eval_results.json", evaluation(2.0, 5.0, 16.0, None) | {"23": [sample(1.0)]})
     write(folder / "run/baseline_time_torch.json", baseline(*[8.0] * 4))
     house.stage(folder / "run", level=1, name=HOSTILE)
     # Compiling gains 1.99497×, nothing, 2% and 0.5×.
@@ -38,6 +41,12 @@ def full(tmp_path_factory):
         for n in range(14)
     ]
     sol.submissions.append(submission(68719, RIVAL, 0.2, 0.09, kernel_id=2, day=6))
+    # The site counts fewer of this kernel's submissions than it serves.
+    sol.intercept = lambda handler, reply: (
+        json.dumps(reply).replace('"submission_count": 16', '"submission_count": 3').encode()
+        if handler.path.startswith("/kernels")
+        else None
+    )
     house = House(root / "home").set(sol_url=sol.url)
     try:
         house.fetch("sol-execbench", "cg-baseline", "kernelbench-local", "pyc-local", publish=False)

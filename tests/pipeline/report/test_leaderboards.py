@@ -183,3 +183,16 @@ def test_a_tile_keeps_the_search_and_users_runs_have_their_own(reader, full):
     expect(reader("#problems")).to_contain_text("timings, yours")
     reader.open(view="sources")
     expect(reader("#sources .card").first).to_contain_text("They take no publisher's licence or credit")
+
+
+def test_a_count_below_what_is_known_does_not_make_a_history_whole(desktop, full):
+    benchmark = full.one("SELECT benchmark FROM sol_coverage WHERE known_submissions > submissions")
+    desktop.open(q="submission/68719")
+    expect(desktop("#group h2")).to_have_text(benchmark)
+    expect(desktop("#group")).to_contain_text("Partial history: 16 of this kernel's submissions are known")
+
+
+def test_leaving_an_empty_search_keeps_the_keyboard_in_the_page(reader):
+    reader.open(q="zzzz")
+    reader("#no-match a").press("Enter")
+    expect(reader("#q")).to_be_focused()

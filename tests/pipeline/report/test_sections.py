@@ -9,6 +9,7 @@ CUT_OFF = """parts => parts.filter(part => {
     const [box, frame] = [part, part.closest(".chart, .legend")].map(e => e.getBoundingClientRect());
     return box.width && (box.left < frame.left - 2 || box.right > frame.right + 2);
 }).map(part => part.outerHTML)"""
+SCROLLING = "frames => frames.filter(f => f.scrollWidth > f.clientWidth).map(f => f.innerText.slice(0, 80))"
 
 
 def test_nothing_is_cut_off_or_needs_sideways_scrolling(reader, full):
@@ -19,6 +20,8 @@ def test_nothing_is_cut_off_or_needs_sideways_scrolling(reader, full):
         if state:
             reader.wait_for_charts()
         assert reader(PARTS).evaluate_all(CUT_OFF) == [], state
+        if reader.is_phone:
+            assert reader("section:not([hidden]) .scrolls").evaluate_all(SCROLLING) == [], state
         assert reader.page.evaluate("document.documentElement.scrollWidth - innerWidth") <= 0, state
     colour = "rgb(16, 19, 24)" if reader.is_phone else "rgb(245, 246, 248)"
     expect(reader("body")).to_have_css("background-color", colour)
@@ -52,6 +55,10 @@ def test_standings_never_mix_stacks(desktop):
     assert desktop.cells("#standings")[:2] == [[HOSTILE, "1", "1", "0.9500"], ["alpha", "0", "1", "0.8000"]]
     desktop("#choose-stack").select_option("v1.0")
     assert desktop.cells("#standings") == [["alpha", "1", "1", "0.9000"]]
+    desktop("#standings td a").press("Enter")
+    assert desktop.cells("#entrant") == [["007_rms_norm", "1 of 1", "0.9000"]]
+    desktop.page.go_back()
+    expect(desktop("#standings td a")).to_be_focused()
 
 
 def test_compiling_counts_ties_apart_and_rounds_once(reader):
@@ -71,8 +78,9 @@ def test_compiling_counts_ties_apart_and_rounds_once(reader):
 def test_an_evaluation_has_one_denominator_and_a_dot_opens_its_group(desktop):
     desktop.open(view="kernelbench")
     expect(desktop("#evaluations")).to_contain_text(
-        "100 problems, 4% compiled and 3% are correct; 96 are missing"
+        "100 problems, 5% compiled and 4% are correct; 95 are missing"
     )
+    expect(desktop("#evaluations")).to_contain_text("a wrong kernel passes problem 23.")
     assert desktop.cells("#evaluations") == [["torch-eager", "3%", "2%", "1%", "1.47×"]]
     desktop("#hosts .mark-symbol path").first.click()
     expect(desktop(".board")).to_contain_text("torch-compile-inductor")
@@ -103,7 +111,7 @@ def test_replications_and_the_audit_are_the_warehouses(desktop, full):
 
 def test_timings_go_over_their_commits(desktop):
     desktop.open(view="timings")
-    assert desktop.cells("#latest")[0][1:] == ["36.00 µs", "+20.0% slower", "nightly-tuning bbb2222", "2"]
+    assert desktop.cells("#latest")[0][1:] == ["36.00 µs", "+20.0%, slower", "nightly-tuning bbb2222", "2"]
     desktop("#latest a").first.click()
     expect(desktop("#group svg")).to_contain_text("aaa1111bbb2222")
     assert [row[1] for row in desktop.cells("#group")] == ["36.00 µs", "30.00 µs"]
@@ -134,8 +142,10 @@ def test_cg_losses_are_one_marked_list(reader, full):
         "SELECT count(*) FILTER (speedup < 1), count(*) FILTER (speedup_high < 1) FROM cg_speedups"
     )
     reader.open(view="cg")
+    expect(reader("#cg-losses")).to_contain_text("A solver of cgpy's is behind")
     reader("#cg-losses").get_by_role("button", name=f"Show all {behind}").click()
     assert [row[3] for row in reader.cells("#cg-losses")] == ["slower"] * slower + ["tie"] * (behind - slower)
     reader("#cg-losses .prose a").first.click()
     expect(reader("#cg-results .tag.warning").first).to_have_text("slower")
     expect(reader("#cg-results h3")).to_be_in_viewport()
+    expect(reader("#cg-results svg")).to_contain_text("0.8×0.9×1×")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelhouse.warehouse import Warehouse
+from kernelhouse.warehouse import Warehouse, markup
 
 NORM = "rmsnorm_h4096/{}/B200/{}/fast_one"
 IN_SECONDS = "gemm/8192/4096/4096/H100/2.9.1/fast_one"
@@ -100,3 +100,8 @@ def test_an_age_names_a_time(searchable):
     assert "No snapshot" in searchable("leaderboard", "007_gemm", "--as-of", "12h", status=2).err
     assert "No snapshot" in searchable("leaderboard", "007_gemm", "--as-of", "9" * 30 + "d", status=2).err
     assert searchable("changes", "--since", "7d", "--format", "json").json
+
+
+def test_a_time_is_rounded_once_and_half_up():
+    times = [markup.duration(ns) for ns in (39_735, 39_125, 8_000, 999_960, 12_345.6e9, 0)]
+    assert times == ["39.74 µs", "39.13 µs", "8 µs", "1000 µs", "12346 s", "0 ns"]
