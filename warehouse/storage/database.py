@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -44,6 +45,12 @@ def connect(path: str | Path = ":memory:", **config: Any) -> duckdb.DuckDBPyConn
     connection.execute("SET enable_progress_bar = false")
     _connections.add(connection)
     return connection
+
+
+def _spill_folder(home: Home) -> str:
+    """Where a query that outgrows its memory may write. DuckDB makes that folder, but not its parent."""
+    parent = home.cache if os.access(home.cache, os.W_OK) else Path(tempfile.gettempdir())
+    return str(parent / f"spill-{os.urandom(6).hex()}")
 
 
 def interrupt_all() -> None:
@@ -112,9 +119,7 @@ class Database:
         """That of the Parquet snapshot that it was made from, if it was."""
         self.lock, self._settings_locked = threading.RLock(), False
         # Attached, since DuckDB would hand `connect(path)` a replaced file that is still open elsewhere.
-        self.connection = connect(
-            temp_directory=str(home.cache / f"spill-{os.urandom(6).hex()}") if home else ""
-        )
+        self.connection = connect(temp_directory=_spill_folder(home) if home else "")
         try:
             self.connection.execute(f"ATTACH {literal(path)} AS warehouse (READ_ONLY); USE warehouse")
             [(version, *stamp)] = self.connection.execute("FROM core.format").fetchall()

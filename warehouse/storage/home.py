@@ -60,7 +60,8 @@ class Home:
             if outermost:
                 _being_written.add(self.root)
                 shutil.rmtree(self.scratch, ignore_errors=True)
-            self.scratch.mkdir(exist_ok=True)
+            for folder in (self.scratch, self.cache):
+                folder.mkdir(exist_ok=True)
             yield
         finally:
             if outermost:

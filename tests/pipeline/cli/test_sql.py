@@ -1,5 +1,6 @@
 """`sql` and `Warehouse.sql`: they read anything, write nothing, and stop when told to."""
 
+import shutil
 import signal
 import subprocess
 import time
@@ -105,3 +106,11 @@ def test_the_report_overwrites_only_an_empty_or_html_file(sample, tmp_path):
 def _cpu_seconds(pid):
     with open(f"/proc/{pid}/stat") as stat:  # noqa: PTH123
         return int(stat.read().rpartition(")")[2].split()[11]) / 100
+
+
+def test_a_query_spills_to_disk_in_a_home_with_no_cache(house):
+    house.fetch("pyc", sample=True)
+    shutil.rmtree(house.home.cache)
+    large = "SELECT max(n) AS n FROM (SELECT n FROM range(4000000) t(n) ORDER BY hash(n) OFFSET 1)"
+    done = house("sql", f"SET threads = 1; SET memory_limit = '40MB'; {large}", "--format", "json")
+    assert done.json == [{"n": 3_999_999}]
