@@ -25,7 +25,7 @@ from .export_files import MANIFEST, damage, is_export, write_manifest
 KEPT_EXPORTS = 3
 # Small row groups bound the memory that the widest views take.
 _PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 32768"
-_EXPORT_MEMORY = "500MB"
+_MEMORY_LIMITS = ("500MB", "1GB", "2GB")
 
 
 def export(
@@ -100,18 +100,17 @@ def personal_labels(db: Database, folder: Path) -> list[str]:
 
 def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict[str, Any]:
     tables = {}
-    with _limited_memory(db):
-        for view, about in schema.views().items():
-            columns, file = schema.columns(db.connection, view), folder / f"{view}.parquet"
-            rows = f"FROM ({selection.query(view, columns)}) ORDER BY {schema.sort_order(view)}"
-            [count] = db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()
-            tables[view] = {
-                "file": file.name,
-                "rows": count,
-                "sha256": sha256_of(file),
-                "description": about,
-                "columns": {column: schema.describe(view, column) for column in columns},
-            }
+    for view, about in schema.views().items():
+        columns, file = schema.columns(db.connection, view), folder / f"{view}.parquet"
+        rows = f"FROM ({selection.query(view, columns)}) ORDER BY {schema.sort_order(view)}"
+        count = _copy(db, rows, file)
+        tables[view] = {
+            "file": file.name,
+            "rows": count,
+            "sha256": sha256_of(file),
+            "description": about,
+            "columns": {column: schema.describe(view, column) for column in columns},
+        }
     sources, runs = (read_parquet([folder / f"{view}.parquet"]) for view in ("sources", "runs"))
     in_use = f"FROM {sources} WHERE source IN (SELECT source FROM {runs} WHERE NOT users_own) ORDER BY source"
     limits = {"limited_to": selection.sources} | ({"names": selection.names} if selection.names else {})
@@ -121,14 +120,18 @@ def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict
     )
 
 
-@contextmanager
-def _limited_memory(db: Database) -> Iterator[None]:
-    """DuckDB would otherwise sort a large view in memory, however large."""
-    db.connection.execute(f"SET memory_limit = '{_EXPORT_MEMORY}'")
+def _copy(db: Database, rows: str, file: Path) -> int:
+    """Write a query's rows, and count them. With no memory limit DuckDB would sort any view in memory."""
+    copy = db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})")
     try:
-        yield
+        # Not every step of a query can spill, so a large view may need more than the first limit.
+        for limit in _MEMORY_LIMITS:
+            db.connection.execute(f"SET memory_limit = '{limit}'")
+            with suppress(duckdb.OutOfMemoryException):
+                return int(copy.column()[0])
     finally:
         db.connection.execute("RESET memory_limit")
+    return int(copy.column()[0])
 
 
 @contextmanager
