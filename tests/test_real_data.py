@@ -185,6 +185,7 @@ def catalog_last(tmp_path_factory):
     return house
 
 
+@pytest.mark.slow
 def test_the_catalog_and_then_its_upstreams(house):
     house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
     with replay(house, "--window"):

@@ -165,6 +165,7 @@ def test_a_page_that_repeats_for_ever_ends_its_kernel(house, sol):
     assert house.one("SELECT count(*) FROM runs") == 6
 
 
+@pytest.mark.slow
 def test_a_renamed_field_or_a_board_that_is_suddenly_empty_loses_nothing_and_is_named(house, sol):
     house.fetch()
     before = house.rows(RUNS), house.rows(RANKS)
@@ -183,6 +184,7 @@ def test_a_renamed_field_or_a_board_that_is_suddenly_empty_loses_nothing_and_is_
     assert any("the board is empty" in detail for detail in house.column("SELECT detail FROM notices"))
 
 
+@pytest.mark.slow
 def test_a_failed_source_stops_no_other_and_the_token_goes_nowhere_else(house, sol):
     other = FakeSol()
     other.files["/pyc.json"] = {"rows": [{"kernel": "k", "best_ms": 1}]}

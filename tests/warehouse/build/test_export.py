@@ -79,6 +79,7 @@ def test_an_export_replaces_a_snapshot_but_nobody_elses_file(house, sol, tmp_pat
     assert theirs.read_bytes() == notes.read_bytes() == b"mine"
 
 
+@pytest.mark.slow
 def test_old_exports_are_pruned_and_the_archive_never_is(house, sol):
     for n in range(export.KEPT_EXPORTS + 1):
         sol.submissions.append(submission(50 + n, "delta", 0.1, 0.3))

@@ -111,6 +111,7 @@ def test_declaring_what_it_names_or_fetching_the_revision_that_it_names_gives_a_
 
 
 @pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]")
+@pytest.mark.slow
 def test_the_rerun_that_it_names_is_a_baseline_and_its_audit_marks_samples(house, tmp_path):
     repository = Repository(tmp_path / "repo")
     bodies = {"1_Sound": "x + x", "2_Tiny": "x * 1e-6", "3_Constant": "x - x + 1"}

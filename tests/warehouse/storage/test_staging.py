@@ -76,8 +76,9 @@ STEP = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @settings(
-    max_examples=4, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=10, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 @given(steps=st.lists(st.tuples(STEP, st.integers(0, 99)), min_size=12, max_size=16))
 def test_any_sequence_of_changes_gives_the_rows_of_a_rebuild_from_nothing(sol, tmp_path_factory, steps):
