@@ -29,7 +29,7 @@ def show(db: Database, name: str) -> Row:
         f"SELECT manifest FROM manifests WHERE digest = {constant(run['run_digest'])}"
     ).column()[0]
     spec = manifest["spec"]
-    protocol, code = _specs(db, [spec["protocolDigest"], spec["implementationDigest"]])
+    protocol, code = (_spec(db, spec[name]) for name in ("protocolDigest", "implementationDigest"))
     licensing = code.get("licensing", {})
     return {
         **run,
@@ -44,13 +44,11 @@ def show(db: Database, name: str) -> Row:
     }
 
 
-def _specs(db: Database, digests: list[str]) -> list[Row]:
-    """Each is empty if it is not held: a lone run manifest comes without those that it names."""
-    rows = db.sql(
-        f"SELECT digest, spec::JSON AS spec FROM core.manifests WHERE digest IN ({constant(digests)})"
-    )
-    held = {row["digest"]: row["spec"] for row in rows.rows()}
-    return [held.get(digest, {}) for digest in digests]
+def _spec(db: Database, digest: str) -> Row:
+    """Empty if it is not held: a lone run manifest comes without those that it names."""
+    # One at a time, since for a list of digests DuckDB reads every spec.
+    held = db.sql(f"SELECT spec::JSON FROM core.manifests WHERE digest = {constant(digest)}").column()
+    return held[0] if held else {}
 
 
 def _spread(spec: Row) -> Row:
