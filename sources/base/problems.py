@@ -57,7 +57,7 @@ def _definition(benchmark: str, operation: Manifest) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _digest_of_definition(name: str, spec: bytes) -> str:
+def _digest_of_definition(name: str, spec: str) -> str:
     kept = {key: value for key, value in orjson.loads(spec).items() if key not in ("family", "reference")}
     return digest({"name": name, "spec": kept})
 

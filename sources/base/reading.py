@@ -99,29 +99,31 @@ def lines(content: bytes) -> Iterator[tuple[int, bytes]]:
     return _lines(utf8(content))
 
 
-def records(content: bytes) -> Iterator[tuple[str, Callable[[], Any]]]:
+def records(content: bytes, wanted: bytes = b"") -> Iterator[tuple[str, Callable[[], Any]]]:
     """The place of each record of JSON Lines, and how to parse it. Only one is parsed at a time.
 
     One array or object of the records, as `jq` writes them, is taken too, and is parsed whole.
+    A search names the lower-case text that is `wanted`, so that other lines need no parsing.
     """
     text = utf8(content)
+    if wanted and wanted not in text.lower():
+        return
     if _first_record(text) is None:
         with suppress(UnreadableError):
             items = whole if isinstance(whole := parse(text), list) else [whole]
             yield from ((f"record {n + 1}", partial(items.__getitem__, n)) for n in range(len(items)))
             return
-    yield from ((f"line {number}", partial(parse, line)) for number, line in _lines(text))
+    for number, line in _lines(text):
+        if not wanted or wanted in line.lower():
+            yield f"line {number}", partial(parse, line)
 
 
 def streamed_records(stream: BinaryIO, wanted: bytes = b"") -> Iterator[tuple[str, Callable[[], Any]]]:
-    """`records` of a stream. Plain JSON Lines, which is how large files come, are never held whole.
-
-    A search names the lower-case text that is `wanted`, so that a large file's other lines need no parsing.
-    """
+    """`records` of a stream. Plain JSON Lines, which is how large files come, are never held whole."""
     with stream:
         start = stream.read(_STREAMED_BYTES)
         if len(start) < _STREAMED_BYTES or not start.startswith(b'{"') or _first_record(start) is None:
-            yield from records(start + stream.read())
+            yield from records(start + stream.read(), wanted)
             return
         for number, physical_line in enumerate(chain(io.BytesIO(start + stream.readline()), stream), 1):
             if wanted and wanted not in physical_line.lower():

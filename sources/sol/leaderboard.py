@@ -113,7 +113,8 @@ class _Kernel:
             checksum = None
             if isinstance(raw, dict) and type(rank := raw.get("rank")) is int and 0 < rank < 2**31:
                 checksum = input_checksum(context, raw | _MOVE_WITH_THE_BOARD)
-                if tuple(raw) in known_fields and sink.repeat(checksum, url, rank):
+                if checksum and sink.can_repeat(checksum) and tuple(raw) in known_fields:
+                    sink.repeat(checksum, url, rank)
                     continue
             with rejecting(sink, f"{url} rankings[{index}]"):
                 row = BoardRow.read(raw, sink)
@@ -138,34 +139,44 @@ class _Kernel:
     def _page(self, page: Page, url: str) -> None:
         # The hot path of a rebuild. One pass for each step keeps its code in the processor's cache,
         # and `try` costs less than `rejecting`.
-        sink, context, rows, runs = self._sink, self._context.encode(), [], []
-        for index, raw in enumerate(page.submissions):
-            if not _is_private(raw):
-                rows.append((index, raw, input_checksum(context, raw)))
-        # The first good row of each group and set of fields is always read. Others may be repeated.
-        kinds: set[str] = set()
-        for index, raw, checksum in rows:
-            kind = _kind(raw)
-            if kind in kinds and sink.repeat(checksum, url):
-                continue
+        sink, rows, runs = self._sink, [], []
+        for index, raw, checksum in self._rows_to_read(page, url):
             try:
-                row = Submission.read(raw, sink)
-                status, precedence, findings = _verdict(row)
-                contest = self._contest(row.gpu_type, row.evaluation_stack_version)
-                parent_id = row.collection_submission_id
-                runs.append(
-                    (
-                        contest.run(row, row.id, status, url, precedence, findings, parent_id=parent_id),
-                        checksum,
-                    )
-                )
+                rows.append((index, Submission.read(raw, sink), checksum))
             except ValueError as error:
                 sink.reject(f"{url} submissions[{index}]", why(error))
-            else:
-                if not contest.group.missing:
-                    kinds.add(kind)
+        for index, row, checksum in rows:
+            status, precedence, findings = _verdict(row)
+            try:
+                contest = self._contest(row.gpu_type, row.evaluation_stack_version)
+                run = contest.run(
+                    row, row.id, status, url, precedence, findings, row.collection_submission_id
+                )
+                runs.append((run, checksum))
+            except ValueError as error:
+                sink.reject(f"{url} submissions[{index}]", why(error))
         for run, checksum in runs:
             sink.run(run, checksum)
+
+    def _rows_to_read(self, page: Page, url: str) -> list[tuple[int, Any, bytes | None]]:
+        """Repeat the rows that the last fetch had, and return the others with their places and checksums.
+
+        The first of each group and set of fields is read all the same, for its group and its drift.
+        """
+        sink, context, rows, kinds = self._sink, self._context.encode(), [], set()
+        for index, raw in enumerate(page.submissions):
+            if _is_private(raw):
+                continue
+            checksum = input_checksum(context, raw)
+            if checksum and sink.can_repeat(checksum):
+                group = raw["gpu_type"], raw["evaluation_stack_version"]
+                # A run with no GPU or stack is a group of its own.
+                if (kind := (repr(group), *raw)) in kinds and None not in group:
+                    sink.repeat(checksum, url)
+                    continue
+                kinds.add(kind)
+            rows.append((index, raw, checksum))
+        return rows
 
     def _lines_from_definition(self, board: Group) -> None:
         """For a board that was absent, or came without its reference lines."""
@@ -178,11 +189,6 @@ class _Kernel:
         if all(baselines):
             baseline_ns = nanoseconds(geometric_mean(baselines))
             self._sink.reference_line(board, "Scoring Baseline", "baseline", baseline_ns, 0.5)
-
-
-def _kind(raw: Any) -> str:
-    is_row = isinstance(raw, dict)
-    return f"{raw.get('gpu_type')} {raw.get('evaluation_stack_version')} {' '.join(raw)}" if is_row else ""
 
 
 def _is_private(raw: Any) -> bool:

@@ -8,8 +8,10 @@ from ...warehouse.model.canonical import canonical
 from ...warehouse.model.manifest import (
     IMPLEMENTATION,
     PROTOCOL,
+    RUN,
     Conditions,
     Manifest,
+    Record,
     instant,
     named,
     nanoseconds,
@@ -69,7 +71,7 @@ class Contest:
         self.group = group(problem, suite.digest, gpu, stack)
         self._conditions = Conditions(operation, suite, _protocol(version), environment)
         hardware, inputs = environment.spec["hardware"], operation.spec["inputs"]
-        self._implementation: specs.ImplementationRevision = {
+        implementation: specs.ImplementationRevision = {
             "projectRevision": {"version": ""},
             "operation": {"specDigest": operation.digest},
             "callable": {"language": "unknown"},
@@ -81,9 +83,9 @@ class Contest:
             "licensing": {},
         }
         # Implementations differ only in their version, so the rest is serialized once.
-        self._before_version, _, self._after_version = canonical(self._implementation).partition(
-            b'"version":""'
-        )
+        text = canonical(implementation).decode()
+        self._before_version, _, self._after_version = text.partition('"version":""')
+        self._kernel_json = canonical(problem.benchmark).decode()
 
     def run(
         self,
@@ -93,8 +95,8 @@ class Contest:
         url: str,
         precedence: int,
         findings: Sequence[Finding] = (),
-        board_rank: int | None = None,
         parent_id: int | None = None,
+        board_rank: int | None = None,
     ) -> Run:
         """`parent_id` is the collection's entry, if the submission is part of one. The two are one run."""
         kernel, milliseconds = self.group.problem.benchmark, row.latency_ms
@@ -105,31 +107,10 @@ class Contest:
             )
         if status == "passed" and row.sol_score is None:
             raise ValueError("sol_score should be a number, as the submission passed")
-        fields, observed_at = vars(row), row.finished_at or row.submitted_at
-        metadata = {"name": f"sol-submission-{submission_id}"}
-        # Unchecked, for speed: every value in these two has passed `Result` or another manifest.
-        implementation = IMPLEMENTATION.serialized(
-            {**self._implementation, "projectRevision": {"version": f"submission-{submission_id}"}},
-            b'%b"version":"submission-%d"%b' % (self._before_version, submission_id, self._after_version),
-            metadata,
-        )
-        result: specs.Result = {
-            "status": status,
-            "observedAt": instant(observed_at),
-            "sourceNative": {
-                "source": "sol-execbench",
-                "benchmark": kernel,
-                "externalId": str(submission_id),
-                "metrics": {name: value for name in _METRICS if (value := fields[name]) is not None},
-            },
-        }
-        if latency_ns:
-            # KernelIndex says `mean` for what is a geometric mean, and its digests rest on that.
-            result["timing"] = {"primaryStatistic": "mean", "latencyNs": {"mean": latency_ns}}
-        title = f"{row.username} · {kernel}"[:200]
+        observed_at = row.finished_at or row.submitted_at
         run = Run(
             key=run_key(kernel, parent_id or submission_id),
-            record=self._conditions.record(implementation, result, {**metadata, "title": title}, check=False),
+            record=self._record(row, submission_id, status, latency_ns, instant(observed_at)),
             group=self.group,
             external_id=f"submission/{submission_id}",
             implementation=row.username,
@@ -152,6 +133,38 @@ class Contest:
         if latency_ns and (parent_id or board_rank):
             run.match_key = match_key(run)
         return run
+
+    def _record(
+        self, row: Result, submission_id: int, status: specs.Status, latency_ns: int | None, observed_at: str
+    ) -> Record:
+        """The run's manifests, written as canonical JSON at once: building them as dicts is far slower.
+
+        Every value has passed `Result` or another manifest.
+        """
+        conditions, name, fields = self._conditions, f"sol-submission-{submission_id}", vars(row)
+        implementation = IMPLEMENTATION.from_text(
+            f'{self._before_version}"version":"submission-{submission_id}"{self._after_version}',
+            {"name": name},
+        )
+        metrics = canonical({key: value for key in _METRICS if (value := fields[key]) is not None}).decode()
+        # KernelIndex says `mean` for what is a geometric mean, and its digests rest on that.
+        timing = (
+            f'"timing":{{"latencyNs":{{"mean":{latency_ns}}},"primaryStatistic":"mean"}},'
+            if latency_ns
+            else ""
+        )
+        run = RUN.from_text(
+            f'{{"environmentDigest":"{conditions.environment.digest}",'
+            f'"implementationDigest":"{implementation.digest}",'
+            f'"observedAt":"{observed_at}",'
+            f'"protocolDigest":"{conditions.protocol.digest}",'
+            f'"sourceNative":{{"benchmark":{self._kernel_json},"externalId":"{submission_id}",'
+            f'"metrics":{metrics},"source":"sol-execbench"}},'
+            f'"status":"{status}",{timing}'
+            f'"workloadDigest":"{conditions.workload.digest}"}}',
+            {"name": name, "title": f"{row.username} · {self.group.problem.benchmark}"[:200]},
+        )
+        return conditions.record_of(run, implementation, "latency:mean:ns" if latency_ns else "none")
 
 
 def _protocol(version: str) -> Manifest:

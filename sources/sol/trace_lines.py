@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator
@@ -90,7 +91,7 @@ class Trace(Row):
     evaluation: Evaluation
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Harness:
     """The program that wrote a trace, and how it timed it."""
 
@@ -185,36 +186,16 @@ class TraceFile:
             "externalId": external_id,
             "metrics": metrics,
         }
-        operation, workload = placeholders.problem(
-            trace.definition, {token(axis): value for axis, value in axes.items()}
-        )
-        software: specs.Software = {
-            "libraries": {token(library): v[:100] for library, v in libraries.items()}
-        }
-        environment = vocabulary.environment(vocabulary.hardware(gpu), software)
-        conditions = Conditions(operation, workload, harness.protocol, environment)
         solution, uuid = trace.solution or name, trace.workload.uuid
-        case = ", ".join(f"{axis}={value}" for axis, value in axes.items()) or "no axes"
-        facets = {
-            "kernel": trace.definition,
-            "case": case,
-            "host": host,
-            "gpu": gpu,
-            "workload": uuid,
-            "libraries": ", ".join(f"{library} {v}" for library, v in libraries.items()) or None,
-        } | ({"timer": harness.timer} if harness.timer else {})
-        title = f"trace on {host}, {gpu or 'unknown GPU'}, {case}" + (
-            f", workload {uuid[:13]}" if uuid else ""
-        )
-        problem = Problem(
-            source=harness.source, benchmark=trace.definition, variant=workload.digest, axes=axes
+        conditions, group = _conditions_and_group(
+            harness, host, trace.definition, tuple(axes.items()), uuid, gpu, tuple(libraries.items())
         )
         return Run(
             key=f"{harness.source}/{external_id}",
             record=conditions.record(
-                placeholders.implementation(operation, solution), result, named(solution)
+                placeholders.implementation(conditions.operation, solution), result, named(solution)
             ),
-            group=Group(harness.family, facets, problem, gpu, title),
+            group=group,
             external_id=external_id,
             implementation=solution,
             status=result["status"],
@@ -233,6 +214,35 @@ class TraceFile:
                 occurrence=self._occurrences[content],
             ),
         )
+
+
+# A trace repeats each case for every solution.
+@lru_cache(maxsize=2048)
+def _conditions_and_group(
+    harness: Harness,
+    host: str,
+    kernel: str,
+    axes: tuple[tuple[str, int], ...],
+    uuid: str | None,
+    gpu: str | None,
+    libraries: tuple[tuple[str, str], ...],
+) -> tuple[Conditions, Group]:
+    operation, workload = placeholders.problem(kernel, {token(axis): value for axis, value in axes})
+    software: specs.Software = {"libraries": {token(library): v[:100] for library, v in libraries}}
+    environment = vocabulary.environment(vocabulary.hardware(gpu), software)
+    case = ", ".join(f"{axis}={value}" for axis, value in axes) or "no axes"
+    facets = {
+        "kernel": kernel,
+        "case": case,
+        "host": host,
+        "gpu": gpu,
+        "workload": uuid,
+        "libraries": ", ".join(f"{library} {v}" for library, v in libraries) or None,
+    } | ({"timer": harness.timer} if harness.timer else {})
+    title = f"trace on {host}, {gpu or 'unknown GPU'}, {case}" + (f", workload {uuid[:13]}" if uuid else "")
+    problem = Problem(source=harness.source, benchmark=kernel, variant=workload.digest, axes=dict(axes))
+    conditions = Conditions(operation, workload, harness.protocol, environment)
+    return conditions, Group(harness.family, facets, problem, gpu, title)
 
 
 def _result(

@@ -1,9 +1,8 @@
 """Building a database from staged snapshots. The logic is in `sql/`, `views/` and the marts."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import astuple
 from pathlib import Path
 
@@ -20,6 +19,9 @@ from ..storage.archive import in_force, size_bytes
 from ..storage.database import SCHEMA_VERSION, Stamp, connect, read_parquet
 from ..storage.series import Series
 from ..storage.staging import series_name
+from .memory import with_least_memory
+
+DefineInputs = Callable[[duckdb.DuckDBPyConnection], None]
 
 _HERE = Path(__file__).parent
 _SETTINGS = {
@@ -30,8 +32,6 @@ _SETTINGS = {
     # Else the last checkpoint may write a whole table again, only to merge two row groups.
     "max_vacuum_tasks": 0,
 }
-# DuckDB would fill most of the machine with pages it has finished with. Past this it spills to disk.
-_BASE_MEMORY_BYTES, _BYTES_PER_RECORD = 300_000_000, 800
 _TEXT, _INTEGER, _FLAG = pa.string(), pa.int64(), pa.bool_()
 _SNAPSHOT = {
     "number": _INTEGER,
@@ -51,45 +51,61 @@ def build(
     stamp: Stamp,
 ) -> None:
     """Write the database of the archive's `snapshots` to `path`. `staged` has each series in force."""
-    with building(path, sum(series.count("runs") for series in staged.values()), stamp) as connection:
+
+    def define_inputs(connection: duckdb.DuckDBPyConnection) -> None:
         connection.register("archived", _snapshot_rows(snapshots, staged))
-        connection.register(
-            "registered", tables.to_arrow("publishers", [(*astuple(p), 0) for p in publishers])
-        )
+        connection.register("registered", registered)
         for table in tables.COLUMNS:
             if files := [file for series in staged.values() for file in series.files(table)]:
                 connection.execute(f"CREATE VIEW staged.{table} AS FROM {read_parquet(files)}")
             else:
-                connection.register("no_rows", tables.SCHEMAS[table].empty_table())
-                connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
+                create_empty(connection, table)
+
+    registered = tables.to_arrow("publishers", [(*astuple(p), 0) for p in publishers])
+    rows = sum(series.count("runs") + series.count("manifests") for series in staged.values())
+    build_from(define_inputs, path, rows, stamp)
 
 
-@contextmanager
-def building(path: Path, records: int, stamp: Stamp) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Let the caller define `archived`, `registered` and the `staged` tables, and then build from them."""
-    memory = {
-        "memory_limit": f"{_BASE_MEMORY_BYTES + _BYTES_PER_RECORD * min(records, 4_000_000)}B",
-        "temp_directory": str(path.with_name("spill")),
-    }
-    with connect(path, **_SETTINGS, **memory) as connection:
-        connection.execute("ATTACH ':memory:' AS staged; CREATE SCHEMA core")
-        yield connection
-        connection.execute((_HERE / "sql" / "0_snapshots.sql").read_text(encoding="utf-8"))
-        with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
-            manifests = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
-            try:
-                _run(connection, _HERE.glob("sql/[1-9]*.sql"))
-                manifests.result()
-            except BaseException:
-                second.interrupt()
-                raise
-        _run(connection, [*_HERE.glob("views/*.sql"), *MARTS.glob("*/views/*.sql")])
-        connection.execute(
-            "CREATE TABLE core.format AS SELECT ? AS schema_version, ? AS archive, ? AS code",
-            [SCHEMA_VERSION, *stamp],
-        )
-        schema.comment(connection)
-        connection.execute("CHECKPOINT")
+def build_from(define_inputs: DefineInputs, path: Path, rows: int, stamp: Stamp) -> None:
+    """Build from `archived`, `registered` and the `staged` tables, which have about so many `rows`."""
+
+    def attempt(memory_limit: str) -> None:
+        for left_over in (path, path.with_name(f"{path.name}.wal")):
+            left_over.unlink(missing_ok=True)
+        spill = str(path.with_name("spill"))
+        with connect(path, **_SETTINGS, memory_limit=memory_limit, temp_directory=spill) as connection:
+            connection.execute("ATTACH ':memory:' AS staged; CREATE SCHEMA core")
+            define_inputs(connection)
+            _derive(connection, stamp)
+
+    with_least_memory(attempt, rows)
+
+
+def create_empty(connection: duckdb.DuckDBPyConnection, table: str) -> None:
+    connection.register("no_rows", tables.SCHEMAS[table].empty_table())
+    connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
+
+
+def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp) -> None:
+    # It writes to `staged` too, which one transaction cannot.
+    connection.execute((_HERE / "sql" / "0_snapshots.sql").read_text(encoding="utf-8"))
+    _run(connection, _HERE.glob("sql/[12]*.sql"))
+    # What follows mostly keeps one core busy, so the manifests are copied meanwhile.
+    with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
+        manifests = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
+        try:
+            _run(connection, _HERE.glob("sql/[3-9]*.sql"))
+            _run(connection, [*_HERE.glob("views/*.sql"), *MARTS.glob("*/views/*.sql")])
+            schema.comment(connection)
+            manifests.result()
+        except BaseException:
+            second.interrupt()
+            raise
+    connection.execute(
+        "CREATE TABLE core.format AS SELECT ? AS schema_version, ? AS archive, ? AS code",
+        [SCHEMA_VERSION, *stamp],
+    )
+    connection.execute("CHECKPOINT")
 
 
 def _run(connection: duckdb.DuckDBPyConnection, scripts: Iterable[Path]) -> None:

@@ -21,11 +21,11 @@ from ..storage.durable import UNFINISHED, move_into_place, sha256_of
 from ..storage.home import Home
 from . import export_rows
 from .export_files import MANIFEST, damage, is_export, write_manifest
+from .memory import with_least_memory
 
 KEPT_EXPORTS = 3
 # Small row groups bound the memory that the widest views take.
 _PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 32768"
-_MEMORY_LIMITS = ("500MB", "1GB", "2GB")
 
 
 def export(
@@ -100,10 +100,11 @@ def personal_labels(db: Database, folder: Path) -> list[str]:
 
 def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict[str, Any]:
     tables = {}
+    [held] = db.sql("SELECT count(*) + (SELECT count(*) FROM core.manifests) FROM core.versions").column()
     for view, about in schema.views().items():
         columns, file = schema.columns(db.connection, view), folder / f"{view}.parquet"
         rows = f"FROM ({selection.query(view, columns)}) ORDER BY {schema.sort_order(view)}"
-        count = _copy(db, rows, file)
+        count = _copy(db, rows, file, held)
         tables[view] = {
             "file": file.name,
             "rows": count,
@@ -120,18 +121,17 @@ def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict
     )
 
 
-def _copy(db: Database, rows: str, file: Path) -> int:
-    """Write a query's rows, and count them. With no memory limit DuckDB would sort any view in memory."""
-    copy = db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})")
+def _copy(db: Database, rows: str, file: Path, held: int) -> int:
+    """Write a query's rows, and count them. The database has `held` rows of runs and manifests."""
+
+    def copy(memory_limit: str) -> int:
+        db.connection.execute(f"SET memory_limit = '{memory_limit}'")
+        return int(db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()[0])
+
     try:
-        # Not every step of a query can spill, so a large view may need more than the first limit.
-        for limit in _MEMORY_LIMITS:
-            db.connection.execute(f"SET memory_limit = '{limit}'")
-            with suppress(duckdb.OutOfMemoryException):
-                return int(copy.column()[0])
+        return with_least_memory(copy, held)
     finally:
         db.connection.execute("RESET memory_limit")
-    return int(copy.column()[0])
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import orjson
 
-from ..model.canonical import digest
+from ..model.canonical import digest, digest_bytes
 from ..model.manifest import comparison_key
 from ..model.runs import group_key
 from ..storage.database import Database, Row
@@ -29,7 +29,13 @@ def snapshots_behind(db: Database, fault: Row) -> list[str]:
 
 def wrong_digests(db: Database) -> list[Row]:
     """Manifests whose digest, and runs whose comparison key, do not recompute."""
-    found = db.file(_SQL / "wrong_digests.sql").rows()
+    # Hashed here, since DuckDB's sha256 does not use the processor's instructions for it.
+    found = [
+        {"digest": claimed, "fault": "its manifest has another digest"}
+        for claimed, text in db.file(_SQL / "digested_texts.sql").table()[1]
+        if digest_bytes(text) != claimed
+    ]
+    found += db.file(_SQL / "missing_manifests.sql").rows()
     for run_digest, key, run, workload in db.file(_SQL / "comparison_keys.sql").table()[1]:
         if comparison_key(orjson.loads(run), orjson.loads(workload)) != key:
             found.append({"digest": run_digest, "fault": "its manifests give another comparison key"})

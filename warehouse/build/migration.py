@@ -1,8 +1,7 @@
 """Building a temporary database from something else than an archive: an old database, or an export."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -13,19 +12,22 @@ from ..storage import tables
 from ..storage.database import Database, Stamp, connect, literal, read_parquet
 from ..storage.home import Home
 from . import export_files
-from .builder import building
+from .builder import DefineInputs, build_from, create_empty
 
 _SQL = Path(__file__).with_name("conversions")
 
 
 def open_version_1(home: Home) -> Database:
     """A database of schema version 1 that has no archive, or is read-only. The file is not touched."""
+
+    def load(connection: duckdb.DuckDBPyConnection) -> None:
+        connection.execute(f"ATTACH {literal(home.database)} AS old (READ_ONLY)")
+        connection.execute((_SQL / "from_version_1.sql").read_text(encoding="utf-8"))
+
     with tempfile.TemporaryDirectory() as temporary:
         path = Path(temporary) / home.database.name
-        # The file has about a kilobyte for each run.
-        with _converting(path, home.database.stat().st_size // 1000) as connection:
-            connection.execute(f"ATTACH {literal(home.database)} AS old (READ_ONLY)")
-            connection.execute((_SQL / "from_version_1.sql").read_text(encoding="utf-8"))
+        # The file has about 250 bytes for each run or manifest.
+        _convert(load, path, home.database.stat().st_size // 250)
         return Database(None, path)
 
 
@@ -41,8 +43,8 @@ def open_export(folder: Path) -> Database:
     files = {view: folder / f"{view}.parquet" for view in schema.views() if view in manifest["tables"]}
     with tempfile.TemporaryDirectory() as temporary:
         path = Path(temporary) / "warehouse.duckdb"
-        with _converting(path, manifest["tables"]["runs"]["rows"]) as connection:
-            _load_export(connection, files)
+        rows = sum(manifest["tables"][view]["rows"] for view in ("runs", "manifests"))
+        _convert(partial(_load_export, files=files), path, rows)
         with connect(path) as connection:
             _restore_exported_rows(connection, files)
         db = Database(None, path)
@@ -50,13 +52,13 @@ def open_export(folder: Path) -> Database:
     return db
 
 
-@contextmanager
-def _converting(path: Path, records: int) -> Iterator[duckdb.DuckDBPyConnection]:
-    with building(path, records, Stamp("", "")) as connection:
-        for table, columns in tables.SCHEMAS.items():
-            connection.register("no_rows", columns.empty_table())
-            connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
-        yield connection
+def _convert(load: DefineInputs, path: Path, rows: int) -> None:
+    def define_inputs(connection: duckdb.DuckDBPyConnection) -> None:
+        for table in tables.COLUMNS:
+            create_empty(connection, table)
+        load(connection)
+
+    build_from(define_inputs, path, rows, Stamp("", ""))
 
 
 def _load_export(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+import orjson
 from pydantic import TypeAdapter
 
 from . import specs
@@ -20,9 +21,15 @@ Spec = TypeVar("Spec", bound=Mapping[str, Any])
 class Manifest:
     kind: str
     digest: str
-    spec: Any
-    canonical_spec: bytes
+    canonical_spec: str
     metadata: Mapping[str, Any]
+    _spec: Any = None
+
+    @property
+    def spec(self) -> Any:
+        if self._spec is None:
+            self._spec = orjson.loads(self.canonical_spec)
+        return self._spec
 
 
 class Kind(Generic[Spec]):
@@ -31,19 +38,15 @@ class Kind(Generic[Spec]):
     def __init__(self, spec_type: type[Spec]) -> None:
         self.name = spec_type.__name__
         self._validate = TypeAdapter(spec_type).validator.validate_python
-        self._envelope = canonical({"apiVersion": API_VERSION, "kind": self.name, "spec": 0})[:-2]
+        self._envelope = canonical({"apiVersion": API_VERSION, "kind": self.name, "spec": 0})[:-2].decode()
 
     def __call__(self, spec: Spec, metadata: Mapping[str, Any]) -> Manifest:
         self._validate(spec, strict=True)
-        return self.unchecked(spec, metadata)
+        return self.from_text(canonical(spec).decode(), metadata, spec)
 
-    def unchecked(self, spec: Spec, metadata: Mapping[str, Any]) -> Manifest:
-        """For a hot path whose spec is made only of values that it has already validated."""
-        return self.serialized(spec, canonical(spec), metadata)
-
-    def serialized(self, spec: Spec, text: bytes, metadata: Mapping[str, Any]) -> Manifest:
-        """For a spec whose canonical JSON the caller already has."""
-        return Manifest(self.name, digest_bytes(b"%b%b}" % (self._envelope, text)), spec, text, metadata)
+    def from_text(self, text: str, metadata: Mapping[str, Any], spec: Spec | None = None) -> Manifest:
+        """For a hot path that writes the canonical JSON itself, from values that it has validated."""
+        return Manifest(self.name, digest_bytes(f"{self._envelope}{text}}}".encode()), text, metadata, spec)
 
 
 OPERATION = Kind(specs.OperationSpec)
@@ -76,7 +79,8 @@ def nanoseconds(milliseconds: float) -> int:
 
 def instant(utc: datetime | None) -> str:
     """A manifest needs a date. The fetch time would change its digest daily, so unknown is the epoch."""
-    return utc.isoformat(timespec="milliseconds") + "Z" if utc else UNKNOWN_INSTANT
+    # Three times as fast as `isoformat`. orjson leaves out a fraction that is zero.
+    return f"{orjson.dumps(utc).decode()[1:-1]}.000"[:23] + "Z" if utc else UNKNOWN_INSTANT
 
 
 def primary_metric(result: specs.Result) -> str:
@@ -121,14 +125,7 @@ class Conditions:
     environment: Manifest
     _keys: dict[str, str] = field(default_factory=dict, init=False)
 
-    def record(
-        self,
-        implementation: Manifest,
-        result: specs.Result,
-        metadata: Mapping[str, Any],
-        *,
-        check: bool = True,
-    ) -> Record:
+    def record(self, implementation: Manifest, result: specs.Result, metadata: Mapping[str, Any]) -> Record:
         spec: specs.BenchmarkRun = {
             **result,
             "implementationDigest": implementation.digest,
@@ -136,8 +133,11 @@ class Conditions:
             "protocolDigest": self.protocol.digest,
             "environmentDigest": self.environment.digest,
         }
-        run, metric = (RUN if check else RUN.unchecked)(spec, metadata), primary_metric(result)
+        return self.record_of(RUN(spec, metadata), implementation, primary_metric(result))
+
+    def record_of(self, run: Manifest, implementation: Manifest, metric: str) -> Record:
+        """For a run's manifest that is already made, and whose `primary_metric` is `metric`."""
         if metric not in self._keys:
-            self._keys[metric] = comparison_key(spec, self.workload.spec)
+            self._keys[metric] = comparison_key(run.spec, self.workload.spec)
         shared = (self.operation, self.workload, self.protocol, self.environment)
         return Record(run, self._keys[metric], implementation, shared)

@@ -1,7 +1,7 @@
 """Where a source puts what it reads from one snapshot."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from hashlib import md5
+from hashlib import sha256
 from typing import Any, Literal, Protocol
 
 import orjson
@@ -14,7 +14,7 @@ from .model_names import models
 from .runs import Group, Problem, Publisher, Run, group_key
 
 EVERY_ENDPOINT = "*"
-ManifestRow = tuple[str, str, bytes, str]
+ManifestRow = tuple[str, str, str, str]
 _NO_INTERVAL = (None, None, None, None)
 _LONGEST_MESSAGE = 500
 
@@ -31,8 +31,9 @@ class Rows(Protocol):
     ) -> bytes:
         """Returns the run's checksum, which is made from its content unless one is given."""
 
-    def add_sighting(self, checksum: bytes, endpoint: str, url: str, board_rank: int | None) -> bool:
-        """Returns False if no run has this checksum."""
+    def has_run(self, checksum: bytes) -> bool: ...
+
+    def add_sighting(self, checksum: bytes, endpoint: str, url: str, board_rank: int | None) -> None: ...
 
 
 class Sink:
@@ -84,12 +85,16 @@ class Sink:
             self._rows.add_run(row, own, checksum), self.endpoint, run.url, run.board_rank
         )
 
-    def repeat(self, checksum: bytes | None, url: str, board_rank: int | None = None) -> bool:
-        """List a run again without reading its row, if the last fetch had that row. Returns whether it had.
+    def can_repeat(self, checksum: bytes) -> bool:
+        """True if the last fetch had the row with this checksum."""
+        return self._rows.has_run(checksum)
+
+    def repeat(self, checksum: bytes, url: str, board_rank: int | None = None) -> None:
+        """List a run again without reading its row.
 
         Another run of its group must go through `run`, which declares the group and its manifests.
         """
-        return checksum is not None and self._rows.add_sighting(checksum, self.endpoint, url, board_rank)
+        self._rows.add_sighting(checksum, self.endpoint, url, board_rank)
 
     def group(self, group: Group, run_key: str | None = None, shared: Sequence[Manifest] = ()) -> str:
         """Declare a group, and return its key. `run` does this itself."""
@@ -212,7 +217,7 @@ def _device(group: Group, shared: Sequence[Manifest]) -> tuple[str | None, str |
 def input_checksum(context: bytes, raw: Any) -> bytes | None:
     """Identifies an input row, with all else that its run depends on. None if it is not plain JSON."""
     try:
-        return md5(context + orjson.dumps(raw), usedforsecurity=False).digest()
+        return sha256(context + orjson.dumps(raw)).digest()[:16]
     except TypeError:
         return None
 

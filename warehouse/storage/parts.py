@@ -7,7 +7,7 @@ was there. A part's spans stay open until a snapshot lacks them.
 import gc
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import md5
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +118,7 @@ def _read(normalize: Normalize, change: Change, rows: "_PartRows") -> str | None
 
 
 def _checksum(content: Any) -> bytes:
-    return md5(orjson.dumps(content), usedforsecurity=False).digest()
+    return sha256(orjson.dumps(content)).digest()[:16]
 
 
 class _PartRows:
@@ -166,13 +166,13 @@ class _PartRows:
             self._records[checksum] = record
         return checksum
 
-    def add_sighting(self, checksum: bytes, endpoint: str, url: str, board_rank: int | None) -> bool:
-        if (record := self._records.get(checksum)) is None:
-            return False
-        self._seen[checksum, endpoint, url, None] = record
+    def has_run(self, checksum: bytes) -> bool:
+        return checksum in self._records
+
+    def add_sighting(self, checksum: bytes, endpoint: str, url: str, board_rank: int | None) -> None:
+        self._seen[checksum, endpoint, url, None] = record = self._records[checksum]
         if board_rank is not None:
             self._seen[checksum, None, None, board_rank] = record
-        return True
 
     def close_spans(self) -> dict[Span, tuple[int, int]]:
         """Write the spans that have ended. Returns the record and first snapshot of each open one."""

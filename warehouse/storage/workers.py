@@ -15,7 +15,7 @@ from pathlib import Path
 from ..errors import KernelhouseError
 from .parts import Normalize, Outcome, Task, run_tasks
 
-# Below this much input a worker's start-up costs more than it saves.
+# About as much input as is read in the time that a worker takes to start.
 BYTES_PER_WORKER = 12_000_000
 _MOST_WORKERS = 4
 # A larger file is read in a worker, so that the system's out-of-memory killer does not take the writer.
@@ -43,16 +43,16 @@ def run(normalize: Normalize, tasks: Sequence[Task], scratch: Path) -> list[tupl
 
 
 def _shares(tasks: Sequence[Task]) -> list[list[Task]]:
-    """Deal the tasks, in order, into shares of about equal size."""
+    """Deal the tasks, in order, into shares that end at about the same time. The first needs no start-up."""
     sizes = [task.size_bytes for task in tasks]
     total = sum(sizes)
     wanted = min(total // BYTES_PER_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
     if wanted < 2:
         return [list(tasks)]
     shares: dict[int, list[Task]] = defaultdict(list)
-    done = 0
+    done = -BYTES_PER_WORKER
     for task, size in zip(tasks, sizes, strict=True):
-        shares[min(done * wanted // total, wanted - 1)].append(task)
+        shares[min(max(done, 0) * wanted // (total - BYTES_PER_WORKER), wanted - 1)].append(task)
         done += size
     return list(shares.values())
 

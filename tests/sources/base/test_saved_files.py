@@ -86,7 +86,8 @@ def normalized(reader, recorder):
     rows = SimpleNamespace(
         add=lambda table, *row: tables[table].append(row),
         add_manifest=tables["manifests"].append,
-        add_sighting=lambda *_: False,
+        has_run=lambda _: False,
+        add_sighting=lambda *_: None,
         add_run=lambda row, manifests, *_: (
             tables["runs"].append(row),
             tables["manifests"].extend(manifests),

@@ -1,5 +1,5 @@
--- The bulk of the bytes. No other table reads it, so it is built beside the numbered scripts.
-CREATE TABLE core.manifests AS
+-- The bulk of the bytes. No other table reads it, so it is filled beside the later scripts.
+INSERT INTO core.manifests
 WITH outdated AS (
     SELECT m.record FROM staged.manifests m JOIN staged.held h ON h.record = m.owner
     WHERE hash(digest) IN (SELECT hash(digest) FROM staged.manifests GROUP BY ALL HAVING count(*) > 1)
