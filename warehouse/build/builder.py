@@ -1,6 +1,7 @@
 """Building a database from staged snapshots. The logic is in `sql/`, `views/` and the marts."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
@@ -16,9 +17,10 @@ from ..model.runs import Publisher
 from ..model.snapshots import Snapshot
 from ..storage import tables
 from ..storage.archive import in_force, size_bytes
-from ..storage.database import SCHEMA_VERSION, Stamp, connect, read_parquet
+from ..storage.database import SCHEMA_VERSION, Row, Stamp, connect, read_parquet
 from ..storage.series import Series
 from ..storage.staging import series_name
+from . import integrity
 from .memory import with_least_memory
 
 DefineInputs = Callable[[duckdb.DuckDBPyConnection], None]
@@ -28,7 +30,8 @@ _SETTINGS = {
     # DuckDB 1.x clients cannot read the default storage format.
     "storage_compatibility_version": "v1.0.0",
     "preserve_insertion_order": False,
-    "threads": 2,
+    # Two connections work at once, each on its caller's thread. More threads than cores only cost time.
+    "threads": 2 if (os.cpu_count() or 1) > 2 else 1,
     # Else the last checkpoint may write a whole table again, only to merge two row groups.
     "max_vacuum_tasks": 0,
 }
@@ -49,8 +52,11 @@ def build(
     staged: Mapping[str, Series],
     publishers: Iterable[Publisher],
     stamp: Stamp,
-) -> None:
-    """Write the database of the archive's `snapshots` to `path`. `staged` has each series in force."""
+) -> list[Row]:
+    """Write the database of the archive's `snapshots` to `path`. `staged` has each series in force.
+
+    Returns its `integrity.misnamed_manifests`, which are looked for while the other tables are built.
+    """
 
     def define_inputs(connection: duckdb.DuckDBPyConnection) -> None:
         connection.register("archived", _snapshot_rows(snapshots, staged))
@@ -63,22 +69,22 @@ def build(
 
     registered = tables.to_arrow("publishers", [(*astuple(p), 0) for p in publishers])
     rows = sum(series.count("runs") + series.count("manifests") for series in staged.values())
-    build_from(define_inputs, path, rows, stamp)
+    return build_from(define_inputs, path, rows, stamp)
 
 
-def build_from(define_inputs: DefineInputs, path: Path, rows: int, stamp: Stamp) -> None:
+def build_from(define_inputs: DefineInputs, path: Path, rows: int, stamp: Stamp) -> list[Row]:
     """Build from `archived`, `registered` and the `staged` tables, which have about so many `rows`."""
 
-    def attempt(memory_limit: str) -> None:
+    def attempt(memory_limit: str) -> list[Row]:
         for left_over in (path, path.with_name(f"{path.name}.wal")):
             left_over.unlink(missing_ok=True)
         spill = str(path.with_name("spill"))
         with connect(path, **_SETTINGS, memory_limit=memory_limit, temp_directory=spill) as connection:
             connection.execute("ATTACH ':memory:' AS staged; CREATE SCHEMA core")
             define_inputs(connection)
-            _derive(connection, stamp)
+            return _derive(connection, stamp)
 
-    with_least_memory(attempt, rows)
+    return with_least_memory(attempt, rows)
 
 
 def create_empty(connection: duckdb.DuckDBPyConnection, table: str) -> None:
@@ -86,19 +92,20 @@ def create_empty(connection: duckdb.DuckDBPyConnection, table: str) -> None:
     connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
 
 
-def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp) -> None:
+def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp) -> list[Row]:
     # It writes to `staged` too, which one transaction cannot.
     connection.execute((_HERE / "sql" / "0_snapshots.sql").read_text(encoding="utf-8"))
-    _run(connection, _HERE.glob("sql/[12]*.sql"))
-    # What follows mostly keeps one core busy, so the manifests are copied meanwhile.
     with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
-        manifests = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
+        copied = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
+        checked = beside.submit(integrity.misnamed_manifests, second)
         try:
-            _run(connection, _HERE.glob("sql/[3-9]*.sql"))
+            _run(connection, _HERE.glob("sql/[1-9]*.sql"))
+            copied.result()
             _run(connection, [*_HERE.glob("views/*.sql"), *MARTS.glob("*/views/*.sql")])
             schema.comment(connection)
-            manifests.result()
+            misnamed = checked.result()
         except BaseException:
+            checked.cancel()
             second.interrupt()
             raise
     connection.execute(
@@ -106,6 +113,7 @@ def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp) -> None:
         [SCHEMA_VERSION, *stamp],
     )
     connection.execute("CHECKPOINT")
+    return misnamed
 
 
 def _run(connection: duckdb.DuckDBPyConnection, scripts: Iterable[Path]) -> None:

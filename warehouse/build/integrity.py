@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import duckdb
 import orjson
 
 from ..model.canonical import digest, digest_bytes
@@ -14,10 +15,10 @@ LEAST_OF_LAST_COUNT = 0.5
 _SQL = Path(__file__).with_name("checks")
 
 
-def faults(db: Database) -> list[Row]:
-    """The `subject` and `fault` of everything that keeps a database from being published."""
+def faults(db: Database, misnamed: list[Row]) -> list[Row]:
+    """The `subject` and `fault` of all that keeps a database from being published, given its `misnamed`."""
     return [
-        *({"subject": row["digest"], "fault": row["fault"]} for row in wrong_digests(db)),
+        *({"subject": row["digest"], "fault": row["fault"]} for row in misnamed + _wrong_runs(db)),
         *({"subject": row["group_key"], "fault": row["fault"]} for row in mixed_groups(db)),
     ]
 
@@ -29,13 +30,23 @@ def snapshots_behind(db: Database, fault: Row) -> list[str]:
 
 def wrong_digests(db: Database) -> list[Row]:
     """Manifests whose digest, and runs whose comparison key, do not recompute."""
-    # Hashed here, since DuckDB's sha256 does not use the processor's instructions for it.
-    found = [
+    with db.lock:
+        return misnamed_manifests(db.connection) + _wrong_runs(db)
+
+
+def misnamed_manifests(connection: duckdb.DuckDBPyConnection) -> list[Row]:
+    """Manifests whose digest is not that of their stored text. DuckDB's own sha256 is slower than this."""
+    texts = connection.execute((_SQL / "digested_texts.sql").read_text(encoding="utf-8"))
+    return [
         {"digest": claimed, "fault": "its manifest has another digest"}
-        for claimed, text in db.file(_SQL / "digested_texts.sql").table()[1]
+        for batch in iter(lambda: texts.fetchmany(500), [])
+        for claimed, text in batch
         if digest_bytes(text) != claimed
     ]
-    found += db.file(_SQL / "missing_manifests.sql").rows()
+
+
+def _wrong_runs(db: Database) -> list[Row]:
+    found = db.file(_SQL / "missing_manifests.sql").rows()
     for run_digest, key, run, workload in db.file(_SQL / "comparison_keys.sql").table()[1]:
         if comparison_key(orjson.loads(run), orjson.loads(workload)) != key:
             found.append({"digest": run_digest, "fault": "its manifests give another comparison key"})

@@ -41,14 +41,14 @@ def publish_database(
     path = home.scratch / home.database.name
     while True:
         try:
-            build(path, snapshots, staged, publishers, stamp)
+            misnamed = build(path, snapshots, staged, publishers, stamp)
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise KernelhouseError(
                 f"The warehouse could not be written, so the last one stands: {error}\n"
                 f"Check that {home.root} has free space, then run `kernelhouse rebuild`."
             ) from None
         with Database(home, path) as db:
-            faults = integrity.faults(db)
+            faults = integrity.faults(db, misnamed)
             suspects = integrity.snapshots_behind(db, faults[0]) if faults else []
         if not faults:
             _keep_what_would_be_lost(home, snapshots)

@@ -84,7 +84,7 @@ class Query:
         result = self.database.connection.execute(self.sql, self.parameters)
         names = [column[0] for column in result.description]
         nested = [str(column[1]) == "JSON" for column in result.description]
-        rows = (row for batch in iter(lambda: result.fetchmany(1000), []) for row in batch)
+        rows = (row for batch in iter(lambda: result.fetchmany(10_000), []) for row in batch)
         return names, _decoded(rows, nested) if any(nested) else rows
 
     def rows(self) -> list[Row]:

@@ -5,7 +5,7 @@ was there. A part's spans stay open until a snapshot lacks them.
 """
 
 import gc
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -69,7 +69,7 @@ class Outcome:
 
 def run_tasks(
     normalize: Normalize,
-    tasks: Sequence[Task],
+    tasks: Iterable[Task],
     folder: Path,
     given_up: Mapping[tuple[str, int], str],
     announce: Callable[[str, int], object] = lambda *_: None,

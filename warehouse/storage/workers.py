@@ -7,15 +7,16 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import KernelhouseError
 from .parts import Normalize, Outcome, Task, run_tasks
 
-# About as much input as is read in the time that a worker takes to start.
+# Below this much input a worker's start-up costs more than it saves.
 BYTES_PER_WORKER = 12_000_000
 _MOST_WORKERS = 4
 # A larger file is read in a worker, so that the system's out-of-memory killer does not take the writer.
@@ -23,14 +24,34 @@ LARGEST_FILE_IN_PROCESS = 16_000_000
 _OUTCOME = "outcome.pickle"
 
 
+@dataclass(frozen=True)
+class _Share:
+    """The tasks that one process comes to first. Cores differ in speed, so they are not dealt beforehand."""
+
+    tasks: Sequence[Task]
+    claims: Path
+    name: str
+
+    def __iter__(self) -> Iterator[Task]:
+        for number, task in enumerate(self.tasks):
+            with suppress(FileExistsError):
+                (claim := self.claims / str(number)).symlink_to(self.name)
+            # A process that is started again also gets back the tasks of the one that was killed.
+            if claim.readlink().name == self.name:
+                yield task
+
+
 def run(normalize: Normalize, tasks: Sequence[Task], scratch: Path) -> list[tuple[Path, Outcome]]:
-    """Run the tasks. Returns each share's outcome, and the folder of its Parquet files."""
-    first, *others = _shares(tasks)
+    """Run the tasks. Returns each process's outcome, and the folder of its Parquet files."""
+    worthwhile = sum(task.size_bytes for task in tasks) // BYTES_PER_WORKER
+    count = max(min(worthwhile, len(tasks), os.cpu_count() or 1, _MOST_WORKERS), 1)
+    claims = Path(tempfile.mkdtemp(dir=scratch))
+    first, *others = [_Share(tasks, claims, str(n)) for n in range(count)] if count > 1 else [tasks]
+    sizes = (file.size for task in tasks for change in task.changes for file in change.snapshot.entries)
     children: list[subprocess.Popen[bytes]] = []
     with ThreadPoolExecutor(_MOST_WORKERS) as pool:
         try:
             jobs = [pool.submit(_run_in_subprocess, normalize, share, scratch, children) for share in others]
-            sizes = (file.size for task in first for c in task.changes for file in c.snapshot.entries)
             if max(sizes, default=0) > LARGEST_FILE_IN_PROCESS:
                 done = _run_in_subprocess(normalize, first, scratch, children)
             else:
@@ -42,23 +63,8 @@ def run(normalize: Normalize, tasks: Sequence[Task], scratch: Path) -> list[tupl
                 child.terminate()
 
 
-def _shares(tasks: Sequence[Task]) -> list[list[Task]]:
-    """Deal the tasks, in order, into shares that end at about the same time. The first needs no start-up."""
-    sizes = [task.size_bytes for task in tasks]
-    total = sum(sizes)
-    wanted = min(total // BYTES_PER_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
-    if wanted < 2:
-        return [list(tasks)]
-    shares: dict[int, list[Task]] = defaultdict(list)
-    done = -BYTES_PER_WORKER
-    for task, size in zip(tasks, sizes, strict=True):
-        shares[min(max(done, 0) * wanted // (total - BYTES_PER_WORKER), wanted - 1)].append(task)
-        done += size
-    return list(shares.values())
-
-
 def _run_in_subprocess(
-    normalize: Normalize, tasks: Sequence[Task], scratch: Path, children: list[subprocess.Popen[bytes]]
+    normalize: Normalize, tasks: Iterable[Task], scratch: Path, children: list[subprocess.Popen[bytes]]
 ) -> tuple[Path, Outcome]:
     """Not multiprocessing: its worker would run the caller's script again, and hang if we were killed."""
     given_up: dict[tuple[str, int], str] = {}

@@ -58,14 +58,6 @@ CREATE TABLE core.board_ranks AS
 SELECT version, series, is_sample, first_number, last_number, board_rank AS rank
 FROM version_spans WHERE board_rank IS NOT NULL;
 
--- manifests.sql fills it. Naming the compression spares DuckDB a trial of each kind.
-CREATE TABLE core.manifests (
-    digest VARCHAR USING COMPRESSION fsst,
-    kind VARCHAR,
-    spec VARCHAR USING COMPRESSION fsst,
-    metadata VARCHAR USING COMPRESSION fsst
-);
-
 CREATE MACRO core.noise_basis(noise, stated) AS CASE WHEN noise = stated THEN 'stated noise' ELSE 'assumed noise' END;
 
 -- Each version with the columns that `runs` shows. Its interval is never inside the noise.

@@ -1,4 +1,12 @@
--- The bulk of the bytes. No other table reads it, so it is filled beside the later scripts.
+-- The bulk of the bytes. No other table reads it, so it is built beside the numbered scripts.
+-- Naming the compression spares DuckDB a trial of each kind.
+CREATE TABLE core.manifests (
+    digest VARCHAR USING COMPRESSION fsst,
+    kind VARCHAR,
+    spec VARCHAR USING COMPRESSION fsst,
+    metadata VARCHAR USING COMPRESSION fsst
+);
+
 INSERT INTO core.manifests
 WITH outdated AS (
     SELECT m.record FROM staged.manifests m JOIN staged.held h ON h.record = m.owner
