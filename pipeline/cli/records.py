@@ -5,7 +5,7 @@ from itertools import groupby
 import typer
 
 from ...warehouse.markup import duration
-from ...warehouse.marts.sol.standings import coverage_note
+from ...warehouse.marts.sol.standings import coverage_notes
 from ...warehouse.marts.timings.history import are_timings
 from ...warehouse.opening import open_database
 from ...warehouse.queries import history, lookup, wording
@@ -27,7 +27,7 @@ def records(
     """Show who led a problem's boards and when, or your own benchmark over its commits."""
     with open_database() as db:
         groups = lookup.one_problem(db, " ".join(text), gpu, source)
-        if coverage := coverage_note(db, groups[0]["benchmark"]):
+        if coverage := coverage_notes(db).get(groups[0]["benchmark"]):
             output.note(coverage)
         query = history.records(db, groups)
         if how != RowsFormat.TABLE:

@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from ...warehouse import markup
+from ...warehouse.marts.sol.standings import coverage_notes
 from ...warehouse.storage.database import Database, Row
 
 # The most rows of each query. Each is ordered so that what a limit drops matters least.
@@ -27,7 +28,6 @@ LIMITS = {
     "notes": 1_000,
 }
 _FOR_THE_TEMPLATES = ("totals", "sources", "catalogs", "doubts")
-_SMALL = ("families", "coverage")
 _LONGEST_TEXT = 500
 
 
@@ -54,7 +54,14 @@ def read(db: Database) -> Contents:
     # Choosing the groups first keeps every later join small.
     db.connection.execute(f"SET VARIABLE most_rows = {LIMITS['groups']:d}; {_sql('shown_groups')}")
     tables = {name: rows(db, name) for name in _FOR_THE_TEMPLATES}
-    columns = {name: _columns(db, name)[0] for name in _SMALL}
+    coverage = coverage_notes(db)
+    columns = {
+        "families": _columns(db, "families")[0],
+        "coverage": {
+            "benchmark": _shown(list(coverage)),
+            "note": _packed(list(coverage.values()), "VARCHAR"),
+        },
+    }
     cut = ["groups"] if tables["totals"][0]["groups"] > LIMITS["groups"] else []
     for name, limit in LIMITS.items():
         columns[name], has_more = _columns(db, name, limit)

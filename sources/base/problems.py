@@ -7,9 +7,7 @@ from functools import lru_cache
 from statistics import geometric_mean
 from typing import Any
 
-import orjson
-
-from ...warehouse.model.canonical import digest
+from ...warehouse.model.canonical import digest, parse_canonical
 from ...warehouse.model.manifest import Manifest
 from ...warehouse.model.operations import classify, direction
 from ...warehouse.model.runs import Finding, Problem
@@ -58,7 +56,7 @@ def _definition(benchmark: str, operation: Manifest) -> str:
 
 @lru_cache(maxsize=1024)
 def _digest_of_definition(name: str, spec: str) -> str:
-    kept = {key: value for key, value in orjson.loads(spec).items() if key not in ("family", "reference")}
+    kept = {key: value for key, value in parse_canonical(spec).items() if key not in ("family", "reference")}
     return digest({"name": name, "spec": kept})
 
 

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import duckdb
-import orjson
 
-from ..model.canonical import digest, digest_bytes
+from ..model.canonical import digest, digest_bytes, parse_canonical
 from ..model.manifest import comparison_key
 from ..model.runs import group_key
 from ..storage.database import Database, Row
@@ -48,7 +47,7 @@ def misnamed_manifests(connection: duckdb.DuckDBPyConnection) -> list[Row]:
 def _wrong_runs(db: Database) -> list[Row]:
     found = db.file(_SQL / "missing_manifests.sql").rows()
     for run_digest, key, run, workload in db.file(_SQL / "comparison_keys.sql").table()[1]:
-        if comparison_key(orjson.loads(run), orjson.loads(workload)) != key:
+        if comparison_key(parse_canonical(run), parse_canonical(workload)) != key:
             found.append({"digest": run_digest, "fault": "its manifests give another comparison key"})
     return found
 
@@ -57,7 +56,7 @@ def uncanonical_manifests(db: Database) -> list[Row]:
     """Manifests whose digest does not recompute once they are parsed. Slower than `wrong_digests`."""
     found = []
     for claimed, text in db.sql("SELECT digest, manifest::VARCHAR FROM manifests").table()[1]:
-        manifest = orjson.loads(text)
+        manifest = parse_canonical(text)
         if digest({part: manifest[part] for part in ("apiVersion", "kind", "spec")}) != claimed:
             found.append({"digest": claimed, "fault": "its manifest has another digest"})
     return found

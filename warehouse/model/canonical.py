@@ -1,6 +1,7 @@
 """RFC 8785 canonical JSON, and the digests made from it."""
 
 import hashlib
+import json
 import re
 from typing import Any
 
@@ -14,6 +15,7 @@ _PLUS = ord("+")
 _NULL = re.compile(rb"null")
 _WHOLE_FLOAT = re.compile(rb"\.0[,\]}]")
 _BEYOND_THE_BMP = re.compile(rb"[\xf0-\xf4]")
+_LONG_INTEGER = re.compile(r"(?:^|[:,\[])-?\d{16}")
 
 
 def canonical(value: Any) -> bytes:
@@ -37,6 +39,15 @@ def canonical(value: Any) -> bytes:
     ):
         return rfc8785.dumps(value)
     return fast
+
+
+def parse_canonical(text: str) -> Any:
+    """The inverse of `canonical`, which writes a float such as 3e17 with all its digits."""
+    if not _LONG_INTEGER.search(text):
+        return orjson.loads(text)
+    return json.loads(
+        text, parse_int=lambda digits: int(digits) if abs(int(digits)) < 2**53 else float(digits)
+    )
 
 
 def digest_bytes(content: bytes) -> str:

@@ -10,7 +10,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from . import specs
-from .canonical import canonical, digest, digest_bytes
+from .canonical import canonical, digest, digest_bytes, parse_canonical
 
 API_VERSION = "kernelindex.dev/v1alpha1"
 UNKNOWN_INSTANT = "1970-01-01T00:00:00.000Z"
@@ -28,7 +28,7 @@ class Manifest:
     @property
     def spec(self) -> Any:
         if self._spec is None:
-            self._spec = orjson.loads(self.canonical_spec)
+            self._spec = parse_canonical(self.canonical_spec)
         return self._spec
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -48,8 +49,9 @@ class Blobs:
         return self._open(file.sha256)
 
     def path(self, sha256: str) -> Path:
-        plain = self.folder / sha256[:2] / sha256
-        return plain if plain.exists() else plain.with_suffix(_COMPRESSED)
+        # Joined as text: a rebuild comes here for every reply, and pathlib's operators are slow.
+        plain = f"{self.folder}/{sha256[:2]}/{sha256}"
+        return Path(plain if os.access(plain, os.F_OK) else plain + _COMPRESSED)
 
     def damage(self, needed: set[str]) -> Iterator[str]:
         """One line for each blob that is needed and missing, or that does not match its name."""

@@ -160,10 +160,11 @@ class _PartRows:
         # The run's digest covers its manifests, all but their metadata.
         checksum = checksum or _checksum((row, manifests[0][3], manifests[-1][3]))
         if checksum not in self._records:
-            record = self._write("runs", row)
+            self._records[checksum] = record = self._write("runs", row)
+            writer = self._writers["manifests"]
             for manifest in manifests:
-                self._write("manifests", (*manifest, record))
-            self._records[checksum] = record
+                self._last += 1
+                writer.add((*manifest, record, self._last))
         return checksum
 
     def has_run(self, checksum: bytes) -> bool:

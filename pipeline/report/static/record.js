@@ -1,7 +1,7 @@
 // One group's record: who held it and when, as a chart and as a table.
 
 const RECORDS = Map.groupBy(rowsOf("records"), (record) => record.group);
-const COVERAGE = new Map(rowsOf("coverage").map((kernel) => [kernel.benchmark, kernel]));
+const COVERAGE = new Map(rowsOf("coverage").map(({ benchmark, note }) => [benchmark, note]));
 
 function recordSection(group) {
   const byScore = FAMILIES.get(group.family).ranked_by === "score";
@@ -76,14 +76,6 @@ function distanceFromBound(group) {
 }
 
 function coverageRemark(group) {
-  const kernel = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
-  if (!kernel) return null;
-  const { known_submissions: known, submissions, first_seen_at } = kernel;
-  // More are known than the site counts if it has deleted some. Then its count proves nothing.
-  const text =
-    known === submissions
-      ? "Every submission that the site counts for this kernel is known."
-      : `Partial history: ${count(known)} of this kernel's ${submissions > known ? `${count(submissions)} ` : ""}submissions are known. ` +
-        `The site serves only each user's best and the newest 50, so leaders may be missing, above all from before ${day(first_seen_at)}.`;
-  return h("p.remark", {}, text);
+  const note = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
+  return note && h("p.remark", {}, note);
 }

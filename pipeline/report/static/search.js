@@ -101,10 +101,13 @@ function matches(group, { terms, part, nameWords, digest, run }) {
   );
 }
 
-function startsAWord({ benchmark }, part) {
-  const words = wordsOf(benchmark.replace(/(?<=[a-z])(?=[A-Z])/g, " "));
-  return words.some((_, n) => words.slice(n).join("").startsWith(part));
+/** A name from each of its words on: `RMSNorm_fwd` has `rmsnormfwd` and `fwd`. */
+function tailsOf(name) {
+  const words = wordsOf(name.replace(/(?<=[a-z])(?=[A-Z])/g, " "));
+  return words.map((_, n) => words.slice(n).join(""));
 }
+
+const startsAWord = (group, part) => (group.nameTails ??= tailsOf(group.benchmark)).some((t) => t.startsWith(part));
 
 /** Lower is nearer: a run that was named, the very operation, the word in the problem's name, and the forward pass. */
 function distance(group, words) {

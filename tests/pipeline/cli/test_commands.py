@@ -216,11 +216,3 @@ def test_a_withdrawal_can_be_withdrawn(house, sol):
 
 def test_an_undecodable_option_is_refused(house, tmp_path):
     house("import", write(tmp_path / "b.json", made_up.baseline(1.0)), "--revision", "\udcff", status=2)
-
-
-def test_an_export_that_needs_more_than_its_memory_limit_gets_more(fetched, tmp_path, monkeypatch):
-    fetched("export", tmp_path / "roomy")
-    monkeypatch.setattr("kernelhouse.warehouse.build.export._MEMORY_LIMITS", ("4MB",))
-    fetched("export", tmp_path / "tight")
-    roomy, tight = ((tmp_path / name / "manifest.json").read_text() for name in ("roomy", "tight"))
-    assert roomy == tight

@@ -22,7 +22,7 @@ def test_a_group_has_its_board_bound_suite_and_neighbour(reader, full):
     for text in (
         "The leader takes 0.800× the bound of 10.00 µs.",
         "a geometric mean over a suite of 2 cases",
-        "Every submission that the site counts for this kernel is known.",
+        "every submission that the site counts for this kernel is known",
     ):
         expect(reader("#group")).to_contain_text(text)
     assert reader.cells(".apart") == [["NVIDIA B200, stack v1.0", "1", "stack is v1.0 (here: v1.1)"]]
@@ -189,7 +189,18 @@ def test_a_count_below_what_is_known_does_not_make_a_history_whole(desktop, full
     benchmark = full.one("SELECT benchmark FROM sol_coverage WHERE known_submissions > submissions")
     desktop.open(q="submission/68719")
     expect(desktop("#group h2")).to_have_text(benchmark)
-    expect(desktop("#group")).to_contain_text("Partial history: 16 of this kernel's submissions are known")
+    expect(desktop("#group")).to_contain_text("this warehouse has 16 of this kernel's submissions.")
+
+
+def test_the_gpu_menu_has_each_filter_once(desktop):
+    desktop.open()
+    desktop.page.evaluate("GPUS.set('B200', GPUS.get('NVIDIA B200'))")
+    try:
+        for chosen, listed in ((None, "NVIDIA B200"), ("B200", "B200")):
+            names = desktop.page.evaluate("chosen => gpuChoices(chosen)", chosen)
+            assert [name for name in names if "B200" in name] == [listed]
+    finally:
+        desktop.page.evaluate("GPUS.delete('B200')")
 
 
 def test_leaving_an_empty_search_keeps_the_keyboard_in_the_page(reader):

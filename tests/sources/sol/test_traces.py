@@ -203,3 +203,10 @@ def test_a_warning_late_in_a_large_trace_tells_the_timer_of_its_earlier_lines(ho
     house("import", made_up.write(tmp_path / "t.jsonl", "\n".join(map(json.dumps, lines)).encode()))
     timers = "SELECT facets ->> 'timer', count(*) FROM groups GROUP BY ALL ORDER BY ALL"
     assert house.rows(timers) == [("cuda_events", 13), ("cupti", 1)]
+
+
+def test_a_huge_error_does_not_trouble_verify(house, tmp_path):
+    line = case(twice(1.0), status="INCORRECT_NUMERICAL", correctness={"max_absolute_error": 3e17})
+    house("import", write(tmp_path / "trace.jsonl", json_lines([line])))
+    assert house.one("SELECT value FROM measurements") == 3e17
+    house("verify")

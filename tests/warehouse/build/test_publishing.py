@@ -14,6 +14,7 @@ from made_up import write
 
 from kernelhouse.pipeline import api, publish
 from kernelhouse.warehouse import KernelhouseError, Warehouse, schema
+from kernelhouse.warehouse.build import memory
 
 
 def test_a_reader_neither_blocks_a_refresh_nor_sees_it(house, sol):
@@ -92,14 +93,28 @@ def test_a_file_that_fails_its_checks_does_not_replace_a_good_one(house, sol, mo
     house.fetch()
     sol.submissions.append(submission(50, "delta", 0.1, 0.3))
     with monkeypatch.context() as faulty, pytest.raises(KernelhouseError, match=r"another digest.*withdraw"):
-        faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", b"a fault in the code")
+        faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", "a fault in the code")
         house.fetch()
+    assert house.one("SELECT count(*) FROM runs") == 6
+
+
+def test_a_build_or_export_that_outgrows_its_memory_gets_more(house, sol, tmp_path, monkeypatch):
+    house.fetch()
+    house("export", tmp_path / "roomy")
+    monkeypatch.setattr(memory, "_LEAST_BYTES", 4_000_000)
+    house("rebuild")
+    house("export", tmp_path / "tight")
+    roomy, tight = ((tmp_path / name / "manifest.json").read_text() for name in ("roomy", "tight"))
+    assert roomy == tight
+    monkeypatch.setattr(memory, "_ATTEMPTS", 1)
+    for command in (["rebuild"], ["export", tmp_path / "too-tight"]):
+        assert "Out of Memory" in house(*command, status=1).err
     assert house.one("SELECT count(*) FROM runs") == 6
 
 
 def test_an_import_that_fails_the_checks_is_left_out_and_blocks_nothing(house, tmp_path, monkeypatch):
     with monkeypatch.context() as faulty:
-        faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", b"a fault in the code")
+        faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", "a fault in the code")
         bad = write(tmp_path / "bad" / "b.json", made_up.baseline(1.0))
         assert f"{bad.as_uri()} fails the integrity checks" in house("import", bad, status=1).err
     house("import", write(tmp_path / "good" / "b.json", made_up.baseline(2.0)))

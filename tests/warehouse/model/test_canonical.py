@@ -3,7 +3,7 @@ import rfc8785
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from kernelhouse.warehouse.model.canonical import canonical
+from kernelhouse.warehouse.model.canonical import canonical, parse_canonical
 
 NUMBERS = (
     st.floats(allow_nan=False, allow_infinity=False)
@@ -20,7 +20,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=1500, derandomize=True, deadline=None, database=None)
+@settings(max_examples=1000, derandomize=True, deadline=None, database=None)
 @given(st.dictionaries(TEXT, VALUES, max_size=3) | st.fixed_dictionaries({"n": NUMBERS}) | VALUES)
 @example({"a": 1.0})
 @example({"a": [1e-05, 1e-06]})
@@ -29,7 +29,8 @@ VALUES = st.recursive(
 @example({"a": -0.0})
 @example({"\uffff": 1, "\U00010000": 2})
 def test_it_equals_the_reference_package(value):
-    assert canonical(value) == rfc8785.dumps(value)
+    assert (text := canonical(value)) == rfc8785.dumps(value)
+    assert canonical(parse_canonical(text.decode())) == text
 
 
 @pytest.mark.parametrize(

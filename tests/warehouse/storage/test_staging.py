@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from unittest import mock
 
 import made_up
@@ -18,7 +19,7 @@ from kernelhouse.sources import registry
 from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.sol.runs import Contest
 from kernelhouse.warehouse import schema
-from kernelhouse.warehouse.storage import workers
+from kernelhouse.warehouse.storage import parts, workers
 from kernelhouse.warehouse.storage.archive import Archive
 from kernelhouse.warehouse.storage.database import Database
 from kernelhouse.warehouse.storage.staging import Staging
@@ -136,10 +137,22 @@ def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, sol
 def test_normalizing_in_several_processes_gives_the_same_rows(house, sol, monkeypatch):
     house.fetch()
     before = everything(house)
+
+    def one_then_wait(normalize, share, *rest):
+        def tasks():
+            yield next(claimed := iter(share))
+            while len(list(share.claims.iterdir())) < 2:
+                time.sleep(0.01)
+            yield from claimed
+
+        return parts.run_tasks(normalize, tasks(), *rest)
+
+    # Or this process would be done before the other has started.
+    monkeypatch.setattr(workers, "run_tasks", one_then_wait)
     monkeypatch.setattr(workers, "BYTES_PER_WORKER", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     house("rebuild")
-    assert len(list(house.home.staging.glob("*/runs-*"))) == 2
+    assert len(list(house.home.staging.glob("*/problems-*"))) == 2
     assert everything(house) == before
 
 

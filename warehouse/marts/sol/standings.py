@@ -53,19 +53,20 @@ def baseline(db: Database, since: str | int) -> Row | None:
     return found[0] if found else None
 
 
-def coverage_note(db: Database, benchmark: str) -> str | None:
-    """How much of a kernel's history is known. None if `benchmark` is no kernel of SOL-ExecBench."""
-    found = db.sql("FROM sol_coverage WHERE benchmark = $benchmark", benchmark=benchmark).rows()
-    if not found:
-        return None
-    known, total = found[0]["known_submissions"], found[0]["submissions"]
+def coverage_notes(db: Database) -> dict[str, str]:
+    """How much of each kernel's history is known, by the kernel's name."""
+    return {row["benchmark"]: _coverage(row) for row in db.sql("FROM sol_coverage ORDER BY ALL").rows()}
+
+
+def _coverage(kernel: Row) -> str:
+    known, total = kernel["known_submissions"], kernel["submissions"]
     if known == total:
         return f"History: every submission that the site counts for this kernel is known ({total:,})."
     # More are known than the site counts if it has deleted some. Then its count proves nothing.
     share = f"{known:,} of this kernel's {f'{total:,} ' if total and total > known else ''}submissions"
     return (
         f"History: this warehouse has {share}. The site serves only each user's best and the newest 50, so "
-        f"leaders may be missing, above all from before {found[0]['first_seen_at']:%Y-%m-%d}."
+        f"leaders may be missing, above all from before {kernel['first_seen_at']:%Y-%m-%d}."
     )
 
 

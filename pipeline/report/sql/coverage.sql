@@ -1,1 +1,0 @@
-SELECT benchmark, submissions, known_submissions, first_seen_at FROM sol_coverage ORDER BY ALL
