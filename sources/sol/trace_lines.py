@@ -190,11 +190,10 @@ class TraceFile:
         conditions, group = _conditions_and_group(
             harness, host, trace.definition, tuple(axes.items()), uuid, gpu, tuple(libraries.items())
         )
+        implementation = placeholders.implementation(conditions.operation, solution)
         return Run(
             key=f"{harness.source}/{external_id}",
-            record=conditions.record(
-                placeholders.implementation(conditions.operation, solution), result, named(solution)
-            ),
+            record=conditions.record(implementation, result, named(solution)).sharing_implementation(),
             group=group,
             external_id=external_id,
             implementation=solution,

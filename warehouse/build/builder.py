@@ -68,12 +68,13 @@ def build(
                 create_empty(connection, table)
 
     registered = tables.to_arrow("publishers", [(*astuple(p), 0) for p in publishers])
-    rows = sum(series.count("runs") + series.count("manifests") for series in staged.values())
-    return build_from(define_inputs, path, rows, stamp)
+    return build_from(
+        define_inputs, path, sum(series.count("manifests") for series in staged.values()), stamp
+    )
 
 
-def build_from(define_inputs: DefineInputs, path: Path, rows: int, stamp: Stamp) -> list[Row]:
-    """Build from `archived`, `registered` and the `staged` tables, which have about so many `rows`."""
+def build_from(define_inputs: DefineInputs, path: Path, manifests: int, stamp: Stamp) -> list[Row]:
+    """Build from `archived`, `registered` and the `staged` tables, which have about so many `manifests`."""
 
     def attempt(memory_limit: str) -> list[Row]:
         for left_over in (path, path.with_name(f"{path.name}.wal")):
@@ -84,7 +85,7 @@ def build_from(define_inputs: DefineInputs, path: Path, rows: int, stamp: Stamp)
             define_inputs(connection)
             return _derive(connection, stamp)
 
-    return with_least_memory(attempt, rows)
+    return with_least_memory(attempt, manifests)
 
 
 def create_empty(connection: duckdb.DuckDBPyConnection, table: str) -> None:

@@ -100,11 +100,11 @@ def personal_labels(db: Database, folder: Path) -> list[str]:
 
 def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict[str, Any]:
     tables = {}
-    [held] = db.sql("SELECT count(*) + (SELECT count(*) FROM core.manifests) FROM core.versions").column()
+    [manifests] = db.sql("SELECT count(*) FROM core.manifests").column()
     for view, about in schema.views().items():
         columns, file = schema.columns(db.connection, view), folder / f"{view}.parquet"
         rows = f"FROM ({selection.query(view, columns)}) ORDER BY {schema.sort_order(view)}"
-        count = _copy(db, rows, file, held)
+        count = _copy(db, rows, file, manifests)
         tables[view] = {
             "file": file.name,
             "rows": count,
@@ -121,15 +121,15 @@ def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict
     )
 
 
-def _copy(db: Database, rows: str, file: Path, held: int) -> int:
-    """Write a query's rows, and count them. The database has `held` rows of runs and manifests."""
+def _copy(db: Database, rows: str, file: Path, manifests: int) -> int:
+    """Write a query's rows, and count them. The database has so many `manifests`."""
 
     def copy(memory_limit: str) -> int:
         db.connection.execute(f"SET memory_limit = '{memory_limit}'")
         return int(db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()[0])
 
     try:
-        return with_least_memory(copy, held)
+        return with_least_memory(copy, manifests)
     finally:
         db.connection.execute("RESET memory_limit")
 

@@ -26,8 +26,8 @@ def open_version_1(home: Home) -> Database:
 
     with tempfile.TemporaryDirectory() as temporary:
         path = Path(temporary) / home.database.name
-        # The file has about 250 bytes for each run or manifest.
-        _convert(load, path, home.database.stat().st_size // 250)
+        # The file has about 400 bytes for each manifest.
+        _convert(load, path, home.database.stat().st_size // 400)
         return Database(None, path)
 
 
@@ -43,8 +43,7 @@ def open_export(folder: Path) -> Database:
     files = {view: folder / f"{view}.parquet" for view in schema.views() if view in manifest["tables"]}
     with tempfile.TemporaryDirectory() as temporary:
         path = Path(temporary) / "warehouse.duckdb"
-        rows = sum(manifest["tables"][view]["rows"] for view in ("runs", "manifests"))
-        _convert(partial(_load_export, files=files), path, rows)
+        _convert(partial(_load_export, files=files), path, manifest["tables"]["manifests"]["rows"])
         with connect(path) as connection:
             _restore_exported_rows(connection, files)
         db = Database(None, path)
@@ -52,13 +51,13 @@ def open_export(folder: Path) -> Database:
     return db
 
 
-def _convert(load: DefineInputs, path: Path, rows: int) -> None:
+def _convert(load: DefineInputs, path: Path, manifests: int) -> None:
     def define_inputs(connection: duckdb.DuckDBPyConnection) -> None:
         for table in tables.COLUMNS:
             create_empty(connection, table)
         load(connection)
 
-    build_from(define_inputs, path, rows, Stamp("", ""))
+    build_from(define_inputs, path, manifests, Stamp("", ""))
 
 
 def _load_export(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) -> None:

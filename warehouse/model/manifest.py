@@ -114,6 +114,12 @@ class Record:
     implementation: Manifest | None
     shared: tuple[Manifest, ...]
 
+    def sharing_implementation(self) -> "Record":
+        """For an implementation that has many runs, so that it is staged once and not with each."""
+        return Record(
+            self.run, self.comparison_key, None, (*self.shared, *filter(None, [self.implementation]))
+        )
+
 
 @dataclass(slots=True)
 class Conditions:
