@@ -197,12 +197,7 @@ def _commit(
     draft = recorder.draft()
     copies = [snapshot for snapshot in earlier if snapshot.entries[0].sha256 == draft.entries[0].sha256]
     same = [copy for copy in copies if _labels(copy) == _labels(draft)]
-    notes = [
-        f"The same file is also imported as {', '.join(filter(None, _labels(copy))) or copy.source}. "
-        f"If that was a mistake, withdraw {copy.id}."
-        for copy in copies
-        if copy not in same
-    ]
+    others = [copy for copy in copies if copy not in same]
     already_imported = bool(same) and _is_duplicate_import(same[-1], draft, earlier, batch)
     snapshot = same.pop() if already_imported else recorder.commit()
     # Also for a duplicate: the import that made it may have been killed before it got here.
@@ -211,10 +206,17 @@ def _commit(
     notes = [
         *(["Already imported, so nothing was added."] if already_imported else snapshot.notes),
         *(f"It replaces the import {old.id} of the same file." for old in same),
-        *notes,
+        *([_also_imported(others)] if others else []),
     ]
     staged = refresh.stage(home, snapshot)
     return Imported(path, format, staged, notes, already_imported, replaces=[old.id for old in same])
+
+
+def _also_imported(copies: Sequence[Snapshot]) -> str:
+    last = copies[-1]
+    labels = ", ".join(dict.fromkeys(filter(None, _labels(last)))) or last.source
+    more = f", and under {len(copies) - 1} more name{'s' * (len(copies) > 2)}" if copies[1:] else ""
+    return f"The same file is also imported as {labels}{more}. If that was a mistake, withdraw {last.id}."
 
 
 def _labels(snapshot: Snapshot) -> list[str | None]:

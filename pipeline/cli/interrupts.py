@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...warehouse.storage.database import interrupt_all
-
-INTERRUPTED = 130
+from ..start import INTERRUPTED
 
 
 @contextmanager

@@ -159,7 +159,7 @@ class _Kernel:
             sink.run(run, checksum)
 
     def _rows_to_read(self, page: Page, url: str) -> list[tuple[int, Any, bytes | None]]:
-        """Repeat the rows that the last fetch had, and return the others with their places and checksums.
+        """Repeat the rows that were read before, and return the others with their places and checksums.
 
         The first of each group and set of fields is read all the same, for its group and its drift.
         """

@@ -100,6 +100,15 @@ def test_a_folder_of_many_runs_gets_a_short_hint_and_one_id(house, tmp_path, mon
     assert "it holds no results" in house("import", tmp_path / "runs" / "suite.json", status=2).err
 
 
+def test_copies_of_one_file_get_one_remark_each(house, tmp_path):
+    for name in "abcd":
+        write(tmp_path / "runs" / name / "eval_results.json", made_up.evaluation(1.0))
+    files = house("import", tmp_path / "runs", "--level", 1, "--format", "json").json["files"]
+    remarks = [[note for note in file["notes"] if "also imported" in note] for file in files]
+    assert list(map(len, remarks)) == [0, 1, 1, 1]
+    assert "and under 2 more names" in remarks[3][0] and files[2]["snapshot_id"] in remarks[3][0]
+
+
 def test_a_large_file_is_told_from_its_head_and_parsed_once(house, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "HEAD_BYTES", 2000)
     results = json.loads(nvbench(*(nvbench_state(0, f"T{n}", 1) for n in range(20))))

@@ -73,7 +73,9 @@ def build(
     )
 
 
-def build_from(define_inputs: DefineInputs, path: Path, manifests: int, stamp: Stamp) -> list[Row]:
+def build_from(
+    define_inputs: DefineInputs, path: Path, manifests: int, stamp: Stamp, *, check: bool = True
+) -> list[Row]:
     """Build from `archived`, `registered` and the `staged` tables, which have about so many `manifests`."""
 
     def attempt(memory_limit: str) -> list[Row]:
@@ -83,7 +85,7 @@ def build_from(define_inputs: DefineInputs, path: Path, manifests: int, stamp: S
         with connect(path, **_SETTINGS, memory_limit=memory_limit, temp_directory=spill) as connection:
             connection.execute("ATTACH ':memory:' AS staged; CREATE SCHEMA core")
             define_inputs(connection)
-            return _derive(connection, stamp)
+            return _derive(connection, stamp, check)
 
     return with_least_memory(attempt, manifests)
 
@@ -93,12 +95,12 @@ def create_empty(connection: duckdb.DuckDBPyConnection, table: str) -> None:
     connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
 
 
-def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp) -> list[Row]:
+def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp, check: bool) -> list[Row]:
     # It writes to `staged` too, which one transaction cannot.
     connection.execute((_HERE / "sql" / "0_snapshots.sql").read_text(encoding="utf-8"))
     with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
         copied = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
-        checked = beside.submit(integrity.misnamed_manifests, second)
+        checked = beside.submit(lambda: integrity.misnamed_manifests(second) if check else [])
         try:
             _run(connection, _HERE.glob("sql/[1-9]*.sql"))
             copied.result()

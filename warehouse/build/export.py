@@ -128,10 +128,11 @@ def _copy(db: Database, rows: str, file: Path, manifests: int) -> int:
         db.connection.execute(f"SET memory_limit = '{memory_limit}'")
         return int(db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()[0])
 
+    [usual] = db.sql("SELECT current_setting('memory_limit')").column()
     try:
         return with_least_memory(copy, manifests)
     finally:
-        db.connection.execute("RESET memory_limit")
+        db.connection.execute(f"SET memory_limit = {literal(usual)}")
 
 
 @contextmanager

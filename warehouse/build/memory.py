@@ -1,7 +1,7 @@
 """Holding DuckDB to little memory. Left alone, it fills most of the machine before it spills to disk."""
 
+import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
 
 import duckdb
@@ -9,6 +9,8 @@ import duckdb
 _Result = TypeVar("_Result")
 _BYTES_PER_MANIFEST, _LEAST_BYTES, _MOST_BYTES = 1000, 180_000_000, 1_100_000_000
 _ATTEMPTS = 6
+# A commit or checkpoint that runs out of memory raises another class of error, with the same words.
+_OUT_OF_MEMORY = re.compile("Out of Memory|failed to allocate|could not allocate|failed to pin")
 
 
 def with_least_memory(work: Callable[[str], _Result], manifests: int) -> _Result:
@@ -19,6 +21,9 @@ def with_least_memory(work: Callable[[str], _Result], manifests: int) -> _Result
     first_bytes = min(max(_BYTES_PER_MANIFEST * manifests, _LEAST_BYTES), _MOST_BYTES)
     *limits, last = (f"{first_bytes << attempt}B" for attempt in range(_ATTEMPTS))
     for limit in limits:
-        with suppress(duckdb.OutOfMemoryException):
+        try:
             return work(limit)
+        except duckdb.Error as error:
+            if not _OUT_OF_MEMORY.search(str(error)):
+                raise
     return work(last)

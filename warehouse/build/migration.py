@@ -57,7 +57,7 @@ def _convert(load: DefineInputs, path: Path, manifests: int) -> None:
             create_empty(connection, table)
         load(connection)
 
-    build_from(define_inputs, path, manifests, Stamp("", ""))
+    build_from(define_inputs, path, manifests, Stamp("", ""), check=False)
 
 
 def _load_export(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) -> None:

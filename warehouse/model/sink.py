@@ -86,7 +86,7 @@ class Sink:
         )
 
     def can_repeat(self, checksum: bytes) -> bool:
-        """True if the last fetch had the row with this checksum."""
+        """True if the last fetch had the row with this checksum, or this one has already."""
         return self._rows.has_run(checksum)
 
     def repeat(self, checksum: bytes, url: str, board_rank: int | None = None) -> None:

@@ -67,8 +67,17 @@ def literal(text: str | Path) -> str:
 
 def read_parquet(files: Iterable[Path]) -> str:
     """The SQL that reads exactly these files, whatever characters their paths hold."""
-    paths = (literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file))) for file in files)
+    paths = (literal(_as_pattern(str(file))) for file in files)
     return f"read_parquet([{', '.join(paths)}], hive_partitioning = false)"
+
+
+def _as_pattern(path: str) -> str:
+    pattern = re.sub(r"[*?\[]", r"[\g<0>]", path)
+    if pattern != path and "\\" in path:
+        raise InputError(
+            f"DuckDB cannot read {path}, as it holds both \\ and one of *?[. Use another folder."
+        )
+    return pattern
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,9 @@ def run_tasks(
                 if reason:
                     rows.start_again()  # Half a file would mislead.
                     Sink(rows).reject(url := change.snapshot.entries[0].url, reason)
+                    with_rest = f" and the rest of the part {task.part}" if task.part else ""
                     for snapshot_id in (change.snapshot.id, *change.repeated_by):
-                        outcome.failures[snapshot_id] = f"{url} could not be read: {reason}."
+                        outcome.failures[snapshot_id] = f"{url}{with_rest} could not be read: {reason}."
                     if change is task.changes[-1]:
                         outcome.unread_parts.add(task.part)
                 spans = rows.close_spans()

@@ -41,7 +41,8 @@ def check(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
     if refused:
         raise InputError(
             f"{min(refused)} is not allowed in a read-only query. "
-            "Use `--format csv` or `kernelhouse export`, or ATTACH the warehouse from your own database."
+            "Use `--format csv` or `kernelhouse export`, or ATTACH the warehouse from your own database. "
+            "If that word is a name of yours, choose another."
         )
 
 

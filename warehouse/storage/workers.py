@@ -68,6 +68,7 @@ def _run_in_subprocess(
 ) -> tuple[Path, Outcome]:
     """Not multiprocessing: its worker would run the caller's script again, and hang if we were killed."""
     given_up: dict[tuple[str, int], str] = {}
+    died_in: set[tuple[str, int]] = set()
     while True:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         pipe = subprocess.PIPE
@@ -84,10 +85,12 @@ def _run_in_subprocess(
         cause = log.decode(errors="replace").strip().rpartition("\n")[2] or f"status {child.returncode}"
         if begun is None or begun in given_up or -child.returncode in (signal.SIGTERM, signal.SIGINT):
             raise KernelhouseError(f"A process that reads the archive ended with {cause}. Try again.")
-        killed = child.returncode == -signal.SIGKILL
-        given_up[begun] = (
-            f"its reader {'was killed, probably for lack of memory' if killed else f'ended with {cause}'}"
-        )
+        if begun in died_in:
+            killed = child.returncode == -signal.SIGKILL
+            fate = "was killed, probably for lack of memory" if killed else f"ended with {cause}"
+            given_up[begun] = f"its reader {fate}"
+        # One death proves nothing: another program may have taken the memory.
+        died_in.add(begun)
 
 
 def _serve() -> None:

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 from unittest import mock
 
@@ -48,6 +50,16 @@ def test_ctrl_c_during_a_query_of_a_run_is_no_failure(house, monkeypatch):
         assert "Error" not in house("run", "--sample", "--only", "pyc", status=130).err
     finally:
         signal.signal(signal.SIGINT, earlier)
+
+
+def test_ctrl_c_while_the_command_still_loads_is_quiet():
+    script = """if True:
+        import importlib.metadata, os, signal, sys
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        sys.addaudithook(lambda e, of: e == "import" and of[0] == "duckdb" and os.kill(os.getpid(), 2))
+        importlib.metadata.entry_points(group="console_scripts")["kernelhouse"].load()()"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")
 
 
 def test_a_stopped_query_that_names_no_cause_is_an_interrupt_too(house):

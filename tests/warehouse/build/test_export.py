@@ -160,6 +160,14 @@ def test_a_whole_export_answers_as_its_home_does_and_two_at_once_take_turns(rese
     assert checksum in researcher("cite", tmp_path, "--format", "bibtex").out
 
 
+def test_an_export_leaves_the_callers_memory_limit_and_names_a_folder_it_cannot_use(researcher, tmp_path):
+    with Warehouse(researcher.home.root) as warehouse:
+        warehouse.sql("SET memory_limit = '300 MiB'")
+        with pytest.raises(InputError, match="Use another folder"):
+            warehouse.export(tmp_path / "y\\z*")
+        assert warehouse.sql("SELECT current_setting('memory_limit')").item() == "300.0 MiB"
+
+
 def test_a_folder_with_spaces_is_stripped_from_messages_and_a_web_address_is_not():
     message = "/srv/A Person's files/a.json cannot be read; see https://example.org/b/c, or /submissions"
     query = export_rows.Selection().query("t", {"reason": "VARCHAR"})

@@ -112,6 +112,18 @@ def test_a_build_or_export_that_outgrows_its_memory_gets_more(house, sol, tmp_pa
     assert house.one("SELECT count(*) FROM runs") == 6
 
 
+def test_a_checkpoint_that_runs_out_of_memory_is_tried_again_and_a_full_disk_is_not():
+    def work(limit):
+        limits.append(limit)
+        cause = "failed to allocate data of size 2 MiB" if len(limits) == 1 else "No space left on device"
+        raise duckdb.FatalException(f"Failed to create checkpoint because of error: {cause}")
+
+    limits = []
+    with pytest.raises(duckdb.FatalException, match="No space"):
+        memory.with_least_memory(work, 200_000)
+    assert limits == ["200000000B", "400000000B"]
+
+
 def test_an_import_that_fails_the_checks_is_left_out_and_blocks_nothing(house, tmp_path, monkeypatch):
     with monkeypatch.context() as faulty:
         faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", "a fault in the code")

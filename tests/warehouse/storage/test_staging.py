@@ -6,8 +6,9 @@ import time
 from unittest import mock
 
 import made_up
+import memory_hog
 import pytest
-from driver import House
+from driver import ROOT, House
 from fake_sol import submission
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -166,10 +167,8 @@ def out_of_memory_on_big_files(snapshot, sink):
 def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_path, monkeypatch, killed):
     normalize = out_of_memory_on_big_files
     if killed:
-        import memory_hog
-
         normalize = memory_hog.normalize
-        monkeypatch.setenv("PYTHONPATH", os.path.dirname(memory_hog.__file__), prepend=os.pathsep)  # noqa: PTH120
+        monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
         monkeypatch.setattr(workers, "LARGEST_FILE_IN_PROCESS", 600)
     monkeypatch.setattr(refresh, "staging", lambda home: Staging(home, normalize, registry.parser_version))
     big = write(tmp_path / "big" / "b.json", made_up.baseline(*[1.0] * 9))
@@ -179,6 +178,16 @@ def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_p
     assert "is left out" in later.err
     assert house.one("SELECT count(*) FROM runs") == 1
     assert big.as_uri() in house("verify", status=1).err
+
+
+def test_a_reader_that_is_killed_once_loses_nothing(house, sol, tmp_path, monkeypatch):
+    house.fetch(publish=False)
+    monkeypatch.setenv("DIED", str(tmp_path / "died"))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
+    monkeypatch.setattr(workers, "LARGEST_FILE_IN_PROCESS", 0)
+    series = stage(house, memory_hog.dies_once)["fetch-sol-execbench"]
+    assert (tmp_path / "died").exists()
+    assert (series.failures, series.count("runs")) == ({}, 11)
 
 
 def test_a_part_that_could_not_be_read_is_tried_again_by_the_next_fetch(house, sol):
