@@ -106,9 +106,9 @@ def records(content: bytes, wanted: bytes = b"") -> Iterator[tuple[str, Callable
     A search names the lower-case text that is `wanted`, so that other lines need no parsing.
     """
     text = utf8(content)
-    if wanted and wanted not in text.lower():
-        return
     if _first_record(text) is None:
+        if wanted and wanted not in text.lower():
+            return
         with suppress(UnreadableError):
             items = whole if isinstance(whole := parse(text), list) else [whole]
             yield from ((f"record {n + 1}", partial(items.__getitem__, n)) for n in range(len(items)))
