@@ -88,9 +88,13 @@ def update_export(home: Home) -> tuple[Path, dict[str, Any]]:
 
 def update_report(home: Home) -> None:
     """Make `report.html` current, unless it is."""
-    from .report import page
 
-    _update(home, "report", home.report, lambda: page.write(home, home.report))
+    def write() -> None:
+        from .report import page
+
+        page.write(home, home.report)
+
+    _update(home, "report", home.report, write)
 
 
 def outputs_behind(home: Home, db: Database) -> list[Path]:

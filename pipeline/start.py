@@ -1,15 +1,18 @@
 """The `kernelhouse` script. It imports nothing slow before it can answer Ctrl-C."""
 
+import gc
 import os
 import signal
 
-INTERRUPTED = 130
+
+def _exit_interrupted(*_: object) -> None:
+    os._exit(128 + signal.SIGINT)
 
 
 def main() -> None:
     usual = signal.getsignal(signal.SIGINT)
     # A shell's background job ignores the signal, and should go on doing so.
-    at_once = usual if usual == signal.SIG_IGN else lambda *_: os._exit(INTERRUPTED)
+    at_once = usual if usual == signal.SIG_IGN else _exit_interrupted
     signal.signal(signal.SIGINT, at_once)
     from . import cli
 
@@ -17,6 +20,7 @@ def main() -> None:
         signal.signal(signal.SIGINT, usual)
         cli.main()
     except KeyboardInterrupt:
-        os._exit(INTERRUPTED)
+        _exit_interrupted()
     finally:
         signal.signal(signal.SIGINT, at_once)
+        gc.freeze()  # Else Python spends a fifth of a second collecting what the exit frees anyway.

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...warehouse.storage.database import interrupt_all
-from ..start import INTERRUPTED
+
+INTERRUPTED = 128 + signal.SIGINT
 
 
 @contextmanager

@@ -56,7 +56,7 @@ class Row(BaseModel):
 
     @classmethod
     def read(cls, raw: Any, sink: Sink) -> Self:
-        if isinstance(raw, dict) and not raw.keys() <= (known := _known_fields(cls)):
+        if isinstance(raw, dict) and not (known := _known_fields(cls)).issuperset(raw):
             for name in sorted(raw.keys() - known):
                 sink.notice("drift", f"{cls.__name__} has the unknown field {name!r}.")
         row: Self = cls.__pydantic_validator__.validate_python(raw)

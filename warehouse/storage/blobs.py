@@ -49,9 +49,7 @@ class Blobs:
         return self._open(file.sha256)
 
     def path(self, sha256: str) -> Path:
-        # Joined as text: a rebuild comes here for every reply, and pathlib's operators are slow.
-        plain = f"{self.folder}/{sha256[:2]}/{sha256}"
-        return Path(plain if os.access(plain, os.F_OK) else plain + _COMPRESSED)
+        return Path(self._file_name(sha256))
 
     def damage(self, needed: set[str]) -> Iterator[str]:
         """One line for each blob that is needed and missing, or that does not match its name."""
@@ -64,6 +62,11 @@ class Blobs:
     def remove_unfinished(self) -> None:
         for leftover in self.folder.glob(f"*/.*{UNFINISHED}"):
             leftover.unlink()
+
+    def _file_name(self, sha256: str) -> str:
+        """As text: a rebuild comes here for every reply, and pathlib is slow."""
+        plain = f"{self.folder}/{sha256[:2]}/{sha256}"
+        return plain if os.access(plain, os.F_OK) else plain + _COMPRESSED
 
     def _damaged(self, file: ArchivedFile, snapshot_id: str) -> DamagedArchiveError:
         return DamagedArchiveError(
@@ -89,9 +92,9 @@ class Blobs:
     def _load(self, sha256: str) -> bytes | None:
         import zstandard
 
-        path = self.path(sha256)
         try:
-            content = zstandard.decompress(path.read_bytes()) if path.suffix else path.read_bytes()
+            with io.FileIO(name := self._file_name(sha256)) as file:
+                content = zstandard.decompress(file.read()) if name.endswith(_COMPRESSED) else file.read()
         except (FileNotFoundError, IsADirectoryError, zstandard.ZstdError):
             return None
         return content if hashlib.sha256(content).hexdigest() == sha256 else None

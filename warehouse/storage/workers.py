@@ -1,5 +1,6 @@
 """Dividing the work of normalizing among processes, and surviving one that is killed."""
 
+import gc
 import json
 import os
 import pickle
@@ -107,3 +108,4 @@ def _serve() -> None:
 
 if __name__ == "__main__":
     _serve()
+    gc.freeze()  # The writer is waiting, and a last collection would gain nothing.

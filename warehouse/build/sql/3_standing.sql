@@ -87,13 +87,14 @@ entrants AS (
     UNION ALL
     SELECT version, group_key, first_number, rank() OVER (PARTITION BY group_key ORDER BY sort_key), NULL
     FROM (
+        SELECT group_key, unnest(arg_min(
+            {'version': version, 'first_number': first_number, 'sort_key': sort_key},
+            (CASE entrants WHEN 'best' THEN sort_key END,
+             CASE entrants WHEN 'latest' THEN -epoch_us(observed_at) END,
+             CASE entrants WHEN 'latest' THEN -first_number END,
+             observed_at, first_number, run_id)))
         FROM pool ANTI JOIN board USING (group_key)
-        QUALIFY entrants = 'every' OR 1 = row_number() OVER (
-            PARTITION BY group_key, implementation
-            ORDER BY CASE entrants WHEN 'best' THEN sort_key END,
-                     CASE entrants WHEN 'latest' THEN observed_at END DESC NULLS LAST,
-                     CASE entrants WHEN 'latest' THEN first_number END DESC,
-                     observed_at, first_number, run_id)
+        GROUP BY group_key, implementation, CASE entrants WHEN 'every' THEN version END
     )
 ),
 
