@@ -21,7 +21,7 @@ from ..storage.durable import UNFINISHED, move_into_place, sha256_of
 from ..storage.home import Home
 from . import export_rows
 from .export_files import MANIFEST, damage, is_export, write_manifest
-from .memory import with_least_memory
+from .memory import restoring_limit, with_least_memory
 
 KEPT_EXPORTS = 3
 # Small row groups bound the memory that the widest views take.
@@ -128,11 +128,8 @@ def _copy(db: Database, rows: str, file: Path, manifests: int) -> int:
         db.connection.execute(f"SET memory_limit = '{memory_limit}'")
         return int(db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()[0])
 
-    [usual] = db.sql("SELECT current_setting('memory_limit')").column()
-    try:
+    with restoring_limit(db.connection):
         return with_least_memory(copy, manifests)
-    finally:
-        db.connection.execute(f"SET memory_limit = {literal(usual)}")
 
 
 @contextmanager

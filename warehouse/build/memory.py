@@ -1,7 +1,8 @@
 """Holding DuckDB to little memory. Left alone, it fills most of the machine before it spills to disk."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import duckdb
@@ -27,3 +28,17 @@ def with_least_memory(work: Callable[[str], _Result], manifests: int) -> _Result
             if not _OUT_OF_MEMORY.search(str(error)):
                 raise
     return work(last)
+
+
+@contextmanager
+def restoring_limit(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """Give the connection its `memory_limit` back afterwards, as exactly as DuckDB tells it."""
+    [(shown,)] = connection.execute("SELECT current_setting('memory_limit')").fetchall()
+    # DuckDB cuts the size after one decimal, so setting what it shows would lower it each time.
+    # It shows no limit as a size in PiB, a unit that it cannot read.
+    number, unit = shown.split()
+    limit = "-1" if unit == "PiB" else f"{float(number) + 0.05} {unit}"
+    try:
+        yield
+    finally:
+        connection.execute(f"SET memory_limit = '{limit}'")

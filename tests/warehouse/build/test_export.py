@@ -160,12 +160,16 @@ def test_a_whole_export_answers_as_its_home_does_and_two_at_once_take_turns(rese
     assert checksum in researcher("cite", tmp_path, "--format", "bibtex").out
 
 
-def test_an_export_leaves_the_callers_memory_limit_and_names_a_folder_it_cannot_use(researcher, tmp_path):
+@pytest.mark.parametrize("limit", ["2 GB", "-1"])
+def test_an_export_leaves_the_callers_memory_limit_and_names_a_folder_it_cannot_use(
+    researcher, tmp_path, limit
+):
     with Warehouse(researcher.home.root) as warehouse:
-        warehouse.sql("SET memory_limit = '300 MiB'")
+        warehouse.sql(f"SET memory_limit = '{limit}'")
+        before = warehouse.sql("SELECT current_setting('memory_limit')").item()
         with pytest.raises(InputError, match="Use another folder"):
             warehouse.export(tmp_path / "y\\z*")
-        assert warehouse.sql("SELECT current_setting('memory_limit')").item() == "300.0 MiB"
+        assert warehouse.sql("SELECT current_setting('memory_limit')").item() == before
 
 
 def test_a_folder_with_spaces_is_stripped_from_messages_and_a_web_address_is_not():
