@@ -1,4 +1,5 @@
 import os
+import signal
 
 # Before NumPy loads. The idle threads of a BLAS pool spin, on cores that other tests need.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
@@ -31,6 +32,12 @@ def no_column_comments():
     """They are a third of a small build's time. A build in another process still writes them."""
     with mock.patch.object(schema, "comment"):
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_as_in_a_terminal():
+    """A shell's background job ignores SIGINT, and so would every process that the tests start."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

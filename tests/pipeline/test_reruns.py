@@ -30,10 +30,7 @@ def interrupt(process):
 
 
 def start(house, *arguments):
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    return house.start(*arguments, stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal)
+    return house.start(*arguments, stderr=subprocess.PIPE)
 
 
 def test_while_bench_times_only_another_timing_waits_and_ctrl_c_stops_it(house):

@@ -78,7 +78,6 @@ def test_an_interrupted_campaign_resumes_where_it_stopped(tmp_path: Path, capsys
         [sys.executable, "-m", "kernelhouse.kernels", *options],
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
     ) as process:
         assert process.stderr is not None
         next(line for line in process.stderr if line.startswith("[2/4]"))

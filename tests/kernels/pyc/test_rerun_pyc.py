@@ -133,7 +133,6 @@ def test_ctrl_c_does_not_wait_for_the_compiler(repo, gpu, tmp_path):
     with subprocess.Popen(
         [sys.executable, "-m", "kernelhouse.kernels", "rerun", "pyc", "--repo", repo, "--kernel", "good"],
         cwd=tmp_path,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
     ) as process:
         try:
             began.read_text()

@@ -45,17 +45,12 @@ def test_ctrl_c_during_a_query_of_a_run_is_no_failure(house, monkeypatch):
             connection.execute("SELECT sum(hash(range)) FROM range(1000000000000000)").fetchall()
 
     monkeypatch.setattr(publish, "publish", endless)
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    try:
-        assert "Error" not in house("run", "--sample", "--only", "pyc", status=130).err
-    finally:
-        signal.signal(signal.SIGINT, earlier)
+    assert "Error" not in house("run", "--sample", "--only", "pyc", status=130).err
 
 
 def test_ctrl_c_while_the_command_still_loads_is_quiet():
     script = """if True:
-        import importlib.metadata, os, signal, sys
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        import importlib.metadata, os, sys
         sys.addaudithook(lambda e, of: e == "import" and of[0] == "duckdb" and os.kill(os.getpid(), 2))
         importlib.metadata.entry_points(group="console_scripts")["kernelhouse"].load()()"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
