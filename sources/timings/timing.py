@@ -86,6 +86,16 @@ class Timing:
     failure: str | None = None
     """Why it has no value, or lacks a sample."""
     crashed: bool = False
+    skipped: bool = False
+    """Its harness left it out on purpose."""
+    unmeasured: bool = False
+    """It ran, but its harness kept no time, as when every sample was throttled."""
+    rounding: float = 0.0
+    """The step to which the file rounds its values, in their unit. 0 if it does not round."""
+    rounded_to_zero: bool = False
+    """Its value is under half that step, so the file shows 0."""
+    conditions: dict[str, str] = field(default_factory=dict)
+    """What must agree for two times to mean the same, such as the CPU and the build type."""
 
     def add_sample(self, value: float | None, failure: str) -> None:
         """Zero, a negative number and NaN are how scripts record a failure."""
@@ -120,6 +130,8 @@ class TimingFile:
     """What was inferred."""
     axes: list[str] = field(default_factory=list)
     """The columns of a table that were taken as axes."""
+    named_after_file: bool = False
+    """The file names no benchmark, so its own name stands in."""
     commit: str | None = None
     observed_at: datetime | None = None
 
