@@ -55,7 +55,7 @@ def _upgraded(home: Home) -> Database:
             log.warning("%s", line)
         with suppress(OutdatedError):
             return Database(home)
-    from .build.migration import open_version_1
+    from .build.migration import open_outdated
 
     log.warning("Reading the warehouse as an earlier release built it, without the corrections made since.")
-    return open_version_1(home)
+    return open_outdated(home)

@@ -91,6 +91,22 @@ def test_a_version_2_archive_database_and_export_each_give_the_same_answers(hous
                 assert warehouse.sql(sql).rows() == house.rows(sql) != [], sql
 
 
+def test_a_version_2_database_converts_with_every_row_and_a_home_upgrades_itself(house):
+    write(house.home.database, zstandard.decompress((V2 / "warehouse.duckdb.zst").read_bytes()))
+    views = ("run_versions", "manifests", "problems", "groups", "reference_lines", "rejects", "sol_cases")
+    queries = [*LASTING_ANSWERS, *(f"SELECT count(*) FROM {view}" for view in views)]
+    with duckdb.connect() as connection:
+        connection.execute(f"ATTACH '{house.home.database}' AS old (READ_ONLY); USE old")
+        released = {sql: connection.sql(sql).fetchall() for sql in queries}
+    with Warehouse(house.home.root) as warehouse:
+        assert {sql: warehouse.sql(sql).rows() for sql in queries} == released
+    shutil.copytree(V2 / "archive", house.home.archive)
+    assert "Upgrading" in house.with_report_scripts()("find").err
+    assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == {
+        sql: released[sql] for sql in LASTING_ANSWERS
+    }
+
+
 def test_a_later_archive_format_is_refused_and_left_alone(house, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr("kernelhouse.warehouse.storage.archive.FORMAT_VERSION", 99)

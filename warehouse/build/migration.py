@@ -17,12 +17,13 @@ from .builder import DefineInputs, build_from, create_empty
 _SQL = Path(__file__).with_name("conversions")
 
 
-def open_version_1(home: Home) -> Database:
-    """A database of schema version 1 that has no archive, or is read-only. The file is not touched."""
+def open_outdated(home: Home) -> Database:
+    """A database of an earlier schema that has no archive, or is read-only. The file is not touched."""
 
     def load(connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute(f"ATTACH {literal(home.database)} AS old (READ_ONLY)")
-        connection.execute((_SQL / "from_version_1.sql").read_text(encoding="utf-8"))
+        [(version,)] = connection.execute("SELECT schema_version FROM old.core.format").fetchall()
+        connection.execute((_SQL / f"from_version_{version:d}.sql").read_text(encoding="utf-8"))
 
     with tempfile.TemporaryDirectory() as temporary:
         path = Path(temporary) / home.database.name
