@@ -1,13 +1,15 @@
 """Google Benchmark's `--benchmark_format=json`. The repetitions of a benchmark are its samples."""
 
 import re
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base.dates import utc_time, zoned_time
 from ..base.reading import Document, UnreadableError, parse, utf8
 from .timing import (
+    MAX_LABEL,
     Case,
     Options,
     Summary,
@@ -16,7 +18,9 @@ from .timing import (
     json_flag,
     json_number,
     json_objects,
+    label,
     required_label,
+    sample_count,
     sorted_axes,
     usable,
 )
@@ -25,8 +29,21 @@ from .units import NANOSECONDS, parse_unit
 _OLD_AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)")
 _CLOCKS = ("manual_time", "real_time", "process_time")
 # How long a benchmark ran does not change what it timed.
-_SETTINGS = ("repeats", "iterations", "min_time", "min_warmup_time")
+_SETTINGS = frozenset(["repeats", "iterations", "min_time", "min_warmup_time"])
 _ARGUMENT = re.compile(r"(?:([\w ]+):)?(-?\d[\d.]*[kMGs]?)")
+
+
+class _Row(NamedTuple):
+    place: str
+    aggregate: str | None
+    fields: dict[str, Any]
+
+
+class _Instance(NamedTuple):
+    """One benchmark with one set of arguments."""
+
+    name: str
+    rows: list[_Row]
 
 
 def sniff(document: Document) -> bool:
@@ -43,27 +60,105 @@ def read(content: bytes, options: Options) -> TimingFile:
         if zoned_time(context.get("date")).tzinfo:
             file.observed_at = utc_time(context["date"])
 
-    rows = json_objects(whole["benchmarks"], "benchmarks")
+    host, conditions = context.get("host_name"), _conditions(context)
+    instances = _instances(file, json_objects(whole["benchmarks"], "benchmarks"))
+    cases = {}
+    for instance in instances:
+        with file.rejecting(instance.rows[0].place):
+            cases[instance.name] = _case(instance.name, _settings(instance))
+    shared = Counter(cases.values())
+    for instance in instances:
+        if (case := cases.get(instance.name)) is None:
+            continue
+        with file.rejecting(instance.rows[0].place):
+            # Where only a setting tells two benchmarks apart, it is an axis.
+            case = file.numbered(_case(instance.name, ()) if shared[case] > 1 else case)
+            if timing := _add(file, instance, case, host):
+                timing.conditions = conditions | _thread_counting(instance, context)
+    return file
+
+
+def _instances(file: TimingFile, rows: list[dict[str, Any]]) -> list[_Instance]:
+    """The rows of each benchmark. Several may have one name."""
     names = {str(row.get("name")).strip() for row in rows}
-    aggregates: dict[tuple[Any, ...], dict[str, Any]] = defaultdict(dict)
-    for index, row in enumerate(rows):
+    instances: list[_Instance] = []
+    latest: dict[tuple[str, ...], _Instance] = {}
+    for index, fields in enumerate(rows):
         with file.rejecting(place := f"benchmarks[{index}]"):
-            name, aggregate = _name(row, names)
+            name, aggregate = _name(fields, names)
             if aggregate not in (None, "mean", "median", "stddev"):
                 continue
-            failed = json_flag(row.get("error_occurred")) or json_flag(row.get("skipped"))
-            time = None if failed else _time(row)
-            timing = file.timing(_case(name), place, host=context.get("host_name"))
+            row = _Row(place, aggregate, fields)
+            key = (name, str(fields.get("family_index")), str(fields.get("per_family_instance_index")))
+            if key not in latest or _starts_again(latest[key], row):
+                latest[key] = _Instance(name, [])
+                instances.append(latest[key])
+            latest[key].rows.append(row)
+    return instances
+
+
+def _starts_again(instance: _Instance, row: _Row) -> bool:
+    """Older files do not number their benchmarks, so only the order of the rows shows a second one."""
+    if row.aggregate:
+        return any(earlier.aggregate == row.aggregate for earlier in instance.rows[-3:])
+    if "family_index" in row.fields:
+        return False
+    first, last = instance.rows[0], instance.rows[-1]
+    return (
+        bool(last.aggregate)
+        or row.fields.get("repetition_index") == first.fields.get("repetition_index") == 0
+    )
+
+
+def _add(file: TimingFile, instance: _Instance, case: Case, host: Any) -> Timing | None:
+    timing, aggregates, count = None, {}, None
+    for place, aggregate, row in instance.rows:
+        with file.rejecting(place):
+            crashed, skipped = json_flag(row.get("error_occurred")), json_flag(row.get("skipped"))
+            time = None if crashed or skipped else _time(row)
+            timing = timing or file.timing(case, place, host=host)
             if aggregate:
-                repetitions = json_number(row.get("repetitions"), "repetitions")
-                aggregates[timing.case, timing.machine] |= {aggregate: time, "repetitions": repetitions}
+                aggregates[aggregate], count = time, json_number(row.get("repetitions"), "repetitions")
+            elif time:
+                timing.samples.append(time)
             else:
                 message = row.get("error_message") or row.get("skip_message") or "it has no time"
-                timing.add_sample(time, ascii(str(message)[:150])[1:-1])
-                timing.crashed |= json_flag(row.get("error_occurred"))
-    for key, figures in aggregates.items():
-        _summarize(file.timings[key[0], key[1]], figures)
-    return file
+                why = ascii(str(message)[:150])[1:-1]
+                timing.add_failure(why, skipped=skipped and not crashed, crashed=crashed)
+    if timing and aggregates:
+        _summarize(timing, aggregates, sample_count(count))
+    return timing
+
+
+def _conditions(context: dict[str, Any]) -> dict[str, str]:
+    """`mhz_per_cpu` is left out: it is a reading, which drifts on one machine."""
+    caches = [
+        f"L{cache.get('level')} {cache.get('type')} {size / 1024:g} KiB"
+        for cache in json_objects(context.get("caches"), "caches")
+        if (size := json_number(cache.get("size"), "a cache's size"))
+    ]
+    cores = json_number(context.get("num_cpus"), "num_cpus")
+    conditions = {
+        "CPU": f"{cores:g} cores" if cores else None,
+        "CPU caches": label(", ".join(caches)[:MAX_LABEL], "caches"),
+        "build type": label(context.get("library_build_type"), "library_build_type"),
+    }
+    return {name: text.lower() if name == "build type" else text for name, text in conditions.items() if text}
+
+
+def _threads(instance: _Instance) -> float:
+    named = re.search(r"/threads:(\d+)$", instance.name)
+    return json_number(instance.rows[0].fields.get("threads", named and named[1]), "threads") or 1
+
+
+def _thread_counting(instance: _Instance, context: dict[str, Any]) -> dict[str, str]:
+    if _threads(instance) <= 1:
+        return {}
+    # Files older than 1.8.4 name no version.
+    version = tuple(map(int, re.findall(r"\d{1,9}", str(context.get("library_version")))[:2]))
+    if version >= (1, 9):
+        return {"threads' time": "not divided (Google Benchmark 1.9 or later)"}
+    return {"threads' time": "divided by their number (Google Benchmark before 1.9)"}
 
 
 def _name(row: dict[str, Any], names: set[str]) -> tuple[str, str | None]:
@@ -93,11 +188,29 @@ def _time(row: dict[str, Any]) -> float | None:
     return time and usable(time * unit.scale)
 
 
-def _case(name: str) -> Case:
+def _settings(instance: _Instance) -> Collection[str]:
+    """`iterations:N` is an argument of that name, and no setting, if the benchmark ran another number."""
+    fixed = re.findall(r"/iterations:(\d{1,18})\b", instance.name)
+    for _, aggregate, row in instance.rows if fixed else ():
+        ran = json_number(row.get("iterations"), "iterations")
+        if ran and not aggregate and ran != int(fixed[-1]) * _threads(instance):
+            return _SETTINGS - {"iterations"}
+    return _SETTINGS
+
+
+def _case(name: str, settings: Collection[str]) -> Case:
     """Split `Fixture/copy/4096/threads:2/manual_time` into the benchmark, its axes and its clock."""
     first, *segments = name.split("/")
+    # Settings follow the arguments, and each is given once.
+    tail = []
+    while segments and (key := segments[-1].partition(":")[0]) in (*settings, *_CLOCKS, "threads"):
+        if key in settings and ":" in segments[-1]:
+            settings = set(settings) - {key}
+            segments.pop()
+        else:
+            tail.append(segments.pop())
     words, clocks, axes, position = [first], [], {}, 0
-    for segment in segments:
+    for segment in [*segments, *reversed(tail)]:
         argument = _ARGUMENT.fullmatch(segment)
         if segment in _CLOCKS:
             clocks.append(segment)
@@ -105,19 +218,17 @@ def _case(name: str) -> Case:
             words.append(segment)
         elif not argument[1] or argument[1] in axes:
             axes[f"arg{position}"], position = argument[2], position + 1
-        elif argument[1] not in _SETTINGS:
+        else:
             axes[argument[1]] = argument[2]
     protocol = " ".join(["Google Benchmark", *clocks])
     return Case(required_label("/".join(words), "name"), sorted_axes(axes.items()), protocol)
 
 
-def _summarize(timing: Timing, figures: dict[str, Any]) -> None:
+def _summarize(timing: Timing, figures: dict[str, float | None], samples: int | None) -> None:
     """Aggregates stand for a benchmark whose repetitions were not written."""
-    count = figures["repetitions"]
-    samples = int(count) if count and 1 <= count < 2**53 else None
-    if figures.get("median"):
-        timing.reported = Summary(figures["median"], "median", samples, figures.get("stddev"))
-    elif figures.get("mean"):
-        timing.reported = Summary(figures["mean"], "mean", samples, figures.get("stddev"))
-    elif not timing.samples:
-        timing.failure = timing.failure or "it has no time"
+    if median := figures.get("median"):
+        timing.reported = Summary(median, "median", samples, figures.get("stddev"))
+    elif mean := figures.get("mean"):
+        timing.reported = Summary(mean, "mean", samples, figures.get("stddev"))
+    elif not timing.samples and not timing.failure:
+        timing.add_failure("it has no time")

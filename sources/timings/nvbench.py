@@ -1,6 +1,6 @@
 """nvbench's `--json`: a run for each state of each benchmark."""
 
-from collections import Counter
+import re
 from typing import Any
 
 from ..base.reading import Document, UnreadableError, parse, utf8
@@ -9,12 +9,15 @@ from .timing import (
     Options,
     Summary,
     TimingFile,
+    deviation,
     json_flag,
     json_number,
     json_objects,
     label,
     number_text,
+    numbered_models,
     required_label,
+    sample_count,
     sorted_axes,
     usable,
 )
@@ -25,6 +28,9 @@ _MEASUREMENTS = (
     ("nvbench batch", "nv/batch", "gpu"),
     ("nvbench CPU only", "nv/cpu_only", "cpu"),
 )
+# nvbench catches an exception, and records it as a skip with this reason.
+_CRASH = re.compile(r"^Unexpected error", re.IGNORECASE)
+THROTTLED = "it has no cold time, as nvbench kept no sample. It drops those taken while the GPU throttles"
 
 
 def sniff(document: Document) -> bool:
@@ -41,18 +47,21 @@ def read(content: bytes, options: Options) -> TimingFile:
     gpus = {
         str(d.get("id")): label(d.get("name"), "name") for d in json_objects(whole.get("devices"), "devices")
     }
-    # Two cards of one model would otherwise give each case twice.
-    twins = {gpu for gpu, count in Counter(gpus.values()).items() if count > 1}
+    states = []
     for number, benchmark in enumerate(json_objects(whole["benchmarks"], "benchmarks")):
         with file.rejecting(f"benchmarks[{number}]"):
             name = required_label(benchmark.get("name"), "name")
             for index, state in enumerate(json_objects(benchmark.get("states"), "states")):
-                with file.rejecting(place := f"benchmarks[{number}].states[{index}]"):
-                    device = state.get("device")
-                    if device is not None and str(device) not in gpus:
-                        raise ValueError(f"device ({device!r:.20}) is not the id of one of `devices`")
-                    gpu = gpus.get(str(device))
-                    _add(file, name, state, place, gpu, [("device", device)] if gpu in twins else [])
+                states.append((f"benchmarks[{number}].states[{index}]", name, state))
+    used = {str(state.get("device")) for *_, state in states}
+    numbered = numbered_models(card for card in gpus.items() if card[0] in used)
+    for place, name, state in states:
+        with file.rejecting(place):
+            device = state.get("device")
+            if device is not None and str(device) not in gpus:
+                raise ValueError(f"device ({device!r:.20}) is not the id of one of `devices`")
+            gpu = gpus.get(str(device))
+            _add(file, name, state, place, gpu, [("device", device)] if gpu in numbered else [])
     return file
 
 
@@ -71,7 +80,7 @@ def _add(
         if str(item.get("name")).strip().lower() == "value"
     }
     protocol, prefix, clock = next(
-        (m for m in _MEASUREMENTS if f"{m[1]}/time/{m[2]}/mean" in values), _MEASUREMENTS[0]
+        (m for m in _MEASUREMENTS if any(tag.startswith(f"{m[1]}/") for tag in values)), _MEASUREMENTS[0]
     )
     mean_s, noise, samples = (
         json_number(values.get(tag), tag)
@@ -81,20 +90,23 @@ def _add(
             f"{prefix}/sample_size",
         )
     )
-    mean = None if json_flag(state.get("is_skipped")) else usable(mean_s and mean_s * 1e9)
+    mean = usable(mean_s and mean_s * 1e9)
     axes = [_axis(axis) for axis in json_objects(state.get("axis_values"), "axis_values")]
     reason = label(str(state.get("skip_reason") or "")[:150], "skip_reason")
-    timing = file.timing(Case(name, sorted_axes([*axes, *more]), protocol), place, gpu)
-    if timing.reported or timing.failure:
-        raise ValueError(f"it repeats {timing.place}. Give each benchmark its own name")
-    if mean is None:
-        timing.failure = f"skipped: {reason}" if reason else "it has no mean time"
+    case = file.numbered(Case(name, sorted_axes([*axes, *more]), protocol), str(state.get("device")))
+    timing = file.timing(case, place, gpu)
+    if json_flag(state.get("is_skipped")):
+        if reason and _CRASH.search(reason):
+            timing.add_failure(reason, crashed=True)
+        else:
+            timing.add_failure(f"skipped: {reason}" if reason else "skipped", skipped=True)
+    elif samples == 0:
+        timing.add_failure(THROTTLED)
+        timing.unmeasured = True
+    elif mean is None:
+        timing.add_failure("it has no mean time")
     else:
-        # nvbench gives infinity for the noise of fewer than five samples.
-        stdev = mean * noise if noise is not None and 0 <= noise < 1e6 else None
-        timing.reported = Summary(
-            mean, "mean", int(samples) if samples and 1 <= samples < 2**53 else None, stdev
-        )
+        timing.add_summary(Summary(mean, "mean", sample_count(samples), deviation(noise, mean)))
 
 
 def _axis(axis: dict[str, Any]) -> tuple[str, Any]:

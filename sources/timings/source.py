@@ -28,7 +28,7 @@ PUBLISHER = Publisher(
 )
 _FACETS: dict[str, Any] = {
     "facets": ("benchmark", "protocol"),
-    "optional_facets": ("axes", "dtype", "gpu", "host", "unit"),
+    "optional_facets": ("axes", "dtype", "gpu", "host", "unit", "conditions"),
     "entrants": "latest",
     "users_own": True,
 }
@@ -79,7 +79,7 @@ def _normalize(reader: Reader, snapshot: Snapshot, sink: Sink) -> None:
     for timing in file.timings.values():
         with rejecting(sink, f"{entry.url} {timing.place}"):
             sink.run(_run(timing, file, entry.url))
-            if timing.failure and timing.samples:
+            if timing.failure and timing.summary():
                 sink.notice("warning", f"{timing.case.label} lacks a sample: {timing.failure}.")
 
 
@@ -105,7 +105,7 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
         dtypes=[case.dtype] if case.dtype else [],
     )
     implementation = case.implementation or name
-    external_id = f"{name}{f'@{commit}' if commit else ''}/{case.label}"[:500]
+    external_id = _shortened(f"{name}{f'@{commit}' if commit else ''}/{case.label}", 500)
     status: specs.Status = (
         "passed" if summary else "runtime_error" if timing.crashed else "incomplete_evidence"
     )
@@ -116,14 +116,18 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
     }
     columns = _add_figures(result, case, summary) if summary else {}
     operation, workload = placeholders.problem(
-        case._replace(implementation=None).label, {token(axis): size for axis, size in sizes.items()}
+        _shortened(case._replace(implementation=None).label, 2000),
+        {token(axis): size for axis, size in sizes.items()},
     )
     environment = vocabulary.environment(vocabulary.hardware(gpu))
     conditions = Conditions(operation, workload, _protocol(case.protocol, host), environment)
     record = conditions.record(
         placeholders.implementation(operation, implementation, commit), result, named(external_id)
     )
-    title = ", ".join(filter(None, (case.axes_text, case.dtype, gpu, host, case.protocol, facets["unit"])))
+    measured_under = "; ".join(f"{what}: {text}" for what, text in sorted(timing.conditions.items())) or None
+    title = ", ".join(
+        filter(None, (case.axes_text, case.dtype, gpu, host, case.protocol, facets["unit"], measured_under))
+    )
     details: RunDetails = {
         "name": name,
         "commit": commit,
@@ -131,12 +135,16 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
         "sample_count": summary.samples if summary else None,
         "stdev": summary.stdev if summary else None,
         "samples": timing.samples[:_SAMPLES_KEPT] or None,
-        "failure": timing.failure,
+        "failure": "the file rounds its value to 0" if timing.rounded_to_zero else timing.failure,
+        "skipped": timing.skipped and not summary,
+        "unmeasured": (timing.unmeasured or timing.rounded_to_zero) and not summary,
     }
     return Run(
         key=f"{PUBLISHER.name}/{digest([record.run.digest, facets, timing.samples])[7:39]}",
         record=record,
-        group=Group(RATES if case.is_rate else TIMES, facets, problem, gpu, title),
+        group=Group(
+            RATES if case.is_rate else TIMES, facets | {"conditions": measured_under}, problem, gpu, title
+        ),
         external_id=external_id,
         implementation=implementation,
         status=status,
@@ -145,6 +153,11 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
         details=details,
         **columns,
     )
+
+
+def _shortened(text: str, limit: int) -> str:
+    """Long names may differ only at their ends, so a digest stands for what is cut."""
+    return text if len(text) <= limit else f"{text[: limit - 13]}…{digest(text)[-12:]}"
 
 
 def _add_figures(result: specs.Result, case: Case, summary: Summary) -> dict[str, Any]:

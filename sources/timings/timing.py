@@ -1,8 +1,9 @@
-"""What the four formats are read into."""
+"""What every format of timings is read into."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,8 @@ from ..base.reading import tidy
 from .units import NANOSECONDS, UnitError
 
 MAX_LABEL = 200
+MAX_NAME = 20_000
+"""Templated kernels' names run to thousands of characters."""
 MAX_AXES = 50
 _LARGEST = 1e15
 _SMALLEST = 1e-9
@@ -20,7 +23,8 @@ _SMALLEST = 1e-9
 _OUTLIER = 5
 
 Options = Mapping[str, Any]
-"""An import's options: `gpu`, `host`, `unit`, and `benchmark` for a file that names none."""
+"""An import's options: `format`, `gpu`, `host`, `unit`, `time_column`, `name_column`, `axis_columns`,
+and `benchmark` for a file that names none."""
 
 
 class Case(NamedTuple):
@@ -100,9 +104,28 @@ class Timing:
     def add_sample(self, value: float | None, failure: str) -> None:
         """Zero, a negative number and NaN are how scripts record a failure."""
         if (sample := usable(value)) is None:
-            self.failure = self.failure or failure
+            self.add_failure(failure)
         else:
             self.samples.append(sample)
+
+    def add_summary(self, new: Summary) -> None:
+        """A second summary, as from another card of the same model, is pooled with the first."""
+        if (old := self.reported) is None:
+            self.reported = new
+            return
+        m, n = old.samples or 1, new.samples or 1
+        value = (m * old.value + n * new.value) / (m + n)
+        stdev = None
+        if old.stdev is not None and new.stdev is not None:
+            within = (m - 1) * old.stdev**2 + (n - 1) * new.stdev**2
+            stdev = math.sqrt((within + m * n / (m + n) * (old.value - new.value) ** 2) / (m + n - 1))
+        self.reported = Summary(value, old.statistic, m + n if old.samples and new.samples else None, stdev)
+
+    def add_failure(self, why: str, *, skipped: bool = False, crashed: bool = False) -> None:
+        """It counts as skipped only if nothing else went wrong."""
+        if self.failure is None or (self.skipped and not skipped):
+            self.failure, self.skipped = why, skipped
+        self.crashed |= crashed
 
     def summary(self) -> Summary | None:
         """None if it failed."""
@@ -134,6 +157,15 @@ class TimingFile:
     """The file names no benchmark, so its own name stands in."""
     commit: str | None = None
     observed_at: datetime | None = None
+    _seen: Counter[Hashable] = field(default_factory=Counter)
+
+    def numbered(self, case: Case, card: Hashable = None) -> Case:
+        """`case` the first time that a card has it, and then `name #2`, so that equal names do not merge."""
+        self._seen[case, card] += 1
+        if (count := self._seen[case, card]) == 1:
+            return case
+        self.note("Benchmarks with equal names are told apart by their order, as #2, #3 and so on.")
+        return case._replace(benchmark=f"{case.benchmark} #{count}")
 
     def timing(self, case: Case, place: str, gpu: Any = None, host: Any = None) -> Timing:
         """The timing of a case, made at its first row. `--host` overrides the file's; `--gpu` does not."""
@@ -173,20 +205,20 @@ def usable(value: float | None) -> float | None:
     return value
 
 
-def label(value: Any, what: str) -> str | None:
+def label(value: Any, what: str, limit: int = MAX_LABEL) -> str | None:
     """Text that names something, tidied. None if it is blank."""
     if value is None:
         return None
     if not isinstance(value, str | int | float):
         raise ValueError(f"{what} should be text, given once")
     text: str | None = tidy(str(value))
-    if text and (len(text) > MAX_LABEL or re.search("[\ud800-\udfff\0]", text)):
-        raise ValueError(f"{what} should be valid text of at most {MAX_LABEL} characters")
+    if text and (len(text) > limit or re.search("[\ud800-\udfff\0]", text)):
+        raise ValueError(f"{what} should be valid text of at most {limit:,} characters")
     return text
 
 
-def required_label(value: Any, what: str) -> str:
-    if (text := label(value, what)) is None:
+def required_label(value: Any, what: str, limit: int = MAX_NAME) -> str:
+    if (text := label(value, what, limit)) is None:
         raise ValueError(f"{what} is missing")
     return text
 
@@ -198,10 +230,31 @@ def number_text(value: float) -> str:
 
 def sorted_axes(axes: Iterable[tuple[str, Any]]) -> tuple[tuple[str, str], ...]:
     """Axes as a `Case` holds them, less the blank ones."""
-    texts = [(required_label(name, "an axis's name"), label(value, name)) for name, value in axes]
+    texts = [
+        (required_label(name, "an axis's name", MAX_LABEL), label(value, name, MAX_NAME))
+        for name, value in axes
+    ]
     if len(texts) > MAX_AXES:
         raise ValueError(f"it has more than the limit of {MAX_AXES} axes")
     return tuple(sorted((name, text) for name, text in texts if text is not None))
+
+
+def numbered_models(cards: Iterable[tuple[Any, str | None]]) -> set[str | None]:
+    """The models whose cards need their number as an axis, given each card's number and model.
+
+    None does if the model tells the cards apart, or if there is only one model.
+    """
+    counts = Counter(model for _, model in set(cards))
+    return {model for model, count in counts.items() if count > 1 and (len(counts) > 1 or model is None)}
+
+
+def sample_count(value: float | None) -> int | None:
+    return int(value) if value and 1 <= value < 2**53 else None
+
+
+def deviation(value: float | None, scale: float) -> float | None:
+    """A reported standard deviation, scaled. Harnesses write infinity or NaN where they have none."""
+    return value * scale if value is not None and 0 <= value * scale < _LARGEST else None
 
 
 def json_number(value: Any, what: str) -> float | None:

@@ -170,7 +170,7 @@ def test_nvbench_gives_a_timing_for_each_state():
     assert (cold.case.protocol, batch.case.protocol) == ("nvbench cold", "nvbench batch")
     assert [place for place, _ in file.rejects] == ["benchmarks[0].states[3]"]
     twins = read(nvbench(nvbench_state(0, None, 1), nvbench_state(1, None, 2), gpus=("Q1", "Q1")))
-    assert values(twins) == {"copy[0]": 1e9, "copy[1]": 2e9}
+    assert values(twins) == {"copy": 1.5e9}
 
 
 def test_google_benchmarks_repetitions_are_samples_and_its_aggregates_are_no_runs():

@@ -13,3 +13,7 @@ class RunDetails(TypedDict):
     samples: list[float] | None
     """The first thousand, in nanoseconds or the rate's unit."""
     failure: str | None
+    skipped: bool
+    """Its harness left it out on purpose."""
+    unmeasured: bool
+    """It ran but has no time: every sample was throttled, or the file rounds it to zero."""
