@@ -95,7 +95,10 @@ def _vega() -> str:
     """Vega, Vega-Lite and Vega-Embed."""
     import vl_convert
 
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    # Without a snippet it starts V8, which reserves 64 GB of address space and aborts under `ulimit -v`.
+    return vl_convert.javascript_bundle(
+        "window.vegaEmbed=vegaEmbed;window.vega=vega;window.vegaLite=vegaLite;"
+    )
 
 
 @cache

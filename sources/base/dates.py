@@ -2,57 +2,65 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache, partial
 from typing import Any
 
-_YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)\b")
-_YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})\b,?")
-_TWELVE_HOUR = re.compile(r"\b(\d\d?)(:\d\d(?::[\d.]+)?)\s*([AP])M")
-_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
+_EXAMPLE = "write it as 2026-07-17T20:37:27Z"
+_LONGEST = 100
+# Hours east of UTC. CST, IST, BST and AST are left out: each names several zones.
+_ZONES = {"UTC": 0, "GMT": 0, "UT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+_ZONES |= {"JST": 9, "KST": 9, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_YEAR_FIRST = re.compile(r"\b\d{4}([-/. ]\d\d?[-/. ]\d|\d{4})")
+# People and JavaScript mean east by GMT+2. dateutil would read it as POSIX does, as west.
+_BEFORE_AN_OFFSET = re.compile(r"(UTC|GMT) *(?=[+-]\d)")
+
+
+class _UnknownZoneError(Exception):
+    pass
 
 
 def zoned_time(value: Any) -> datetime:
     """Parse a date and time, with its zone if it has one. 22/05/2026 can be read; 01/02/2026 cannot."""
-    if isinstance(value, str):
-        try:
-            return datetime.fromisoformat(value)
-        except ValueError:
-            if time := _other_spelling(value):
-                return time
     with suppress(ValueError, TypeError, OverflowError):
-        # Unix time, in seconds or milliseconds, from 2001 on.
-        if 1e9 <= (seconds := float(value)) < 1e13:
-            return datetime.fromtimestamp(seconds / 1000 if seconds >= 1e12 else seconds, UTC)
-    raise ValueError("is not a date that can be read without guessing; write it as 2026-07-17T20:37:27Z")
+        # Unix time, in seconds or milliseconds, from 2001 to 2096.
+        if 1e9 <= (number := float(value)) < 4e9 or 1e12 <= number < 4e12:
+            return datetime.fromtimestamp(number / 1000 if number >= 1e12 else number, UTC)
+    if isinstance(value, str) and len(value) <= _LONGEST and (time := _only_reading(value)):
+        return time
+    raise ValueError(f"is not a date that can be read without guessing; {_EXAMPLE}")
 
 
 def utc_time(value: Any) -> datetime:
     """The same in UTC with no zone attached, which is how a time that names no zone is read."""
-    time = zoned_time(value)
+    time = value if isinstance(value, datetime) else zoned_time(value)
     try:
         return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
     except OverflowError:
         raise ValueError("is out of range") from None
 
 
-def _other_spelling(value: str) -> datetime | None:
-    from email.utils import parsedate_to_datetime
+@lru_cache(maxsize=256)
+def _only_reading(value: str) -> datetime | None:
+    """None unless opposite assumptions, on the order of the parts and on missing ones, give one time."""
+    from dateutil import parser
 
-    text = re.sub(r"\s*(UTC|GMT|Z)$", "+00:00", " ".join(value.upper().split()))
-    text = _TWELVE_HOUR.sub(lambda m: f"{int(m[1]) % 12 + 12 * (m[3] == 'P')}{m[2]}", text)
-    if date := _YEAR_LAST.match(text):
-        day, month = sorted((int(date[1]), int(date[3])), reverse=True)
-        if day <= 12 and day != month:
-            return None
-        text = f"{date[4]}-{month}-{day}{text[date.end() :]}"
-    if date := _YEAR_FIRST.match(text):
-        iso = "{}-{:0>2}-{:0>2}".format(*date.groups()) + text[date.end() :]
-        with suppress(ValueError):
-            return datetime.fromisoformat(re.sub(r"(?<=[ T])(\d:)", r"0\1", iso))
-    for spelling in _NAMED_MONTHS:
-        for clock in ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f"):
-            with suppress(ValueError):
-                return datetime.strptime(text, spelling + clock)
-    with suppress(ValueError):
-        return parsedate_to_datetime(value)
-    return None
+    text = _BEFORE_AN_OFFSET.sub(" ", " ".join(value.upper().split()))
+    parse = partial(parser.parse, text, tzinfos=partial(_zone, text))
+    any_order = not _YEAR_FIRST.search(text)
+    try:
+        one = parse(default=datetime(2000, 1, 1))
+        other = parse(default=datetime(2004, 3, 17), dayfirst=any_order, yearfirst=any_order)
+    except _UnknownZoneError as zone:
+        raise ValueError(f"has the unknown or ambiguous time zone {zone}; {_EXAMPLE}") from None
+    except (ValueError, ArithmeticError):
+        return None
+    return one if one == other else None
+
+
+def _zone(text: str, name: str | None, offset_s: int | None) -> timezone | None:
+    if name is None or (offset_s is not None and f"({name})" in text):
+        return None if offset_s is None else timezone(timedelta(seconds=offset_s))
+    if name not in _ZONES or offset_s:
+        raise _UnknownZoneError(f"{name} with an offset" if offset_s else name)
+    return timezone(timedelta(hours=_ZONES[name]))

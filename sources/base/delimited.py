@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from .reading import UnreadableError, tidy, utf8
+from .reading import UnreadableError, table_text, tidy
 
 MAX_COLUMNS = 1000
 _LINES_BEFORE_HEADER = 50
@@ -70,13 +70,7 @@ def has_columns(*keys: str) -> IsHeader:
 
 def find_table(content: bytes, is_header: IsHeader) -> Table | None:
     """The table whose header is among the file's first lines. The header also tells the delimiter."""
-    data = utf8(content)
-    try:
-        text = data.decode()
-    except UnicodeDecodeError as error:
-        # A head may end inside a character. Otherwise this is what Excel on Windows calls CSV.
-        cut_short = error.reason == "unexpected end of data"
-        text = data.decode("utf-8" if cut_short else "cp1252", errors="replace")
+    text = table_text(content)
     for delimiter in _DELIMITERS:
         try:
             first = list(islice(_rows(text[: 2**16], delimiter), _LINES_BEFORE_HEADER))

@@ -1,12 +1,10 @@
 """Decoding files and parsing them as JSON or JSON Lines, within stated limits."""
 
 import codecs
-import gzip
 import io
 import json
 import re
 import unicodedata
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -22,12 +20,7 @@ HEAD_BYTES = 2**20
 
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_NOT_ASCII = bytes(range(128, 256))
 _STREAMED_BYTES = 2**20
 
 
@@ -62,8 +55,16 @@ def read_file(path: Path) -> bytes:
 
 
 def utf8(content: bytes) -> bytes:
-    """Undo gzip or Zstandard, UTF-16 or UTF-32, and a byte-order mark."""
+    """Undo compression, UTF-16 or UTF-32, and a byte-order mark."""
     return _decoded(_unpacked(content))
+
+
+def table_text(content: bytes) -> str:
+    """The text of a CSV file, which Excel on Windows saves as cp1252."""
+    from bs4.dammit import UnicodeDammit
+
+    # Latin-1 takes any bytes, so nothing is left for the library to guess.
+    return UnicodeDammit(utf8(content), ["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def parse(text: bytes) -> Any:
@@ -171,7 +172,9 @@ class Document:
         try:
             unpacked = _unpacked(self.content, keep=limit + 1)
             is_whole = len(unpacked) <= limit
-            self.start, self.start_is_whole = _decoded(unpacked[:limit], is_whole), is_whole
+            start = _decoded(unpacked[:limit], is_whole)
+            # The limit may fall inside a character.
+            self.start, self.start_is_whole = start if is_whole else start.rstrip(_NOT_ASCII), is_whole
             text = self.start.strip()
             if not text.startswith((b"{", b"[")) and (text or is_whole):
                 raise NotJsonError(
@@ -227,37 +230,34 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _decoded(content: bytes, is_whole: bool = True) -> bytes:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
-    if encoding is None and len(content) > 1 and (content[0] == 0) != (content[1] == 0):
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    if encoding:
+    # UTF-8 is checked later, record by record, so that one bad byte rejects only its line.
+    if not (encoding := json.detect_encoding(content)).startswith("utf-8"):
         try:
             content = codecs.getincrementaldecoder(encoding)().decode(content, final=is_whole).encode()
         except UnicodeError:
-            raise UnreadableError(f"it starts as {encoding.upper()} but is not. Save it as UTF-8") from None
+            raise UnreadableError(
+                f"it starts as {encoding.upper()}, but is cut off or is something else. Save it as UTF-8"
+            ) from None
     return content.removeprefix(codecs.BOM_UTF8)
 
 
 def _unpacked(content: bytes, keep: int | None = None) -> bytes:
-    """Undo gzip or Zstandard. All of it is checked, even if only the first `keep` bytes are wanted."""
-    stream: Any
-    damage: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
-    if content.startswith(b"\x1f\x8b"):
-        stream = gzip.GzipFile(fileobj=io.BytesIO(content))
-    elif content.startswith(b"\x28\xb5\x2f\xfd"):
-        import zstandard
+    """Undo gzip, Zstandard, bzip2 or xz. All of it is checked, even if only `keep` bytes are wanted."""
+    from xopen import xopen
 
-        stream = zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True)
-        damage = (zstandard.ZstdError,)
-    else:
-        return content
-    unpacked, size = io.BytesIO(), 0
+    packed, unpacked, size = io.BytesIO(content), io.BytesIO(), 0
     try:
-        while chunk := stream.read(2**22):
-            if keep is None or size < keep:
-                unpacked.write(chunk)
-            if (size := size + len(chunk)) > MAX_BYTES:
-                raise too_large()
-    except damage as error:
+        with xopen(packed, "rb", threads=0) as stream:
+            if stream is packed:
+                return content
+            while size <= MAX_BYTES and (chunk := stream.read(2**22)):
+                if keep is None or size < keep:
+                    unpacked.write(chunk)
+                size += len(chunk)
+    except MemoryError:
+        raise
+    except Exception as error:  # Each codec has errors of its own.
         raise UnreadableError(f"its compression is damaged or cut off ({error}). Copy it again") from None
+    if size > MAX_BYTES:
+        raise too_large()
     return unpacked.getvalue()

@@ -37,6 +37,11 @@ Instant = Annotated[
     NaiveDatetime | Annotated[datetime, PlainValidator(utc_time)], Field(union_mode="left_to_right")
 ]
 """pydantic's own parser takes the usual spelling without a call into Python."""
+ZonedTime = Annotated[
+    Annotated[datetime, Field(gt=datetime(2002, 1, 1))] | Annotated[datetime, PlainValidator(zoned_time)],
+    Field(union_mode="left_to_right"),
+]
+"""The same, keeping its zone. The bound stops pydantic from taking 20260522 for Unix time."""
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Milliseconds = Annotated[Finite, Field(ge=1e-6, le=1e9), BeforeValidator(_not_a_flag)]
 """From a nanosecond to eleven days."""

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, PlainValidator
+from pydantic import Field
 
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest
@@ -21,7 +21,7 @@ from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
 from ..base.reading import Document, streamed_records, utf8
-from ..base.rows import Label, Milliseconds, Name, Row, Whole, rejecting, tidy, utc_time, zoned_time
+from ..base.rows import Label, Milliseconds, Name, Row, Whole, ZonedTime, rejecting, tidy, utc_time
 from ..base.source import FetchContext, ImportOptions
 from .definitions import lowered
 
@@ -78,7 +78,7 @@ class Performance(Row):
 class Evaluation(Row):
     status: Name
     environment: Environment = Field(default_factory=lambda: Environment())
-    timestamp: Annotated[datetime, PlainValidator(zoned_time)] | None = None
+    timestamp: ZonedTime | None = None
     correctness: Errors | None = None
     performance: Any = None
     log: Any = None
@@ -173,7 +173,7 @@ class TraceFile:
         evaluation, axes = trace.evaluation, dict(sorted(lowered(trace.workload.axes).items()))
         # A timestamp with no zone is the user's local time, so the instant is unknown.
         timestamp = evaluation.timestamp
-        clock = timestamp and utc_time(timestamp.isoformat())
+        clock = timestamp and utc_time(timestamp)
         result, metrics, latency_ns = _result(evaluation, clock)
         gpu, libraries = self._gpu(evaluation.environment), evaluation.environment.libraries
 

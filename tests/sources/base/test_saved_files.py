@@ -1,9 +1,11 @@
 """Files as people save them, files past the limits, and files that a fuzzer mangled."""
 
+import bz2
 import copy
 import gzip
 import io
 import json
+import lzma
 import re
 from collections import defaultdict
 from datetime import datetime
@@ -14,6 +16,7 @@ from types import SimpleNamespace
 import made_up
 import pyarrow as pa
 import pytest
+import zstandard
 from fake_sol import FakeSol
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -50,6 +53,7 @@ SAVED = {
     "UTF-16 with no mark": lambda text: text.encode("utf-16-be"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
     "gzip": lambda text: gzip.compress(text.encode("utf-8-sig")),
+    "Zstandard": lambda text: zstandard.compress(text.encode("utf-16")),
     "numbers as strings": lambda text: re.sub(r"(?<=\s)(-?\d[\d.e-]*)(?=[,\n}\]])", r'"\1"', text).encode(),
 }
 FUZZ = settings(
@@ -144,6 +148,13 @@ def test_a_trace_as_one_array_and_a_gpu_spelled_with_other_spaces_are_the_same_r
         "2026-07-05 08:07:00 UTC",
         "5 Jul 2026 08:07",
         "Sun, 05 Jul 2026 08:07:00 GMT",
+        "5 July 2026 10:07 CEST",
+        "Sun Jul  5 01:07:00 AM PDT 2026",
+        "Sun Jul 05 2026 10:07:00 GMT+0200 (CEST)",
+        "2026-07-05 16:07 +0800 (CST)",
+        "2026-07-05 13:37 UTC +05:30",
+        "Jul 4, 2026 10:07 pm utc-10",
+        "20260705T080700Z",
         1783238820,
         "1783238820000",
     ],
@@ -165,6 +176,51 @@ def test_a_day_and_month_in_either_order_are_read_unless_that_is_a_guess():
         utc_time("01/02/2026")
 
 
+def test_the_afternoon_is_kept_beside_a_zone():
+    assert utc_time("22 May 2026 10:00 PM UTC") == datetime(2026, 5, 22, 22)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "cause"),
+    [
+        *(
+            (text, "without guessing")
+            for text in ("Mon 01/02/2026", "22/05/26", "May 2026", "22 May", "10:00")
+        ),
+        *((text, "without guessing") for text in ("Friday", "2026", "2026-05-22 10:00 Europe/Paris", "")),
+        *((f"22 May 2026 10:00 {zone}", f"time zone {zone[:3]}") for zone in ("CST", "IST", "XYZ", "CET+1")),
+    ],
+)
+def test_a_date_that_is_ambiguous_or_in_an_unknown_zone_is_refused(spelling, cause):
+    with pytest.raises(ValueError, match=cause):
+        utc_time(spelling)
+    trace = made_up.trace(128, 0.05)
+    trace["evaluation"]["timestamp"] = spelling
+    [reject] = read(made_up.json_lines([trace, made_up.trace(256, 0.1)]))["rejects"]
+    assert cause in reject["reason"]
+
+
+@pytest.mark.parametrize("compress", [zstandard.compress, gzip.compress, bz2.compress, lzma.compress])
+def test_a_compressed_file_that_is_cut_off_anywhere_is_refused(compress):
+    first, second = compress(b"name,time_us\na,1.5\n"), compress(b"b,201.205\n")
+    assert reading.utf8(first + second) == b"name,time_us\na,1.5\nb,201.205\n"
+    for size in {*range(6, len(first + second))} - {len(first)}:
+        with pytest.raises(reading.UnreadableError, match="damaged or cut off"):
+            reading.utf8((first + second)[:size])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_a_table_has_the_same_text_in_any_usual_encoding(encoding):
+    text = "name,time (µs),note\r\nrms,1.5,5 € – café"
+    assert reading.table_text(text.encode(encoding)) == text
+
+
+def test_a_head_that_ends_inside_a_character_is_still_utf_8(monkeypatch):
+    monkeypatch.setattr(reading, "HEAD_BYTES", len("time (µs)\ncaf".encode()) + 1)
+    document = reading.Document(Path("a.csv"), "time (µs)\ncafé\n".encode())
+    assert reading.table_text(document.start) == "time (µs)\ncaf"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -177,6 +233,8 @@ def test_a_day_and_month_in_either_order_are_read_unless_that_is_a_guess():
         (b"[" * 10**6, "deeper than the limit of 100"),
         (b'{"rows": ' + b"9" * 10**5 + b"}", "thousands of digits"),
         (gzip.compress(b"{}" * 1000)[:-12], "compression is damaged"),
+        (zstandard.compress(b"name,time_us\na,201.205\n")[:-5], "damaged or cut off"),
+        (zstandard.compress(b" " * 2**20) * 8, "limit of 4 MiB"),
         (gzip.compress(b" " * 2**20) * 8, "limit of 4 MiB"),
         (b" " * (4 * 2**20 + 1), "limit of 4 MiB"),
     ],
