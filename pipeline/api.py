@@ -110,6 +110,9 @@ def import_files(
     commit: str | None = None,
     gpu: str | None = None,
     unit: str | None = None,
+    time_column: str | None = None,
+    name_column: str | None = None,
+    axis_columns: Sequence[str] | None = None,
     home: PathLike | None = None,
 ) -> Import:
     """Import files and folders, and publish. The options are `kernelhouse import`'s; `format` is `--as`.
@@ -121,7 +124,10 @@ def import_files(
     from . import importing
     from .publish import publish
 
-    options = ImportOptions(name, host, level, revision, precision, commit, gpu, unit)
+    axes = _names(axis_columns)
+    options = ImportOptions(
+        name, host, level, revision, precision, commit, gpu, unit, time_column, name_column, axes
+    )
     files = [Path(path).expanduser() for path in paths]
     with (folder := Home(home)).writing():
         outcome = importing.import_paths(folder, files, options, load_settings(), uuid.uuid4().hex, format)
@@ -245,3 +251,7 @@ def _with_archive(home: Home) -> Home:
             f"There is no archive in {home.root}. Run `kernelhouse run`, or point KERNELHOUSE_HOME at yours."
         )
     return home
+
+
+def _names(given: Sequence[str] | None) -> list[str] | None:
+    return [given] if isinstance(given, str) else list(given or ()) or None

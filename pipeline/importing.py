@@ -7,7 +7,7 @@ from typing import Any
 
 from ..sources import registry
 from ..sources.base.settings import Settings
-from ..sources.base.source import FetchContext, Format, ImportOptions
+from ..sources.base.source import FetchContext, FileError, Format, ImportOptions, flag
 from ..warehouse.errors import InputError
 from ..warehouse.markup import printable
 from ..warehouse.model.snapshots import Snapshot
@@ -120,8 +120,16 @@ def import_paths(
             source = registry.SOURCE_OF_FORMAT[format.id]
             recorder = archive.record(source.name, "import", refresh_id, format=format.id)
             recorder.add("file", path.resolve().as_uri(), found.document.content)
-            format.annotate(found.document, options, FetchContext(settings, recorder, home.cache))
-            drafts.append((path, format, recorder))
+            try:
+                format.annotate(found.document, options, FetchContext(settings, recorder, home.cache))
+                drafts.append((path, format, recorder))
+            except FileError as error:
+                if found.document.root is None:
+                    raise
+                if error.needs_option:
+                    outcome.passed_over[path] = error.reason
+                else:
+                    outcome.failures.append(str(error))
         elif isinstance(found, PassedOver):
             outcome.passed_over[found.path] = found.reason
         else:
@@ -148,7 +156,7 @@ def import_paths(
             outcome.failures.append(f"No row of {path} could be read: {file.staged.rejects[0]['reason']}.")
     used = {option for file in outcome.files for option in file.format.options}
     outcome.notes += [
-        f"--{name} was ignored, as no file's format uses it."
+        f"{flag(name)} was ignored, as no file's format uses it."
         for name, value in asdict(options).items()
         if value is not None and name not in used
     ]
@@ -168,8 +176,8 @@ def _check_arguments(paths: Sequence[Path], options: ImportOptions) -> None:
         if name == "level":
             if value is not None and not (type(value) is int and 1 <= value <= MAX_LEVEL):
                 raise InputError(f"--level must be a whole number from 1 to {MAX_LEVEL}, not {value!r}.")
-        elif value is not None and not _is_label(value):
-            raise InputError(f"--{name} must be valid text of 1 to {MAX_LABEL} characters.")
+        elif value is not None and not all(map(_is_label, value if name == "axis_columns" else [value])):
+            raise InputError(f"{flag(name)} must be valid text of 1 to {MAX_LABEL} characters.")
 
 
 def _is_label(text: object) -> bool:

@@ -9,11 +9,11 @@ class WithFormats(TyperCommand):
     """A command whose help lists the file formats, and the options that each uses."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from ...sources.base.source import flag
         from ...sources.registry import FORMATS
 
         rows = [
-            (format.id, " ".join([format.title, *(f"--{option}" for option in format.options)]))
-            for format in FORMATS.values()
+            (format.id, " ".join([format.title, *map(flag, format.options)])) for format in FORMATS.values()
         ]
         with formatter.section("Formats, and the options that each uses"):
             formatter.write_dl(rows)

@@ -29,6 +29,23 @@ AsOption = Annotated[
 UnitOption = Annotated[
     str | None, typer.Option(help="The unit of timings whose file names none, such as us or GB/s.")
 ]
+TimeColumnOption = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column of a table that holds the time.")
+]
+NameColumnOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="The column that names the benchmark. Default: name, or else the file's name."
+    ),
+]
+AxisColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--axis-column",
+        metavar="COLUMN",
+        help="A column that is an axis; repeat it for each. Default: those that measure nothing.",
+    ),
+]
 GpuOption = Annotated[str | None, typer.Option(help="The GPU, if the file names none.")]
 
 
@@ -65,6 +82,9 @@ def import_(
     commit: Annotated[str | None, typer.Option(help="The commit of your code that timings measured.")] = None,
     gpu: GpuOption = None,
     unit: UnitOption = None,
+    time_column: TimeColumnOption = None,
+    name_column: NameColumnOption = None,
+    axis_columns: AxisColumnOption = None,
     how: FormatOption = Format.TABLE,
 ) -> None:
     """Import result files, whatever their format, and publish.
@@ -82,6 +102,9 @@ def import_(
         commit=commit,
         gpu=gpu,
         unit=unit,
+        time_column=time_column,
+        name_column=name_column,
+        axis_columns=axis_columns,
     )
     if how == Format.JSON:
         output.as_json(outcome.as_dict())
@@ -99,7 +122,10 @@ def import_(
 
 def _print_imported(file: "Imported") -> None:
     staged = file.staged
-    options = ", ".join(f"{name} {value}" for name, value in file.options.items())
+    options = ", ".join(
+        f"{name.replace('_', ' ')} {' '.join(value) if isinstance(value, list) else value}"
+        for name, value in file.options.items()
+    )
     rejected = f", {file.rejected:,} rejected" if file.rejected else ""
     say(f"{file.path}: {file.format.title}", bold=True)
     say(f"  {file.runs:,} run{'s' * (file.runs != 1)}{rejected}" + (f"; {options}" if options else ""))

@@ -5,9 +5,10 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, lru_cache, partial
+from itertools import chain, islice, pairwise
 
 from .reading import UnreadableError, table_text, tidy
 
@@ -23,6 +24,12 @@ _NUMBER = {
     )
     for mark, group in (".,", ",.")
 }
+NUMBER = re.compile(r"['+-]?[\d.,][\d.,'’ ]*(e[+-]?\d+)?|nan|inf", re.IGNORECASE)
+"""What looks like a number, in any style."""
+NO_VALUE = re.compile(
+    r"|[-–—?]+|[+-]?(nan|inf(inity)?)|#?n/?a|none|null|oom|fail(ed)?|error|skip(ped)?|timeout", re.IGNORECASE
+)
+"""How scripts say that nothing was measured."""
 
 IsHeader = Callable[[Sequence[str], Sequence[str]], bool]
 """Given a row and the next, says whether the first is the header."""
@@ -42,12 +49,8 @@ class Table:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line and cells of each row, less blank rows, comments, and a header that is repeated."""
         for line, cells in _rows(self._text, self.delimiter):
-            if line > self._header_line and cells != self.header and not cells[0].startswith(("#", "```")):
+            if line > self._header_line and cells != self.header and not _is_comment(cells):
                 yield line, cells
-
-    def record(self, cells: Sequence[str]) -> dict[str, str]:
-        """A row by the `keys` of its columns. One with no heading, such as pandas' index, is left out."""
-        return {key: cell for key, cell in zip(self.keys, self.padded(cells), strict=True) if key}
 
     def padded(self, cells: Sequence[str]) -> list[str]:
         """A cell for each column. Raises ValueError if there are more."""
@@ -59,26 +62,29 @@ class Table:
         return [*cells, *[""] * (len(self.header) - len(cells))]
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """`Time (µs)`, `time us` and `TIME_US` are all `time_us`."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).lower().replace("μ", "u")).strip("_")
 
 
-def has_columns(*keys: str) -> IsHeader:
-    return lambda row, _: set(keys) <= set(map(column_key, row))
+def has_columns(*patterns: str) -> IsHeader:
+    return lambda row, _: (
+        len(row) >= len(patterns)
+        and all(any(re.fullmatch(p, column_key(name)) for name in row) for p in patterns)
+    )
 
 
 def find_table(content: bytes, is_header: IsHeader) -> Table | None:
     """The table whose header is among the file's first lines. The header also tells the delimiter."""
     text = table_text(content)
     for delimiter in _DELIMITERS:
-        try:
-            first = list(islice(_rows(text[: 2**16], delimiter), _LINES_BEFORE_HEADER))
-        except UnreadableError:
-            continue
-        for (line, row), (_, following) in zip(first, [*first[1:], (0, [])], strict=False):
-            if 1 < len(row) <= MAX_COLUMNS and is_header(row, following):
-                return Table(row, delimiter, text, line)
+        first = chain(_first_rows(text, delimiter), [(0, [])])
+        for (line, row), (_, following) in pairwise(first):
+            # A table may have one column, but only if nothing stands above it.
+            is_lone = line == 1 and delimiter == _DELIMITERS[-1] and not set(row[0]) & set(_DELIMITERS)
+            if (len(row) > 1 or is_lone) and len(row) <= MAX_COLUMNS and is_header(row, following):
+                return Table(row, delimiter if len(row) > 1 else ",", text, line)
     return None
 
 
@@ -93,8 +99,6 @@ class Numbers:
     """Reads the numbers of one file, whose decimal mark is told from those that fit only one."""
 
     def __init__(self, cells: Iterable[str], delimiter: str = ",") -> None:
-        self.guessed: str | None = None
-        """A number such as 1.234 that was read with a decimal point, though the file's style is not known."""
         self._delimiter, votes = delimiter, dict.fromkeys(_NUMBER, 0)
         for text in map(_plain, cells):
             if len(marks := [mark for mark in _NUMBER if _NUMBER[mark].fullmatch(text)]) == 1:
@@ -103,8 +107,16 @@ class Numbers:
             max(votes, key=votes.__getitem__) if min(votes.values()) == 0 < max(votes.values()) else None
         )
 
+    def ambiguous(self, cells: Iterable[str]) -> str | None:
+        """A cell such as 1.234, if no number showed which mark is the decimal one."""
+        return None if self._mark else min((c for c in cells if _EITHER.fullmatch(_plain(c))), default=None)
+
     def read(self, cell: str) -> float | None:
         """The number in a cell, or None if it holds none. Raises ValueError if it could be two."""
+        return None if (text := self.plain(cell)) is None else float(text)
+
+    def plain(self, cell: str) -> str | None:
+        """`read`, as the text that `float` takes. It keeps the digits that the cell shows."""
         text = _plain(cell)
         marks = [mark for mark in _NUMBER if _NUMBER[mark].fullmatch(text)]
         if not marks:
@@ -117,9 +129,7 @@ class Numbers:
                     "Write numbers with a decimal point and no thousands separator"
                 )
             mark = "," if "," in text else "."
-            if mark == "." and self._delimiter == ";":
-                self.guessed = cell
-        return float(text.replace("," if mark == "." else ".", "").replace(",", "."))
+        return text.replace("," if mark == "." else ".", "").replace(",", ".")
 
 
 def _plain(cell: str) -> str:
@@ -129,10 +139,30 @@ def _plain(cell: str) -> str:
     return _GROUP_MARKS.sub("", text) if len(text) <= 50 else ""
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+def _is_comment(cells: Sequence[str]) -> bool:
+    """A name may start with `#` too, but then a value stands beside it."""
+    if not cells[0].startswith(("#", "```")) or re.match(r"#\d", cells[0]):
+        return False
+    return not any(cell and (NUMBER.match(cell) or NO_VALUE.fullmatch(cell)) for cell in cells[1:])
+
+
+def _first_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """As many as can be read. What stops them is reported when the table is read."""
+    with suppress(UnreadableError):
+        yield from islice(_rows(text[: 2**16], delimiter, strict=False), _LINES_BEFORE_HEADER)
+
+
+def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(f"{text}\n", newline=None).readlines()
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    reader, start = read(lines), 0
     try:
         for row in reader:
+            # csv lets an open quote swallow the lines below. Its strict mode also refuses harmless
+            # padding, so that is kept for a cell that spans lines.
+            if strict and row and (reader.line_num > start + 1 or row[-1].endswith("\n")):
+                list(read(lines[start : reader.line_num], strict=True))
+            start = reader.line_num
             # DOS ends a file with Ctrl-Z, and joined files hold a byte-order mark each.
             cells = [tidy(cell.strip("\x1a\ufeff\u200b")) or "" for cell in row]
             while cells and not cells[-1]:
@@ -141,5 +171,5 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
                 yield reader.line_num, cells
     except csv.Error as error:
         raise UnreadableError(
-            f"it is not CSV at line {reader.line_num} ({error}). Check its quotes"
+            f"it is not CSV at line {start + 1} ({error}). Look there for a quote that is not closed"
         ) from None

@@ -1,10 +1,11 @@
 """What a source and a file format are, and what they are handed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from ...warehouse.errors import InputError
 from ...warehouse.markup import printable
 from ...warehouse.model.runs import Family, Publisher
 from ...warehouse.model.sink import Sink
@@ -16,11 +17,33 @@ SAMPLE = Path(__file__).parent.parent / "sample"
 
 Normalize = Callable[[Snapshot, Sink], None]
 """Turns a snapshot into runs. It reads that snapshot and nothing else."""
-Option = Literal["name", "host", "level", "revision", "precision", "commit", "gpu", "unit"]
+Option = Literal[
+    "name",
+    "host",
+    "level",
+    "revision",
+    "precision",
+    "commit",
+    "gpu",
+    "unit",
+    "time_column",
+    "name_column",
+    "axis_columns",
+]
 
 
 class FetchError(Exception):
     """An upstream could not be read. What was fetched before it is kept."""
+
+
+class FileError(InputError):
+    """One file cannot be imported. If it was found in a folder, the others still are."""
+
+    def __init__(self, path: Path, reason: str, needs_option: bool = False) -> None:
+        super().__init__(f"{path} cannot be read: {reason}.")
+        self.reason = reason
+        self.needs_option = needs_option
+        """It is not broken, and may hold no results at all. In a folder it is passed over."""
 
 
 class NotConfiguredError(Exception):
@@ -53,6 +76,9 @@ class ImportOptions:
     commit: str | None = None
     gpu: str | None = None
     unit: str | None = None
+    time_column: str | None = None
+    name_column: str | None = None
+    axis_columns: Sequence[str] | None = None
 
     def labels(self, document: Document) -> dict[str, str]:
         """Name and host default to the folder's name, so that two files in one folder pair up."""
@@ -61,6 +87,11 @@ class ImportOptions:
             "name": printable(self.name or folder),
             "host": tidy(printable(self.host or folder)) or "unnamed",
         }
+
+
+def flag(option: str) -> str:
+    """An option as the command line spells it."""
+    return "--axis-column" if option == "axis_columns" else f"--{option.replace('_', '-')}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,8 +110,8 @@ class Format:
     """Adds to the import's snapshot whatever `normalize` needs besides the file. It may raise InputError."""
     pass_over: Callable[[Document], str | None] = lambda _: None
     """Why a file of this format has nothing to import, such as "it holds no results". None if it has."""
-    doubt: Callable[[Document, ImportOptions], str | None] = lambda *_: None
-    """Why a file that was only found in a folder may not be of this format after all. It is passed over."""
+    is_asked_for: Callable[[Document, Mapping[str, Any]], bool] = lambda *_: False
+    """True if the options, with `--as` as `format`, give it a file that `sniff` may not claim."""
     companions: Sequence[str] = ()
     """Names of files beside it that `annotate` reads. They are not listed as passed over."""
     next_step: str | None = None

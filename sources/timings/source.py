@@ -3,7 +3,6 @@
 from functools import cache, partial
 from typing import Any
 
-from ...warehouse.errors import InputError
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest
 from ...warehouse.model.details.timings import RunDetails
@@ -14,10 +13,10 @@ from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
 from ..base.reading import Document, tidy
 from ..base.rows import rejecting
-from ..base.source import FetchContext, Format, ImportOptions, Option, Source
-from . import triton
-from .readers import READERS, TABLE, TRITON, Reader, benchmark_name
+from ..base.source import FetchContext, FileError, Format, ImportOptions, Option, Source
+from .readers import READERS, TABLE, TRITON, Reader, benchmark_name, is_asked_for, read_import
 from .timing import Case, Summary, Timing, TimingFile
+from .units import OptionError
 
 PUBLISHER = Publisher(
     name="timings",
@@ -48,19 +47,23 @@ def _annotate(reader: Reader, document: Document, options: ImportOptions, contex
     # No default for the host: two folders of one machine's results must pair up.
     recorder.options |= {name: value for name, value in given.items() if value}
     recorder.options["name"] = tidy(options.labels(document)["name"]) or "unnamed"
-    if reader is TRITON:
-        recorder.options["benchmark"] = benchmark_name(document.path)
-        recorder.notes.append(f"The benchmark is named {recorder.options['benchmark']}, after the file.")
+    if reader in (TABLE, TRITON) and not reader.sniff(document):
+        recorder.options["format_was_given"] = True
+    named = {"benchmark": benchmark_name(document.path)}
     if document.head_is_partial:
+        recorder.options |= named if reader is TABLE else {}
         return
     # The head is enough to refuse a file for its header, and to say what was inferred.
     head = document.start if document.start_is_whole else document.start.rpartition(b"\n")[0]
     try:
-        file = reader.read(head, recorder.options)
+        file = reader.read(head, recorder.options | named)
     except ValueError as error:
-        raise InputError(f"{document.path} cannot be read: {error}.") from None
-    if not file.timings and not file.rejects:
-        raise InputError(f"{document.path} holds no timings. Check that the benchmark ran.")
+        raise FileError(document.path, str(error), isinstance(error, OptionError)) from None
+    if not file.timings and not file.rejects and document.start_is_whole:
+        raise FileError(document.path, "it holds no timings. Check that the benchmark ran")
+    if file.named_after_file:
+        recorder.options |= named
+        recorder.notes.append(f"The benchmark is named {named['benchmark']}, after the file.")
     if file.commit:
         recorder.options.setdefault("commit", file.commit)
     recorder.notes += file.axes_note + file.notes
@@ -71,9 +74,9 @@ def _annotate(reader: Reader, document: Document, options: ImportOptions, contex
         )
 
 
-def _normalize(reader: Reader, snapshot: Snapshot, sink: Sink) -> None:
+def _normalize(snapshot: Snapshot, sink: Sink) -> None:
     [entry] = snapshot.entries
-    file = reader.read(snapshot.read(entry), snapshot.options)
+    file = read_import(snapshot)
     for place, reason in file.rejects:
         sink.reject(f"{entry.url} {place}", reason)
     for timing in file.timings.values():
@@ -106,9 +109,7 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
     )
     implementation = case.implementation or name
     external_id = _shortened(f"{name}{f'@{commit}' if commit else ''}/{case.label}", 500)
-    status: specs.Status = (
-        "passed" if summary else "runtime_error" if timing.crashed else "incomplete_evidence"
-    )
+    status = _status(timing, summary)
     result: specs.Result = {
         "status": status,
         "observedAt": instant(file.observed_at),
@@ -155,6 +156,14 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
     )
 
 
+def _status(timing: Timing, summary: Summary | None) -> specs.Status:
+    if summary:
+        return "passed"
+    if timing.incorrect:
+        return "incorrect_numerical"
+    return "runtime_error" if timing.crashed else "incomplete_evidence"
+
+
 def _shortened(text: str, limit: int) -> str:
     """Long names may differ only at their ends, so a digest stands for what is cut."""
     return text if len(text) <= limit else f"{text[: limit - 13]}…{digest(text)[-12:]}"
@@ -195,7 +204,9 @@ def _protocol(name: str, host: str | None) -> Manifest:
 
 def _options(reader: Reader) -> tuple[Option, ...]:
     common: tuple[Option, ...] = ("name", "commit", "gpu", "host")
-    return (*common, "unit") if reader in (TABLE, TRITON) else common
+    if reader is TABLE:
+        return (*common, "unit", "time_column", "name_column", "axis_columns")
+    return (*common, "unit", "axis_columns") if reader is TRITON else common
 
 
 def _format(reader: Reader) -> Format:
@@ -204,9 +215,9 @@ def _format(reader: Reader) -> Format:
         title=reader.title,
         options=_options(reader),
         sniff=reader.sniff,
-        doubt=lambda document, options: triton.doubt(document, options.unit) if reader is TRITON else None,
+        is_asked_for=partial(is_asked_for, reader),
         annotate=partial(_annotate, reader),
-        normalize=partial(_normalize, reader),
+        normalize=_normalize,
         next_step="check NEW_FILE --against {name}",
     )
 

@@ -1,157 +1,324 @@
-"""The plain table: CSV, TSV or JSON Lines with a `name` and a time. Any other column is an axis."""
+"""Any table with a column of times: CSV, TSV or JSON Lines. A column that measures nothing is an axis."""
 
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...warehouse.model.dtypes import precision
-from ..base.delimited import Numbers, column_key, find_table, read_table
+from ..base.delimited import NO_VALUE, NUMBER, Numbers, column_key, find_table, read_table
 from ..base.reading import REPEATED, Document, UnreadableError, records, tidy, utf8
-from . import cells
-from .timing import Case, Options, Timing, TimingFile, label, number_text, required_label, sorted_axes, usable
-from .units import NANOSECONDS, Unit, UnitError, given_unit, parse_unit
+from . import cells, columns
+from .timing import (
+    MAX_NAME,
+    Case,
+    Options,
+    Timing,
+    TimingFile,
+    label,
+    numbered_models,
+    required_label,
+    sorted_axes,
+)
+from .units import NANOSECONDS, OptionError, Unit, given_unit, parse_unit
 
 PROTOCOL = "table"
 _TIMES = ("time_ns", "time_us", "time_ms", "time_s", "time")
-_NOT_AXES = {"name", "implementation", "gpu", "host", "dtype", "commit", *_TIMES}
+_LABELS = ("implementation", "gpu", "host", "dtype", "commit")
 # pandas' name for an index that it read back.
 _INDEX = re.compile(r"unnamed_\d+|")
+_CARD = re.compile(r"(device|card)|(gpu|device|card)_(id|index|idx|number)")
 _WITH_UNIT = re.compile(r"(.*\d) ?([nuµμm]?s)")
 
-Record = dict[str, Any]
+_parsed = cache(parse_unit)
 
 
-def sniff(document: Document) -> bool:
+class _Grid(NamedTuple):
+    """A table's cells, whether it was CSV or JSON."""
+
+    header: list[str]
+    rows: list[tuple[str, list[Any] | ValueError]]
+    """The place of each row, and its cells as text. A key that a JSON record lacks is None."""
+    delimiter: str | None = None
+
+    def cells(self, column: int) -> set[str]:
+        return {row[column] or "" for _, row in self.rows if isinstance(row, list)}
+
+
+class _Layout(NamedTuple):
+    """What each column is, by its number."""
+
+    times: list[int]
+    """One, unless JSON records give their times in different units."""
+    labels: dict[str, int]
+    axes: dict[str, int]
+    measurements: list[int]
+
+
+def sniff(document: Document, time_column: str | None = None) -> bool:
     if document.head is None:
-        return find_table(document.start, _is_header) is not None
+        return find_table(document.start, partial(_is_header, time_column)) is not None
     first = next(iter(document.head), None) if isinstance(document.head, list) else document.head
-    return isinstance(first, dict) and _is_header(list(first)) and dict not in map(type, first.values())
+    if not isinstance(first, dict) or dict in map(type, first.values()):
+        return False
+    # One object with a duration in it is more often a run's settings than a table.
+    is_table = first is not document.head or b"\n{" in document.start.strip()
+    values = [_samples(_cell(value))[0] for value in first.values()]
+    return _is_header(time_column, list(first), values if is_table else [])
+
+
+def has_one_time(document: Document) -> bool:
+    table = find_table(document.start, partial(_is_header, None))
+    return table is not None and len(_plain_times(table.header)) == 1
 
 
 def read(content: bytes, options: Options) -> TimingFile:
     file, text = TimingFile(options), utf8(content)
-    rows: Iterable[tuple[str, Callable[[], Record]]]
-    if re.match(rb"\s*(\[\s*)?\{", text):
-        numbers = Numbers(["0.5"])
-        rows = ((place, partial(_json_record, parse)) for place, parse in records(text))
-    else:
-        table = read_table(text, _is_header, "`name` and a time such as `time_us`")
-        keys = table.keys
-        if repeated := next((key for key in keys if key and keys.count(key) > 1), None):
-            raise UnreadableError(f"it has two columns named {repeated!r}. Rename one")
-        column = keys.index(_time_column(keys))
-        times = (_without_unit(row[column]) for _, row in table.rows() if len(row) > column)
-        numbers = Numbers(times, table.delimiter)
-        rows = ((f"line {line}", partial(table.record, row)) for line, row in table.rows())
-    known: dict[tuple[Any, ...], Timing] = {}
-    for place, record in rows:
+    grid = _json_grid(text) if re.match(rb"\s*(\[\s*)?\{", text) else _csv_grid(text, options)
+    layout = _layout(grid, file)
+    numbers = _numbers(grid, layout, file)
+    axes = {key: (n, cells.spellings(grid.cells(n), key, numbers)) for key, n in layout.axes.items()}
+    samples = cells.Samples(numbers)
+    named_by = [*layout.labels.values(), *layout.axes.values()]
+
+    # Most rows are further samples of a case that was worked out already.
+    known: dict[tuple[str, ...], Timing] = {}
+
+    @cache
+    def value(column: int, cell: str) -> cells.Value:
+        heading = grid.header[column]
+        return samples.read(_without_unit(cell), column_key(heading), _unit(heading, cell, file))
+
+    for place, row in grid.rows:
         with file.rejecting(place):
-            _add(record(), place, numbers, file, known)
+            if isinstance(row, ValueError):
+                raise row
+            column = _time_of(row, layout, grid)
+            given = [row[column]] if grid.delimiter else _samples(row[column])
+            values = [value(column, cell) for cell in given]
+            if (key := tuple(row[n] for n in named_by)) not in known:
+                labels = {name: row[n] for name, n in layout.labels.items()}
+                point = [(name, spelled[row[n] or ""]) for name, (n, spelled) in axes.items()]
+                known[key] = _timing(labels, point, values[0].unit, place, file)
+            for one in values:
+                samples.add(known[key], one)
+    samples.finish()
     _drop_total(file)
     file.axes = sorted({name for case, _ in file.timings for name, _ in case.axes})
-    cells.note_guess(file, numbers)
     return file
 
 
-def _is_header(row: Sequence[str], _: Sequence[str] = ()) -> bool:
-    keys = set(map(column_key, row))
-    return "name" in keys and not keys.isdisjoint(_TIMES)
+def _is_header(time_column: str | None, row: Sequence[str], following: Sequence[str]) -> bool:
+    if time_column:
+        return column_key(time_column) in map(column_key, row)
+    if _standard_times(row) and "name" in map(column_key, row):
+        return True
+    # A title may end in a unit too, but no time stands below it.
+    below = [following[n] if n < len(following) else "" for n in _plain_times(row)]
+    if any(NUMBER.fullmatch(_without_unit(cell)) for cell in below):
+        return True
+    first_failed = any(map(NO_VALUE.fullmatch, below)) and 0 < len(following) <= len(row)
+    return first_failed and (any(below) or any(map(NUMBER.fullmatch, following)))
 
 
-def _json_record(parse: Callable[[], Any]) -> Record:
-    if not isinstance(raw := parse(), dict):
-        raise ValueError("it should be an object with a name and a time")
-    record: Record = {}
-    for name, value in raw.items():
-        if value is REPEATED or (key := _key(name)) in record:
-            raise ValueError(f"{name} is given twice; keep one")
-        record[key] = (
-            [_cell(item) for item in value] if key in _TIMES and type(value) is list else _cell(value)
-        )
-    return record
+def _standard_times(header: Sequence[str]) -> list[int]:
+    return [n for n, heading in enumerate(header) if column_key(heading) in _TIMES and "%" not in heading]
 
 
-_key = cache(column_key)
+def _plain_times(header: Sequence[str]) -> list[int]:
+    """A column such as `time_us` is the time, whatever else was measured."""
+    return _standard_times(header) or [n for n, heading in enumerate(header) if columns.is_time(heading)]
+
+
+def _csv_grid(text: bytes, options: Options) -> _Grid:
+    wanted = options.get("time_column")
+    expected = f"the column {wanted}" if wanted else "a time such as `time_us` (--time-column names another)"
+    table = read_table(text, partial(_is_header, wanted), expected)
+    if repeated := next((key for key in table.keys if key and table.keys.count(key) > 1), None):
+        raise UnreadableError(f"it has two columns named {repeated!r}. Rename one")
+    rows = [(f"line {line}", _or_error(partial(table.padded, row))) for line, row in table.rows()]
+    return _Grid(table.header, rows, table.delimiter)
+
+
+def _json_grid(text: bytes) -> _Grid:
+    numbers: dict[str, int] = {}
+    header: list[str] = []
+    key_of = cache(column_key)
+
+    def row_of(parse: Callable[[], Any]) -> list[Any]:
+        if not isinstance(raw := parse(), dict):
+            raise ValueError("it should be an object with a time")
+        row: dict[int, Any] = {}
+        for name, value in raw.items():
+            if (n := numbers.setdefault(key_of(name), len(header))) == len(header):
+                header.append(name)
+            if value is REPEATED or n in row:
+                raise ValueError(f"{name} is given twice; keep one")
+            row[n] = value
+        return [_cell(row[n]) if n in row else None for n in range(len(header))]
+
+    rows = [(place, _or_error(partial(row_of, parse))) for place, parse in records(text)]
+    for _, row in rows:
+        if isinstance(row, list):
+            row += [None] * (len(header) - len(row))
+    return _Grid(header, rows)
+
+
+def _or_error(make: Callable[[], list[Any]]) -> list[Any] | ValueError:
+    try:
+        return make()
+    except ValueError as error:
+        return error
+
+
+def _layout(grid: _Grid, file: TimingFile) -> _Layout:
+    options, keys = file.options, list(map(column_key, grid.header))
+    times = _time_columns(grid, options)
+    labels = {key: n for n, key in enumerate(keys) if key in ("name", *_LABELS) and n not in times}
+    if wanted := options.get("name_column"):
+        name = columns.find(grid.header, wanted, "--name-column")
+        labels = {key: n for key, n in labels.items() if n != name} | {"name": name}
+    file.named_after_file = "name" not in labels
+    free = [
+        n for n, key in enumerate(keys) if n not in (*times, *labels.values()) and not _INDEX.fullmatch(key)
+    ]
+    # A column named `std` that holds `c++17` measures nothing.
+    measurements = [
+        n for n in free if columns.is_measurement(grid.header[n]) and all(map(_is_value, grid.cells(n)))
+    ]
+    if chosen := options.get("axis_columns"):
+        named = [columns.find(grid.header, name, "--axis-column") for name in chosen]
+        axes = [n for n in free if n in named]
+    else:
+        axes = [
+            n
+            for n in free
+            if n not in measurements
+            and not columns.is_date(grid.header[n])
+            and not _is_needless_card_number(grid, n, labels.get("gpu"), options)
+        ]
+    if others := [grid.header[n] for n in free if n not in axes]:
+        file.note(f"Not taken as axes: {', '.join(others)}. --axis-column chooses the axes.")
+    return _Layout(times, labels, {keys[n]: n for n in axes}, [n for n in measurements if n not in axes])
+
+
+def _time_columns(grid: _Grid, options: Options) -> list[int]:
+    if wanted := options.get("time_column"):
+        return [columns.find(grid.header, wanted, "--time-column")]
+    if not (times := _plain_times(grid.header)):
+        raise OptionError("it has no time such as `time_us`. Name its column with --time-column")
+    if len(times) > 1 and (grid.delimiter or not _standard_times(grid.header)):
+        raise _two_times(grid, times)
+    return times
+
+
+def _two_times(grid: _Grid, times: Sequence[int]) -> OptionError:
+    names = [grid.header[n] for n in times]
+    triton = ", or add --as triton if they are Triton's providers" if all("(" in n for n in names) else ""
+    return OptionError(f"it has the times {columns.listed(names)}. Choose one with --time-column{triton}")
+
+
+def _time_of(row: list[Any], layout: _Layout, grid: _Grid) -> int:
+    match [n for n in layout.times if row[n] is not None]:
+        case [column]:
+            return column
+        case []:
+            raise ValueError(f"it has no time. Give it {grid.header[layout.times[0]]}")
+        case times:
+            raise _two_times(grid, times)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(_without_unit(cell).rstrip("%x× ")) or NO_VALUE.fullmatch(cell))
+
+
+def _is_needless_card_number(grid: _Grid, column: int, gpu: int | None, options: Options) -> bool:
+    if not _CARD.fullmatch(column_key(grid.header[column])):
+        return False
+    rows = (row for _, row in grid.rows if isinstance(row, list))
+    cards = {(row[column] or "", (gpu is not None and row[gpu]) or options.get("gpu")) for row in rows}
+    return all(re.fullmatch(r"(cuda:)?\d+", number) for number, _ in cards) and not numbered_models(cards)
+
+
+def _numbers(grid: _Grid, layout: _Layout, file: TimingFile) -> Numbers:
+    if grid.delimiter is None:
+        return Numbers(["0.5"])
+    times = set(map(_without_unit, grid.cells(layout.times[0])))
+    numbers = Numbers(times, grid.delimiter)
+    if doubt := numbers.ambiguous(times):
+        # The other measurements may show the decimal mark.
+        numbers = Numbers(times.union(*map(grid.cells, layout.measurements)), grid.delimiter)
+        doubt = numbers.ambiguous(times)
+    among_whole = any(map(str.isdecimal, times))
+    if doubt and (among_whole or grid.delimiter != ","):
+        for sizes in map(grid.cells, layout.axes.values()):
+            if beside := Numbers(sizes).ambiguous(sizes):
+                raise UnreadableError(
+                    f"the time {doubt} is ambiguous: with {beside} beside it, its mark could separate "
+                    "thousands or decimals. Save it with no thousands separators, or with a fourth decimal"
+                )
+    if doubt and (among_whole or grid.delimiter == ";") and ("." in doubt or grid.delimiter == ";"):
+        file.note(f"Took the mark in numbers such as {doubt} as a decimal mark.")
+    return numbers
 
 
 def _cell(value: Any) -> str:
     """A JSON value as the CSV of the same table would hold it."""
     if isinstance(value, float):
-        return number_text(value)
+        return repr(value)
     if value is None or isinstance(value, str):
         return tidy(value) or ""
     return json.dumps(value, default=lambda _: None)
 
 
-def _time_column(keys: Iterable[str]) -> str:
-    match [key for key in keys if key in _TIMES]:
-        case [column]:
-            return column
-        case []:
-            raise ValueError(f"it has no time. Give one of {', '.join(_TIMES)}")
-        case columns:
-            raise UnreadableError(f"it has the times {' and '.join(columns)}. Keep one")
+def _samples(cell: str) -> list[str]:
+    """In JSON, a time may be a list."""
+    with suppress(ValueError):
+        if cell.startswith("["):
+            return [_cell(item) for item in json.loads(cell)] or [""]
+    return [cell]
 
 
 def _without_unit(cell: str) -> str:
     return match[1] if (match := _WITH_UNIT.fullmatch(cell)) else cell
 
 
-def _unit(column: str, cell: str, file: TimingFile) -> Unit:
-    own = match[2] if (match := _WITH_UNIT.fullmatch(cell)) else column.removeprefix("time").lstrip("_")
-    given = file.options.get("unit")
-    if own and (unit := _parsed(own)):
+def _unit(heading: str, cell: str, file: TimingFile) -> Unit:
+    given, key = file.options.get("unit"), column_key(heading)
+    in_cell = _WITH_UNIT.fullmatch(cell)
+    if unit := _parsed(in_cell[2]) if in_cell else columns.unit(heading):
         if given and _parsed(given) != unit:
-            file.note(f"--unit {given} was ignored, as the file says {own}.")
+            file.note(f"--unit {given} was ignored, as the file says {unit}.")
         return unit
+    if NO_VALUE.fullmatch(cell) and not given:
+        return Unit(NANOSECONDS)
     if not given:
-        raise UnitError("its column `time` has no unit. Add --unit, such as --unit us")
-    if (unit := given_unit(given)).name != NANOSECONDS:
-        raise UnitError(f"its column `time` cannot be in {given}. Give --unit ns, us, ms or s")
+        raise OptionError(f"its column `{heading}` has no unit. Add --unit, such as --unit us")
+    if (unit := given_unit(given)).name != NANOSECONDS and key == "time":
+        raise OptionError(f"its column `time` cannot be in {given}. Give --unit ns, us, ms or s")
     return unit
 
 
-_parsed = cache(parse_unit)
-
-
-def _add(
-    record: Record, place: str, numbers: Numbers, file: TimingFile, known: dict[tuple[Any, ...], Timing]
-) -> None:
-    column = _time_column(record)
-    samples = list(_samples(record.pop(column), column, numbers, file))
-    # Most rows are further samples of a case that was worked out already.
-    if (key := tuple(record.items())) not in known:
-        known[key] = _timing(record, place, numbers, file)
-    for sample, cell in samples:
-        known[key].add_sample(sample, cells.failure(cell))
-
-
-def _timing(record: Record, place: str, numbers: Numbers, file: TimingFile) -> Timing:
-    axes = [key for key in record if key not in _NOT_AXES and not _INDEX.fullmatch(key)]
-    dtype = label(record.get("dtype"), "dtype")
+def _timing(
+    labels: dict[str, Any], axes: list[tuple[str, str]], unit: Unit, place: str, file: TimingFile
+) -> Timing:
+    dtype = label(labels.get("dtype"), "dtype")
     case = Case(
-        required_label(record.get("name"), "name"),
-        sorted_axes((key, cells.axis(record[key], key, numbers)) for key in axes),
+        required_label(labels.get("name", file.options.get("benchmark")), "name"),
+        sorted_axes(axes),
         PROTOCOL,
+        unit.name,
         dtype=dtype and precision(dtype),
-        implementation=label(record.get("implementation"), "implementation"),
+        implementation=label(labels.get("implementation"), "implementation", MAX_NAME),
     )
-    if commit := label(record.get("commit"), "commit"):
+    if commit := label(labels.get("commit"), "commit"):
         if commit != (file.commit or commit):
             raise ValueError(f"its commit is not {file.commit}, as above. Put each commit in its own file")
         file.commit = commit
-    return file.timing(case, place, record.get("gpu"), record.get("host"))
-
-
-def _samples(
-    given: str | list[str], column: str, numbers: Numbers, file: TimingFile
-) -> Iterator[tuple[float | None, str]]:
-    for cell in [given] if isinstance(given, str) else given or [""]:
-        value = cells.value(_without_unit(cell), column, numbers)
-        yield value and usable(value * _unit(column, cell, file).scale), cell
+    return file.timing(case, place, labels.get("gpu"), labels.get("host"))
 
 
 def _drop_total(file: TimingFile) -> None:
@@ -160,6 +327,7 @@ def _drop_total(file: TimingFile) -> None:
         return
     *others, last = file.timings.values()
     total = sum(sample for timing in others for sample in timing.samples)
-    if last.case.benchmark.lower() == "total" and math.isclose(sum(last.samples), total, rel_tol=1e-3):
+    names = [text.lower() for text in (last.case.benchmark, *dict(last.case.axes).values())]
+    if "total" in names and math.isclose(sum(last.samples), total, rel_tol=1e-3):
         del file.timings[last.case, last.machine]
         file.note(f"Left out {last.place}, which is the total of the others.")

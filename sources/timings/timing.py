@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from ..base.reading import tidy
-from .units import NANOSECONDS, UnitError
+from .units import NANOSECONDS, OptionError
 
 MAX_LABEL = 200
 MAX_NAME = 20_000
@@ -90,6 +90,8 @@ class Timing:
     failure: str | None = None
     """Why it has no value, or lacks a sample."""
     crashed: bool = False
+    incorrect: bool = False
+    """Its harness found its result wrong."""
     skipped: bool = False
     """Its harness left it out on purpose."""
     unmeasured: bool = False
@@ -190,7 +192,7 @@ class TimingFile:
         """Turn a ValueError into a reject, so that the other rows are still read."""
         try:
             yield
-        except UnitError:
+        except OptionError:
             raise
         except (ValueError, OverflowError) as error:
             self.rejects.append((place, str(error)))

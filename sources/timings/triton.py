@@ -6,92 +6,127 @@ A value is whatever the user's function returned. The header gives its unit, exc
 import re
 from collections.abc import Sequence
 
-from ..base.delimited import Numbers, Table, column_key, find_table, read_table
+from ..base.delimited import NO_VALUE, NUMBER, Numbers, Table, find_table, read_table
 from ..base.reading import Document, UnreadableError
-from . import cells
-from .timing import Case, Options, TimingFile, required_label, sorted_axes, usable
-from .units import Unit, given_unit, parse_unit
+from . import cells, columns
+from .timing import Case, Options, TimingFile, required_label, sorted_axes
+from .units import OptionError, Unit, given_unit, parse_unit
 
 PROTOCOL = "triton perf_report"
 _HEADING = re.compile(r"(.+?) ?\(((?:[^()]|\([^()]*\))*)\)")
-_NUMBER = re.compile(r"['+-]?[\d.,][\d.,'’ ]*(e[+-]?\d+)?|nan|inf", re.IGNORECASE)
+_NAMED_TRITON = re.compile(r"triton", re.IGNORECASE)
+# How `perf_report` prints a size, and a script of one's own does not.
+_SIZE = re.compile(r"\d+[.,]0{6}")
+
+_Providers = dict[int, tuple[str, Unit]]
 
 
 def sniff(document: Document) -> bool:
+    """True only if it is surely Triton's."""
+    return document.head is None and find_table(document.start, _is_surely_header) is not None
+
+
+def fits(document: Document) -> bool:
+    """True if it can be read as Triton's, as most tables of numbers can."""
     return document.head is None and find_table(document.start, _is_header) is not None
 
 
-def doubt(document: Document, unit: str | None) -> str | None:
-    """Any table of numbers looks like Triton's older CSV."""
-    table = find_table(document.start, _is_header)
-    if table and not unit and not _units(table.header):
-        return "a table of numbers with no unit; if it is Triton's, add --unit"
-    return None
+def could_be(document: Document) -> bool:
+    """True if it fits, and no heading says that it holds several measurements rather than providers."""
+    if (table := find_table(document.start, _is_header)) is None:
+        return False
+    units = _units(table.header)
+    names = [units[n][0] if n in units else name for n, name in enumerate(table.header)]
+    return len(units) == 1 or (
+        len({unit for _, unit in units.values()}) < 2 and not any(map(columns.is_measurement, names))
+    )
 
 
 def read(content: bytes, options: Options) -> TimingFile:
-    file = TimingFile(options)
+    file = TimingFile(options, named_after_file=True)
     table = read_table(content, _is_header, "x columns and then providers, above a row of numbers,")
     rows = [row for _, row in table.rows()]
-    providers = _units(table.header)
+    chosen = [columns.find(table.header, name, "--axis-column") for name in options.get("axis_columns") or ()]
+    providers = {n: provider for n, provider in _units(table.header).items() if n not in chosen}
     values = providers or range(1, len(table.header))
     numbers = Numbers((row[n] for row in rows for n in values if n < len(row)), table.delimiter)
     if not providers:
-        providers = _without_units(table, rows, numbers, options)
+        providers = _without_units(table, chosen or _x_columns(table, rows, numbers), options)
     elif (given := options.get("unit")) and any(unit != given_unit(given) for _, unit in providers.values()):
         file.note(f"--unit {given} was ignored, as the header gives the unit.")
     if len(set(providers.values())) < len(providers):
         raise UnreadableError("two of its columns have the same heading. Rename one")
+    rest = [n for n, key in enumerate(table.keys) if key and n not in providers]
     # A later column such as `Triton (MB)` is a value that cannot be ranked, and no axis.
-    others = [
-        n
-        for n, name in enumerate(table.header)
-        if n > min(providers) and n not in providers and _heading(name)
-    ]
-    axes = {n: key for n, key in enumerate(table.keys) if key and n not in providers and n not in others}
+    x = chosen or [n for n in rest if n < min(providers) or not _heading(table.header[n])]
+    axes = {n: table.keys[n] for n in x}
     if len(set(axes.values())) < len(axes):
         axes = {n: table.header[n] for n in axes}
     file.axes = [table.header[n] for n in axes]
-    if others:
-        names = ", ".join(table.header[n] for n in others)
-        file.note(f"Left out, as their unit is not a time or a rate: {names}.")
+    if others := [table.header[n] for n in rest if n not in axes]:
+        file.note(f"Left out, as their unit is not a time or a rate: {', '.join(others)}.")
 
-    benchmark = required_label(options.get("benchmark"), "the file's name")
+    benchmark, samples = required_label(options.get("benchmark"), "the file's name"), cells.Samples(numbers)
+    spelled = {
+        n: cells.spellings(["", *(row[n] for row in rows if n < len(row))], axes[n], numbers) for n in axes
+    }
     for line, row in table.rows():
         with file.rejecting(f"line {line}"):
             row = table.padded(row)
-            point = sorted_axes((name, cells.axis(row[n], name, numbers)) for n, name in axes.items())
-            if not point:
+            if not (point := sorted_axes((name, spelled[n][row[n]]) for n, name in axes.items())):
                 raise ValueError("its x columns are blank")
             for n, (provider, unit) in providers.items():
                 with file.rejecting(place := f"line {line}, {provider}"):
-                    value = cells.value(row[n], table.header[n], numbers)
-                    value = usable(value and value * unit.scale)
-                    case = Case(
-                        benchmark,
-                        point,
-                        PROTOCOL,
-                        unit.name,
-                        implementation=required_label(provider, "a provider"),
-                    )
-                    file.timing(case, place).add_sample(value, cells.failure(row[n]))
-    cells.note_guess(file, numbers)
+                    value = samples.read(row[n], table.header[n], unit)
+                    name = required_label(provider, "a provider")
+                    case = Case(benchmark, point, PROTOCOL, unit.name, implementation=name)
+                    samples.add(file.timing(case, place), value)
+    samples.finish()
+    if table.delimiter == ";" and (doubt := numbers.ambiguous(cell for row in rows for cell in row[-1:])):
+        file.note(f"Took the mark in numbers such as {doubt} as a decimal mark.")
     return file
 
 
 def _is_header(row: Sequence[str], following: Sequence[str]) -> bool:
-    if not all(row[1:]) or _NUMBER.fullmatch(row[-1]) or not 1 < len(following) <= len(row):
+    if len(row) < 2 or not all(row[1:]) or NUMBER.fullmatch(row[-1]) or not 1 < len(following) <= len(row):
         return False
-    if any(re.fullmatch(r"name|time_[num]?s", column_key(name)) for name in row):
-        return False  # A plain table, or one that lacks a column.
     if units := _units(row):
         values = [following[n] for n in units if n < len(following) and following[n]]
-        return any(map(_NUMBER.fullmatch, values or following[:1]))
-    is_numeric = [bool(_NUMBER.fullmatch(cell)) for cell in following]
-    return is_numeric[0] and is_numeric[-1] and not any(map(_NUMBER.fullmatch, row))
+        return any(map(NUMBER.fullmatch, values or following[:1]))
+    return bool(NUMBER.fullmatch(following[-1])) and not any(map(NUMBER.fullmatch, row))
 
 
-def _units(header: Sequence[str]) -> dict[int, tuple[str, Unit]]:
+def _is_surely_header(row: Sequence[str], following: Sequence[str]) -> bool:
+    if not _is_header(row, following):
+        return False
+    units = _units(row)
+    names = [units[n][0] if n in units else name for n, name in enumerate(row)]
+    if any(map(columns.is_measurement, names)):
+        return False
+    sizes = [cell for n, cell in enumerate(following) if n not in units]
+    if not units:
+        # Every cell is printed alike, so a size has decimals too.
+        decimals = {
+            len(re.sub(r"^-?\d+", "", cell))
+            for cell in following[not row[0] :]
+            if not NO_VALUE.fullmatch(cell)
+        }
+        is_named = any(map(_NAMED_TRITON.search, row[1:]))
+        return len(decimals) == 1 and (
+            any(map(_SIZE.fullmatch, sizes[:-1])) or (is_named and 0 not in decimals)
+        )
+    # The providers stand together, and share the plot's one label.
+    first, last = min(units), max(units)
+    if (
+        len({unit for _, unit in units.values()}) > 1
+        or last - first >= len(units)
+        or 0 < first <= last < len(row) - 1
+    ):
+        return False
+    return any(map(_SIZE.fullmatch, sizes)) or any(_NAMED_TRITON.search(name) for name, _ in units.values())
+
+
+def _units(header: Sequence[str]) -> _Providers:
     """The provider and unit of each column whose heading has both. At least one column is an axis."""
     units = {n: (m[1], unit) for n, m in enumerate(map(_heading, header)) if m and (unit := parse_unit(m[2]))}
     if len(units) == len(header):
@@ -103,26 +138,45 @@ def _heading(name: str) -> re.Match[str] | None:
     return _HEADING.fullmatch(name.replace("\uff08", "(").replace("\uff09", ")"))
 
 
-def _without_units(
-    table: Table, rows: Sequence[Sequence[str]], numbers: Numbers, options: Options
-) -> dict[int, tuple[str, Unit]]:
-    """The providers are the last column, and those from the first that holds a fraction."""
+def _x_columns(table: Table, rows: Sequence[Sequence[str]], numbers: Numbers) -> list[int]:
+    """The first column, and those after it that hold only text or whole numbers. Refuses if in doubt."""
+    header, start, last = table.header, int(not table.header[0]), len(table.header) - 1
+    points = [
+        [cells.axis(row[n] if n < len(row) else "", "", numbers) for row in rows] for n in range(last + 1)
+    ]
+    decimals = [max(map(_decimals, column), default=0) for column in points]
 
-    def holds_fraction(column: int) -> bool:
-        points = (cells.axis(row[column], "", numbers) for row in rows if len(row) > column)
-        return any(re.fullmatch(r"\d+\.\d+(e-\d+)?|\de-\d+", point) for point in points)
+    def is_provider(n: int) -> bool:
+        has_failure = any(point.lower() in ("", "nan", "inf") for point in points[n])
+        return bool(_HEADING.fullmatch(header[n]) or _NAMED_TRITON.search(header[n]) or has_failure)
 
-    start, last = 1 + (not table.header[0]), len(table.header) - 1
-    first = next((column for column in range(start, last) if holds_fraction(column)), last)
-    # `Triton (Speed)` is a provider, whatever its values.
-    first = next((n for n in range(start, first) if _HEADING.fullmatch(table.header[n])), first)
+    first = next((n for n in range(start + 1, last) if decimals[n] or is_provider(n)), last)
+    # A fractional x, such as a probability, has round values, or is needed to tell the rows apart.
+    is_round = decimals[first] + 2 <= max(decimals[first:]) and decimals[first] <= 3
+    rows_repeat = len(set(zip(*points[start:first], strict=True))) < len(rows)
+    if first < last and not is_provider(first) and (is_round or rows_repeat):
+        raise OptionError(
+            f"its column {header[first]} could be an x or a provider. Name each x with --axis-column, "
+            f"as in --axis-column {header[start]}"
+        )
+    return list(range(start, first))
+
+
+def _decimals(point: str) -> int:
+    is_number = re.fullmatch(r"-?\d+\.\d+(e-\d+)?|-?\de-\d+", point)
+    return len(f"{float(point):.9f}".rstrip("0").partition(".")[2]) if is_number else 0
+
+
+def _without_units(table: Table, x: Sequence[int], options: Options) -> _Providers:
     if not options.get("unit"):
-        raise UnreadableError(
-            f"it looks like Triton's CSV, with the axes {', '.join(filter(None, table.header[:first]))}, "
+        raise OptionError(
+            f"it looks like Triton's CSV, with the axes {', '.join(table.header[n] for n in x)}, "
             "but its header names no time or rate. Add --unit, such as --unit ms or --unit GB/s"
         )
-    names = table.header[first:]
-    labels = {match and match[2] for match in map(_HEADING.fullmatch, names)}
+    names = {n: name for n, name in enumerate(table.header) if name and n not in x}
+    if not names:
+        raise OptionError("--axis-column names all of its columns. Leave out the providers'")
+    labels = {match and match[2] for match in map(_HEADING.fullmatch, names.values())}
     if len(labels) == 1 and None not in labels:
-        names = [_HEADING.sub(r"\1", name) for name in names]
-    return {n: (name, given_unit(options["unit"])) for n, name in enumerate(names, first)}
+        names = {n: _HEADING.sub(r"\1", name) for n, name in names.items()}
+    return {n: (name, given_unit(options["unit"])) for n, name in names.items()}

@@ -16,8 +16,8 @@ _OPERATIONS = re.compile(r"([kmgtp]?)(flop|op)(?:s|/s|s/s)?")
 _PER_SECOND = re.compile(r"(.{1,30}?)(?: ?/ ?| per )s(?:ec(?:ond)?)?|([kmgt]i?b)ps", re.IGNORECASE)
 
 
-class UnitError(ValueError):
-    """A file's unit is missing or wrong, which is no fault of one row."""
+class OptionError(ValueError):
+    """An option that the file needs is missing or wrong, which is no fault of one row."""
 
 
 class Unit(NamedTuple):
@@ -25,6 +25,9 @@ class Unit(NamedTuple):
     """`ns` for any time, else a rate such as `GB/s`."""
     scale: float = 1.0
     """What a value is multiplied by."""
+
+    def __str__(self) -> str:
+        return _TIMES[self.scale].split()[0] if self.name == NANOSECONDS else self.name
 
 
 def parse_unit(text: str) -> Unit | None:
@@ -48,5 +51,7 @@ def parse_unit(text: str) -> Unit | None:
 
 def given_unit(text: str) -> Unit:
     if (unit := parse_unit(text)) is None:
-        raise UnitError(f"--unit {text} is neither a time (ns, us, ms, s) nor a rate such as GB/s or TFLOP/s")
+        raise OptionError(
+            f"--unit {text} is neither a time (ns, us, ms, s) nor a rate such as GB/s or TFLOP/s"
+        )
     return unit

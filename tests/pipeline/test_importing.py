@@ -93,7 +93,7 @@ def test_a_folder_of_many_runs_gets_a_short_hint_and_one_id(house, tmp_path, mon
     write(tmp_path / "runs" / "suite.json", SUITE)
     change_format(monkeypatch, "pyc-suite", pass_over=lambda _: "it holds no results")
     out = house("import", tmp_path / "runs").out
-    assert "Passed over (it holds no results)" in out and "if it is Triton's, add --unit" in out
+    assert "Passed over (it holds no results)" in out and "Passed over (of no known format)" in out
     hints = out.partition("Next:\n")[2].splitlines()
     assert len(hints) == 5 and max(map(len, hints)) < 80
     assert house(*hints[-1].split()[1:3]).out.count("Withdrew") == 12

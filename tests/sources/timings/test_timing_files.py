@@ -1,4 +1,4 @@
-"""Reading the four formats of timings, as their tools write them and as spreadsheets save them."""
+"""Reading timing files, as their tools write them and as spreadsheets save them."""
 
 import gzip
 import json
@@ -106,10 +106,10 @@ def test_a_table_says_which_rows_failed_and_which_cannot_be_read():
         ("name,time\na,1\n", {}, "Add --unit"),
         ("name,time\na,1\n", {"unit": "GB/s"}, "cannot be in GB/s"),
         ("name,time\na,1\n", {"unit": "parsecs"}, "neither a time"),
-        ("name,time_us,time_ms\na,1,2\n", {}, "time_us and time_ms. Keep one"),
+        ("name,time_us,time_ms\na,1,2\n", {}, "time_us and time_ms. Choose one"),
         ("name,n,N,time_us\na,1,2,3\n", {}, "two columns named 'n'"),
         ("M,N,Triton\n64.0,32.0,1.5\n", {}, "with the axes M, N, but .* Add --unit"),
-        ("N,Triton (MB)\n64.0,1.5\n", {}, "no time or rate"),
+        ("N,Triton (MB)\n64.000000,1.500000\n", {}, "no time or rate"),
     ],
 )
 def test_a_header_that_leaves_the_unit_or_an_axis_open_is_refused(text, options, cause):
@@ -143,7 +143,7 @@ def test_tritons_rates_stay_rates_and_its_older_csv_takes_a_unit():
     file = read(TRITON)
     assert values(file)["plot[2048] Triton"] == 1334.25
     assert {case.unit for case, _ in file.timings} == {"GB/s"}
-    old = read("M,N,Triton,Torch (eager)\n64.000000,32.000000,0.25,nan\n", unit="ms")
+    old = read("M,N,Triton,Torch (eager)\n64.000000,32.000000,0.250000,nan\n", unit="ms")
     assert values(old) == {
         "plot[m=64, n=32] Triton": 250_000,
         "plot[m=64, n=32] Torch (eager)": "its value is nan",
