@@ -156,6 +156,9 @@ def check(
     gpu: str | None = None,
     host: str | None = None,
     unit: str | None = None,
+    time_column: str | None = None,
+    name_column: str | None = None,
+    axis_columns: Sequence[str] | None = None,
     name: str | None = None,
     commit: str | None = None,
     home: PathLike | None = None,
@@ -168,12 +171,13 @@ def check(
     from . import checking
 
     options = {"gpu": gpu, "host": host, "unit": unit, "name": name, "commit": commit}
+    columns = {"time_column": time_column, "name_column": name_column, "axis_columns": _names(axis_columns)}
     return checking.check(
         Path(file).expanduser(),
         against if isinstance(against, str) else Path(against),
         checking.parse_tolerance(str(tolerance)),
         format,
-        {option: value for option, value in options.items() if value},
+        {option: value for option, value in {**options, **columns}.items() if value},
         Home(home),
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..sources.base.reading import tidy
 from ..sources.timings import triton
-from ..sources.timings.readers import READERS
+from ..sources.timings.readers import READERS, read_import
 from ..sources.timings.timing import Options, Timing, TimingFile
 from ..warehouse.errors import InputError
 from ..warehouse.model.snapshots import Snapshot
@@ -103,7 +103,7 @@ def _of_commit(text: str, imports: Sequence[Snapshot]) -> list[Snapshot]:
 
 def _read(snapshot: Snapshot) -> TimingFile:
     try:
-        return READERS[snapshot.options["format"]].read(snapshot.read(snapshot.entries[0]), snapshot.options)
+        return read_import(snapshot)
     except ValueError as error:
         raise InputError(f"The import {snapshot.id} cannot be read: {error}. Withdraw it.") from None
 

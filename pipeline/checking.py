@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ..sources.base.reading import Document, NotJsonError, read_file
-from ..sources.timings.readers import READERS, Reader, benchmark_name
+from ..sources.base.reading import Document, read_file
+from ..sources.timings.readers import benchmark_name, reader_of
 from ..sources.timings.timing import Machine, Options, Timing, TimingFile
 from ..warehouse.errors import InputError
 from ..warehouse.queries import lookup
@@ -76,8 +76,6 @@ def check(
     """`against` is a file if it is a `Path` or one exists, else an import's name, else a commit."""
     if not 0 <= tolerance < 10:
         raise InputError(f"The tolerance ({tolerance:.0%}) must be from 0% to under 1000%.")
-    if format_id is not None and format_id not in READERS:
-        raise _with_formats(f"--as {format_id} is not a format of timings.")
     new = _read_file(path, format_id, options)
     baseline = _baseline(against, new, format_id, options, home)
     timings = list(new.timings.values())
@@ -135,7 +133,7 @@ def _read_file(path: Path, format_id: str | None, options: Options) -> TimingFil
         )
     try:
         document = Document(path, read_file(path))
-        reader = READERS[format_id] if format_id else _reader_of(document)
+        reader = reader_of(document, {**options, "format": format_id})
         file = reader.read(document.content, {**options, "benchmark": benchmark_name(path)})
     except (ValueError, OSError) as error:
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
@@ -146,25 +144,6 @@ def _read_file(path: Path, format_id: str | None, options: Options) -> TimingFil
     if not file.timings:
         raise InputError(f"{path} holds no timings. Check that the benchmark ran.")
     return file
-
-
-def _reader_of(document: Document) -> Reader:
-    readers = [reader for reader in READERS.values() if reader.sniff(document)]
-    if not readers and document.head_is_partial:
-        document.read_past_head()
-        return _reader_of(document)
-    if len(readers) > 1:
-        choices = " or ".join(f"--as {reader.id}" for reader in readers)
-        raise InputError(f"{document.path} fits more than one format. Say which it is with {choices}.")
-    if readers:
-        return readers[0]
-    if document.json_error and not isinstance(document.json_error, NotJsonError):
-        raise document.json_error
-    raise _with_formats(f"{document.path} is {'not a timing file' if document.start.strip() else 'empty'}.")
-
-
-def _with_formats(problem: str) -> InputError:
-    return lookup.candidates(f"{problem} `check` reads:", [f"{r.id}: {r.title}" for r in READERS.values()])
 
 
 def _machine_advice(old: Machine, new: Machine, against_file: bool) -> str:

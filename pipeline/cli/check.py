@@ -9,7 +9,7 @@ import typer
 from ...warehouse import markup
 from .. import api
 from . import output
-from .import_ import AsOption, GpuOption, UnitOption
+from .import_ import AsOption, AxisColumnOption, GpuOption, NameColumnOption, TimeColumnOption, UnitOption
 from .options import EXAMPLE_FILES, examples
 from .output import say
 
@@ -48,7 +48,7 @@ def check(
         Path,
         typer.Argument(
             metavar="FILE",
-            help="A timings table, or results of nvbench, Google Benchmark or Triton.",
+            help="A table of timings, or the results of a harness or profiler.",
             readable=False,
         ),
     ],
@@ -61,6 +61,9 @@ def check(
     gpu: GpuOption = None,
     host: Annotated[str | None, typer.Option(help="The machine that measured them.")] = None,
     unit: UnitOption = None,
+    time_column: TimeColumnOption = None,
+    name_column: NameColumnOption = None,
+    axis_columns: AxisColumnOption = None,
     name: Annotated[str | None, typer.Option(help="What to call FILE in the output.")] = None,
     commit: Annotated[str | None, typer.Option(help="The commit that FILE measured, for the output.")] = None,
     how: Annotated[CheckFormat, typer.Option("--format", help="How to print it.")] = CheckFormat.TABLE,
@@ -79,6 +82,9 @@ def check(
         gpu=gpu,
         host=host,
         unit=unit,
+        time_column=time_column,
+        name_column=name_column,
+        axis_columns=axis_columns,
         name=name,
         commit=commit,
     )

@@ -73,7 +73,7 @@ class Tool:
 NVBENCH_CSV = Tool(
     id="nvbench-csv",
     title="nvbench results (--csv)",
-    known_by=("benchmark", "device", "device_name", "skipped"),
+    known_by=("benchmark", "device", "device_name", "skipped|gpu_time_sec"),
     name="benchmark",
     times=(
         Time("gpu_time_sec", "nvbench cold", "mean"),
@@ -81,7 +81,7 @@ NVBENCH_CSV = Tool(
         Time("cpu_time_sec", "nvbench CPU only", "mean"),
     ),
     # The axes of a later benchmark follow the measurements of an earlier one.
-    not_axes=r".*_(pow2|sec|bytes)|batch_samples|(.*_)?noise|bwutil|hbwpeak|.*(eff|hitrate)|clock_.*",
+    not_axes=r".*_(pow2|sec|bytes)|batch_samples|(.*_)?noise|bwutil|hbwpeak|(load|store)eff|l\dhitrate|clock_.*",
     count="samples",
     noise="noise",
     gpu="device_name",
@@ -172,12 +172,14 @@ class _Reading:
             (_at(row, n) for _, row in self.rows for _, n in self.times), self.table.delimiter
         )
         self.samples = cells.Samples(self.numbers)
-        roles = (tool.name, tool.count, tool.implementation, tool.gpu, tool.card, tool.outcome, tool.not_axes)
+        roles = (tool.name, tool.implementation, tool.gpu, tool.card, tool.outcome, tool.not_axes)
         taken = {n for pattern in roles for n in self.column(pattern)}
+        # nvbench's first axes stand before its outcome, and may have any name.
+        measured_from = min(self.column(tool.outcome), default=0)
         self.axes = [
             n
             for n in self.column(tool.axes)
-            if n not in taken and not columns.is_measurement(self.table.header[n])
+            if n not in taken and (n < measured_from or not columns.is_measurement(self.table.header[n]))
         ]
         self.numbered = numbered_models(map(self.card, (row for _, row in self.rows)))
 

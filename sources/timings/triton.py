@@ -17,6 +17,9 @@ _HEADING = re.compile(r"(.+?) ?\(((?:[^()]|\([^()]*\))*)\)")
 _NAMED_TRITON = re.compile(r"triton", re.IGNORECASE)
 # How `perf_report` prints a size, and a script of one's own does not.
 _SIZE = re.compile(r"\d+[.,]0{6}")
+_FRACTION = re.compile(
+    r".|(.*_)?(p|prob\w*|dropout|sparsity|density|ratio|rate|frac\w*|scale|alpha|beta|eps)"
+)
 
 _Providers = dict[int, tuple[str, Unit]]
 
@@ -151,10 +154,14 @@ def _x_columns(table: Table, rows: Sequence[Sequence[str]], numbers: Numbers) ->
         return bool(_HEADING.fullmatch(header[n]) or _NAMED_TRITON.search(header[n]) or has_failure)
 
     first = next((n for n in range(start + 1, last) if decimals[n] or is_provider(n)), last)
-    # A fractional x, such as a probability, has round values, or is needed to tell the rows apart.
+    # A fractional x shows in its round values, in rows that only it tells apart, or in its name.
     is_round = decimals[first] + 2 <= max(decimals[first:]) and decimals[first] <= 3
     rows_repeat = len(set(zip(*points[start:first], strict=True))) < len(rows)
-    if first < last and not is_provider(first) and (is_round or rows_repeat):
+    if (
+        first < last
+        and not is_provider(first)
+        and (is_round or rows_repeat or _FRACTION.fullmatch(table.keys[first]))
+    ):
         raise OptionError(
             f"its column {header[first]} could be an x or a provider. Name each x with --axis-column, "
             f"as in --axis-column {header[start]}"
