@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ..kernels.cg import cuda
+from ..kernels.harness import sandbox
 from ..sources.base.http import is_remote, public
 from ..sources.base.settings import Setting, Settings
 from ..sources.registry import SETTINGS
@@ -33,6 +34,7 @@ def examine(home: Home) -> Iterator[Diagnosis]:
     yield from (_setting(setting, Settings()) for setting in SETTINGS)
     git = shutil.which("git")
     yield Diagnosis("git", "ok" if git else "broken", git or "Not found. Install it to read KernelBench.")
+    yield _sandbox()
     reason = cuda.unavailable()
     yield Diagnosis(
         "CUDA reruns", "off" if reason else "ok", f"{reason}." if reason else cuda.environment()["name"]
@@ -42,6 +44,15 @@ def examine(home: Home) -> Iterator[Diagnosis]:
         yield Diagnosis(
             subject, "ok" if found else "off", "Installed." if found else f"Install the extra [{extra}]."
         )
+
+
+def _sandbox() -> Diagnosis:
+    if reason := sandbox.unavailable():
+        return Diagnosis(
+            "sandbox", "off", f"`rerun` refuses to start without --no-sandbox, because {reason}."
+        )
+    detail = f"Fetched code runs confined, by Landlock (ABI {sandbox.landlock_abi()}) and seccomp."
+    return Diagnosis("sandbox", "ok", detail)
 
 
 def _storage(home: Home) -> Iterator[Diagnosis]:

@@ -70,5 +70,5 @@ def kernel(name, *best_ms, **changes):
         "shape": "1024x1024x1024",
         "precision": "bf16",
         "runs": [{"best_ms": ms} for ms in best_ms],
-        "check": {"shape": "512x512x512", "max_abs_diff": 0},
+        "check": {"shape": "512x512x512", "max_abs_diff": 0, "sees_nan": True},
     } | changes

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import ClassVar
 
+from . import sandbox
 from .errors import OptionError, one_line
 from .options import WorkloadOptions, check_range
 from .processes import environment_without_secrets
+from .workload import Fact
 
 MAX_FILE_BYTES = 2**20
 
@@ -32,9 +34,23 @@ class Checkout:
     repository: str | None  # for the result file, which holds no path of this machine
     commit: str | None  # None for a plain folder, and for a working tree with changes
 
-    def notice(self, what: str) -> str:
+    def notice(self, what: str, confined: bool) -> str:
         state = f"at commit {self.commit}" if self.commit else "as its files are now (no commit)"
-        return f"Running {what} from {self.origin} {state}. This executes that code on this machine."
+        how = "in a sandbox" if confined else "with no sandbox"
+        return f"Running {what} from {self.origin} {state}. This executes that code on this machine, {how}."
+
+    def inside(self, *names: str) -> list[Path]:
+        """These files and folders of the checkout, bar any that a link leads out of it."""
+        root = self.folder.resolve()
+        paths = (Path(os.path.realpath(root / name)) for name in names)
+        return [path for path in paths if root in path.parents]
+
+    def facts(self, confined: bool) -> dict[str, Fact]:
+        """Which code runs and how, for the result file."""
+        return {
+            "commit": Fact(self.commit, "another commit"),
+            "sandbox": Fact(confined, "the sandbox turned off" if confined else "the sandbox turned on"),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +65,25 @@ class RerunOptions(WorkloadOptions):
     """Default: a folder's files as they are, or else HEAD."""
     timeout: int = 300
     """Seconds that one problem or program may take."""
+    sandbox: bool = True
+    """False runs the code unconfined."""
 
     def validate(self) -> None:
         check_range("timeout", self.timeout, 1, 86400)
         self._source()
+
+    def readable_software(self) -> list[Path] | None:
+        """What confined code may read, or None with no sandbox. Raises `OptionError` if none can be had."""
+        if not self.sandbox:
+            return None
+        if reason := sandbox.unavailable():
+            raise OptionError(
+                "sandbox",
+                f"the code cannot be confined here, because {reason}. If you trust it, give --no-sandbox "
+                "(in Python and Dagster, set sandbox to false)",
+            )
+        sandbox.create_gpu_devices()
+        return sandbox.installed_software()
 
     def check_out(self, folders: Sequence[str], scratch: Path) -> Checkout:
         """Put these folders of the repository on disk. Raises `OptionError` if that fails."""
@@ -128,9 +159,10 @@ class _Git:
         """True if these folders of the working tree are as committed. False if git cannot tell."""
         # `status` starts the filters that the clone configures, so it gets only git's own settings.
         settings = {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
+        environment = environment_without_secrets(scratch / "git-home") | settings
         status = ("-C", str(self._folder.parent), "status", "--porcelain", "--untracked-files=all")
         try:
-            return not self._run(*status, "--", *folders, env=environment_without_secrets(scratch) | settings)
+            return not self._run(*status, "--", *folders, env=environment)
         except OptionError:
             return False
 

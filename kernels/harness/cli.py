@@ -37,6 +37,12 @@ class Parser(ArgumentParser):
         add("--repo", help=f"a git address, a clone or a plain folder (default: {setting}, or {upstream})")
         add("--revision", help="a branch, tag or commit (default: a folder's files as they are, or HEAD)")
         add("--timeout", metavar="SECONDS", help=f"for one {unit} (default: {RerunOptions.timeout})")
+        add(
+            "--no-sandbox",
+            dest="sandbox",
+            action="store_false",
+            help="run the code unconfined, with your files and the network in its reach",
+        )
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         parsed = super().parse_args(args, namespace)

@@ -24,7 +24,7 @@ class OptionError(InputError):
 
     @property
     def flag(self) -> str:
-        return f"--{self.option.replace('_', '-')}"
+        return "--no-sandbox" if self.option == "sandbox" else f"--{self.option.replace('_', '-')}"
 
 
 class IneligibleError(Exception):

@@ -11,17 +11,19 @@ from pathlib import Path
 # What compilers, GPU libraries and thread pools read. Every other variable is withheld from fetched code.
 _NEEDED = re.compile(
     r"PATH|LANG|LC_\w+|TZ|USER|LOGNAME|SYSTEMROOT|CC|CXX|CUDAHOSTCXX|CPATH|(LD_|DYLD_)?LIBRARY_PATH"
-    r"|PYTHON(HOME|DONTWRITEBYTECODE|PYCACHEPREFIX)"
+    r"|PYTHON(HOME|DONTWRITEBYTECODE|PYCACHEPREFIX)|KERNELHOUSE_TEST_LANDLOCK_ABI"
     r"|(CUDA|CUDNN|CUBLAS|NVCC|NVIDIA|HIP|HSA|ROCM|ROCR|PYTORCH|TORCH|TORCHINDUCTOR|TRITON|OMP|MKL)_\w+"
 )
-# The last two would change the precision or the mode without the result file knowing.
-_WITHHELD = re.compile(r"TOKEN|KEY|SECRET|PASS|CREDENTIAL|AUTH|TF32|COMPILE_DISABLE")
+_WITHHELD = re.compile(
+    r"TOKEN|KEY|SECRET|PASS|CREDENTIAL|AUTH"
+    r"|TF32|COMPILE_DISABLE"  # these change what is timed, so a workload that passes one on must record it
+    r"|CACHE_(DIR|PATH)|EXTENSIONS_DIR|(TORCH|TRITON)_HOME"  # the user's own programs run what is in these
+)
 
 
-def environment_without_secrets(scratch: Path) -> dict[str, str]:
-    """The environment for fetched code: no setting or credential of ours, and a throwaway home."""
-    home = scratch / "home"
-    home.mkdir(exist_ok=True)
+def environment_without_secrets(home: Path) -> dict[str, str]:
+    """The environment for fetched code: no setting or credential of ours. Its caches go in `home`."""
+    home.mkdir(parents=True, exist_ok=True)
     kept = {
         name: value
         for name, value in os.environ.items()

@@ -15,26 +15,34 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
 from .errors import WorkerError, one_line
 from .processes import describe_exit, kill_group
+from .sandbox import Access, confine
 from .workload import Progress, Record
 
 T = TypeVar("T")
 
-# The child finds its modules where we found ours, whatever its working directory is. That can be a
-# checkout, which -P keeps off the path while the interpreter starts.
+# The child finds its modules where we found ours. Until it is confined, it must load nothing that fetched
+# code wrote: -s keeps its home off the path, and it enters its working directory only afterwards.
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _LOG_TAIL = 8192
+_MAX_MESSAGE_BYTES = 2**26
 
 
 class Worker:
-    """A fresh interpreter. It starts on the first call, and again on the call after it was closed or died."""
+    """A fresh interpreter. It starts on the first call, and again on the call after it was closed or died.
 
-    def __init__(self, environment: Mapping[str, str], cwd: Path | None = None) -> None:
-        self._environment, self._cwd = environment, cwd
+    With `access`, it is confined to that before it reads a call.
+    """
+
+    def __init__(
+        self, environment: Mapping[str, str], cwd: Path | None = None, access: Access | None = None
+    ) -> None:
+        self._environment, self._cwd, self._access = environment, cwd, access
         self._process: subprocess.Popen[bytes] | None = None
         self._resources = ExitStack()
 
@@ -65,13 +73,20 @@ class Worker:
         try:
             assert process.stdin
             with suppress(BrokenPipeError):  # it died, which the end of its output will tell
+                if is_new:
+                    process.stdin.write(pickle.dumps((self._cwd, self._access)))
                 process.stdin.write(pickle.dumps((function, argument)))
                 process.stdin.flush()
             while line := self._lines.get(timeout=deadline and max(deadline - time.monotonic(), 0)):
-                message = json.loads(line)
-                if "result" in message:
-                    return dict(message["result"])
-                progress(message["doing"], message["share"])
+                match _parse(line):
+                    case {"result": dict(result)}:
+                        return result
+                    case {"doing": str(doing), "share": int(share) | float(share)} if 0 <= share <= 1:
+                        progress(one_line(doing), share)
+                    case _:
+                        raise WorkerError("it sent a reply that is malformed or too long")
+                if deadline and time.monotonic() > deadline:
+                    raise queue.Empty
             raise WorkerError(self._cause(process, logged))
         except queue.Empty:
             self.close()
@@ -96,18 +111,26 @@ class Worker:
     def _start(self) -> "subprocess.Popen[bytes]":
         self._log = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, *(str(Path(entry).absolute()) for entry in sys.path)],
+            [
+                sys.executable,
+                "-P",
+                *["-s"] * bool(self._cwd),
+                "-c",
+                _BOOT,
+                *(str(Path(entry).absolute()) for entry in sys.path),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=self._environment,
-            cwd=self._cwd,
+            cwd=self._cwd and self._cwd.anchor,
             start_new_session=True,
         )
         assert process.stdin
         self._resources.callback(process.stdin.close)
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=_read_lines, args=(process.stdout, self._lines), daemon=True).start()
+        assert process.stdout
+        self._lines = _Lines(process.stdout)
+        self._resources.callback(self._lines.close)
         return process
 
     def _cause(self, process: "subprocess.Popen[bytes]", logged: int) -> str:
@@ -120,13 +143,33 @@ class Worker:
         return (process.returncode >= 0 and one_line(last_line)) or describe_exit(process.returncode)
 
 
-def _read_lines(pipe: IO[bytes], lines: "queue.SimpleQueue[bytes]") -> None:
-    """Queue whole lines, and then an empty one."""
-    with pipe:
-        for line in pipe:
-            if line.endswith(b"\n"):
-                lines.put(line)
-    lines.put(b"")
+class _Lines(queue.Queue[bytes]):
+    """A pipe's lines, and then an empty one. It holds only a few, however much the child writes."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        super().__init__(maxsize=2)
+        self._closed = False
+        threading.Thread(target=self._read, args=(pipe,), daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        while not self.empty():
+            self.get()
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while not self._closed and (line := pipe.readline(_MAX_MESSAGE_BYTES)):
+                if line.endswith(b"\n") or len(line) == _MAX_MESSAGE_BYTES:
+                    self.put(line)
+        self.put(b"")
+
+
+def _parse(line: bytes) -> Any:
+    """A message, or None if a result file could not hold it."""
+    try:
+        return json.loads(line, parse_constant=int)  # `int` raises for NaN and Infinity
+    except (ValueError, RecursionError):
+        return None
 
 
 def serve() -> None:
@@ -135,6 +178,12 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    cwd, access = pickle.load(requests)
+    if access:
+        find_spec("_")  # Python lists each folder of its path now, and remembers. Later it may not.
+        confine(*access, keep=(0, 1, 2, requests.fileno(), replies.fileno()))
+    if cwd:
+        os.chdir(cwd)
     if sys.platform != "win32":
         threading.Thread(target=_die_with_parent, args=(requests.fileno(),), daemon=True).start()
 

@@ -84,6 +84,8 @@ def _median_errors(instance: Instance, first: list[Any], tolerance: float) -> tu
 def _tf32_speedup(instance: Instance, method: Method, median_ns: float | None) -> float | None:
     if (method.device, method.precision, method.mode.backend) != ("cuda", "fp32", None) or not median_ns:
         return None
+    if method.tf32_variables:  # in fp32, one that forbids TF32
+        return None
     allow_tf32(True)
     samples = sample(partial(instance.model, *instance.inputs), "cuda", _TF32_TRIALS, warmups=1)
     return _rounded(median_ns / median(samples.elapsed_ns))

@@ -1,6 +1,7 @@
 """How a problem is timed: upstream's `measure_ref_program_time`, and the choices that a user has."""
 
-from dataclasses import asdict, dataclass
+import os
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..harness.timers import StoppingRule
@@ -57,6 +58,17 @@ PRECISIONS = {
 }
 
 
+# The first is PyTorch's, and NVIDIA's containers set it. The second overrules it, in cuBLAS and cuDNN.
+TORCH_TF32, NVIDIA_TF32 = "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE", "NVIDIA_TF32_OVERRIDE"
+
+
+def tf32_variables() -> dict[str, str]:
+    """The variable that turns TF32 on or off for the user's other programs here, if one does."""
+    if (value := os.environ.get(NVIDIA_TF32)) in ("0", "1"):
+        return {NVIDIA_TF32: value}
+    return {TORCH_TF32: "1"} if os.environ.get(TORCH_TF32) == "1" else {}
+
+
 @dataclass(frozen=True)
 class Method:
     """What is the same for every problem of a campaign."""
@@ -67,6 +79,12 @@ class Method:
     stopping: StoppingRule
     inputs_made_on: str
     audit: bool
+    tf32_variables: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def allows_tf32(self) -> bool:
+        """For matrix products."""
+        return self.precision == "tf32" or "1" in self.tf32_variables.values()
 
     def record(self) -> dict[str, Any]:
         """The `method` object of a result file."""
@@ -81,4 +99,5 @@ class Method:
             "trials": asdict(self.stopping),
             "inputs_made_on": self.inputs_made_on,
             "audit": self.audit,
+            "tf32_variables": self.tf32_variables,
         }

@@ -68,7 +68,7 @@ def build(problem: Problem, method: Method) -> Instance:
     torch.set_default_dtype(torch.float32)
     torch.backends.cudnn.enabled, torch.backends.cudnn.benchmark = True, False
     torch.backends.cudnn.allow_tf32 = True
-    allow_tf32(method.precision == "tf32")
+    allow_tf32(method.allows_tf32)
     _seed(SEED)
     module = sys.modules[_MODULE] = ModuleType(_MODULE)
     exec(compile(problem.text, problem.file_name, "exec", dont_inherit=True), module.__dict__)

@@ -11,7 +11,7 @@ from ..harness.options import check_choices, check_range
 from ..harness.timers import StoppingRule
 from ..harness.workload import Plan
 from . import problems
-from .method import MODES, PRECISIONS, Method, Mode
+from .method import MODES, NVIDIA_TF32, PRECISIONS, Method, Mode, tf32_variables
 from .workload import campaign_plan
 
 DEVICES = ("cuda", "cpu")
@@ -34,6 +34,7 @@ class KernelBenchOptions(RerunOptions):
     """Such as `1/42` or `2/1-10`. With one level, the number is enough."""
     mode: str = "eager"
     precision: str = "fp32"
+    """fp32 becomes tf32 where a variable turns TF32 on."""
     trials: int | None = None
     """A fixed count. Default: until the mean is steady."""
     device: str = "cuda"
@@ -58,19 +59,26 @@ class KernelBenchOptions(RerunOptions):
         if self.device == "cpu" and self._mode.backend == "cudagraphs":
             raise OptionError("mode", "cudagraphs needs a GPU; use eager or compile on the CPU")
 
-    def plan(self, scratch: Path) -> Plan:
-        method = Method(
+    def method(self) -> Method:
+        """How this machine will time it."""
+        variables = tf32_variables() if self.device == "cuda" else {}
+        if self.precision == "tf32" and "0" in variables.values():
+            raise OptionError("precision", f"{NVIDIA_TF32}=0 turns TF32 off; unset it, or choose fp32")
+        return Method(
             device=self.device,
             mode=self._mode,
-            precision=self.precision,
+            precision="tf32" if self.precision == "fp32" and "1" in variables.values() else self.precision,
             stopping=StoppingRule(self.trials, self.trials) if self.trials else StoppingRule(),
             inputs_made_on="cpu" if self.inputs == "cpu" else self.device,
             audit=self.audit,
+            tf32_variables=variables,
         )
-        baseline = self._baseline_file()
+
+    def plan(self, scratch: Path) -> Plan:
+        method, baseline, software = self.method(), self._baseline_file(), self.readable_software()
         checkout = self.check_out([problems.FOLDER], scratch)
         found = problems.find(checkout, self.level, self._chosen())
-        return campaign_plan(checkout, found, method, self.timeout, scratch, baseline)
+        return campaign_plan(checkout, found, method, self.timeout, scratch, baseline, software)
 
     @property
     def _mode(self) -> Mode:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 import warnings
 from collections.abc import Collection, Iterator
@@ -57,6 +58,9 @@ def find(checkout: Checkout, levels: Collection[int], chosen: Collection[tuple[i
         if others:
             both = f"{path.name} and {others[0].name}"
             raise OptionError("repo", f"{both} are both problem {level}/{number}; renumber one")
+        # We read it unconfined, so a link in a clone must not hand the code one of the user's files.
+        if os.path.basename(os.path.realpath(path)) != path.name and not checkout.inside(str(path)):  # noqa: PTH119
+            raise OptionError("repo", f"{path.name} is a link to another file outside it; copy that file in")
         problems.append(Problem(level, number, path.name, read_source(path, checkout.origin)))
     return problems
 

@@ -38,13 +38,26 @@ def render(document: Document) -> str:
         f"Timed {len(timed)} of {len(results) + len(campaign['failures'])} problems: "
         f"{campaign['mode']}, {campaign['precision']}, on {campaign['gpu'] or campaign['cpu']}."
     )
+    lines += tf32_notes(campaign["method"], campaign["precision"])
     for flag, heading in (
         ("zeros_pass", "All zeros pass"),
         ("ignores_inputs", "Another input's output passes"),
     ):
         if found := [_id(record) for record in timed if record["audit"] and record["audit"][flag]]:
             lines.append(f"{heading} KernelBench's check on {len(found)}: {', '.join(found)}")
-    return "\n".join([*lines, *(f"Failed: {line}" for line in failures(document))])
+    lines += [f"Failed: {line}" for line in failures(document)]
+    if campaign["sandbox"] and any("PermissionError" in line for line in failures(document)):
+        lines.append("The sandbox keeps code from your files and the network. --no-sandbox turns it off.")
+    return "\n".join(lines)
+
+
+def tf32_notes(method: Record, precision: str) -> Iterator[str]:
+    """What a variable did to the precision."""
+    for name, value in method["tf32_variables"].items():
+        note = f"{name}={value} turns TF32 {'on' if value == '1' else 'off'}, as it does in your evaluations."
+        if precision == "tf32":
+            note += " This rerun is stored as tf32: import those with --precision tf32, or unset it for fp32."
+        yield note
 
 
 def _remarks(record: Record) -> Iterator[str]:

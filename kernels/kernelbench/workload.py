@@ -6,20 +6,24 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from ..harness import machine
 from ..harness.checkout import Checkout
 from ..harness.errors import OptionError, WorkerError
 from ..harness.fingerprint import code_fingerprint, plan_digest
 from ..harness.processes import environment_without_secrets
+from ..harness.sandbox import Access
 from ..harness.worker import Worker
 from ..harness.workload import Fact, FileFormat, Plan, Progress, Record, Step
 from . import summary, worker
 from .baseline import write_baseline
+from .downloads import cached_models
 from .method import Method
 from .problems import Problem, code_digest
 
 FORMAT = FileFormat("kernelhouse-kernelbench-rerun", 1)
 
 _START_LIMIT_S = 600  # loading PyTorch from a cold network disk can take minutes
+_IF_THE_SANDBOX = ". If this works outside the sandbox, and you trust the code, give --no-sandbox"
 _UNMEASURED: Record = {
     "inputs_made_on": None,
     "inputs": None,
@@ -37,15 +41,22 @@ def campaign_plan(
     time_limit_s: int,
     scratch: Path,
     baseline: Path | None,
+    software: list[Path] | None,
 ) -> Plan:
-    """The harness's plan. It starts the worker, to learn the GPU, but runs no problem."""
+    """The harness's plan. It starts the worker, to learn the GPU, but runs no problem.
+
+    The worker is confined, and can read `software`, unless that is None.
+    """
+    confined = software is not None
     identities = [(p.level, p.number, p.file_name, code_digest(p.text)) for p in problems]
-    child = Worker(environment_without_secrets(scratch), cwd=scratch)
+    child = _worker(problems, method, scratch / "home", software)
     runner = _Runner(child, method, time_limit_s)
     try:
         environment = runner.start_worker()
     except WorkerError as error:
-        raise OptionError("device", str(error)) from error
+        # A PyTorch that is missing, or finds no GPU on a machine that has none, is not the sandbox's doing.
+        is_suspect = confined and bool(machine.driver_release() or not str(error).startswith("PyTorch"))
+        raise OptionError("device", f"{error}{_IF_THE_SANDBOX * is_suspect}") from error
     gpu = environment["cuda"] and environment["cuda"]["name"]
     what = f"{len(problems)} KernelBench problem{'s' * (len(problems) != 1)}"
     return Plan(
@@ -57,7 +68,7 @@ def campaign_plan(
         failures=summary.failures,
         summary=summary.render,
         identity={
-            "commit": Fact(checkout.commit, "another commit"),
+            **checkout.facts(confined),
             "mode": Fact(method.mode.label, "another mode"),
             "precision": Fact(method.precision, "another precision"),
             "device": Fact(method.device, "another device"),
@@ -66,10 +77,22 @@ def campaign_plan(
             "plan_digest": Fact(plan_digest([identities, method.record()]), "other options or problems"),
         },
         header={"repository": checkout.repository, "method": method.record(), "environment": environment},
-        notice=checkout.notice(what),
+        notice=" ".join(
+            [checkout.notice(what, confined), *summary.tf32_notes(method.record(), method.precision)]
+        ),
         on_complete=partial(write_baseline, baseline) if baseline else lambda _: None,
         close=child.close,
     )
+
+
+def _worker(problems: Sequence[Problem], method: Method, home: Path, software: list[Path] | None) -> Worker:
+    environment = environment_without_secrets(home) | method.tf32_variables
+    if software is None:
+        return Worker(environment, home)
+    models, variables = cached_models(problems)
+    # Inductor's pool of compilers would need /dev/shm, where other programs keep their data.
+    variables["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    return Worker(environment | variables, home, Access([*software, *models], [home]))
 
 
 class _Runner:

@@ -21,8 +21,9 @@ class PycOptions(RerunOptions):
     """Names from the repository's manifest. Default: all."""
 
     def plan(self, scratch: Path) -> Plan:
+        software = self.readable_software()
         checkout = self.check_out(FOLDERS, scratch)
         kernels = read_kernels(checkout)
         check_choices("kernel", self.kernel, [kernel.name for kernel in kernels])
         chosen = [kernel for kernel in kernels if not self.kernel or kernel.name in self.kernel]
-        return campaign_plan(checkout, chosen, self.timeout, scratch)
+        return campaign_plan(checkout, chosen, self.timeout, scratch, software)

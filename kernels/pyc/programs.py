@@ -4,15 +4,19 @@ import math
 import os
 import re
 import shutil
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..harness.checkout import Checkout
 from ..harness.errors import WorkerError, one_line
 from ..harness.processes import describe_exit, environment_without_secrets
+from ..harness.sandbox import Access
 from ..harness.worker import Worker
 from ..harness.workload import Progress, Record
-from . import worker
-from .manifest import Kernel
+from . import nan_check, worker
+from .manifest import FOLDERS, Kernel
 
 RUNS = 3
 # M N K warm-ups iterations skip_reference. At 4096³ the reference on the CPU would take minutes.
@@ -63,9 +67,10 @@ class Toolchain:
     """Where programs are built, and the limits that they run under."""
 
     nvcc: str
-    checkout: Path
+    checkout: Checkout
     scratch: Path
     time_limit_s: int
+    software: list[Path] | None  # what confined programs may read. None runs them unconfined
     _workers: set[Worker] = field(default_factory=set, init=False)
 
     def kill_all(self) -> None:
@@ -75,34 +80,49 @@ class Toolchain:
 
     def version(self) -> str | None:
         try:
-            match = re.search(r"\bV(\d[\d.]*)", self._execute([self.nvcc, "--version"]).stdout)
+            match = re.search(
+                r"\bV(\d[\d.]*)", self._execute([self.nvcc, "--version"], self.scratch / "home").stdout
+            )
         except ProgramError:
             return None
         return match[1] if match else None
 
-    @property
-    def build(self) -> Path:
-        return self.scratch / "build"
+    def build(self, kernel: Kernel) -> Path:
+        """The one folder that this kernel's compiler and program can write to."""
+        return self.scratch / "build" / kernel.name
 
     def compile(self, kernel: Kernel) -> None:
-        self.build.mkdir(exist_ok=True)
-        output = self._execute(kernel.compile_command(self.nvcc, self.build), cwd=self.checkout)
+        (build := self.build(kernel)).mkdir(parents=True)
+        nvcc, *arguments = kernel.compile_command(self.nvcc, build)
+        if sys.platform == "linux":
+            arguments = [*nan_check.nvcc_arguments(build), *arguments]
+        sources = self.checkout.inside(*FOLDERS, kernel.source)
+        output = self._execute([nvcc, *arguments], build, self.checkout.folder, sources)
         if output.status:
             raise ProgramError(f"it does not compile: nvcc {output.complaint}")
+        # A confined linker cannot set the mode. Nothing that it started is left to swap the file.
+        if (program := build / kernel.name).is_file() and not program.is_symlink():
+            program.chmod(0o700)
 
     def measure(self, kernel: Kernel, progress: Progress) -> Record:
         """The measured fields of a compiled kernel's record."""
-        command, outputs = kernel.run_command(self.build), []
+        build = self.build(kernel)
+        command, outputs = kernel.run_command(build), []
         for run in range(RUNS):
             progress("timing", run / (RUNS + 1))
-            outputs.append(self._run(command))
+            outputs.append(self._run(command, build))
         checked = outputs[0]
         if skipped := checked.values.get("skip_reference") == "1":
             progress("checking", RUNS / (RUNS + 1))
-            checked = self._run([command[0], *CHECK_ARGUMENTS], timed=False)
+            checked = self._run([command[0], *CHECK_ARGUMENTS], build, timed=False)
         values, difference = outputs[0].values, checked.number("max_abs_diff")
         was_checked = difference is not None and checked.values.get("skip_reference") != "1"
-        check = {"shape": checked.values.get("shape"), "max_abs_diff": difference, "separate": skipped}
+        check = {
+            "shape": checked.values.get("shape"),
+            "max_abs_diff": difference,
+            "separate": skipped,
+            "sees_nan": nan_check.covered_the_output(checked.values),
+        }
         return {
             "shape": values.get("shape"),
             "precision": next((p for p in (values.get("lane"), *kernel.tags) if p in _PRECISIONS), None),
@@ -111,9 +131,9 @@ class Toolchain:
             "check": check if was_checked else None,
         }
 
-    def _run(self, command: list[str], timed: bool = True) -> Output:
+    def _run(self, command: list[str], build: Path, timed: bool = True) -> Output:
         """A program compares its result with a reference, and says so in its exit status."""
-        output = self._execute(command)
+        output = self._execute(command, build)
         difference = output.values.get("max_abs_diff")
         if difference and (output.status == 1 or output.number("max_abs_diff") is None):  # nan or inf
             shape = output.values.get("shape", "its own shape")
@@ -124,13 +144,18 @@ class Toolchain:
             raise ProgramError("it printed no best_ms above 0")
         return output
 
-    def _execute(self, command: list[str], cwd: Path | None = None) -> Output:
+    def _execute(
+        self, command: list[str], home: Path, cwd: Path | None = None, sources: Sequence[Path] = ()
+    ) -> Output:
+        access = None if self.software is None else Access([*self.software, *sources], [home])
         # The worker holds the time limit, and ends the program with us even if we are killed.
-        child = Worker(environment_without_secrets(self.scratch), cwd or self.scratch)
+        child = Worker(environment_without_secrets(home), cwd or home)
         self._workers.add(child)
         try:
             with child:
-                reply = child.call(worker.run_program, command, time_limit_s=self.time_limit_s)
+                reply = child.call(
+                    worker.run_program, worker.Program(command, access), time_limit_s=self.time_limit_s
+                )
         except WorkerError as error:
             raise ProgramError(f"{Path(command[0]).name}: {error}") from error
         finally:

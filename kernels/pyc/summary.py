@@ -38,5 +38,5 @@ def _row(record: Record) -> list[str]:
         record["shape"] or "?",
         f"{middle['best_ms']:.3f}",
         f"{middle['tflops']:.1f}" if middle["tflops"] else "?",
-        f"passed at {check['shape'] or 'its shape'}" if check else "none",
+        "none" if not check else f"passed at {check['shape']}" if check["sees_nan"] else "NaN would pass",
     ]

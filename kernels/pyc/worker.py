@@ -4,9 +4,11 @@ import ctypes
 import subprocess
 import sys
 import tempfile
-from typing import IO
+from functools import partial
+from typing import IO, NamedTuple
 
 from ..harness import machine
+from ..harness.sandbox import Access, confine
 from ..harness.workload import Progress, Record
 
 _MAX_OUTPUT = 2**16
@@ -43,11 +45,21 @@ def _first_gpu() -> Record | None:
     }
 
 
-def run_program(command: list[str], _: Progress) -> Record:
+class Program(NamedTuple):
+    command: list[str]
+    access: Access | None = None
+
+
+def run_program(program: Program, _: Progress) -> Record:
     """Run a program without a shell. Returns its `status`, and the start of its `stdout` and `stderr`."""
+    # The program is confined and not this worker, since a confined process's children cannot start CUDA.
+    # Our own files close when it starts, and those that the sandbox opens must not.
+    enter = partial(confine, *program.access, keep=range(sys.maxsize)) if program.access else None
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         try:
-            status = subprocess.call(command, stdout=stdout, stderr=stderr)
+            status = subprocess.call(
+                program.command, stdout=stdout, stderr=stderr, preexec_fn=enter, close_fds=not enter
+            )
         except OSError as error:
             return {"status": 127, "stdout": "", "stderr": f"it could not be started: {error.strerror}"}
         return {"status": status, "stdout": _start_of(stdout), "stderr": _start_of(stderr)}

@@ -11,6 +11,7 @@ from ..harness.checkout import Checkout
 from ..harness.errors import CampaignError, WorkerError
 from ..harness.fingerprint import code_fingerprint, plan_digest
 from ..harness.processes import environment_without_secrets
+from ..harness.sandbox import Access
 from ..harness.worker import Worker
 from ..harness.workload import Fact, FileFormat, Plan, Progress, Record, Runner, Step
 from . import summary, worker
@@ -23,16 +24,27 @@ _METHOD = {"statistic": "min", "runs": RUNS, "check_arguments": " ".join(CHECK_A
 _UNMEASURED: Record = {"shape": None, "precision": None, "lane": None, "runs": [], "check": None}
 
 
-def campaign_plan(checkout: Checkout, kernels: Sequence[Kernel], time_limit_s: int, scratch: Path) -> Plan:
-    """The harness's plan. It asks for the GPU and nvcc's version, but compiles nothing."""
+def campaign_plan(
+    checkout: Checkout,
+    kernels: Sequence[Kernel],
+    time_limit_s: int,
+    scratch: Path,
+    software: list[Path] | None,
+) -> Plan:
+    """The harness's plan. It asks for the GPU and nvcc's version, but compiles nothing.
+
+    The compiler and the programs are confined, and can read `software`, unless that is None.
+    """
+    confined, home = software is not None, scratch / "home"
+    access = None if software is None else Access(software, [home])
     try:
-        with Worker(environment_without_secrets(scratch)) as child:
+        with Worker(environment_without_secrets(home), home, access) as child:
             environment = child.call(worker.describe_machine, None, time_limit_s=120)
     except WorkerError as error:
         raise CampaignError(f"the GPU's driver did not answer: {error}") from error
     gpu, nvcc = environment["cuda"], find_nvcc()
     architecture = gpu and "sm{}{}".format(*gpu["compute_capability"])
-    toolchain = Toolchain(nvcc, checkout.folder, scratch, time_limit_s) if nvcc else None
+    toolchain = Toolchain(nvcc, checkout, scratch, time_limit_s, software) if nvcc else None
     identities = [(kernel.name, kernel.code_digest) for kernel in kernels]
     return Plan(
         format=FORMAT,
@@ -43,7 +55,7 @@ def campaign_plan(checkout: Checkout, kernels: Sequence[Kernel], time_limit_s: i
         failures=summary.failures,
         summary=summary.render,
         identity={
-            "commit": Fact(checkout.commit, "another commit"),
+            **checkout.facts(confined),
             "gpu": Fact(gpu and gpu["name"], "another GPU"),
             "nvcc": Fact(toolchain and toolchain.version(), "another version of nvcc"),
             "plan_digest": Fact(plan_digest([identities, _METHOD]), "other kernels"),
@@ -54,7 +66,7 @@ def campaign_plan(checkout: Checkout, kernels: Sequence[Kernel], time_limit_s: i
             "method": _METHOD,
             "environment": environment,
         },
-        notice=checkout.notice(f"{len(kernels)} PyC kernel{'s' * (len(kernels) != 1)}"),
+        notice=checkout.notice(f"{len(kernels)} PyC kernel{'s' * (len(kernels) != 1)}", confined),
     )
 
 
@@ -69,7 +81,7 @@ def _runner(toolchain: Toolchain | None, architecture: str | None, steps: Sequen
             return {"status": "ineligible", "reason": reason}
         assert toolchain
         try:
-            kernel.run_command(toolchain.build)
+            kernel.run_command(toolchain.build(kernel))
             toolchain.compile(kernel)
         except (RefusedError, ProgramError) as error:
             return {"status": "failed", "reason": str(error)}

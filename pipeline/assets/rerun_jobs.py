@@ -48,6 +48,9 @@ class RepositoryConfig(Config):
     timeout: int | None = Field(
         default=0, description="Seconds for one problem or program. 0 is the default."
     )
+    sandbox: bool = Field(
+        default=True, description="Confine the code. False puts your files and the network in its reach."
+    )
     host: str | None = Field(
         default="", description="This machine's name in the results. Default: its host name."
     )

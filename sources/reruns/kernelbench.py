@@ -33,6 +33,9 @@ class Method(Row):
     timer: Name
     warmups: Whole
     flush_bytes: Whole
+    tf32_variables: dict[
+        Literal["TORCH_ALLOW_TF32_CUBLAS_OVERRIDE", "NVIDIA_TF32_OVERRIDE"], Literal["0", "1"]
+    ] = Field(default_factory=dict)
 
 
 class Campaign(result_files.Campaign):
@@ -108,6 +111,8 @@ class Reader:
         how = f"{method.timer}, {method.warmups} warm-ups, {method.flush_bytes} bytes flushed"
         if campaign.device == "cpu":
             how += f", {environment.torch_threads} threads"
+        if self._precision != "tf32":  # which says it already
+            how += "".join(f", {name}={value}" for name, value in sorted(method.tf32_variables.items()))
         self._protocol = PROTOCOL(
             {
                 "harness": {"name": "kernelhouse rerun kernelbench"},

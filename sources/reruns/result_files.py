@@ -45,6 +45,7 @@ class Campaign(Row):
     repository: Annotated[Text, Field(max_length=2000)] | None = None
     commit: Annotated[str, Field(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$")] | None = None
     harness_digest: Label = None
+    sandbox: bool = False
     started_at: Instant | None = None
     complete: bool
     environment: Environment
@@ -82,6 +83,7 @@ class Origin:
             "revision": campaign.commit,
             "code": code,
             "harness_digest": campaign.harness_digest,
+            "sandbox": campaign.sandbox,
             "reason": reason,
             "samples_ns": samples_ns,
         }

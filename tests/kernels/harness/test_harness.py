@@ -103,8 +103,8 @@ def test_what_a_worker_started_ends_when_its_parent_is_killed(tmp_path):
     script = (
         "import os\n"
         "from kernelhouse.kernels.harness.worker import Worker\n"
-        "from kernelhouse.kernels.pyc.worker import run_program\n"
-        "Worker(os.environ).call(run_program, ['sh', '-c', 'echo $$ > pid; exec sleep 60'])"
+        "from kernelhouse.kernels.pyc.worker import Program, run_program\n"
+        "Worker(os.environ).call(run_program, Program(['sh', '-c', 'echo $$ > pid; exec sleep 60']))"
     )
     os.mkfifo(tmp_path / "pid")
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as parent:

@@ -11,6 +11,7 @@ import pytest
 
 from kernelhouse.kernels.__main__ import main
 from kernelhouse.kernels.api import Interrupted, KernelBenchOptions, OptionError, start
+from kernelhouse.kernels.kernelbench.method import NVIDIA_TF32, TORCH_TF32
 
 pytestmark = pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]")
 
@@ -200,6 +201,58 @@ torch.compile = compile
     assert result.document["campaign"]["mode"] == "torch-compile-inductor-max-autotune"
     baseline = json.loads((tmp_path / "baseline_time_torch_compile_inductor_max-autotune.json").read_text())
     assert baseline["level1"]["1_Add.py"]["num_trials"] == 2
+
+
+def test_a_problem_reads_only_the_model_that_it_names_unless_the_sandbox_is_off(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(hub := tmp_path / "huggingface"))
+    for name in ("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    files = ["hub/models--lab--tiny/snapshots/1/config.json", "hub/models--other/snapshots/1/a", "token"]
+    for number, name in enumerate(files, start=1):
+        body = f"open({str(hub / name)!r}).close(); return x  # from_pretrained"
+        (tmp_path / f"{number}_P.py").write_text(TEMPLATE.format(body) + 'model_name = "lab/tiny"\n')
+    options = {"repo": tmp_path, "device": "cpu", "trials": 2, "audit": False}
+    with pytest.raises(OptionError, match=r"first run: hf download lab/tiny$"):
+        start(KernelBenchOptions.parse(options), folder=tmp_path)
+    for name in files:
+        (hub / name).parent.mkdir(parents=True, exist_ok=True)
+        (hub / name).touch()
+
+    confined = start(KernelBenchOptions.parse(options), folder=tmp_path)
+    assert [line[:20] for line in confined.failures] == ["1/2: PermissionError", "1/3: PermissionError"]
+    assert "--no-sandbox" in confined.summary
+    free = start(KernelBenchOptions.parse(options | {"sandbox": False}), folder=tmp_path)
+    assert free.failures == []
+    assert [one.document["campaign"]["sandbox"] for one in (confined, free)] == [True, False]
+
+
+def test_a_link_to_one_of_the_users_files_is_no_problem_file(tmp_path):
+    (tmp_path / "repo").mkdir()
+    (tmp_path / "token").write_text("hunter2")
+    (tmp_path / "repo/1_P.py").symlink_to(tmp_path / "token")
+    with pytest.raises(OptionError, match=r"1_P\.py is a link"):
+        start(KernelBenchOptions(repo=str(tmp_path / "repo")), folder=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("variables", "asked", "precision", "allowed", "recorded"),
+    [
+        ({}, "fp32", "fp32", False, {}),
+        ({TORCH_TF32: "0"}, "fp32", "fp32", False, {}),
+        ({TORCH_TF32: "1"}, "fp32", "tf32", True, {TORCH_TF32: "1"}),
+        ({TORCH_TF32: "1"}, "bf16", "bf16", True, {TORCH_TF32: "1"}),
+        ({TORCH_TF32: "1", NVIDIA_TF32: "0"}, "fp32", "fp32", False, {NVIDIA_TF32: "0"}),
+    ],
+)
+def test_a_variable_that_switches_tf32_is_honoured_and_recorded(
+    monkeypatch, variables, asked, precision, allowed, recorded
+):
+    for name in (TORCH_TF32, NVIDIA_TF32):
+        monkeypatch.setenv(name, variables.get(name, ""))
+    method = KernelBenchOptions(precision=asked).method()
+    assert (method.precision, method.allows_tf32) == (precision, allowed)
+    assert method.record()["tf32_variables"] == recorded
+    assert KernelBenchOptions(device="cpu").method().precision == "fp32"
 
 
 def test_a_gpu_that_is_not_there_is_refused_and_nothing_is_written(repo, tmp_path, monkeypatch, capsys):

@@ -36,7 +36,7 @@ int cuDeviceGetAttribute(int *value, int which, int device) { *value = which == 
 """
 GEMM = """\
 echo "lane=bf16 shape=$1x$2x$3 skip_reference=$6"; echo best_ms=0.926; echo gflops=148394.000
-[ "$6" = 1 ] || { echo max_abs_diff=%s; exit %d; }
+[ "$6" = 1 ] || { echo kernelhouse_compared=$(($1 * $2)) max_abs_diff=%s; exit %d; }
 """
 PROGRAMS = {
     "good": (GEMM % ("0.000000", 0), {}),
@@ -114,8 +114,13 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
     good = results["good"]
     assert (good["shape"], good["precision"]) == ("4096x4096x4096", "bf16")
     assert good["runs"] == [{"best_ms": 0.926, "tflops": 148.394}] * 3
-    assert good["check"] == {"shape": "512x512x512", "max_abs_diff": 0, "separate": True}
-    assert results["small"]["check"] == {"shape": "64x64x64", "max_abs_diff": 0.01, "separate": False}
+    assert good["check"] == {"shape": "512x512x512", "max_abs_diff": 0, "separate": True, "sees_nan": True}
+    assert results["small"]["check"] == {
+        "shape": "64x64x64",
+        "max_abs_diff": 0.01,
+        "separate": False,
+        "sees_nan": True,
+    }
     assert good["code_digest"] != results["ada"]["code_digest"]
     assert str(repo) not in out.read_text()
 
@@ -127,11 +132,72 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
     )
 
 
+HOST_GEMM = r"""
+#include <math.h>
+#include <stdio.h>
+int main() {
+    volatile float out[4] = {%s}, ref[4] = {1, 1, 1, 1};
+    double worst = 0;
+    for (int i = 0; i < 4; ++i) {
+        double diff = %s((double)out[i] - (double)ref[i]);
+        if (diff > worst) worst = diff;
+    }
+    printf("shape=2x2x2 best_ms=1 max_abs_diff=%%f\n", worst);
+    return worst > 1e-2;
+}
+"""
+# It has the host's compiler build a source, as nvcc does with host code.
+HOST_NVCC = """\
+#!/bin/sh
+exec c++ -xc++ $(printf '%s ' "$@" | sed 's/-Xcompiler=//; s/-Xlinker=/-Wl,/')
+"""
+
+
+def test_an_output_of_nan_is_not_checked_and_a_build_cannot_read_the_users_files(gpu, tmp_path):
+    if not shutil.which("c++"):
+        pytest.skip("needs a C++ compiler")
+    (tmp_path / "nvcc").write_text(HOST_NVCC)
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/token.h").write_text("#error hunter2\n")
+    sources = {
+        "right": HOST_GEMM % ("1, 1, 1, 1", "fabs"),
+        "nan": HOST_GEMM % ("NAN, NAN, NAN, NAN", "fabs"),
+        "other_check": HOST_GEMM % ("NAN, NAN, NAN, NAN", "__builtin_fabs"),
+        "prying": '#include "../include/token.h"\n',
+    }
+    (root := tmp_path / "repo").joinpath(MANIFEST).parent.mkdir(parents=True)
+    (root / "include").symlink_to(tmp_path / "private")
+    commands = {"compile_cmd": "{nvcc} -O3 {source} -o {build_dir}/{name}", "run_cmd": "{build_dir}/{name}"}
+    for name, text in sources.items():
+        (root / f"kernels/{name}.cu").write_text(text)
+    entries = [{"name": name, "source": f"kernels/{name}.cu"} | commands for name in sources]
+    (root / MANIFEST).write_text(json.dumps({"kernels": entries}))
+
+    result = start(PycOptions(repo=str(root)), folder=tmp_path)
+    right, nan, other_check, prying = result.document["results"]
+    assert result.document["campaign"]["sandbox"] is True
+    assert (right["check"]["sees_nan"], other_check["check"]["sees_nan"]) == (True, False)
+    assert nan["reason"] == "its result is wrong at 2x2x2: max_abs_diff is inf"
+    assert "NaN would pass" in result.summary
+    assert "Permission denied" in prying["reason"]
+
+
 def test_ctrl_c_does_not_wait_for_the_compiler(repo, gpu, tmp_path):
     os.mkfifo(began := tmp_path / "began")
     (tmp_path / "nvcc").write_text(f'#!/bin/sh\n[ "$1" = --version ] && exit\necho > {began}; sleep 300\n')
     with subprocess.Popen(
-        [sys.executable, "-m", "kernelhouse.kernels", "rerun", "pyc", "--repo", repo, "--kernel", "good"],
+        [
+            sys.executable,
+            "-m",
+            "kernelhouse.kernels",
+            "rerun",
+            "pyc",
+            "--repo",
+            repo,
+            "--kernel",
+            "good",
+            "--no-sandbox",
+        ],
         cwd=tmp_path,
     ) as process:
         try:

@@ -15,6 +15,8 @@ class Rerun(TypedDict):
     code: str | None
     """The digest of the timed code."""
     harness_digest: str | None
+    sandbox: bool
+    """True if the code ran confined."""
     reason: str | None
     """Why it failed."""
     samples_ns: list[int]
@@ -62,5 +64,5 @@ class PycRerun(Rerun):
     """Its `samples_ns` are the best times of separate processes."""
 
     checked_at: str | None
-    """The shape at which its output was checked."""
+    """The shape at which its output was checked. None if it was not, or if NaN would have passed."""
     max_abs_diff: float | None

@@ -6,13 +6,14 @@ SELECT v.version, v.run_digest, v.implementation, v.latency_ns, v.observed_at, v
        v.measured_low_ns AS low_ns, v.measured_high_ns AS high_ns, g.source, g.problem_key, g.benchmark, g.hardware, g.facets,
        g.facets ->> 'host' AS host,
        v.details ->> 'campaign' AS campaign,
+       coalesce((v.details ->> 'sandbox')::BOOLEAN, false) AS sandbox,
        NOT g.users_own AS bundled
 FROM core.groups g JOIN core.versions v USING (group_key) JOIN core.standing s USING (version)
 WHERE g.source IN ('kernelbench-local', 'pyc-local') AND v.evidence = 'controlled' AND s.listed;
 
 -- A failed problem has no mean_ms, and one that was not audited has no tolerance.
 CREATE TABLE core.kernelbench_reruns AS
-SELECT run_digest, version, source, problem_key, benchmark, host, hardware, observed_at, campaign, bundled,
+SELECT run_digest, version, source, problem_key, benchmark, host, hardware, observed_at, campaign, bundled, sandbox,
        (facets ->> 'level')::INTEGER AS level,
        (facets ->> 'problem_id')::BIGINT AS problem_id,
        facets ->> 'precision' AS precision,
@@ -28,7 +29,7 @@ WHERE source = 'kernelbench-local';
 CREATE TABLE core.kernelbench_audit AS
 SELECT level, problem_id, zeros_pass, ignores_inputs, tf32_speedup, repeatable, precision, tolerance,
        zeros_error, other_inputs_error, flops, input_bytes, parameter_bytes, output_bytes,
-       benchmark, code, revision, host, hardware, campaign, bundled, run_digest, source
+       benchmark, code, revision, host, hardware, campaign, bundled, run_digest, source, sandbox
 FROM core.kernelbench_reruns
 WHERE tolerance IS NOT NULL;
 
@@ -89,7 +90,7 @@ SELECT p.run_digest, r.run_digest AS rerun_digest,
                 THEN 'Paired on the architecture, as the published row names no GPU and no commit.' END
        ), '') AS note,
        p.benchmark, p.implementation, p.hardware, r.hardware AS rerun_hardware, r.host AS rerun_host,
-       r.observed_at AS rerun_at, r.campaign, r.bundled, p.source AS published_source, r.source
+       r.observed_at AS rerun_at, r.campaign, r.bundled, p.source AS published_source, r.source, r.sandbox
 FROM pairs p JOIN reruns r ON r.version = p.rerun
 WHERE r.latency_ns IS NOT NULL;
 
