@@ -268,6 +268,29 @@ def test_an_engineers_first_searches(catalog_last):
     assert set(re.findall(r"B200, batch_size=(\d+)", nearest)) == {"79", "170"}
 
 
+def test_best_answers_an_engineers_questions(catalog_last):
+    def cases(*arguments):
+        return [
+            row
+            for row in catalog_last("best", *arguments, "--format", "json").json
+            if row["match"] != "suite"
+        ]
+
+    step = {row["benchmark"]: row for row in cases("--model", "Llama-3.1-8B", "--axis", "batch_size=64")}
+    assert (
+        round(sum(row["leader_time_ns"] for row in step.values() if row["operation"] == "gemm") / 1e3) == 129
+    )
+    assert step["gqa_paged_decode_h32_kv8_d128_ps1"]["sizes"]["context_len"] == 921
+    [norm] = cases("rmsnorm", "--axis", "hidden_size=4096", "--axis", "batch_size=1", "--gpu", "H100")
+    assert (norm["match"], norm["remarks"]) == ("above", ["num_tokens=4096, not 1"])
+    [moe] = cases("moe", "--model", "DeepSeek-V3")
+    assert (moe["leader_time_ns"], moe["entrants"]) == (10_355_423, 118)
+    contested = "SELECT count(*) FROM groups WHERE source = 'flashinfer-bench' AND entrants > 1"
+    assert catalog_last.one(contested) == 303 - 279
+    tiled = "SELECT DISTINCT entrants FROM groups WHERE benchmark = 'tiled_geglu/forward'"
+    assert catalog_last.column(tiled) == [4]
+
+
 def test_links_shares_and_differences(catalog_last):
     linked = """SELECT count(DISTINCT a.benchmark) FROM problems a JOIN problems b USING (definition)
                 WHERE a.source = 'sol-execbench' AND b.source = 'flashinfer-bench'"""

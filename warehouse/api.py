@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from .marts.kernelbench import scorecard, scoring
 from .marts.sol import standings, targets
 from .opening import open_database
 from .queries import best, boards, citing, comparing, history, lookup, run_details, search
+from .queries.axes import Axes
 from .storage.database import Row
 from .storage.home import Home
 
@@ -40,7 +42,7 @@ class Warehouse:
         self,
         text: str = "",
         *,
-        axes: Mapping[str, int] | None = None,
+        axes: Axes | None = None,
         gpu: str | None = None,
         source: str | None = None,
         dtype: str | None = None,
@@ -49,14 +51,14 @@ class Warehouse:
 
         Where `suite_cases` is set, the leader's figures are averages over a suite, whatever `axes` asks for.
         """
-        return search.find(self._db, search.search_for(self._db, text, axes, gpu, source, dtype)).frame()
+        return _answer_frame(search.find(self._db, text, axes, gpu, source, dtype))
 
     def best(
         self,
         operation: str = "",
         *,
         model: str | None = None,
-        axes: Mapping[str, int] | None = None,
+        axes: Axes | None = None,
         dtype: str | None = None,
         gpu: str | None = None,
         source: str | None = None,
@@ -65,11 +67,9 @@ class Warehouse:
         """Each group's leader for an operation, by size, or one for each kernel of a `model`.
 
         `match` says whether a row has the `axes` exactly, is the nearest below or above, or is a suite.
+        An axis may have a list of values. `remarks` and `caveats` qualify each row.
         """
-        found = best.best(self._db, operation, model, axes, dtype, gpu, source, direction)
-        if not found.rows:
-            return _frame([dict.fromkeys(found.columns)]).clear()
-        return _frame(found.rows, as_json=("shapes", "axes"))
+        return _answer_frame(best.best(self._db, operation, model, axes, dtype, gpu, source, direction))
 
     def leaderboard(
         self, text: str, *, gpu: str | None = None, source: str | None = None, as_of: str | int | None = None
@@ -193,7 +193,21 @@ class Warehouse:
         self.close()
 
 
-def _frame(rows: Sequence[Row], as_json: Sequence[str] = ()) -> pl.DataFrame:
+def _answer_frame(answer: search.Answer) -> pl.DataFrame:
+    """Its columns have the same types whatever the rows. If there are none, the log says why."""
+    import polars as pl
+
+    if not answer.rows:
+        logging.getLogger(__name__).warning("%s", answer.why_nothing)
+    types = {"remarks": pl.List(pl.String), "caveats": pl.List(pl.String), "groups": pl.Int64()}
+    queried = answer.query.database.sql(f"FROM ({answer.query.sql}) LIMIT 0").frame().schema
+    schema = dict(queried) | {name: types.get(name, pl.String()) for name in answer.added}
+    return _frame(answer.rows, ("shapes", "axes", "sizes"), schema)
+
+
+def _frame(
+    rows: Sequence[Row], as_json: Sequence[str] = (), schema: Mapping[str, pl.DataType] | None = None
+) -> pl.DataFrame:
     """`as_json` names columns of no fixed shape, which stay JSON text as they do in the views."""
     import json
 
@@ -202,4 +216,4 @@ def _frame(rows: Sequence[Row], as_json: Sequence[str] = ()) -> pl.DataFrame:
     flat = [
         row | {name: None if row[name] is None else json.dumps(row[name]) for name in as_json} for row in rows
     ]
-    return pl.DataFrame(flat, infer_schema_length=None)
+    return pl.DataFrame(flat, schema, infer_schema_length=None)

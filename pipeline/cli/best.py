@@ -12,6 +12,7 @@ from ...warehouse.markup import duration, terminal
 from ...warehouse.opening import open_database
 from ...warehouse.queries import wording
 from ...warehouse.queries.best import best as best_results
+from ...warehouse.queries.search_terms import usual_axis
 from ...warehouse.storage.database import Row
 from . import output
 from .options import GpuOption, RowsFormat, RowsFormatOption, SourceOption, examples
@@ -21,6 +22,7 @@ from .search_options import AxisOption, DtypeOption, axes
 app = typer.Typer()
 _LINES_SHOWN = 50
 _AXES_SHOWN = 4
+_LOAD = ("batch_size", "seq_len", "num_tokens", "context_len")
 _FIGURES = ("time", "throughput", "of peak", "× bound", "entrants", "groups", "run")
 _NEAREST = {"below": "nearest below", "above": "nearest above"}
 
@@ -64,30 +66,28 @@ def best(
         found = best_results(
             db, " ".join(text or ()), model, axes(axis), dtype, gpu, source, direction and direction.value
         )
-    if found.why_nothing:
-        output.note(found.why_nothing)
-    if how != RowsFormat.TABLE:
-        output.as_data(found.columns, [list(r.values()) for r in found.rows], how)
-    elif found.rows:
-        _print(found.rows, None if everything else _LINES_SHOWN)
+        if found.why_nothing:
+            output.note(found.why_nothing)
+        if how != RowsFormat.TABLE:
+            output.as_data(found.columns(), [list(row.values()) for row in found.rows], how)
+        elif found.rows:
+            _print(found.rows, found.heading, None if everything else _LINES_SHOWN)
 
 
-def _print(rows: list[Row], most: int | None) -> None:
+def _print(rows: list[Row], heading: str | None, most: int | None) -> None:
     cases = [row for row in rows if row["match"] != "suite"]
     suites = [row for row in rows if row["match"] == "suite"]
     shown = cases[:most] + suites[:most]
     links = {link: number for number, link in enumerate(dict.fromkeys(filter(None, map(_link, shown))), 1)}
     if cases:
-        if "groups" in cases[0]:
-            say("Each kernel at one of its sizes: the nearest to --axis, or else the largest", bold=True)
-        elif cases[0]["match"] in _NEAREST:
-            say("No single case has exactly that size. These are the nearest below and above.", "yellow")
+        if heading:
+            say(heading, bold=True)
         _table(cases, most, links)
     if suites:
-        say("Suites: each time is an average over many sizes, and answers for none of them", bold=True)
+        say("Suites:", bold=True)
         _table(suites, most, links)
-    for line in _remarks(shown):
-        say(line)
+    for caveat in dict.fromkeys(caveat for row in shown for caveat in row["caveats"]):
+        say(caveat)
     for link, number in links.items():
         say(f"[{number}] {link}")
 
@@ -96,19 +96,15 @@ def _table(rows: list[Row], most: int | None, links: dict[str, int]) -> None:
     shown = rows[:most]
     fixed = {
         name: value
-        for name, value in _sizes(shown[0]).items()
-        if len(shown) > 1 and all(_sizes(row).get(name) == value for row in shown)
+        for name, value in shown[0]["sizes"].items()
+        if len(shown) > 1 and all(row["sizes"].get(name) == value for row in shown)
     }
     if fixed:
-        say(f"All have {_listed(fixed)}.")
+        say(f"All have {wording.listed(fixed)}.")
     lines = [
         _line(row, _size(row, shown, fixed)) | {"code": f"[{links[link]}]" if (link := _link(row)) else ""}
         for row in shown
     ]
-    # Groups that these columns cannot tell apart differ in how they were measured.
-    keys = [(line["problem"], line["source"], line["size"], line["GPU"], line["dtype"]) for line in lines]
-    for line, key, row in zip(lines, keys, shown, strict=True):
-        line["measured"] = _conditions(row) if keys.count(key) > 1 else ""
     if "groups" not in shown[0] and len({row["operation"] for row in shown}) == 1:
         lines = [line | {"operation": ""} for line in lines]
     columns = _terminal_columns()
@@ -171,7 +167,7 @@ def _line(row: Row, size: str) -> Row:
         "dtype": "/".join(row["compute_dtypes"]),
         "GPU": (row["device"] or "").removeprefix("NVIDIA ")
         or f"unnamed {row['architecture'] or ''}".strip(),
-        "measured": "",
+        "measured": row["measured"],
         "leader": row["leader"],
         "time": duration(time_ns),
         "throughput": wording.rate(*rate)
@@ -181,53 +177,31 @@ def _line(row: Row, size: str) -> Row:
         "× bound": f"{time_ns / row['bound_ns']:#.3g}" if time_ns and row["bound_ns"] else "",
         "entrants": row["entrants"],
         "groups": row.get("groups"),
-        "remarks": ", ".join([*row["leader_replications"], *row["leader_findings"]]),
+        "remarks": "; ".join(row["remarks"]),
         "run": short(row["leader_digest"]),
     }
 
 
-def _sizes(row: Row) -> Row:
-    return {
-        name: size for name, size in (row["axes"] or {}).items() if isinstance(size, int) and name != "seed"
-    }
-
-
 def _size(row: Row, rows: list[Row], fixed: Row) -> str:
-    """Its axes. If they are many: those that differ between this problem's lines, or its first input."""
+    """Its sizes. Of many: the batch and lengths, and those that differ between this problem's lines."""
     if row["suite_cases"]:
         return wording.count(row["suite_cases"], "case")
-    sizes = {name: size for name, size in _sizes(row).items() if name not in fixed}
+    sizes = {name: size for name, size in row["sizes"].items() if name not in fixed}
     if not row["axes"] and not row["shapes"]:
         return "unknown"
     if 0 < len(sizes) <= _AXES_SHOWN or (fixed and not sizes):
-        return _listed(sizes)
-    others = [_sizes(other) for other in rows if other["benchmark"] == row["benchmark"]]
-    if varying := {name: size for name, size in sizes.items() if any(o.get(name) != size for o in others)}:
-        return _listed(varying)
-    return next((f"{name}{shape}" for name, shape in (row["shapes"] or {}).items()), _listed(sizes))
-
-
-def _conditions(row: Row) -> str:
-    """The parts of a group's title that the other columns do not show."""
-    parts = [
-        part for part in row["title"].split(", ") if "=" not in part and part not in (row["device"] or "")
-    ]
-    return ", ".join(parts) or f"group {short(row['group_key'])}"
-
-
-def _listed(sizes: Row) -> str:
-    return " ".join(f"{name}={value}" for name, value in sizes.items())
+        return wording.listed(sizes)
+    others = [other["sizes"] for other in rows if other["benchmark"] == row["benchmark"]]
+    is_attention = row["operation"].startswith("attention")
+    telling = {
+        name: size
+        for name, size in sizes.items()
+        if any(other.get(name) != size for other in others) or (is_attention and usual_axis(name) in _LOAD)
+    }
+    first_input = next((f"{name}{shape}" for name, shape in (row["shapes"] or {}).items()), "")
+    return wording.listed(telling) or first_input or wording.listed(sizes)
 
 
 def _link(row: Row) -> str | None:
     licence = row["leader_code_licence"] or "licence unknown"
     return f"{row['leader_code_url']} ({licence})" if row["leader_code_url"] else None
-
-
-def _remarks(rows: list[Row]) -> list[str]:
-    remarks = ["Each line leads its own group. Lines were measured in different ways, and are not ranked."]
-    if any(row["entrants"] == 1 for row in rows):
-        remarks.append("A leader with 1 entrant has beaten nothing.")
-    if any((row["leader_peak_share"] or 0) > 1 for row in rows):
-        remarks.append("A share past 100% may come from a cache, or from tensor cores of a lower precision.")
-    return remarks + wording.caveats(row["leader_replication_caveat"] for row in rows)

@@ -1,6 +1,5 @@
 """`kernelhouse find`"""
 
-from collections.abc import Mapping
 from itertools import groupby
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from ...warehouse.opening import open_database
 from ...warehouse.queries import search, wording
-from ...warehouse.queries.sizes import axis_value
+from ...warehouse.queries.axes import implied_sizes
 from ...warehouse.storage.database import Row
 from . import output
 from .options import GpuOption, RowsFormat, RowsFormatOption, SourceOption, examples
@@ -44,31 +43,28 @@ def find(
     It shows each group's leader. Groups are never ranked against each other.
     """
     with open_database() as db:
-        wanted = search.search_for(db, " ".join(text or ()), axes(axis), gpu, source, dtype)
-        query = search.find(db, wanted)
+        found = search.find(db, " ".join(text or ()), axes(axis), gpu, source, dtype)
+        if found.why_nothing and (how != RowsFormat.TABLE or not found.nearest):
+            output.note(found.why_nothing)
         if how != RowsFormat.TABLE:
-            return output.as_data(*query.table(), how)
-        rows = query.rows()
-        near = search.nearest(db, wanted) if wanted.axes and all(row["suite_cases"] for row in rows) else []
-        if not rows and not near:
-            output.note(search.why_nothing(db, wanted))
-    _print_problems(rows, wanted.axes, everything)
-    if near:
-        say(f"No single case has {_sizes(wanted.axes)}. The nearest below and above:", "yellow")
-        _print_problems(near, {}, everything)
+            return output.as_data(found.columns(), [list(row.values()) for row in found.rows], how)
+    _print_problems(found.rows, bool(axis), everything)
+    if found.heading:
+        say(found.heading, "yellow")
+        _print_problems(found.nearest, True, everything)
     return None
 
 
-def _print_problems(rows: list[Row], asked: Mapping[str, int], everything: bool) -> None:
+def _print_problems(rows: list[Row], by_size: bool, everything: bool) -> None:
     problems = [list(groups) for _, groups in groupby(rows, lambda row: (row["source"], row["benchmark"]))]
     for groups in problems[: None if everything else _PROBLEMS_SHOWN]:
         most = max(_GROUPS_SHOWN // len(problems) ** 2, _FEWEST_GROUPS_SHOWN)
-        _print_problem(groups, asked, len(groups) if everything else most)
+        _print_problem(groups, by_size, len(groups) if everything else most)
     if len(problems) > _PROBLEMS_SHOWN and not everything:
         say(f"… and {len(problems) - _PROBLEMS_SHOWN} more problems. Add words or filters, or --all.")
 
 
-def _print_problem(groups: list[Row], asked: Mapping[str, int], most: int) -> None:
+def _print_problem(groups: list[Row], by_size: bool, most: int) -> None:
     first = groups[0]
     direction = first["direction"] if first["direction"] != "forward" else None
     about = ", ".join(filter(None, (first["label"], first["source"], first["operation"], direction)))
@@ -82,34 +78,37 @@ def _print_problem(groups: list[Row], asked: Mapping[str, int], most: int) -> No
         if shapes := output.inputs(rows[0]):
             say(f"  {shapes}")
         for row in rows:
-            unnamed = " (GPU not named)" if row["architecture"] and not row["hardware"] else ""
-            say(f"    {row['title']}{unnamed}: {_lead(row, asked)}" if row["title"] else "    no runs")
+            say(f"    {_title(row)}: {_lead(row, by_size)}" if row["title"] else "    no runs")
     if len(groups) > most:
         say(f"    … and {len(groups) - most} more groups{_range_of_sizes(groups)}")
 
 
 def _range_of_sizes(groups: list[Row]) -> str:
     """Every value of the first axis that differs between these groups."""
-    for name in groups[0]["axes"] or ():
-        values = {value for row in groups if isinstance(value := axis_value(row, name), int)}
-        if len(values) > 1 and name != "seed":
+    for name in groups[0]["sizes"]:
+        values = {row["sizes"][name] for row in groups if name in row["sizes"]}
+        if len(values) > 1:
             return f". In all, {name} is {', '.join(map(str, sorted(values)))}"
     return ""
 
 
-def _lead(group: Row, asked: Mapping[str, int]) -> str:
+def _title(group: Row) -> str:
+    implied = implied_sizes(group)
+    unnamed = "GPU not named" if group["architecture"] and not group["hardware"] else ""
+    return str(group["title"]) + "".join(
+        f" ({text})" for text in (wording.listed(implied, ", "), unnamed) if text
+    )
+
+
+def _lead(group: Row, by_size: bool) -> str:
     if not group["leader_digest"]:
         return "nothing ranked"
     run = {name: group[f"leader_{name}"] for name in ("score", "latency_ns", "time_ns")}
-    figures = wording.figures(run | {"status": "passed", "score_unit": group["score_unit"]})
-    one_case = {name: size for name, size in asked.items() if isinstance(axis_value(group, name), list)}
-    if group["leader_tflops"] and not one_case:
-        figures += f", {wording.rate(group['leader_tflops'], 'TFLOP/s')}"
+    figures = [wording.figures(run | {"status": "passed", "score_unit": group["score_unit"]})]
+    # Beside one size, a suite's average rate would be taken for that size's.
+    if not (group["suite_cases"] and by_size):
+        figures.append(wording.rate(group["leader_tflops"], "TFLOP/s"))
     if group["suite_cases"]:
-        figures += f", the {wording.statistic(group['leader_statistic'], group['suite_cases'])}"
-        figures += f", not the time at {_sizes(one_case)}" if one_case else ""
-    return f"{group['leader']}, {figures} (1 of {group['entrants']}, {short(group['leader_digest'])})"
-
-
-def _sizes(sizes: Mapping[str, int]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in sizes.items())
+        figures.append(f"the {wording.statistic(group['leader_statistic'], group['suite_cases'])}")
+    said = ", ".join(filter(None, (group["leader"], *figures, *group["remarks"])))
+    return f"{said} (1 of {group['entrants']}, {short(group['leader_digest'])})"

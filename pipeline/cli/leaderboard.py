@@ -60,6 +60,8 @@ def print_boards(
         say(
             f"{first['source']}{' (sample)' if first['is_sample'] else ''}, group {short(first['group_key'])}"
         )
+        if first["newer_stack"]:
+            say(wording.old_stack(first["newer_stack"]))
         if first["suite_cases"]:
             figure = "time and TFLOP/s" if first["tflops"] else "time"
             say(f"Each {figure} is the {wording.statistic(first['statistic'], first['suite_cases'])}.")

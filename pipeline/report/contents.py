@@ -11,6 +11,7 @@ import orjson
 
 from ...warehouse import markup
 from ...warehouse.marts.sol.standings import coverage_notes
+from ...warehouse.queries.axes import implied_sizes
 from ...warehouse.storage.database import Database, Row
 
 # The most rows of each query. Each is ordered so that what a limit drops matters least.
@@ -89,7 +90,19 @@ def _columns(db: Database, name: str, limit: int = 100_000) -> tuple[dict[str, A
         column[0]: _packed(values, str(column[1]))
         for column, values in zip(result.description, zip(*found[:limit], strict=True), strict=False)
     }
+    if name == "groups" and found:
+        columns["implied"] = _implied_sizes([column[0] for column in result.description], found[:limit])
     return columns, len(found) > limit
+
+
+def _implied_sizes(names: Sequence[str], groups: Sequence[Sequence[Any]]) -> Any:
+    """The sizes that `best` shows beside each group's own axes, such as its context length."""
+    texts = []
+    for group in groups:
+        row = dict(zip(names, group, strict=True))
+        row |= {name: json.loads(row[name] or "{}") for name in ("axes", "shapes")}
+        texts.append(json.dumps(implied_sizes(row)))
+    return _packed(texts, "JSON")
 
 
 def _packed(values: Sequence[Any], sql_type: str) -> Any:

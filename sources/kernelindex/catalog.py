@@ -114,6 +114,7 @@ def _read(content: bytes, url: str, sink: Sink, reserved: Collection[str]) -> No
             publisher = catalog.publisher(row.sourceId)
             runs.append((number, catalog.run(row, publisher.name, url), publisher))
     titles.make_distinct([run for _, run, _ in runs])
+    titles.name_providers([run for _, run, _ in runs])
     for number, run, publisher in runs:
         with rejecting(sink, f"{url} line {number}"):
             sink.run(run)

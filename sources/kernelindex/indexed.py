@@ -189,6 +189,8 @@ def _family(name: str) -> Family:
         facets=("source", "comparison_key"),
         # The key already implies these; they are here so that `compare` can name them.
         optional_facets=("gpu", "case"),
+        # Each of GPU MODE's submissions is other code under its author's name. Elsewhere a name is one code.
+        entrants="every" if name == "gpumode_kernelbot" else "best",
     )
 
 

@@ -1,4 +1,4 @@
-"""Titles that tell a benchmark's groups apart, where their GPU and axes do not."""
+"""Names that tell a benchmark's groups and implementations apart, where the catalog's own do not."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,6 +29,22 @@ def make_distinct(runs: Sequence[Run]) -> None:
             )
             for run in members:
                 run.group.title = title
+
+
+def name_providers(runs: Sequence[Run]) -> None:
+    """The catalog gives several of Liger-Kernel's providers one title, as if they were one code."""
+    by_name: dict[tuple[str, str | None], list[tuple[Run, str]]] = defaultdict(list)
+    for run in runs:
+        # Its ids are kernel/pass/provider/GPU/sizes/time.
+        if (
+            run.group.family.name == "liger_kernel_bench"
+            and len(parts := (run.external_id or "").split("/")) > 2
+        ):
+            by_name[run.group.problem.benchmark, run.implementation].append((run, parts[2]))
+    for named in by_name.values():
+        if len({provider for _, provider in named}) > 1:
+            for run, provider in named:
+                run.implementation = f"{run.implementation} ({provider})"
 
 
 def _traits(run: Run) -> Iterator[tuple[str, str]]:

@@ -34,6 +34,7 @@ FAMILY = Family(
     description="The best time of a GEMM kernel under PyC's harness.",
     facets=("shape", "precision", "architecture"),
     optional_facets=("lane",),
+    entrants="best",
 )
 _PROTOCOL = PROTOCOL(
     {

@@ -1,62 +1,83 @@
 """The best known result of each group of one operation, or of each of a model's kernels."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from ..errors import InputError
 from ..model.model_names import model_name
 from ..storage.database import Database, Row
-from . import lookup, search, sizes
+from . import caveats, lookup, search, sizes
+from .axes import Axes, Size, asked_sizes, axis_value, common_sizes, compare
 from .matching import Search, Word
 from .scripts import script
 from .search_terms import squash
+from .sizes import Match
 
 DIRECTIONS = ("forward", "backward", "both")
-
-
-@dataclass(frozen=True)
-class Best:
-    columns: list[str]
-    rows: list[Row]
-    """Single cases by size, and then suites. Each row's `match` is exact, below, above, largest or suite."""
-    why_nothing: str | None = None
+_NOT_RANKED = "Each line leads its own group. Lines were measured in different ways, and are not ranked."
+_NOT_WHOLE = "These are only the kernels that a source links to the model, so their sum is no layer's time."
 
 
 def best(
     db: Database,
     text: str = "",
     model: str | None = None,
-    axes: Mapping[str, int] | None = None,
+    axes: Axes | None = None,
     dtype: str | None = None,
     gpu: str | None = None,
     source: str | None = None,
     direction: str | None = None,
-) -> Best:
-    """Each group's leader. Rows are ordered by size: none is ranked against, or divided by, another."""
+) -> search.Answer:
+    """Each group's leader: single cases by size, and then suites. None is ranked against another.
+
+    Each row's `match` is exact, below, above, largest or suite.
+    """
     if not text.strip() and not model:
         raise InputError(
             "Name an operation, such as `best rmsnorm`, or a model, such as --model Llama-3.1-8B."
         )
-    wanted = _narrowed(db, search.search_for(db, text, axes, gpu, source, dtype), model, direction)
+    asked = asked_sizes(axes)
+    wanted = _narrowed(db, search.search_for(db, text, gpu, source, dtype), model, direction)
     order = ("operation, benchmark, source, " if model else "") + "size, benchmark, device, title, group_key"
-    query = wanted.at_any_size().query(db, search.COLUMNS, order)
+    query = wanted.query(db, search.COLUMNS, order)
+    added = [*caveats.COLUMNS, "match", *["groups"] * bool(model), "leader_code_licence"]
     found = query.rows()
     ranked = [row for row in found if row["leader_digest"]]
+    if found and not ranked:
+        return search.Answer(query, added, [], "Nothing that matches has a ranked run.")
+    crowds = caveats.Crowds(ranked)
     # A kernel of a model may lack an axis, but one that they all lack is a mistake.
-    has_axes = all(any(sizes.axis_value(row, name) is not None for row in ranked) for name in wanted.axes)
-    rows = (_each_kernel if model else _at_sizes)(ranked, wanted.axes) if has_axes else []
-    if not rows:
-        unranked = found and not ranked
-        why = "Nothing that matches has a ranked run." if unranked else search.why_nothing(db, wanted)
-        with db.lock:
-            return Best(
-                [*query.table()[0], "match", *["groups"] * bool(model), "leader_code_licence"], [], why
-            )
-    rows.sort(key=lambda row: row["match"] == "suite")
-    licences = code_licences(db, [row["leader_digest"] for row in rows if row["leader_code_url"]])
-    rows = [row | {"leader_code_licence": licences.get(row["leader_digest"])} for row in rows]
-    return Best(list(rows[0]), rows)
+    usable = [] if search.lacking_axes(ranked, asked[0]) else asked
+    by_size = [_each_kernel(ranked, size, crowds) if model else _at_size(ranked, size) for size in usable]
+    matches = sizes.once_each((match for matches in by_size for match in matches), ranked)
+    if not matches:
+        return search.Answer(query, added, [], search.why_nothing(db, wanted, asked, ranked))
+    matches.sort(key=lambda match: match.kind == "suite")
+    licences = code_licences(db, [row["leader_digest"] for row, *_ in matches if row["leader_code_url"]])
+    rows = caveats.described(matches, crowds)
+    groups = Counter(map(_kernel, ranked))
+    head_sizes = [size for row in ranked if model and (size := axis_value(row, "head_dim"))]
+    for row, match in zip(rows, matches, strict=True):
+        row["caveats"] = [_NOT_RANKED, *[_NOT_WHOLE] * bool(model), *row["caveats"]]
+        row["match"] = match.kind
+        if model:
+            row["groups"] = groups[_kernel(row)]
+            if row["operation"] == "rmsnorm" and axis_value(row, "hidden_size") in head_sizes:
+                row["remarks"].append("as wide as a head, so its rows may be tokens × heads")
+        row["leader_code_licence"] = licences.get(row["leader_digest"])
+    missing = [
+        size
+        for size, matches in zip(asked, by_size, strict=True)
+        if any(match.kind in ("below", "above") for match in matches)
+    ]
+    heading = search.no_such_size(missing) if missing else None
+    if model:
+        heading = "Each kernel at the largest of its sizes" + " that are nearest to those asked for" * bool(
+            axes
+        )
+    return search.Answer(query, added, rows, heading=heading)
 
 
 def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str | None]:
@@ -76,7 +97,7 @@ def _narrowed(db: Database, wanted: Search, model: str | None, direction: str | 
         for word in wanted.words
     ]
     if model:
-        words.append(_model(db, model))
+        words.insert(0, _model(db, model))
     if direction or not any(word.kind == "pass" for word in words):
         direction = direction or "forward"
         words.append(Word(f"--direction {direction}", [f"pass:{direction}"]))
@@ -99,32 +120,39 @@ def _model(db: Database, typed: str) -> Word:
     )
 
 
-def _at_sizes(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
-    suites = [row | {"match": "suite"} for row in rows if row["suite_cases"] and _covers(row, axes)]
-    return sizes.nearest(rows, axes) + suites
+def _at_size(rows: Sequence[Row], size: Size) -> list[Match]:
+    suites = [Match(row, "suite", compare(row, size)) for row in rows if row["suite_cases"]]
+    return sizes.nearest(rows, size) + [suite for suite in suites if all(map(sizes.spans, suite.compared))]
 
 
-def _covers(suite: Row, axes: Mapping[str, int]) -> bool:
-    """Whether a suite has each fixed size, and cases on both sides of each that varies."""
-    found = [(sizes.axis_value(suite, name), wanted) for name, wanted in axes.items()]
-    return all(
-        min(value) <= wanted <= max(value) if isinstance(value, list) else value == wanted
-        for value, wanted in found
+def _kernel(row: Row) -> tuple[str, str]:
+    return row["benchmark"], row["source"]
+
+
+def _each_kernel(rows: Sequence[Row], size: Size, crowds: caveats.Crowds) -> list[Match]:
+    return [_one_group(list(groups), size, crowds) for _, groups in groupby(rows, _kernel)]
+
+
+def _one_group(groups: Sequence[Row], size: Size, crowds: caveats.Crowds) -> Match:
+    """The group that stands for a kernel: the largest of those nearest to the axes of `size` that it has."""
+    if axis_value(groups[0], "m") is None:
+        # The rows of a model's GEMMs are the tokens of its other kernels.
+        size = {"num_tokens" if name.lower() == "m" else name: value for name, value in size.items()}
+    lacking = search.lacking_axes(groups, size)
+    own = {name: value for name, value in size.items() if name not in lacking}
+    if not (cases := sizes.closest(groups, own)):
+        # Of a suite's boards, the current stack's, and then the one that most have entered.
+        row = max(reversed(groups), key=lambda row: (not row["newer_stack"], row["entrants"]))
+        return Match(row, "suite" if row["suite_cases"] else "largest", compare(row, own or size))
+    cases = [case for case in cases if not crowds.has_few(case.row)] or cases
+    largest = max(reversed(cases), key=lambda case: _load(case.row)).row["problem_key"]
+    match = max(
+        (case for case in cases if case.row["problem_key"] == largest), key=lambda case: case.row["entrants"]
     )
+    return match if own else Match(match.row, "largest", compare(match.row, size))
 
 
-def _each_kernel(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
-    """One group for each kernel: at the sizes nearest to `axes`, if it has them, and else at its largest."""
-    chosen = []
-    for _, grouped in groupby(rows, lambda row: (row["benchmark"], row["source"])):
-        groups = list(grouped)
-        own = {name: value for name, value in axes.items() if sizes.axis_value(groups[0], name) is not None}
-        if cases := sizes.closest(groups, own):
-            last = [row for row in cases if row["problem_key"] == cases[-1]["problem_key"]]
-            row = max(last, key=lambda row: row["entrants"]) | ({} if own else {"match": "largest"})
-        else:
-            # Of a suite's boards, the one that most have entered; and of two such, the newer stack's.
-            row = max(reversed(groups), key=lambda row: row["entrants"])
-            row = row | {"match": "suite" if row["suite_cases"] else "largest"}
-        chosen.append(row | {"groups": len(groups)})
-    return chosen
+def _load(row: Row) -> int:
+    """Orders one kernel's cases. Their inputs' sizes would count a cache's unread pages too."""
+    common = common_sizes(row)
+    return int(common.get("num_tokens", 1) * common.get("context_len", 1))

@@ -10,7 +10,7 @@ from .matching import Search, gpu_filter, parse
 from .scripts import constant
 
 _GROUP_COLUMNS = """source, benchmark, label, shapes, dtypes, axes, hardware, title, runs, entrants, family,
-    problem_key, group_key, leader_digest, suite_cases"""
+    problem_key, group_key, leader_digest, suite_cases, newer_stack"""
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LISTED = 12
 
@@ -64,9 +64,9 @@ def one_problem(db: Database, text: str, gpu: str | None = None, source: str | N
             for source, benchmark, label in sorted(names)
         ]
         raise candidates(f"{text!r} matches {len(names)} problems. Name one:", lines)
-    # The fullest board first, and the newer of two stacks.
+    # The current stack's boards first, and the fullest of them.
     rows.sort(key=lambda row: (row["title"] or "", row["group_key"] or ""), reverse=True)
-    return sorted(rows, key=lambda row: -(row["entrants"] or 0))
+    return sorted(rows, key=lambda row: (bool(row["newer_stack"]), -(row["entrants"] or 0)))
 
 
 def group_keys(groups: Sequence[Row]) -> list[str]:

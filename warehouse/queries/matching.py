@@ -1,8 +1,8 @@
 """From the words and filters of a search to a condition on `core.search`."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
@@ -10,7 +10,7 @@ from ..model.dtypes import precision, storage_width
 from ..model.model_names import model_name
 from ..storage.database import Database, Query, Row
 from .scripts import constant
-from .search_terms import VOCABULARY, axis_spellings, gpu_words, squash
+from .search_terms import VOCABULARY, gpu_words, squash
 
 _LONGEST_PHRASE = 6
 _MOST_WORDS = 30
@@ -61,25 +61,13 @@ class Search:
 
     words: Sequence[Word] = ()
     source: str | None = None
-    axes: Mapping[str, int] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if any(abs(value) >= 2**63 for value in self.axes.values()):
-            raise InputError("An axis's value must fit in 64 bits.")
 
     @property
     def operations(self) -> list[str]:
         return [word.operation for word in self.words if word.operation]
 
-    def at_any_size(self) -> "Search":
-        return replace(self, axes={})
-
     def query(self, db: Database, select: str, order: str = "") -> Query:
-        sizes = [
-            Word(name, [f"axis:{spelling}={value}" for spelling in axis_spellings(name)])
-            for name, value in self.axes.items()
-        ]
-        tests = [word.sql() for word in (*self.words, *sizes)]
+        tests = [word.sql() for word in self.words]
         tests += [] if self.source is None else [f"source = {constant(self.source)}"]
         where = " AND ".join(tests) or "true"
         return db.sql(f"SELECT {select} FROM core.search WHERE {where} {order and f'ORDER BY {order}'}")

@@ -1,56 +1,108 @@
 """Searching every source for problems, and saying what is near when nothing matches."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from ..storage.database import Database, Query, Row, literal
-from . import sizes
+from . import caveats, sizes
+from .axes import Axes, Size, asked_sizes, common_sizes, compare
 from .matching import Search, Word, dtype_filter, gpu_filter, parse
-from .search_terms import VOCABULARY, axis_spellings, squash
-from .wording import either
+from .search_terms import VOCABULARY, squash, usual_axis
+from .wording import either, first_few, listed
 
 COLUMNS = "* EXCLUDE (size, text, title_text, terms, lines)"
 _SUGGESTED = 4
 
 
+@dataclass(frozen=True)
+class Answer:
+    """What `find` or `best` found. The front ends only show it."""
+
+    query: Query
+    """Its columns come first in each row."""
+    added: Sequence[str]
+    """The columns that follow them."""
+    rows: list[Row]
+    why_nothing: str | None = None
+    heading: str | None = None
+    """How the single cases were chosen, if not simply by their size: for `find`, those of `nearest`."""
+    nearest: list[Row] = field(default_factory=list)
+    """For `find`, the single cases next to a size that none has."""
+
+    def columns(self) -> list[str]:
+        with self.query.database.lock:
+            return list(self.rows[0]) if self.rows else [*self.query.table()[0], *self.added]
+
+
 def search_for(
+    db: Database, text: str, gpu: str | None = None, source: str | None = None, dtype: str | None = None
+) -> Search:
+    return Search([*parse(db, text), *gpu_filter(gpu), *dtype_filter(dtype)], source)
+
+
+def find(
     db: Database,
-    text: str,
-    axes: Mapping[str, int] | None = None,
+    text: str = "",
+    axes: Axes | None = None,
     gpu: str | None = None,
     source: str | None = None,
     dtype: str | None = None,
-) -> Search:
-    return Search([*parse(db, text), *gpu_filter(gpu), *dtype_filter(dtype)], source, axes or {})
-
-
-def find(db: Database, search: Search) -> Query:
+) -> Answer:
     """A row for each matching group. The operation that was asked for comes first, and small sizes do.
 
     The order is by name and size: nothing here ranks one group against another.
     """
-    asked = "".join(f"operation IS DISTINCT FROM {literal(operation)}, " for operation in search.operations)
-    order = f"{asked}direction <> 'forward', source, benchmark, size, problem_key, title, group_key"
-    return search.query(db, COLUMNS, order)
+    asked, search = asked_sizes(axes), search_for(db, text, gpu, source, dtype)
+    first = "".join(f"operation IS DISTINCT FROM {literal(operation)}, " for operation in search.operations)
+    order = f"{first}direction <> 'forward', source, benchmark, size, problem_key, title, group_key"
+    query = search.query(db, COLUMNS, order)
+    found = query.rows()
+    exact, timed = [], set()
+    for row in found:
+        if has := [size for size in asked if sizes.has_size(row, size)]:
+            exact.append(sizes.Match(row, "exact", compare(row, has[0])))
+            timed |= set() if row["suite_cases"] else set(map(listed, has))
+    missing = [size for size in asked if size and listed(size) not in timed]
+    near = sizes.once_each((match for size in missing for match in sizes.nearest(found, size)), found)
+    crowds = caveats.Crowds(found)
+    return Answer(
+        query,
+        caveats.COLUMNS,
+        caveats.described(exact, crowds),
+        why_nothing=None if exact else why_nothing(db, search, asked, found),
+        heading=no_such_size(missing) if near else None,
+        nearest=caveats.described(near, crowds),
+    )
 
 
-def nearest(db: Database, search: Search) -> list[Row]:
-    """The groups at the sizes next below and above those that were asked for."""
-    return sizes.nearest(find(db, search.at_any_size()).rows(), search.axes)
+def no_such_size(missing: Sequence[Size]) -> str:
+    named = either([listed(size, ", ") for size in missing], most=4)
+    return f"No single case has {named}. The nearest below and above are shown."
 
 
-def why_nothing(db: Database, search: Search) -> str:
-    """Which word or filter matches nothing, and what is near it."""
+def lacking_axes(rows: Sequence[Row], size: Size) -> list[str]:
+    """The axes of `size` that no row has."""
+    return [
+        name
+        for name, value in size.items()
+        if not any(axis.has is not None for row in rows for axis in compare(row, {name: value}))
+    ]
+
+
+def why_nothing(db: Database, search: Search, asked: Sequence[Size], found: Sequence[Row]) -> str:
+    """Which word, filter or size matches nothing, and what is near it. `found` has matches of any size."""
+    if found:
+        lacking = lacking_axes(found, asked[0])
+        names = sorted({name.lower() for row in found for name in row["axes"] or ()} - {"seed"})
+        names += sorted({name for row in found for name in common_sizes(row)} - set(map(usual_axis, names)))
+        what = f"the axis {lacking[0]}" if lacking else "these sizes"
+        return f"No match has {what}." + (f" Their axes are {first_few(names, 16)}." if names else "")
     for word in search.words:
         if not _count(db, Search([word])):
             return f"No problem matches {word.typed!r}.{_suggestion(db, word)}"
     if search.source is not None and not _count(db, Search(source=search.source)):
         known = Search().query(db, "DISTINCT source", "source").column()
         return f"No source is named {search.source!r}." + (f" Choose {either(known)}." if known else "")
-    if search.axes and (rows := search.at_any_size().query(db, "DISTINCT axes").column()):
-        names = sorted({name.lower() for axes in rows for name in axes or ()})
-        lacking = [name for name in search.axes if not set(axis_spellings(name)) & set(names)]
-        what = f"the axis {lacking[0]}" if lacking else "these sizes"
-        return f"No match has {what}." + (f" Their axes are {', '.join(names[:12])}." if names else "")
     for word in reversed(search.words):
         others = Search([other for other in search.words if other.typed != word.typed], search.source)
         if count := _count(db, others):

@@ -5,6 +5,7 @@ A spelling stands for any of its terms, and the first of them is its plain meani
 """
 
 import re
+from functools import lru_cache
 
 from ..model.dtypes import DTYPES, INFORMAL
 from ..model.gpus import ARCHITECTURE_OF, ARCHITECTURES
@@ -68,8 +69,14 @@ _BRANDS = {"nvidia", "amd", "geforce", "instinct", "tesla"}
 AXES = {
     **dict.fromkeys(("hidden", "hidden_dim", "hiddendim", "dhidden", "d_model"), "hidden_size"),
     **dict.fromkeys(("batch", "batchsize", "bs", "rows"), "batch_size"),
-    **dict.fromkeys(("seq", "seqlen", "sequence_length"), "seq_len"),
-    "tokens": "num_tokens",
+    **dict.fromkeys(("seq", "seqlen", "sequence_length", "qseqlen"), "seq_len"),
+    **dict.fromkeys(("tokens", "batch_seq_len", "total_q"), "num_tokens"),
+    **dict.fromkeys(("context", "context_length", "kv_len", "kvseqlen"), "context_len"),
+    **dict.fromkeys(
+        ("heads", "n_head", "n_heads", "q_heads", "num_qo_heads", "num_attention_heads"), "num_heads"
+    ),
+    **dict.fromkeys(("kv_heads", "num_key_value_heads"), "num_kv_heads"),
+    **dict.fromkeys(("experts", "nroutedexperts", "n_routed_experts"), "num_experts"),
     "vocab": "vocab_size",
     "intermediate": "intermediate_size",
 }
@@ -87,10 +94,15 @@ def gpu_words(text: str) -> list[str]:
     return [word for word in words if word not in _BRANDS] or words
 
 
+def usual_axis(name: str) -> str:
+    return AXES.get(name.lower(), name.lower())
+
+
+@lru_cache(maxsize=1024)
 def axis_spellings(name: str) -> list[str]:
     """Every name of an axis, this one first."""
-    usual = AXES.get(name := name.lower(), name)
-    return list(dict.fromkeys([name, usual, *(other for other in AXES if AXES[other] == usual)]))
+    usual = usual_axis(name)
+    return list(dict.fromkeys([name.lower(), usual, *(other for other in AXES if AXES[other] == usual)]))
 
 
 def _vocabulary() -> dict[str, list[str]]:

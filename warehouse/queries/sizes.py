@@ -2,65 +2,94 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ..storage.database import Row
-from .search_terms import axis_spellings
+from .axes import Compared, Size, as_list, axis_value, compare
 
 
-def axis_value(row: Row, name: str) -> Any:
-    """An axis's value under any of its names: a number, a suite's list of them, or None."""
-    axes = {axis.lower(): value for axis, value in (row["axes"] or {}).items()}
-    return next((axes[spelling] for spelling in axis_spellings(name) if spelling in axes), None)
+class Match(NamedTuple):
+    """A group, and how it answers a size."""
 
-
-class _Distance(NamedTuple):
     row: Row
-    sizes: tuple[int, ...]
-    side: str
-    axes_that_differ: int
-    log_factor: float
+    kind: str
+    """exact, below, above, largest or suite."""
+    compared: Sequence[Compared] = ()
+
+    @property
+    def steps(self) -> list[float]:
+        return _steps(self.compared)
+
+    @property
+    def distance(self) -> tuple[int, float]:
+        """How many axes differ, and then by what factor."""
+        return len(self.steps), sum(map(abs, self.steps))
 
 
-def nearest(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
-    """The single cases at these sizes, or else those next below and above, each with its `match`.
+def has_size(row: Row, size: Size) -> bool:
+    """Whether a case has exactly this size, or a suite lists each of its values."""
+    if row["suite_cases"] and all(value in as_list(axis_value(row, name)) for name, value in size.items()):
+        return True
+    return all(axis.wanted in as_list(axis.has) for axis in compare(row, size))
+
+
+def spans(axis: Compared) -> bool:
+    """Whether a suite has this value, or cases on both sides of it."""
+    return axis.has is not None and min(as_list(axis.has)) <= axis.wanted <= max(as_list(axis.has))
+
+
+def nearest(rows: Sequence[Row], size: Size) -> list[Match]:
+    """The single cases at this size, or else those next below and above.
 
     The nearest differ in the fewest axes, and then by the smallest factor. A kernel that was timed at
     several values of these axes has its own nearest; those with one value compete with each other.
     """
-    found = [distance for row in rows if (distance := _distance(row, axes))]
-    fewest = min((d.axes_that_differ for d in found), default=0)
-    found = [d for d in found if d.axes_that_differ == fewest]
+    found = _cases(rows, size)
+    fewest = min((len(match.steps) for match in found), default=0)
+    found = [match for match in found if len(match.steps) == fewest]
     timed_at = defaultdict(set)
-    for d in found:
-        timed_at[d.row["benchmark"]].add(d.sizes)
-    contests = [(d.side, len(timed_at[name := d.row["benchmark"]]) > 1 and name) for d in found]
-    least: dict[object, float] = {}
-    for contest, d in zip(contests, found, strict=True):
-        least[contest] = min(least.get(contest, math.inf), d.log_factor)
+    for match in found:
+        timed_at[match.row["benchmark"]].add(tuple(match.compared))
+    contests = [(match.kind, len(timed_at[name := match.row["benchmark"]]) > 1 and name) for match in found]
+    least: dict[object, tuple[int, float]] = {}
+    for contest, match in zip(contests, found, strict=True):
+        least[contest] = min(least.get(contest, match.distance), match.distance)
+    return [match for contest, match in zip(contests, found, strict=True) if match.distance == least[contest]]
+
+
+def closest(rows: Sequence[Row], size: Size) -> list[Match]:
+    """The single cases of one kernel that are nearest to this size, on either side."""
+    found = _cases(rows, size)
+    least = min((match.distance for match in found), default=None)
+    return [match for match in found if match.distance == least]
+
+
+def once_each(matches: Iterable[Match], rows: Sequence[Row]) -> list[Match]:
+    """In the order of `rows`. A group that answers several sizes is listed for the one that it is nearest."""
+    kept: dict[str, Match] = {}
+    for match in sorted(matches, key=lambda match: match.distance):
+        kept.setdefault(match.row["group_key"], match)
+    return [kept[row["group_key"]] for row in rows if row["group_key"] in kept]
+
+
+def _cases(rows: Sequence[Row], size: Size) -> list[Match]:
+    found = []
+    for row in rows:
+        if row["group_key"] and not row["suite_cases"]:
+            compared = compare(row, size)
+            if all(isinstance(axis.has, int) for axis in compared):
+                steps = _steps(compared)
+                found.append(
+                    Match(row, "exact" if not steps else "below" if sum(steps) < 0 else "above", compared)
+                )
+    return found
+
+
+def _steps(compared: Sequence[Compared]) -> list[float]:
+    """The logarithm of the factor by which each axis of a single case differs."""
     return [
-        d.row | {"match": d.side}
-        for contest, d in zip(contests, found, strict=True)
-        if d.log_factor == least[contest]
+        math.log(max(axis.has, 0.5) / max(axis.wanted, 0.5))
+        for axis in compared
+        if isinstance(axis.has, int) and axis.has != axis.wanted
     ]
-
-
-def closest(rows: Sequence[Row], axes: Mapping[str, int]) -> list[Row]:
-    """The single cases of one kernel that are nearest to these sizes, on either side, with their `match`."""
-    found = [distance for row in rows if (distance := _distance(row, axes))]
-    least = min(((d.axes_that_differ, d.log_factor) for d in found), default=None)
-    return [d.row | {"match": d.side} for d in found if (d.axes_that_differ, d.log_factor) == least]
-
-
-def _distance(row: Row, axes: Mapping[str, int]) -> _Distance | None:
-    sizes = tuple(axis_value(row, name) for name in axes)
-    if not row["group_key"] or row["suite_cases"] or not all(isinstance(size, int) for size in sizes):
-        return None
-    steps = [
-        math.log(max(size, 0.5) / max(wanted, 0.5))
-        for size, wanted in zip(sizes, axes.values(), strict=True)
-        if size != wanted
-    ]
-    side = "exact" if not steps else "below" if sum(steps) < 0 else "above"
-    return _Distance(row, sizes, side, len(steps), sum(map(abs, steps)))

@@ -65,6 +65,14 @@ def share(value: float | None) -> str:
     return "" if value is None else "<0.1%" if value < 0.001 else f"{value:.1%}"
 
 
+def listed(sizes: Mapping[str, int], separator: str = " ") -> str:
+    return separator.join(f"{name}={value}" for name, value in sizes.items())
+
+
+def old_stack(newer: str) -> str:
+    return f"A board of an old stack does not compare with one of {newer}, the current stack."
+
+
 def caveats(of_reruns: Iterable[str | None]) -> list[str]:
     """Each distinct sentence on why a rerun may differ."""
     sentences = {part.rstrip(".") for caveat in of_reruns if caveat for part in caveat.split(". ")}

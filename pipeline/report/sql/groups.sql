@@ -6,7 +6,7 @@ WITH drawn AS (
 )
 SELECT id, s.source, g.users_own, s.family, s.benchmark, s.label, s.title, s.device, s.architecture,
        g.facets, to_json(g.missing_facets) AS missing_facets, s.runs, s.entrants, to_json(drawn.lines) AS lines,
-       s.operation, s.direction, s.definition[-12:] AS definition, s.suite_cases, s.size, w.flops, w.least_bytes,
+       s.operation, s.direction, s.definition[-12:] AS definition, s.suite_cases, s.newer_stack, s.size, w.flops, w.least_bytes,
        s.axes, s.shapes, array_to_string(s.compute_dtypes, '/') AS dtype, s.text,
        to_json(regexp_extract_all(s.terms, '(?m)^(?:alias|op|pass|model|gpu|arch|only|dtype):.*')) AS terms
 FROM shown_groups

@@ -15,9 +15,16 @@ const operationOf = (group) => ({
 });
 
 const USUAL_AXES = new Map(Object.entries(DATA.vocabulary.axes));
-/** A group's fixed sizes, as `hidden_size=4096` under each axis's usual name. */
-const axesOf = (group) =>
-  sizesOf(group).map(([name, size]) => `${USUAL_AXES.get(name.toLowerCase()) ?? name.toLowerCase()}=${size}`);
+/** A group's fixed sizes, after those that they imply, such as its context length. */
+const allSizesOf = (group) => [...Object.entries(group.implied), ...sizesOf(group)];
+
+/** The same, as `hidden_size=4096` under each axis's usual name. A batch of whole sequences is no count of rows. */
+function axesOf(group) {
+  const countsTokens = group.implied.num_tokens && !group.operation.startsWith("attention");
+  return allSizesOf(group)
+    .map(([name, size]) => `${USUAL_AXES.get(name.toLowerCase()) ?? name.toLowerCase()}=${size}`)
+    .filter((axis) => !(countsTokens && axis.startsWith("batch_size=")));
+}
 
 function operationsPage(state) {
   if (state.op) return operationPage(state);
@@ -113,7 +120,7 @@ function operationResults(groups) {
       h(
         "div.card.suites",
         {},
-        quiet("Each time is an average over many sizes, and answers for none of them."),
+        quiet("Each time is an average over many sizes, and holds for no one of them."),
         leaderTable(suites),
       ),
     ],
@@ -130,7 +137,7 @@ function leaderTable(groups) {
   const size = (group) =>
     group.suite_cases
       ? `suite of ${plural(group.suite_cases, "case")}`
-      : sizesText(sizesOf(group)) || shapesText(group);
+      : sizesText(allSizesOf(group)) || shapesText(group);
   const where = (group) => [sourceLabel(group), deviceText(group), group.facets.host, group.facets.stack, group.dtype];
   const marks = (run) => [
     distinct((RERUNS_OF.get(run.id) ?? []).map(({ verdict }) => verdict)).map(verdictTag),
@@ -152,6 +159,7 @@ function leaderTable(groups) {
       cell: (group) => [
         runName(leaderOf(group)),
         marks(leaderOf(group)),
+        group.newer_stack && tag("old stack", "warning"),
         h("p.remark", {}, present(where(group)).join(" · ")),
       ],
     },

@@ -26,7 +26,19 @@ SCALE = {"scale": {"shape": ["m"], "dtype": "float8_e4m3fn"}}
 FP8_MOE = GEMM | {"inputs": {"up_proj": {"shape": ["n", "k"], "dtype": "float8_e4m3fn"}}}
 
 
-def _catalog_run(of, name, axes, time_ns, *, gpu="NVIDIA B200", torch="2.9.1", by="fast_one", about=""):
+def _catalog_run(
+    of,
+    name,
+    axes,
+    time_ns,
+    *,
+    gpu="NVIDIA B200",
+    torch="2.9.1",
+    by="fast_one",
+    about="",
+    family="traces",
+    id=None,
+):
     """Catalog rows for a run of one case of a SOL kernel's definition. A float is a score in seconds."""
     spec = definitions.operation(Definition.model_validate(of)).spec | {"family": manifest.kebab(name)}
     operation = manifest.OPERATION(spec, {"name": "op", "description": about})
@@ -36,7 +48,7 @@ def _catalog_run(of, name, axes, time_ns, *, gpu="NVIDIA B200", torch="2.9.1", b
         {
             "harness": {"name": "bench", "version": "2"},
             "measurement": {"timer": "cuda_events", "primaryStatistic": "mean"},
-            "comparability": {"family": "traces"},
+            "comparability": {"family": family},
         },
         {"name": "protocol"},
     )
@@ -58,7 +70,7 @@ def _catalog_run(of, name, axes, time_ns, *, gpu="NVIDIA B200", torch="2.9.1", b
         },
         {"name": "code", "title": by, "sourceRefs": [{"url": f"https://example.org/{by}.py"}]},
     )
-    run_id = "/".join(map(str, (name, *axes.values(), gpu.split()[-1], torch, by)))
+    run_id = id or "/".join(map(str, (name, *axes.values(), gpu.split()[-1], torch, by)))
     figure = (
         {"measurements": [{"metric": "score", "statistic": "geomean", "unit": "s", "value": time_ns}]}
         if isinstance(time_ns, float)
@@ -139,6 +151,78 @@ def searchable(tmp_path_factory):
         made_up.write(folder / "suite.json", {"rows": [made_up.readout("hopper_gemm", 0.5)]}),
     ]
     house("import", *files, "--level", 1, "--revision", revision, "--precision", "fp32")
+    return house
+
+
+def _definition(shape, **constants):
+    axes = {name: {"type": "var"} for name in shape if name not in constants}
+    tensor = {"shape": shape, "dtype": "bfloat16"}
+    return NORM | {
+        "axes": axes | {name: {"type": "const", "value": value} for name, value in constants.items()},
+        "inputs": {"x": tensor},
+        "outputs": {"y": tensor},
+    }
+
+
+@pytest.fixture(scope="session")
+def model_kernels(tmp_path_factory):
+    """A model's kernels, which name their sizes in different ways, and a SOL kernel on two stacks."""
+    folder, sol = tmp_path_factory.mktemp("model"), FakeSol()
+    sol.kernels = {1: NORM}
+    sol.submissions = [
+        submission(number, user, 0.6, time_ms, evaluation_stack_version=stack)
+        for number, user, time_ms, stack in (
+            (11, "a", 0.02, "v1.9"),
+            (12, "b", 0.03, "v1.9"),
+            (13, "c", 0.04, "v1.10"),
+        )
+    ]
+    house = House(folder / "home").set(sol_url=sol.url)
+    house.fetch("sol-execbench", publish=False)
+    sol.close()
+
+    def run(*arguments, about="Captured from Qwen3-235B-A22B.", **more):
+        return _catalog_run(*arguments, about=about, **more)
+
+    sequences = _definition(["batch", "seq", "hidden"], hidden=4096)
+    decode = _definition(["batch_size", "head_dim"], head_dim=128, page_size=16)
+    prefill = _definition(["total_q", "head_dim"], head_dim=128)
+    liger = {"family": "liger_kernel_bench", "about": ""}
+    runs = [
+        *(run(GEMM, "gemm", {"m": m, "n": 4096, "k": 4096}, 10_000 + m) for m in (1, 64, 8192)),
+        run(GEMM, "gemm", {"m": 64, "n": 4096, "k": 4096}, 10_100, id="a repeat"),
+        run(NORM, "rmsnorm_h4096", {"rows": 64}, 7_000, about="Captured from Qwen3-235B."),
+        run(_definition(["rows", "hidden"], hidden=128), "rmsnorm_h128", {"rows": 64}, 6_000),
+        run(sequences, "megatron_rms_norm", {"batch": 1, "seq": 4096}, 29_000, about=""),
+        run(_definition(["batch", "c", "h"], c=8, h=32), "softmax", {"batch": 64}, 5_000, about=""),
+        *(
+            run(decode, "gqa_paged_decode", {"batch_size": 64, "num_kv_indices": pages}, 10 * pages)
+            for pages in (2048, 8192)
+        ),
+        *(
+            run(
+                prefill, "gqa_ragged_prefill", {"len_indptr": batch + 1, "total_q": q, "total_kv": q}, 100 * q
+            )
+            for batch, q in ((1, 8192), (64, 640))
+        ),
+        run(sequences, "moe", {"batch": 2, "seq": 8192}, 6_000_000_000),
+        *(run(sequences, "moe", {"batch": 1, "seq": 8192}, 10_000_000 + n, by=f"user{n}") for n in range(10)),
+        *(
+            run(
+                sequences,
+                "swiglu",
+                {"batch": 1, "seq": 8},
+                time_ns,
+                id=f"swiglu/forward/{provider}/{time_ns}",
+                **liger,
+            )
+            for provider, time_ns in (("plain", 8_000), ("plain", 8_100), ("tiled", 9_000))
+        ),
+    ]
+    house(
+        "import",
+        made_up.write(folder / "catalog.jsonl.zst", made_up.catalog(row for rows in runs for row in rows)),
+    )
     return house
 
 

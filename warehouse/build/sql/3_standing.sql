@@ -94,7 +94,9 @@ entrants AS (
              CASE entrants WHEN 'latest' THEN -first_number END,
              observed_at, first_number, run_id)))
         FROM pool ANTI JOIN board USING (group_key)
-        GROUP BY group_key, implementation, CASE entrants WHEN 'every' THEN version END
+        -- Nothing says that two runs with no name are repeats of one implementation.
+        GROUP BY group_key, implementation,
+                 CASE WHEN entrants = 'every' OR (entrants = 'best' AND implementation IS NULL) THEN version END
     )
 ),
 

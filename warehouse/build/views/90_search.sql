@@ -24,6 +24,10 @@ CASE WHEN len(names) > 0 THEN kind || array_to_string(names, chr(10) || kind) EN
 CREATE OR REPLACE TEMP TABLE searchable AS
 SELECT p.* EXCLUDE (details, compute_dtypes), g.group_key, g.family, g.hardware, g.title, g.device, g.architecture,
        g.ranked_by, g.facets ->> 'unit' AS score_unit, g.runs, g.entrants,
+       -- The family's current stack, if this group was measured on an earlier one. v1.10 comes after v1.9.
+       CASE WHEN stack IS NOT NULL THEN nullif(arg_max(stack, (
+           list_transform(regexp_extract_all(stack, '[0-9]+'), lambda part: part::DOUBLE), stack
+       )) FILTER (stack IS NOT NULL) OVER (PARTITION BY g.family), stack) END AS newer_stack,
        CASE WHEN (g.facets ->> 'precision') IS NOT NULL THEN [g.facets ->> 'precision']
             WHEN len(p.compute_dtypes) > 0 THEN p.compute_dtypes ELSE p.dtypes END AS compute_dtypes,
        p.compute_dtypes[1] AS written_in,
@@ -34,7 +38,8 @@ SELECT p.* EXCLUDE (details, compute_dtypes), g.group_key, g.family, g.hardware,
        coalesce(g.device, g.title, '') AS gpu_name
 FROM problems p
 LEFT JOIN (
-    SELECT g.* EXCLUDE (entrants), n.runs, n.entrants FROM core.groups g JOIN core.group_sizes n USING (group_key)
+    SELECT g.* EXCLUDE (entrants), n.runs, n.entrants, g.facets ->> 'stack' AS stack
+    FROM core.groups g JOIN core.group_sizes n USING (group_key)
 ) g USING (problem_key);
 
 CREATE OR REPLACE TABLE core.search AS
@@ -55,11 +60,9 @@ types AS (
 ),
 widths AS (SELECT written_in, core.bits(written_in) / 8 AS bytes FROM (SELECT DISTINCT written_in FROM searchable)),
 sized AS (
-    SELECT problem_key, term_lines('axis:', list_sort(list(lower(name) || '=' || value))) AS terms,
-           list_product(list_sort(list(TRY_CAST(value AS DOUBLE)))) AS product
-    FROM (SELECT problem_key, name, unnest(string_split(replace(trim(sizes, '[]'), ' ', ''), ',')) AS value
-          FROM (SELECT problem_key, unnest(json_keys(axes)) AS name, unnest(json_extract_string(axes, '$.*')) AS sizes
-                FROM core.problems))
+    SELECT problem_key, list_product(list_sort(list(TRY_CAST(value AS DOUBLE)))) AS product
+    FROM (SELECT problem_key, unnest(string_split(replace(trim(sizes, '[]'), ' ', ''), ',')) AS value
+          FROM (SELECT problem_key, unnest(json_extract_string(axes, '$.*')) AS sizes FROM core.problems))
     GROUP BY problem_key
 ),
 entered AS (
@@ -90,7 +93,7 @@ SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes,
        l.peak_share AS leader_peak_share, l.limited_by AS leader_limited_by, bound_ns,
        coalesce(l.codes, []) AS leader_findings, coalesce(l.verdicts, []) AS leader_replications,
        l.caveat AS leader_replication_caveat, l.code_url AS leader_code_url,
-       lines,
+       p.newer_stack, lines,
        -- In elements.
        coalesce(p.least_bytes / widths.bytes,
                 list_sum(list_transform(map_values(from_json(p.shapes, '"MAP(VARCHAR, DOUBLE[])"')),
@@ -101,7 +104,7 @@ SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes,
        concat_ws(chr(10), '', lower(term_lines('alias:', p.aliases)), 'alias:' || lower(p.problem_key),
                  'name:' || lower(p.benchmark), 'op:' || coalesce(p.operation, 'other'),
                  'pass:' || coalesce(p.direction, 'forward'), term_lines('model:', p.models),
-                 sized.terms, entered.terms, gpus.terms, types.terms, '') AS terms
+                 entered.terms, gpus.terms, types.terms, '') AS terms
 FROM searchable p
 JOIN texts USING (words)
 JOIN gpus ON gpus.gpu_name = p.gpu_name AND gpus.named = (p.hardware IS NOT NULL)

@@ -1,0 +1,117 @@
+"""What `find` and `best` say beside a group's leader, as columns of its row."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..storage.database import Row
+from . import wording
+from .axes import as_list, common_sizes, sizes_of
+from .search_terms import usual_axis
+from .sizes import Match, spans
+
+COLUMNS = ("sizes", "measured", "remarks", "caveats")
+# A group has few entrants if another size of its problem has this many times more.
+_FEW = 10
+
+
+class Crowds:
+    """The most entrants that each problem has at any one size on one GPU."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._most: Counter[tuple[str, ...]] = Counter()
+        for row in rows:
+            self._most[self._key(row)] = max(self.most(row), row["entrants"] or 0)
+
+    def most(self, row: Row) -> int:
+        return self._most[self._key(row)]
+
+    def has_few(self, row: Row) -> bool:
+        return not row["suite_cases"] and 0 < (row["entrants"] or 0) * _FEW <= self.most(row)
+
+    @staticmethod
+    def _key(row: Row) -> tuple[str, ...]:
+        return row["source"], row["benchmark"], row["device"]
+
+
+def described(matches: Sequence[Match], crowds: Crowds) -> list[Row]:
+    """Each match's row with its `sizes`, how it was `measured`, short `remarks` and full `caveats`."""
+    sizes = [sizes_of(match.row) for match in matches]
+    looks = [
+        (row["source"], row["benchmark"], row["device"], str(row["compute_dtypes"]), str(size))
+        for (row, *_), size in zip(matches, sizes, strict=True)
+    ]
+    alike = Counter(looks)
+    rows = []
+    for match, size, look in zip(matches, sizes, looks, strict=True):
+        row = match.row
+        said = [*(_about_suite if row["suite_cases"] else _about_case)(match), *_about_leader(row, crowds)]
+        rows.append(
+            row
+            | {
+                "sizes": size,
+                "measured": _conditions(row)
+                if row["title"] and (alike[look] > 1 or row["newer_stack"])
+                else None,
+                "remarks": [remark for remark, _ in said if remark],
+                "caveats": list(dict.fromkeys(caveat for _, caveat in said if caveat)),
+            }
+        )
+    return rows
+
+
+def _about_suite(match: Match) -> Iterator[tuple[str, str]]:
+    """Pairs of a remark and a caveat, as from the next two. Either may be empty."""
+    known = [axis for axis in match.compared if axis.has is not None]
+    if outside := {axis.axis: axis.wanted for axis in known if not spans(axis)}:
+        yield f"no case near {wording.listed(outside)}", ""
+    elif varied := {axis.axis: axis.wanted for axis in known if len(as_list(axis.has)) > 1}:
+        yield f"not the time at {wording.listed(varied)}", ""
+    yield "", "A suite's time is an average over its sizes, and holds for no one of them."
+
+
+def _about_case(match: Match) -> Iterator[tuple[str, str]]:
+    row, common = match.row, common_sizes(match.row)
+    shape = next(iter((row["shapes"] or {}).values()), ())
+    for name, has, wanted in match.compared:
+        if has is None:
+            yield f"has no {name}", ""
+            continue
+        if has != wanted:
+            yield f"{name}={has}, not {wanted}", ""
+        if name == "num_tokens":
+            yield (
+                "",
+                "num_tokens counts a kernel's rows: batch_size × seq_len (1 if not given), or a GEMM's m.",
+            )
+        if usual_axis(name) == "batch_size" and not common and len(shape) > 2:
+            yield f"each of the batch is {'×'.join(map(str, shape[1:]))}", ""
+    if "context_len" in common:
+        yield "", "context_len is the mean length of a batch's KV caches; if they are paged, in whole pages."
+
+
+def _about_leader(row: Row, crowds: Crowds) -> Iterator[tuple[str, str]]:
+    if row["newer_stack"]:
+        yield "old stack", wording.old_stack(row["newer_stack"])
+    if row["architecture"] and not row["hardware"]:
+        yield "", "Where the GPU is not named, the source gives only its architecture."
+    if crowds.has_few(row):
+        yield (
+            f"another size has {crowds.most(row)} entrants",
+            "The leader of a size that few entered may be far slower than the best known code.",
+        )
+    if row["entrants"] == 1:
+        yield "", "A leader with 1 entrant has beaten nothing."
+    if (row["leader_peak_share"] or 0) > 1:
+        yield "", "A share past 100% may come from a cache, or from tensor cores of a lower precision."
+    yield from ((mark, "") for mark in (*row["leader_replications"], *row["leader_findings"]))
+    yield from (("", caveat) for caveat in wording.caveats([row["leader_replication_caveat"]]))
+
+
+def _conditions(row: Row) -> str:
+    """The parts of a group's title that are neither its GPU nor its axes."""
+    parts = [
+        part
+        for part in row["title"].split(", ")
+        if part.partition("=")[0] not in (row["axes"] or ()) and part not in (row["device"] or "")
+    ]
+    return ", ".join(parts) or f"group {row['group_key'][7:19]}"
