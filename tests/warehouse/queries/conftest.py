@@ -170,7 +170,7 @@ def model_kernels(tmp_path_factory):
     folder, sol = tmp_path_factory.mktemp("model"), FakeSol()
     sol.kernels = {1: NORM}
     sol.submissions = [
-        submission(number, user, 0.6, time_ms, evaluation_stack_version=stack)
+        submission(number, user, 1 - 10 * time_ms, time_ms, evaluation_stack_version=stack)
         for number, user, time_ms, stack in (
             (11, "a", 0.02, "v1.9"),
             (12, "b", 0.03, "v1.9"),
