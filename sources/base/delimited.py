@@ -133,6 +133,8 @@ class Numbers:
 
 
 def _plain(cell: str) -> str:
+    if len(cell) <= 50 and cell.isascii() and cell.replace(".", "").isdecimal():
+        return cell
     # An apostrophe or `="…"` is how a spreadsheet marks a number as text.
     text = unicodedata.normalize("NFKC", cell).removeprefix("'").removeprefix("=").strip('"')
     text = text.replace("\N{MINUS SIGN}", "-")

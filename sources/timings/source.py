@@ -113,7 +113,11 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
     result: specs.Result = {
         "status": status,
         "observedAt": instant(file.observed_at),
-        "sourceNative": {"source": PUBLISHER.name, "benchmark": case.benchmark, "externalId": external_id},
+        "sourceNative": {
+            "source": PUBLISHER.name,
+            "benchmark": _shortened(case.benchmark, 200),
+            "externalId": external_id,
+        },
     }
     columns = _add_figures(result, case, summary) if summary else {}
     operation, workload = placeholders.problem(

@@ -33,8 +33,6 @@ _INDEX = re.compile(r"unnamed_\d+|")
 _CARD = re.compile(r"(device|card)|(gpu|device|card)_(id|index|idx|number)")
 _WITH_UNIT = re.compile(r"(.*\d) ?([nuµμm]?s)")
 
-_parsed = cache(parse_unit)
-
 
 class _Grid(NamedTuple):
     """A table's cells, whether it was CSV or JSON."""
@@ -87,10 +85,13 @@ def read(content: bytes, options: Options) -> TimingFile:
     # Most rows are further samples of a case that was worked out already.
     known: dict[tuple[str, ...], Timing] = {}
 
-    @cache
-    def value(column: int, cell: str) -> cells.Value:
-        heading = grid.header[column]
-        return samples.read(_without_unit(cell), column_key(heading), _unit(heading, cell, file))
+    unit_of = cache(partial(_unit, file))
+
+    def value(heading: str, cell: str) -> cells.Value:
+        number = _without_unit(cell)
+        if NO_VALUE.fullmatch(cell) and not (options.get("unit") or columns.unit(heading)):
+            return cells.Value(cell, Unit(NANOSECONDS))  # The other cells may carry the unit.
+        return samples.read(number, heading, unit_of(heading, cell[len(number) :].strip()))
 
     for place, row in grid.rows:
         with file.rejecting(place):
@@ -98,7 +99,7 @@ def read(content: bytes, options: Options) -> TimingFile:
                 raise row
             column = _time_of(row, layout, grid)
             given = [row[column]] if grid.delimiter else _samples(row[column])
-            values = [value(column, cell) for cell in given]
+            values = [value(grid.header[column], cell) for cell in given]
             if (key := tuple(row[n] for n in named_by)) not in known:
                 labels = {name: row[n] for name, n in layout.labels.items()}
                 point = [(name, spelled[row[n] or ""]) for name, (n, spelled) in axes.items()]
@@ -135,8 +136,10 @@ def _plain_times(header: Sequence[str]) -> list[int]:
 
 def _csv_grid(text: bytes, options: Options) -> _Grid:
     wanted = options.get("time_column")
-    expected = f"the column {wanted}" if wanted else "a time such as `time_us` (--time-column names another)"
-    table = read_table(text, partial(_is_header, wanted), expected)
+    # If the chosen column is not there, the header is still needed, to list those that are.
+    table = (find_table(text, partial(_is_header, wanted)) if wanted else None) or read_table(
+        text, partial(_is_header, None), f"the column {wanted}" if wanted else "a time such as `time_us`"
+    )
     if repeated := next((key for key in table.keys if key and table.keys.count(key) > 1), None):
         raise UnreadableError(f"it has two columns named {repeated!r}. Rename one")
     rows = [(f"line {line}", _or_error(partial(table.padded, row))) for line, row in table.rows()]
@@ -283,18 +286,15 @@ def _samples(cell: str) -> list[str]:
 
 
 def _without_unit(cell: str) -> str:
-    return match[1] if (match := _WITH_UNIT.fullmatch(cell)) else cell
+    return match[1] if cell.endswith("s") and (match := _WITH_UNIT.fullmatch(cell)) else cell
 
 
-def _unit(heading: str, cell: str, file: TimingFile) -> Unit:
+def _unit(file: TimingFile, heading: str, in_cell: str) -> Unit:
     given, key = file.options.get("unit"), column_key(heading)
-    in_cell = _WITH_UNIT.fullmatch(cell)
-    if unit := _parsed(in_cell[2]) if in_cell else columns.unit(heading):
-        if given and _parsed(given) != unit:
+    if unit := parse_unit(in_cell) if in_cell else columns.unit(heading):
+        if given and parse_unit(given) != unit:
             file.note(f"--unit {given} was ignored, as the file says {unit}.")
         return unit
-    if NO_VALUE.fullmatch(cell) and not given:
-        return Unit(NANOSECONDS)
     if not given:
         raise OptionError(f"its column `{heading}` has no unit. Add --unit, such as --unit us")
     if (unit := given_unit(given)).name != NANOSECONDS and key == "time":

@@ -39,10 +39,11 @@ def could_be(document: Document) -> bool:
     if (table := find_table(document.start, _is_header)) is None:
         return False
     units = _units(table.header)
-    names = [units[n][0] if n in units else name for n, name in enumerate(table.header)]
-    return len(units) == 1 or (
-        len({unit for _, unit in units.values()}) < 2 and not any(map(columns.is_measurement, names))
-    )
+    names = _names(table.header)
+    # A lone column of values may be named for what it measures.
+    if len(units) < 2:
+        del names[max(units, default=-1)]
+    return len({unit for _, unit in units.values()}) < 2 and not any(map(columns.is_measurement, names))
 
 
 def read(content: bytes, options: Options) -> TimingFile:
@@ -103,8 +104,7 @@ def _is_surely_header(row: Sequence[str], following: Sequence[str]) -> bool:
     if not _is_header(row, following):
         return False
     units = _units(row)
-    names = [units[n][0] if n in units else name for n, name in enumerate(row)]
-    if any(map(columns.is_measurement, names)):
+    if any(map(columns.is_measurement, _names(row))):
         return False
     sizes = [cell for n, cell in enumerate(following) if n not in units]
     if not units:
@@ -135,6 +135,12 @@ def _units(header: Sequence[str]) -> _Providers:
     if len(units) == len(header):
         del units[0]
     return units
+
+
+def _names(header: Sequence[str]) -> list[str]:
+    """The headings without their units."""
+    units = _units(header)
+    return [units[n][0] if n in units else name for n, name in enumerate(header)]
 
 
 def _heading(name: str) -> re.Match[str] | None:

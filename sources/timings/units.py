@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 NANOSECONDS = "ns"
 _TIMES = {
-    1.0: "ns nsec nanosecond",
-    1e3: "us usec microsecond",
-    1e6: "ms msec millisecond",
+    1.0: "ns nsec nsecond nanosecond",
+    1e3: "us usec usecond microsecond",
+    1e6: "ms msec msecond millisecond",
     1e9: "s sec second",
 }
 _SCALE_OF = {name: scale for scale, names in _TIMES.items() for name in names.split()}
