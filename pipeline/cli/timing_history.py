@@ -19,9 +19,7 @@ def print_history(rows: Sequence[Row]) -> None:
                 "date": f"{row['timed_at']:%Y-%m-%d}",
                 "name": row["import_name"],
                 "commit": row["commit_id"],
-                "implementation": row["implementation"]
-                if row["implementation"] != row["import_name"]
-                else None,
+                "implementation": row["variant"],
                 "time": duration(row["time_ns"]),
                 "rate": row["score"] and f"{row['score']:.5g} {row['unit']}",
                 "change": None if row["change"] is None else f"{row['change']:+z.1%}",
@@ -36,6 +34,8 @@ def print_history(rows: Sequence[Row]) -> None:
 
 
 def _note(row: Row) -> str | None:
-    if row["status"] != "passed":
-        return "failed"
+    if row["trouble"]:
+        return str(row["trouble"])
+    if row["now_missing"]:
+        return "missing from later imports"
     return "best so far" if row["best_so_far"] and row["step"] > 1 else None

@@ -6,23 +6,40 @@ const TIMINGS = Map.groupBy(
 );
 const FIRST_HISTORIES = 4;
 
-const timingText = (row, group) =>
-  row.status === "passed" ? duration(row.time_ns) || scoreText(row.score, group) : row.status;
+const timingText = (row, group) => row.trouble ?? (duration(row.time_ns) || scoreText(row.score, group));
 const importText = (row) => row.commit_id ?? row.import_name;
+/** Each name, and each implementation under it, has its own history. */
+const historyOf = (row) => present([row.import_name, row.variant]).join(" · ");
+const isGone = (row) => row.newly_missing != null;
 
-function changeCell({ change, unit }) {
+function changeCell({ change }) {
   if (change == null) return null;
-  // Rates count the other way. One process cannot show less than 5%.
-  const isWorse = (unit ? -change : change) > 0;
+  // One process cannot show less than 5%.
   return Math.abs(change) > 0.05
-    ? tag(`${signedPercent(change)}, ${isWorse ? "slower" : "faster"}`, isWorse ? "warning" : "good")
+    ? tag(`${signedPercent(change)}, ${change > 0 ? "slower" : "faster"}`, change > 0 ? "warning" : "good")
     : signedPercent(change);
+}
+
+/** What became of a history's last timing, in words. */
+function latestChange(row) {
+  if (isGone(row)) {
+    const since = row.missing_from ?? "the next import";
+    return row.newly_missing ? tag(`missing from ${since}`, "warning") : `gone since ${since}`;
+  }
+  if (row.trouble === "now fails") return [tag("had a time, now fails:", "warning"), " ", row.failure];
+  return row.trouble ? row.failure : changeCell(row);
+}
+
+/** Newly failed and missing benchmarks come first, then the slowdowns. */
+function urgency(row) {
+  if (row.trouble === "now fails" || row.newly_missing) return Number.MAX_VALUE;
+  return isGone(row) ? -3 : (row.change ?? -2);
 }
 
 function timingsPage() {
   const about = introduction(
     "Your timings",
-    "Each change is from the timing before it, and one past 5% is marked. ",
+    "Each change is in time, from the timing before it under the same name. One past 5% is marked. ",
     code("kernelhouse check"),
     " also weighs the samples' spread before it calls one a regression.",
   );
@@ -39,9 +56,8 @@ function timingsPage() {
     .map((id) => GROUPS.get(id))
     .sort((a, b) => naturally(a.benchmark, b.benchmark) || naturally(a.title, b.title));
   const latest = groups.flatMap((group) =>
-    [...Map.groupBy(TIMINGS.get(group.id), (row) => row.variant).values()].map((rows) => ({ group, row: rows.at(-1) })),
+    [...Map.groupBy(TIMINGS.get(group.id), historyOf).values()].map((rows) => ({ group, row: rows.at(-1) })),
   );
-  const worsening = ({ row }) => (row.change == null ? -Infinity : row.unit ? -row.change : row.change);
   const columns = [
     {
       title: "Benchmark",
@@ -52,8 +68,8 @@ function timingsPage() {
         h("p.remark", {}, group.title),
       ],
     },
-    { title: "Latest", kind: "number", cell: ({ group, row }) => timingText(row, group) },
-    { title: "Change", kind: "number", optional: true, cell: ({ row }) => changeCell(row) },
+    { title: "Latest", kind: "number", cell: ({ group, row }) => (isGone(row) ? "missing" : timingText(row, group)) },
+    { title: "Change", kind: "prose", optional: true, cell: ({ row }) => latestChange(row) },
     { title: "Import", cell: ({ row }) => [h("bdi", {}, row.import_name), " ", h("span.id", {}, row.commit_id)] },
     { title: "Timings", kind: "number", cell: ({ row }) => count(row.step) },
   ];
@@ -75,7 +91,7 @@ function timingsPage() {
       h("h3", {}, "The latest timings, worst change first"),
       table(
         columns,
-        latest.sort((a, b) => worsening(b) - worsening(a) || 0),
+        latest.sort((a, b) => urgency(b.row) - urgency(a.row)),
         FIRST_ROWS / 2,
       ),
     ),
@@ -89,14 +105,15 @@ function timingsPage() {
 
 function timingHistory(group) {
   const rows = TIMINGS.get(group.id);
-  const variants = distinct(rows.map(({ variant }) => variant)).slice(0, MOST_SERIES);
+  const histories = distinct(rows.map(historyOf));
+  const drawn = histories.slice(0, MOST_SERIES);
   const points = rows
-    .filter((row) => row.status === "passed" && variants.includes(row.variant))
+    .filter((row) => row.status === "passed" && drawn.includes(historyOf(row)))
     .map((row) => ({
       at: `${row.moment} ${importText(row)}`,
       value: row.time_ns ?? row.score,
-      series: variants.indexOf(row.variant),
-      name: row.variant ?? row.import_name,
+      series: drawn.indexOf(historyOf(row)),
+      name: historyOf(row),
       result: timingText(row, group),
       where: `${importText(row)}, ${day(row.timed_at)}`,
     }));
@@ -114,17 +131,15 @@ function timingHistory(group) {
   ];
   return [
     rows.some(({ step }) => step > 1) && [
-      variants.length > 1 &&
-        seriesLegend(
-          "Implementation",
-          variants.map((name) => name ?? "unnamed"),
-        ),
+      drawn.length > 1 && seriesLegend("Name", drawn),
       chart(
         `history_${group.facets.unit ? "score" : "time"}`,
         points,
         "The timings, oldest first. The table below has the figures.",
         200,
       ),
+      histories.length > drawn.length &&
+        h("p.remark", {}, `The chart draws ${drawn.length} of ${histories.length} histories. The table has them all.`),
     ],
     table(columns, rows.toReversed(), FIRST_ROWS / 2),
   ];

@@ -28,6 +28,12 @@ def stage_own_files(house, folder):
         rows = [("gemm", n, n, n, "bf16", us) for n, us in ((512, 4.0), (1024, 9.0), (2048, slowest))]
         file = write(folder / f"{commit}.csv", table(rows, "name,m,n,k,dtype,time_us"))
         house.stage(file, name="nightly-tuning", commit=commit, gpu="NVIDIA H100 PCIe")
+    for name, commit, times in [
+        ("main", "ccc3333", {"pad": 100, "flip": 5, "roll": 5}),
+        ("feature-x", "ddd4444", {"pad": 150}),
+        ("main", "eee5555", {"pad": 110, "flip": "OOM"}),
+    ]:
+        house.stage(write(folder / "ops.csv", table(times.items(), "name,time_us")), name=name, commit=commit)
 
 
 @pytest.fixture(scope="package")

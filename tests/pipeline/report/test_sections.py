@@ -111,8 +111,16 @@ def test_replications_and_the_audit_are_the_warehouses(desktop, full):
 
 def test_timings_go_over_their_commits(desktop):
     desktop.open(view="timings")
-    assert desktop.cells("#latest")[0][1:] == ["36.00 µs", "+20.0%, slower", "nightly-tuning bbb2222", "2"]
-    desktop("#latest a").first.click()
+    assert [row[1:4] for row in desktop.cells("#latest")[:4]] == [
+        ["now fails", "had a time, now fails: its value is OOM", "main eee5555"],
+        ["missing", "missing from eee5555", "main ccc3333"],
+        ["36.00 µs", "+20.0%, slower", "nightly-tuning bbb2222"],
+        ["110.0 µs", "+10.0%, slower", "main eee5555"],
+    ]
+    desktop("#latest a").nth(3).click()
+    expect(desktop("#group .mark-line.role-mark path")).to_have_count(2)
+    desktop.open(view="timings")
+    desktop("#latest a").nth(2).click()
     expect(desktop("#group svg")).to_contain_text("aaa1111bbb2222")
     assert [row[1] for row in desktop.cells("#group")] == ["36.00 µs", "30.00 µs"]
 
