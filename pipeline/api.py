@@ -152,6 +152,7 @@ def check(
     against: PathLike,
     *,
     tolerance: float | str = 0.05,
+    allow_missing: bool = False,
     format: str | None = None,
     gpu: str | None = None,
     host: str | None = None,
@@ -166,7 +167,7 @@ def check(
     """Say whether the timings in `file` got slower. It stores nothing, and two files need no home.
 
     `against` is a file, or the name or commit of imported timings. `tolerance` is a fraction, or text such
-    as `5%`. The result's `verdict` is `passed`, `regressed` or `incomparable`.
+    as `5%`. The result's `verdict` is `passed`, `regressed`, `incomparable` or `inconclusive`.
     """
     from . import checking
 
@@ -176,6 +177,7 @@ def check(
         Path(file).expanduser(),
         against if isinstance(against, str) else Path(against),
         checking.parse_tolerance(str(tolerance)),
+        allow_missing,
         format,
         {option: value for option, value in {**options, **columns}.items() if value},
         Home(home),

@@ -1,13 +1,12 @@
 """Finding the timings that `check` holds a file against. Imports are read from the archive."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..sources.base.reading import tidy
-from ..sources.timings import triton
 from ..sources.timings.readers import READERS, read_import
-from ..sources.timings.timing import Options, Timing, TimingFile
+from ..sources.timings.timing import Case, Machine, Options, Timing, TimingFile
 from ..warehouse.errors import InputError
 from ..warehouse.model.snapshots import Snapshot
 from ..warehouse.queries import lookup
@@ -25,18 +24,23 @@ class Baseline(NamedTuple):
 
 
 def of_files(title: str, files: Sequence[TimingFile], new: TimingFile) -> Baseline:
-    """Where several files have a benchmark, the last stands."""
-    timings = list({key: timing for file in files for key, timing in file.timings.items()}.values())
+    """Where several files have a benchmark, the last that has a time for it stands."""
     notes = [f"A row of {title} could not be read ({p}: {why})." for f in files for p, why in f.rejects[:1]]
-    # Triton's CSV is named only by its file, and `new.csv` is surely the same benchmark as `old.csv`.
-    ours, theirs = (_triton_names(side) for side in (list(new.timings.values()), timings))
-    if len(ours) == len(theirs) == 1 and ours != theirs:
-        notes.append(f"Took {ours[0]} and {theirs[0]} for one benchmark, as Triton's CSV names none.")
-        timings = [
-            replace(t, case=t.case._replace(benchmark=ours[0])) if t.case.protocol == triton.PROTOCOL else t
-            for t in timings
-        ]
-    return Baseline(title, timings, notes)
+    timings: dict[tuple[Case, Machine], Timing] = {}
+    # A file that names no benchmark holds just one, and `old.csv` is surely the same one as `new.csv`.
+    ours, theirs = _file_names([new]), _file_names(files)
+    if renamed := len(ours) == len(theirs) == 1 and ours != theirs:
+        notes.append(f"Took {ours[0]} and {theirs[0]} for one benchmark, as the files name none.")
+    for file in files:
+        for timing in file.timings.values():
+            if file.named_after_file and renamed:
+                timing = replace(timing, case=timing.case._replace(benchmark=ours[0]))
+            elif file.named_after_file and len(files) > 1 and timing.case.benchmark not in ours:
+                continue  # It has a file of its own, so it is not missing from this one.
+            key = timing.case, timing.machine
+            if key not in timings or timing.samples or timing.reported:
+                timings[key] = timing
+    return Baseline(title, list(timings.values()), notes)
 
 
 def of_imports(against: str, new: TimingFile, home: Home) -> Baseline:
@@ -74,28 +78,48 @@ def describe(options: Options) -> str:
 
 
 def _by_commit(imports: Sequence[Snapshot], new: TimingFile) -> Iterator[Baseline]:
-    """The imports of each commit, the last imported first. A commit is read only if it is reached."""
-    for commit in dict.fromkeys(snapshot.options.get("commit") for snapshot in reversed(imports)):
-        # A later import of one path, for one machine, is a newer version of the same file.
-        latest = {
-            (s.entries[0].url, s.options.get("gpu"), s.options.get("host")): s
-            for s in imports
-            if s.options.get("commit") == commit
-        }
-        snapshots = sorted(latest.values(), key=lambda snapshot: snapshot.number)
-        yield of_files(describe(snapshots[-1].options), [_read(s) for s in snapshots], new)
+    """All the imports of each commit, the newest commit first. A commit is read only if it is reached.
+
+    A commit is as old as its first import. The imports that name no commit are as new as their last.
+    """
+    commits: dict[str | None, list[Snapshot]] = {}
+    for snapshot in imports:
+        commit = _same_commit(snapshot.options.get("commit"), commits)
+        commits[commit] = [*(commits.get(commit, []) if commit else commits.pop(None, [])), snapshot]
+    for commit, snapshots in reversed(commits.items()):
+        files = [_read(snapshot) for snapshot in snapshots] if commit else _current_files(snapshots)
+        yield of_files(describe(snapshots[-1].options), files, new)
+
+
+def _current_files(imports: Sequence[Snapshot]) -> list[TimingFile]:
+    """With no commit to go by, a file replaces those from its path that share a benchmark with it."""
+    later: dict[str, set[tuple[Case, Machine]]] = {}
+    files = []
+    for snapshot in reversed(imports):
+        file, seen = _read(snapshot), later.setdefault(snapshot.entries[0].url, set())
+        if seen.isdisjoint(file.timings):
+            files.append(file)
+        seen.update(file.timings)
+    return files[::-1]
+
+
+def _same_commit(commit: str | None, known: Iterable[str | None]) -> str | None:
+    """One spelling for a hash that was given both in full and abbreviated, as git does to 7 digits."""
+    if not commit:
+        return None
+    start = commit[:7].lower()
+    return next((c for c in known if c and c[:7].lower() == start and _is_one_hash(commit, c)), commit)
+
+
+def _is_one_hash(one: str, other: str) -> bool:
+    """Either may be the shorter: CI passes a full hash, and people type a short one."""
+    short, long = sorted((one.lower(), other.lower()), key=len)
+    return len(short) >= _SHORTEST_COMMIT and long.startswith(short) and set(long) <= set("0123456789abcdef")
 
 
 def _of_commit(text: str, imports: Sequence[Snapshot]) -> list[Snapshot]:
-    """Either hash may be the shorter: CI passes a full one, and people type a short one."""
-
-    def matches(commit: str) -> bool:
-        short, long = sorted((commit.lower(), text.lower()), key=len)
-        is_hash = len(short) >= _SHORTEST_COMMIT and set(long) <= set("0123456789abcdef")
-        return is_hash and long.startswith(short)
-
     commits = {snapshot.options["commit"] for snapshot in imports if "commit" in snapshot.options}
-    found = [text] if text in commits else sorted(filter(matches, commits), key=len)
+    found = [text] if text in commits else sorted((c for c in commits if _is_one_hash(c, text)), key=len)
     if any(not found[-1].lower().startswith(commit.lower()) for commit in found):
         raise lookup.candidates(f"--against {text} fits {len(found)} commits. Give more of one:", found)
     return [snapshot for snapshot in imports if snapshot.options.get("commit") in found]
@@ -108,8 +132,9 @@ def _read(snapshot: Snapshot) -> TimingFile:
         raise InputError(f"The import {snapshot.id} cannot be read: {error}. Withdraw it.") from None
 
 
-def _triton_names(timings: Sequence[Timing]) -> list[str]:
-    return sorted({timing.case.benchmark for timing in timings if timing.case.protocol == triton.PROTOCOL})
+def _file_names(files: Sequence[TimingFile]) -> list[str]:
+    """The benchmarks that are named after their files."""
+    return sorted({case.benchmark for file in files if file.named_after_file for case, _ in file.timings})
 
 
 def _harness(timing: Timing) -> str:

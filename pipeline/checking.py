@@ -36,10 +36,12 @@ class Check:
     """Then the options apply to the baseline too. An import keeps its own."""
 
     @property
-    def verdict(self) -> Literal["passed", "regressed", "incomparable"]:
-        if self.counts["regressed"]:
+    def verdict(self) -> Literal["passed", "regressed", "incomparable", "inconclusive"]:
+        if any(line.fails for line in self.lines):
             return "regressed"
-        return "incomparable" if self.reason else "passed"
+        if self.counts["incomparable"] or not self._has_pairs:
+            return "incomparable"
+        return "inconclusive" if self.counts["inconclusive"] else "passed"
 
     @property
     def counts(self) -> Counter[str]:
@@ -53,9 +55,17 @@ class Check:
             if line.baseline_machine is not None:
                 advice = _machine_advice(line.baseline_machine, line.machine, self.against_file)
                 return f"{line.case.label} was {line.reason}. {advice}"
-        if any(line.change is not None for line in self.lines):
-            return None
-        return "No benchmark has a result on both sides. Names, axes, dtype, unit and harness must agree."
+        if not self._has_pairs and not self.counts["incomparable"]:
+            return "No benchmark has a time on both sides. Names, axes, dtype and implementation must agree."
+        if reason := next((line.reason for line in self.lines if line.verdict == "incomparable"), None):
+            return f"The two were not measured the same way: {reason}. Time both again, in one way."
+        return None
+
+    @property
+    def _has_pairs(self) -> bool:
+        return any(
+            line.verdict in ("regressed", "inconclusive", "unchanged", "improved") for line in self.lines
+        )
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -71,7 +81,13 @@ class Check:
 
 
 def check(
-    path: Path, against: str | Path, tolerance: float, format_id: str | None, options: Options, home: Home
+    path: Path,
+    against: str | Path,
+    tolerance: float,
+    allow_missing: bool,
+    format_id: str | None,
+    options: Options,
+    home: Home,
 ) -> Check:
     """`against` is a file if it is a `Path` or one exists, else an import's name, else a commit."""
     if not 0 <= tolerance < 10:
@@ -79,13 +95,13 @@ def check(
     new = _read_file(path, format_id, options)
     baseline = _baseline(against, new, format_id, options, home)
     timings = list(new.timings.values())
-    lines = gate.compare(baseline.timings, timings, tolerance)
+    lines = gate.compare(baseline.timings, timings, tolerance, allow_missing)
     # The axes are worth a line where they were guessed, or may be why nothing paired.
     show_axes = options.get("unit") or all(
         line.change is None and line.verdict != "incomparable" for line in lines
     )
     notes = [*(new.axes_note if show_axes else ()), *new.notes, *baseline.notes]
-    notes += _caveats(baseline.timings, timings, lines)
+    notes += _caveats(timings, lines)
     candidate = baselines.describe({"name": str(path), **options})
     return Check(candidate, baseline.title, tolerance, lines, notes, baseline.is_file)
 
@@ -161,13 +177,14 @@ def _machine_advice(old: Machine, new: Machine, against_file: bool) -> str:
     return f"If they are one machine, {', and '.join(steps)}."
 
 
-def _caveats(old: Sequence[Timing], new: Sequence[Timing], lines: Sequence[Line]) -> list[str]:
-    notes = [f"{t.case.label} lacks a sample: {t.failure}." for t in new if t.failure and t.summary()]
-    if any(line.change is not None and line.spread is None for line in lines):
+def _caveats(new: Sequence[Timing], lines: Sequence[Line]) -> list[str]:
+    notes = [f"{t.case.label} lacks a sample: {t.failure}." for t in new if t.failure and t.samples]
+    if any(
+        line.old and line.new and (line.old.samples or 1) == (line.new.samples or 1) == 1 for line in lines
+    ):
         notes.append(
             "A benchmark with one sample on each side has no spread, so the tolerance alone decides."
         )
-    machines: set[Machine] = {timing.machine for timing in old} - {timing.machine for timing in new}
-    if machines and not any(line.verdict == "incomparable" for line in lines):
-        notes.append(f"The baseline's timings on {', '.join(sorted(map(str, machines)))} were not used.")
+    if any(line.fails and line.verdict == "missing" for line in lines):
+        notes.append("If you left benchmarks out on purpose, add --allow-missing.")
     return notes

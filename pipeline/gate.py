@@ -1,17 +1,28 @@
-"""The regression gate: pairing two sets of timings, and deciding what got slower."""
+"""The regression gate: pairing two sets of timings, and giving each benchmark a verdict."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, Literal, get_args
 
 from ..sources.timings.timing import Case, Machine, Summary, Timing
+from .significance import Difference, difference
 
-Verdict = Literal["regressed", "failed", "incomparable", "noisy", "unchanged", "improved", "new", "missing"]
-# The chance that noise alone passes the spread of any benchmark of a check.
+Verdict = Literal[
+    "regressed",
+    "failed",
+    "missing",
+    "incomparable",
+    "inconclusive",
+    "unchanged",
+    "improved",
+    "new",
+    "skipped",
+]
+# The chance that noise alone makes any benchmark of a check `regressed`.
 FALSE_ALARMS = 0.05
-_MOST_DEGREES = 100
+# The chance that noise lets one doubled time pass.
+MISSES = 0.01
 
 
 @dataclass(frozen=True)
@@ -26,18 +37,18 @@ class Line:
     spread: float | None = None
     """The change that the samples' noise could explain, as a fraction. None with one sample a side."""
     reason: str | None = None
+    fails: bool = False
+    """It fails the check: it regressed, or it had a time and now fails or is gone."""
     baseline_machine: Machine | None = None
     """Where the baseline ran, if that makes it incomparable."""
 
     @property
     def change(self) -> float | None:
-        """The new value over the old, less 1."""
-        return self.new.value / self.old.value - 1 if self.old and self.new else None
-
-    @property
-    def worsening(self) -> float:
-        """`change`, signed so that more is worse: a time that rose, or a rate that fell."""
-        return (self.change or 0) * (-1 if self.case.is_rate else 1)
+        """How much longer it takes, as a fraction. Half the rate is 1."""
+        if not (self.old and self.new) or self.verdict == "incomparable":
+            return None
+        ratio = self.new.value / self.old.value
+        return (1 / ratio if self.case.is_rate else ratio) - 1
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -46,6 +57,7 @@ class Line:
             "axes": dict(self.case.axes),
             **self.machine._asdict(),
             "verdict": self.verdict,
+            "fails": self.fails,
             "old": self.old and self.old.value,
             "new": self.new and self.new.value,
             "old_samples": self.old and self.old.samples,
@@ -56,85 +68,130 @@ class Line:
         }
 
 
-def compare(old: Sequence[Timing], new: Sequence[Timing], tolerance: float) -> list[Line]:
-    """A line for each benchmark, worst first. Of `old`, only the machines that `new` has can be missing."""
+def compare(
+    old: Sequence[Timing], new: Sequence[Timing], tolerance: float, allow_missing: bool = False
+) -> list[Line]:
+    """A line for each benchmark, worst first."""
+    lines = [
+        replace(line, fails=False) if allow_missing and line.verdict == "missing" else line
+        for line in _lines(old, new, tolerance)
+    ]
     order = get_args(Verdict)
-    return sorted(_lines(old, new, tolerance), key=lambda line: (order.index(line.verdict), -line.worsening))
+    return sorted(lines, key=lambda line: (not line.fails, order.index(line.verdict), -(line.change or 0)))
 
 
 def _lines(old: Sequence[Timing], new: Sequence[Timing], tolerance: float) -> Iterator[Line]:
-    unpaired = {(timing.case, timing.machine): timing for timing in old}
-    old_machines, new_machines = ({timing.machine for timing in side} for side in (old, new))
-    elsewhere = {timing.case: timing.machine for timing in old}
-    pairs = sum((timing.case, timing.machine) in unpaired for timing in new)
-    for timing in new:
-        case, machine, after = timing.case, timing.machine, timing.summary()
-        partner = unpaired.pop((case, machine), None)
-        before = partner.summary() if partner else None
-        if after is None:
-            yield Line(case, machine, "failed", before, reason=timing.failure)
-        elif before:
-            yield _judge(
-                Line(case, machine, "unchanged", before, after, spread(before, after, pairs)), tolerance
-            )
-        elif case in elsewhere and machine not in old_machines:
-            reason = f"measured on {machine}, and the baseline on {elsewhere[case]}"
-            yield Line(
-                case, machine, "incomparable", new=after, reason=reason, baseline_machine=elsewhere[case]
-            )
-        else:
-            yield Line(
-                case, machine, "new", new=after, reason="it failed in the baseline" if partner else None
-            )
-    for timing in unpaired.values():
-        if timing.machine in new_machines:
-            yield Line(timing.case, timing.machine, "missing", timing.summary())
+    ours, theirs = ({_key(timing): timing for timing in side} for side in (new, old))
+    unpaired = {key: timing for key, timing in theirs.items() if key not in ours}
+    timed_otherwise = {(_subject(timing), timing.machine): timing for timing in unpaired.values()}
+    timed_elsewhere = {_subject(timing): timing for timing in old}
+    old_machines = {timing.machine for timing in old}
+    level = FALSE_ALARMS / max(len(theirs) - len(unpaired), 1)
+    for key, timing in ours.items():
+        partner = theirs.get(key) or timed_otherwise.get((_subject(timing), timing.machine))
+        if partner is None and timing.machine not in old_machines:
+            partner = timed_elsewhere.get(_subject(timing))
+        if partner:
+            unpaired.pop(_key(partner), None)
+        yield _line(partner, timing, tolerance, level)
+    # A file from other machines altogether is incomparable, and lacks nothing.
+    if any(timing.machine in old_machines for timing in new):
+        for timing in unpaired.values():
+            verdict: Verdict = "skipped" if timing.skipped else "missing"
+            yield Line(timing.case, timing.machine, verdict, timing.summary(), fails=_ran(timing))
 
 
-def _judge(line: Line, tolerance: float) -> Line:
+def _line(old: Timing | None, new: Timing, tolerance: float, level: float) -> Line:
+    before = old.summary() if old and old.case.unit == new.case.unit else None
+    line = Line(new.case, new.machine, "unchanged", before, new.summary())
+    ran_before = old is not None and _ran(old)
+    if new.skipped:
+        if ran_before:
+            return replace(line, verdict="missing", fails=True, reason=f"now skipped ({new.failure})")
+        return replace(line, verdict="skipped", reason=new.failure)
+    if not _ran(new):
+        also = "" if ran_before else "; the baseline has no time either"
+        return replace(line, verdict="failed", fails=ran_before, reason=f"{new.failure}{also}")
+    if old is None or not ran_before:
+        reason = f"it {'was skipped' if old.skipped else 'failed'} in the baseline" if old else None
+        return replace(line, verdict="new", reason=reason)
+    if _lacks_a_sample(new) and not _lacks_a_sample(old):
+        return replace(line, verdict="failed", fails=True, reason=f"in one of its samples, {new.failure}")
+    if new.machine != old.machine:
+        reason = f"measured on {new.machine}, and the baseline on {old.machine}"
+        return replace(line, verdict="incomparable", reason=reason, baseline_machine=old.machine)
+    if reason := _measured_otherwise(old, new):
+        return replace(line, verdict="incomparable", reason=reason)
+    if old.rounded_to_zero or new.rounded_to_zero:
+        return _near_zero(line, old, new, tolerance)
+    return _judged(line, difference(old, new), tolerance, level)
+
+
+def _measured_otherwise(old: Timing, new: Timing) -> str | None:
+    if new.unmeasured or old.unmeasured:
+        return new.failure if new.unmeasured else f"in the baseline, {old.failure}"
+    before, after = (
+        {"the protocol": t.case.protocol, "the unit": t.case.unit, **t.conditions} for t in (old, new)
+    )
+    changes = [
+        f"{what} changed from {was} to {after[what]}"
+        for what, was in before.items()
+        if after.get(what, was) != was
+    ]
+    return "; ".join(changes) or None
+
+
+def _judged(line: Line, found: Difference, tolerance: float, level: float) -> Line:
+    margin = found.margin(level)
+    line = replace(line, spread=math.expm1(min(margin, 100)) if found.standard_error else None)
     # Rounded, so that 100 to 105 is not more than 5%.
-    if (size := round(abs(line.worsening), 12)) <= tolerance:
-        return line
-    if size <= (line.spread or 0):
-        return replace(line, verdict="noisy" if line.worsening > 0 else "unchanged")
-    return replace(line, verdict="regressed" if line.worsening > 0 else "improved")
+    change = round(math.expm1(found.size), 12)
+    settled = round(abs(found.size) - found.rounding - margin, 12) > 0
+    if (change > tolerance) != (round(line.change or 0, 12) > tolerance):
+        line = replace(line, reason=f"the samples' trimmed means differ by {change:+z.1%}")
+    if change > tolerance:
+        if settled:
+            return replace(line, verdict="regressed", fails=True)
+        if round(found.size - found.rounding, 12) <= 0:
+            return replace(line, verdict="inconclusive", reason="it may be rounding. Print more digits")
+        advice = _more_samples(found, found.size - found.rounding)
+        return replace(line, verdict="inconclusive", reason=f"noise could explain it. {advice}")
+    if found.margin(MISSES) > (room := math.log1p(max(1, 2 * tolerance)) - found.size):
+        advice = _more_samples(found, room)
+        return replace(line, verdict="inconclusive", reason=f"noise could hide a doubling. {advice}")
+    return replace(line, verdict="improved") if settled and change < -tolerance else line
 
 
-def spread(old: Summary, new: Summary, benchmarks: int = 1) -> float | None:
-    """The change that noise could explain, as a fraction of the old value.
-
-    It is the samples' standard deviation or, where there are few, the margin of a one-sided Welch test
-    whose level is shared between the check's benchmarks.
-    """
-    sides = [side for side in (old, new) if side.stdev is not None]
-    if not sides:
-        return None
-    deviation = math.sqrt(sum((side.stdev or 0) ** 2 for side in sides) / len(sides))
-    counted = [((s.standard_error or 0) ** 2, s.samples - 1) for s in sides if s.samples and s.samples > 1]
-    if not (variance := sum(v for v, _ in counted)):
-        return deviation / old.value
-    degrees = 1 / sum((v / variance) ** 2 / d for v, d in counted)
-    if len(sides) == 1:  # A lone sample is taken to be as noisy as those of the other side.
-        variance += deviation**2
-    margin = student_t(FALSE_ALARMS / benchmarks, min(round(degrees), _MOST_DEGREES)) * math.sqrt(variance)
-    return max(deviation, margin) / old.value
+def _more_samples(found: Difference, gap: float) -> str:
+    """Enough samples to make `gap` five standard errors."""
+    needed = max(found.samples * (5 * found.standard_error / gap) ** 2, 2 * found.samples, 10)
+    return f"About {float(f'{needed:.2g}'):,.0f} samples a side would settle it"
 
 
-@cache
-def student_t(tail: float, degrees: int) -> float:
-    """The value that Student's t exceeds with the chance `tail`. SciPy is too slow to load here."""
-    low, high = 0.0, math.pi / 2
-    for _ in range(50):
-        angle = (low + high) / 2
-        low, high = (angle, high) if _central_mass(angle, degrees) < 1 - 2 * tail else (low, angle)
-    return math.sqrt(degrees) * math.tan(low)
+def _near_zero(line: Line, old: Timing, new: Timing, tolerance: float) -> Line:
+    """A value that the file shows as 0 is under half its step, which bounds the change on one side."""
+    zero, other = (old, new) if old.rounded_to_zero else (new, old)
+    if (summary := other.summary()) and (summary.value - other.rounding / 2) > zero.rounding / 2 * (
+        1 + tolerance
+    ):
+        slower = (zero is old) != new.case.is_rate
+        reason = f"{'the baseline' if zero is old else 'it'} rounds to 0"
+        return replace(line, verdict="regressed" if slower else "improved", fails=slower, reason=reason)
+    return replace(line, verdict="inconclusive", reason="it rounds to 0. Print more digits")
 
 
-def _central_mass(angle: float, degrees: int) -> float:
-    """P(|t| < √degrees · tan(angle)), as a finite series in the angle's cosine."""
-    odd, total = degrees % 2, 0.0
-    term = math.cos(angle) if odd else 1.0
-    for power in range(odd, degrees - 1, 2):
-        total += term
-        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
-    return (angle + math.sin(angle) * total) * 2 / math.pi if odd else math.sin(angle) * total
+def _ran(timing: Timing) -> bool:
+    return bool(timing.samples or timing.reported or timing.unmeasured or timing.rounded_to_zero)
+
+
+def _lacks_a_sample(timing: Timing) -> bool:
+    return bool(timing.samples and timing.failure)
+
+
+def _key(timing: Timing) -> tuple[Case, Machine]:
+    return timing.case, timing.machine
+
+
+def _subject(timing: Timing) -> Case:
+    """What was timed, whatever the way."""
+    return timing.case._replace(protocol="", unit="")

@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from ..gate import Line
 
 app = typer.Typer()
-_EXIT_STATUS = {"passed": 0, "incomparable": 3, "regressed": 4}
+_EXIT_STATUS = {"passed": 0, "incomparable": 3, "inconclusive": 3, "regressed": 4}
 _COLOURS = {
     "regressed": "red",
-    "failed": "red",
     "incomparable": "yellow",
-    "noisy": "yellow",
+    "inconclusive": "yellow",
     "improved": "green",
 }
+_WIDEST_LABEL = 80
 _TIME_UNITS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
 
 
@@ -57,6 +57,10 @@ def check(
         typer.Option(metavar="NAME|COMMIT|FILE", help="A file, or the name or commit of imported timings."),
     ],
     tolerance: Annotated[str, typer.Option(metavar="PERCENT", help="The slowdown that is allowed.")] = "5%",
+    allow_missing: Annotated[
+        bool,
+        typer.Option("--allow-missing", help="FILE has only some of the baseline's benchmarks, on purpose."),
+    ] = False,
     format_id: AsOption = None,
     gpu: GpuOption = None,
     host: Annotated[str | None, typer.Option(help="The machine that measured them.")] = None,
@@ -70,14 +74,15 @@ def check(
 ) -> None:
     """Say whether your own timings got slower. It stores nothing.
 
-    The exit status is 4 if a benchmark is slower by more than both the tolerance and its samples' spread.
-    It is 3 if the baseline is from another GPU or host, or if no benchmark is on both sides.
+    The exit status is 4 if a benchmark is slower past the tolerance, or had a time and now fails or is gone.
+    It is 3 if the samples cannot settle it, or the two were not measured the same way.
     Two files need no warehouse, and the options apply to both.
     """
     result = api.check(
         file,
         against,
         tolerance=tolerance,
+        allow_missing=allow_missing,
         format=format_id,
         gpu=gpu,
         host=host,
@@ -99,11 +104,13 @@ def check(
 
 def _print_table(result: "Check") -> None:
     rows = [[markup.terminal(cell) for cell in row] for row in _rows(result)]
-    label, old, new, change, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    _, old, new, change, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    # One templated name of thousands of characters must not push every row's figures off the screen.
+    label = max((len(row[0]) for row in rows if len(row[0]) <= _WIDEST_LABEL), default=0)
     for line, row in zip(result.lines, rows, strict=True):
         arrow = "→" if row[1] and row[2] else " "
         text = f"{row[0]:<{label}}   {row[1]:>{old}} {arrow} {row[2]:>{new}}   {row[3]:>{change}}   {row[4]}"
-        say(text, _COLOURS.get(line.verdict))
+        say(text, "red" if line.fails else _COLOURS.get(line.verdict))
     say()
     say(_summary(result), _COLOURS.get(result.verdict), bold=True)
     for note in filter(None, (result.reason, *result.notes)):
@@ -149,18 +156,10 @@ def _rows(result: "Check") -> list[list[str]]:
             _figure(line.old.value, line) if line.old else "",
             _figure(line.new.value, line) if line.new else "",
             "" if line.change is None else f"{line.change:+z.1%}",
-            _verdict(line),
+            f"{line.verdict}: {line.reason}" if line.reason else line.verdict,
         ]
         for line in result.lines
     ]
-
-
-def _verdict(line: "Line") -> str:
-    if line.verdict == "noisy":
-        return f"noisy: within the spread of ±{line.spread:.0%}"
-    return (
-        f"{line.verdict}: {line.reason}" if line.reason and line.verdict != "incomparable" else line.verdict
-    )
 
 
 def _figure(value: float, line: "Line") -> str:

@@ -1,6 +1,5 @@
 """The regression gate: its verdicts, its statistics, and finding its baseline."""
 
-import random
 import subprocess
 import sys
 
@@ -8,10 +7,8 @@ import pytest
 from driver import House
 from made_up import write
 from made_up_timings import TRITON, google_benchmark, nvbench, nvbench_state, table
-from scipy import stats
 
-from kernelhouse.pipeline import api, gate
-from kernelhouse.sources.timings.timing import Case, Machine, Timing
+from kernelhouse.pipeline import api
 from kernelhouse.warehouse import InputError, Warehouse
 
 MAIN = "3f9c2e1" + "0" * 33
@@ -37,7 +34,7 @@ def test_two_files_need_no_warehouse_and_the_worst_comes_first(house, pair):
         ("broke", 1, 5),
         ("@quick|", 1, 2000),
         ("rms", 4096, 12),
-        ("slow", 1, 1),
+        ("slow", 1, 1.5),
     ]
     new = [
         ("same", 1, 105),
@@ -45,25 +42,26 @@ def test_two_files_need_no_warehouse_and_the_worst_comes_first(house, pair):
         ("broke", 1, "nan"),
         ("@quick|", 1, 999.9),
         ("rms", 4096, 13.4),
-        ("slow", 1, 2),
+        ("slow", 1, 3),
     ]
     old, new = old + samples("jittery", 1, 10, 14, 8, 13, 9), new + samples("jittery", 1, 11, 15, 9, 14, 10)
     files = pair(table(old), table(new))
     assert house("check", *files, status=4).out.splitlines()[:8] == [
-        "slow[1]      1.00 µs → 2.00 µs   +100.0%   regressed",
+        "slow[1]      1.50 µs → 3.00 µs   +100.0%   regressed",
         "rms[4096]    12.0 µs → 13.4 µs    +11.7%   regressed",
         "broke[1]     5.00 µs                       failed: its value is nan",
-        "jittery[1]   10.0 µs → 11.0 µs    +10.0%   noisy: within the spread of ±62%",
+        "gone[1]      5.00 µs                       missing",
+        "jittery[1]   10.0 µs → 11.0 µs    +10.0%   inconclusive: noise could explain it. "
+        "About 640 samples a side would settle it",
         "same[1]       100 µs →  105 µs     +5.0%   unchanged",
         "@quick|[1]   2.00 ms → 1.00 ms    -50.0%   improved",
         "added[1]               5.00 µs             new",
-        "gone[1]      5.00 µs                       missing",
     ]
     markdown = house("check", *files, "--format", "markdown", status=4).out
     assert "| rms\\[4096\\] | 12.0 µs | 13.4 µs | +11.7% | regressed |" in markdown
     assert "@\u200bquick\\|" in markdown and markdown.index("<details>") < markdown.index("same")
-    result = house("check", *files, "--format", "json", "--tolerance", "150%").json
-    assert (result["verdict"], result["counts"]["failed"]) == ("passed", 1)
+    result = house("check", *files, "--format", "json", "--tolerance", "150%", status=4).json
+    assert (result["verdict"], result["counts"]["failed"]) == ("regressed", 1)
     assert api.check(files[0], files[2], tolerance=0.5).counts["regressed"] == 1
     assert not house.home.root.exists()
 
@@ -71,8 +69,8 @@ def test_two_files_need_no_warehouse_and_the_worst_comes_first(house, pair):
 def test_rates_count_the_other_way_whatever_tritons_files_are_named(house, pair):
     files = pair(TRITON.encode(), TRITON.replace("1334.25", "1200.5").replace("220.125", "300.5").encode())
     out = house("check", *files, status=4).out
-    assert out.startswith("new[2048] Triton   1334 GB/s → 1200 GB/s   -10.0%   regressed")
-    assert "+36.5%   improved" in out and "Took new and old for one benchmark" in out
+    assert out.startswith("new[2048] Triton   1334 GB/s → 1200 GB/s   +11.1%   regressed")
+    assert "-26.7%   improved" in out and "Took new and old for one benchmark" in out
 
 
 def test_another_machine_or_nothing_paired_is_incomparable(house, pair):
@@ -83,9 +81,8 @@ def test_another_machine_or_nothing_paired_is_incomparable(house, pair):
     hosts = pair(*(google_benchmark(("copy/8", time, {}), host_name=f"runner-{time}") for time in (1, 2)))
     assert "check with `--host runner-1`" in house("check", *hosts, status=3).out
     house("check", *hosts, "--host", "runner-1", status=4)
-    unpaired = pair(*(table([("a", std, 1)], "name,std,time_us") for std in (0.25, 0.5)))
-    assert "Columns taken as axes: std" in house("check", *unpaired, status=3).out
-    house("check", *pair(table([("a", 1, 1)]), table([("a", 1, "")])), status=3)
+    unpaired = pair(*(table([("a", seed, 1)], "name,seed,time_us") for seed in (1, 2)))
+    assert "Columns taken as axes: seed" in house("check", *unpaired, "--allow-missing", status=3).out
 
 
 def test_input_that_could_hide_a_regression_is_refused(house, pair):
@@ -103,39 +100,9 @@ def test_input_that_could_hide_a_regression_is_refused(house, pair):
         assert cause in house("check", *pair(good, new), *options, status=2).err
 
 
-def test_the_gate_rarely_fails_unchanged_runs_and_catches_a_slowdown():
-    """50 benchmarks of 10 samples with 2% noise; in the second set, one is 10% slower."""
-    generator, trials = random.Random(1), 300
-
-    def measure(slowdown=1.0, noise=0.02):
-        return [
-            Timing(
-                Case(f"b{n}", (), "table"),
-                Machine(),
-                "",
-                [generator.gauss(mean, mean * noise) for _ in range(10)],
-            )
-            for n, mean in enumerate([100 * slowdown, *[100] * 49])
-        ]
-
-    def regressed(old, new):
-        return [line.case.benchmark for line in gate.compare(old, new, 0.05) if line.verdict == "regressed"]
-
-    assert sum(bool(regressed(measure(), measure())) for _ in range(trials)) < 0.01 * trials
-    assert sum("b0" in regressed(measure(), measure(1.1)) for _ in range(trials)) > 0.95 * trials
-    # Far above the tolerance, the spread alone has to hold the gate.
-    assert sum(bool(regressed(measure(noise=0.15), measure(noise=0.15))) for _ in range(50)) < 6
-
-
 def test_a_slow_first_sample_hides_no_regression(pair):
     old, new = (table(samples("a", 1, 900, *(time + n / 100 for n in range(9)))) for time in (10, 11))
     assert api.check(*pair(old, new)[::2]).verdict == "regressed"
-
-
-def test_students_t_agrees_with_scipy():
-    for degrees in (1, 2, 3, 8, 17, 100):
-        for tail in (0.05, 0.001, 1e-5):
-            assert gate.student_t(tail, degrees) == pytest.approx(stats.t.isf(tail, degrees), rel=1e-6)
 
 
 @pytest.fixture(scope="module")
@@ -152,8 +119,47 @@ def history(tmp_path_factory):
         house.stage(
             write(folder / "rivals.csv", table(lines, "name,implementation,time_us")), commit=f"c{number}"
         )
+    for name, commit, times in [
+        ("trunk", "aaaaaaa" + "1" * 33, {"norm": 100, "pool": 10, "conv": 10}),
+        ("feature-x", "fff0000", {"norm": 150}),
+        ("trunk", "bbbbbbb", {"norm": 130}),
+        ("trunk", "bbbbbbb", {"conv": 10}),
+        ("trunk", "aaaaaaa", {"norm": 104}),
+    ]:
+        lines = [(benchmark, "ours", time) for benchmark, time in times.items()]
+        house.stage(
+            write(folder / "b.csv", table(lines, "name,implementation,time_us")), name=name, commit=commit
+        )
+    for times in ({"x": 10, "y": 10}, {"z": 10}, {"x": 20}):
+        house.stage(write(folder / "n.csv", table(times.items(), "name,time_us")), name="nightly")
     house("rebuild")
     return house
+
+
+def test_each_name_has_its_own_history_in_which_a_commit_keeps_its_place(history):
+    rows = history("records", "norm", "--format", "json").json
+    assert [(row["import_name"], row["step"], row["time_ns"], row["change"]) for row in rows] == [
+        ("feature-x", 1, 150_000, None),
+        ("trunk", 1, 100_000, None),
+        ("trunk", 2, 104_000, pytest.approx(0.04)),
+        ("trunk", 3, 130_000, pytest.approx(0.25)),
+    ]
+    assert "missing" in history("records", "pool").out and "missing" not in history("records", "conv").out
+
+
+def test_the_baseline_is_every_import_of_the_newest_commit(history, tmp_path):
+    def verdicts(against, rows, header="name,implementation,time_us"):
+        result = api.check(write(tmp_path / "new.csv", table(rows, header)), against, home=history.home.root)
+        return result.baseline, [(line.case.benchmark, line.verdict) for line in result.lines]
+
+    rows = [("norm", "ours", 200), ("conv", "ours", 10)]
+    assert verdicts("trunk", rows) == ("trunk at bbbbbbb", [("norm", "regressed"), ("conv", "unchanged")])
+    assert verdicts("trunk", rows[1:])[1] == [("norm", "missing"), ("conv", "unchanged")]
+    # With no commit, the third file replaced the first, so `y` is not missing for ever.
+    assert verdicts("nightly", [("x", 20), ("z", 30)], "name,time_us")[1] == [
+        ("z", "regressed"),
+        ("x", "unchanged"),
+    ]
 
 
 def test_a_name_means_its_newest_commit_on_that_machine(history, tmp_path, monkeypatch):
@@ -188,7 +194,7 @@ def test_records_shows_a_benchmark_over_its_commits(history):
         ("77b0d12", 8000, pytest.approx(-0.2), True),
         (MAIN, 12_000, 0.5, False),
     ]
-    assert "+50.0%" in history("records", "rms").out and "failed" in history("records", "relu").out
+    assert "+50.0%" in history("records", "rms").out and "now fails" in history("records", "relu").out
     # The commit is no facet, and the board has the latest.
     assert history.rows(
         "SELECT hardware, latency_ns FROM leaderboard WHERE benchmark = 'rms' ORDER BY ALL"
@@ -209,7 +215,7 @@ def test_where_the_latest_run_ranks_the_last_record_is_todays_leader(history):
 
 
 def test_it_loads_nothing_slow(history, tmp_path):
-    file = write(tmp_path / "new.csv", table([("rms", 4096, 12)]))
+    file = write(tmp_path / "new.csv", table([("rms", 4096, 12), ("relu", 1, 1)]))
     command = [
         "-X",
         "importtime",
