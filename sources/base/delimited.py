@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 
-from .reading import UnreadableError, table_text, tidy
+from .reading import HEAD_BYTES, UnreadableError, table_text, tidy
 
 MAX_COLUMNS = 1000
 _LINES_BEFORE_HEADER = 50
@@ -77,10 +77,10 @@ def has_columns(*patterns: str) -> IsHeader:
 
 def find_table(content: bytes, is_header: IsHeader) -> Table | None:
     """The table whose header is among the file's first lines. The header also tells the delimiter."""
-    text = table_text(content)
-    for delimiter in _DELIMITERS:
-        first = chain(_first_rows(text, delimiter), [(0, [])])
-        for (line, row), (_, following) in pairwise(first):
+    # Each format looks at one file's head in turn. A whole file is too large to keep.
+    text, starts = (_cached_starts if len(content) <= HEAD_BYTES else _starts)(content)
+    for delimiter, first in starts.items():
+        for (line, row), (_, following) in pairwise([*first, (0, [])]):
             # A table may have one column, but only if nothing stands above it.
             is_lone = line == 1 and delimiter == _DELIMITERS[-1] and not set(row[0]) & set(_DELIMITERS)
             if (len(row) > 1 or is_lone) and len(row) <= MAX_COLUMNS and is_header(row, following):
@@ -146,6 +146,15 @@ def _is_comment(cells: Sequence[str]) -> bool:
     if not cells[0].startswith(("#", "```")) or re.match(r"#\d", cells[0]):
         return False
     return not any(cell and (NUMBER.match(cell) or NO_VALUE.fullmatch(cell)) for cell in cells[1:])
+
+
+def _starts(content: bytes) -> tuple[str, dict[str, list[tuple[int, list[str]]]]]:
+    """The text, and its first rows as each delimiter would part them."""
+    text = table_text(content)
+    return text, {delimiter: list(_first_rows(text, delimiter)) for delimiter in _DELIMITERS}
+
+
+_cached_starts = lru_cache(maxsize=1)(_starts)
 
 
 def _first_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

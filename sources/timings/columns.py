@@ -27,7 +27,7 @@ _BRACKETED = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]$")
 
 def words(heading: str) -> str:
     """`avgTimeMs` and `Avg time (ms)` are both `avg_time_ms`."""
-    return column_key(re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z]|S$)", "_", heading))
+    return column_key(re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z]|[NUM]?S$)|(?i:(?<=time)(?=[num]s$))", "_", heading))
 
 
 @lru_cache(maxsize=4096)

@@ -117,12 +117,11 @@ def _is_header(time_column: str | None, row: Sequence[str], following: Sequence[
         return column_key(time_column) in map(column_key, row)
     if _standard_times(row) and "name" in map(column_key, row):
         return True
-    # A title may end in a unit too, but no time stands below it.
-    below = [following[n] if n < len(following) else "" for n in _plain_times(row)]
-    if any(NUMBER.fullmatch(_without_unit(cell)) for cell in below):
-        return True
-    first_failed = any(map(NO_VALUE.fullmatch, below)) and 0 < len(following) <= len(row)
-    return first_failed and (any(below) or any(map(NUMBER.fullmatch, following)))
+    # A title may end in a unit too, but no values stand below it.
+    if not (times := _plain_times(row)) or len(following) > len(row) or any(map(NUMBER.fullmatch, row)):
+        return False
+    failed = any(following[n] and NO_VALUE.fullmatch(following[n]) for n in times if n < len(following))
+    return failed or any(NUMBER.fullmatch(_without_unit(cell)) for cell in following)
 
 
 def _standard_times(header: Sequence[str]) -> list[int]:

@@ -92,11 +92,11 @@ NVBENCH_CSV = Tool(
 CUTLASS = Tool(
     id="cutlass",
     title="CUTLASS profiler (CSV)",
-    known_by=("provider", "operationkind", "operation", "disposition"),
+    known_by=("provider", "operation_?kind", "operation", "disposition"),
     name="operation",
     times=(Time("runtime", "CUTLASS profiler", "mean"),),
     unit="ms",
-    not_axes=r"problem|operationkind|status|bytes|runtime_\d+",
+    not_axes=r"problem|operation_?kind|status|bytes|runtime_\d+",
     implementation="provider",
     outcome="disposition",
     outcomes={
@@ -117,7 +117,7 @@ NSIGHT_SYSTEMS = Tool(
     ),
     axes="gridxyz|blockxyz",
     count="instances",
-    stdev=r"stddev(_\w+)?",
+    stdev=r"std_?dev(_\w+)?",
 )
 NSIGHT_COMPUTE = Tool(
     id="nsight-compute",
@@ -168,19 +168,21 @@ class _Reading:
             if re.fullmatch(wanted, column_key(self.cell(row, column)))
         ]
         self.times = [(time, n) for time in tool.times for n in self.column(time.column)]
-        self.numbers = Numbers(
-            (_at(row, n) for _, row in self.rows for _, n in self.times), self.table.delimiter
-        )
-        self.samples = cells.Samples(self.numbers)
         roles = (tool.name, tool.implementation, tool.gpu, tool.card, tool.outcome, tool.not_axes)
         taken = {n for pattern in roles for n in self.column(pattern)}
-        # nvbench's first axes stand before its outcome, and may have any name.
-        measured_from = min(self.column(tool.outcome), default=0)
+        # nvbench's first axes stand between the name and the outcome, and may be called anything.
+        name, outcome = (min(self.column(pattern), default=0) for pattern in (tool.name, tool.outcome))
+        self.forward = -1 if tool.outcome and outcome < name else 1
+        surely = range(name, outcome, self.forward) if tool.outcome else ()
         self.axes = [
             n
             for n in self.column(tool.axes)
-            if n not in taken and (n < measured_from or not columns.is_measurement(self.table.header[n]))
+            if n not in taken and (n in surely or not columns.is_measurement(self.table.header[n]))
         ]
+        # A comma inside an axis, as in `128,64`, says nothing of the decimal mark.
+        measured = [n for n in range(len(self.table.header)) if n not in self.axes]
+        self.numbers = Numbers({_at(row, n) for _, row in self.rows for n in measured}, self.table.delimiter)
+        self.samples = cells.Samples(self.numbers)
         self.numbered = numbered_models(map(self.card, (row for _, row in self.rows)))
 
     def _columns(self, pattern: str) -> list[int]:
@@ -267,21 +269,19 @@ class _Reading:
     def value(self, row: Sequence[str], column: int | None, unit: Unit) -> cells.Value:
         if column is None:
             return cells.Value("", unit)
-        cell = re.sub(r"[.,](?=\d{3}(?!\d))", "", row[column]) if self.tool.two_decimals else row[column]
+        cell = re.sub(r"[.,](?=\d{3}(?![\deE]))", "", row[column]) if self.tool.two_decimals else row[column]
         return self.samples.read(cell, self.table.header[column], unit)
 
     def count(self, row: Sequence[str], time: int) -> float | None:
         """Headings may repeat, and a time's count is the nearest before it."""
-        found = [n for n in self.column(self.tool.count) if n < time] or self.column(self.tool.count)
+        counts = self.column(self.tool.count)[:: self.forward]
+        found = [n for n in counts if (time - n) * self.forward > 0] or counts
         digits = re.sub(r"[.,' ](?=\d{3})|x$", "", row[found[-1]]) if found else ""
         return self.numbers.read(digits)
 
     def stdev(self, row: Sequence[str], time: int, value: float) -> float | None:
-        if time + 1 in self.column(self.tool.noise):
-            cell, scale = (
-                row[time + 1],
-                value / (100 if "%" in self.table.header[time + 1] + row[time + 1] else 1),
-            )
+        if (n := time + self.forward) in self.column(self.tool.noise):
+            cell, scale = row[n], value / (100 if "%" in self.table.header[n] + row[n] else 1)
         else:
             cell, scale = self.cell(row, self.tool.stdev), self.unit(row, time).scale
         return deviation(self.numbers.read(cell.removesuffix("%")), scale)

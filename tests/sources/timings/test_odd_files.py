@@ -127,6 +127,17 @@ def test_no_reader_claims_a_table_of_numbers(text):
         read(text, unit="ms")
 
 
+@pytest.mark.parametrize("name", ["nvbench-csv", "nsight-systems", "cutlass", "hand-made"])
+def test_a_tools_table_as_a_spreadsheet_saves_it_gives_the_same_timings(name):
+    def summaries(text):
+        return {key: timing.summary() for key, timing in read(text).timings.items()}
+
+    text = (ODD / name / "old.csv").read_text()
+    german = re.sub(r"\b(\d)(\d{3})\b", r"\1.\2", text.replace(",", ";").replace(".", ","))
+    backwards = "\n".join(",".join(line.split(",")[::-1]) for line in text.splitlines())
+    assert summaries(f"Times in ms;May\n{german}") == summaries(backwards) == summaries(text)
+
+
 def test_skips_crashes_and_throttling_are_told_apart():
     def flags(name):
         timings = read(ODD / name / "new.json").timings.values()
@@ -175,6 +186,7 @@ def test_any_table_is_read_by_its_headings_or_by_the_options():
     assert (rate.case.unit, rate.samples) == ("TFLOP/s", [1.5])
     assert microseconds(read("n,cost\n8,2\n", time_column="cost", unit="ms")) == {"file[8]": 2000}
     assert microseconds(read("name,time_us,compile_ms\na,2,900\n")) == {"a": 2}
+    assert microseconds(read("n,AVGTIMEMS\n8,OOM\n9,1\n")) == {"file[8]": "its value is OOM", "file[9]": 1000}
     assert microseconds(read("time_us\n1\n2\n9\n")) == {"file": 2}
     records = json_lines([{"n": 8, "avgTimeMs": 0.5, "iters": 10}, {"n": 16, "avgTimeMs": [1, 2, 3]}])
     assert microseconds(read(records)) == {"file[8]": 500, "file[16]": 2000}
@@ -257,7 +269,7 @@ def test_nsights_older_headings_units_and_launches():
         (0, "k", 8, "gpu__time_duration.sum", "nsecond", '"20,000"'),
         (0, "k", 8, "Elapsed Cycles", "cycle", '"25,000"'),
         (1, "k", 8, "Duration", "ns", '"22,000"'),
-        (2, "k", 16, "Duration", "ms", "1.50"),
+        (2, "k", 16, "Duration", "ms", "1.500e0"),
     ]
     content = b"==PROF== Connected\n" + table(
         rows, "ID,Kernel Name,Grid Size,Metric Name,Metric Unit,Metric Value"
