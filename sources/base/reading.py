@@ -63,8 +63,10 @@ def table_text(content: bytes) -> str:
     """The text of a CSV file, which Excel on Windows saves as cp1252."""
     from bs4.dammit import UnicodeDammit
 
+    if not (data := utf8(content)):
+        return ""  # The library would log that it could not decode it.
     # Latin-1 takes any bytes, so nothing is left for the library to guess.
-    return UnicodeDammit(utf8(content), ["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    return UnicodeDammit(data, ["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def parse(text: bytes) -> Any:
