@@ -36,7 +36,7 @@ _MAX_MESSAGE_BYTES = 2**26
 class Worker:
     """A fresh interpreter. It starts on the first call, and again on the call after it was closed or died.
 
-    With `access`, it is confined to that before it reads a call.
+    One for fetched code is given a `cwd`. With `access`, it is confined to that before it reads a call.
     """
 
     def __init__(

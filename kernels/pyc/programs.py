@@ -149,12 +149,15 @@ class Toolchain:
     ) -> Output:
         access = None if self.software is None else Access([*self.software, *sources], [home])
         # The worker holds the time limit, and ends the program with us even if we are killed.
-        child = Worker(environment_without_secrets(home), cwd or home)
+        # It is unconfined, so it stays out of folders whose libraries it might load.
+        child = Worker(environment_without_secrets(home), self.scratch)
         self._workers.add(child)
         try:
             with child:
                 reply = child.call(
-                    worker.run_program, worker.Program(command, access), time_limit_s=self.time_limit_s
+                    worker.run_program,
+                    worker.Program(command, cwd or home, access),
+                    time_limit_s=self.time_limit_s,
                 )
         except WorkerError as error:
             raise ProgramError(f"{Path(command[0]).name}: {error}") from error

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..harness import machine
@@ -47,6 +48,7 @@ def _first_gpu() -> Record | None:
 
 class Program(NamedTuple):
     command: list[str]
+    cwd: Path | None = None
     access: Access | None = None
 
 
@@ -58,7 +60,12 @@ def run_program(program: Program, _: Progress) -> Record:
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         try:
             status = subprocess.call(
-                program.command, stdout=stdout, stderr=stderr, preexec_fn=enter, close_fds=not enter
+                program.command,
+                cwd=program.cwd,
+                stdout=stdout,
+                stderr=stderr,
+                preexec_fn=enter,
+                close_fds=not enter,
             )
         except OSError as error:
             return {"status": 127, "stdout": "", "stderr": f"it could not be started: {error.strerror}"}

@@ -4,6 +4,7 @@ Each is named narrowly, because the folders above them hold secrets: /etc, /opt 
 project's folder has its .env, and /proc has other processes' command lines.
 """
 
+import glob
 import os
 import shutil
 import subprocess
@@ -85,7 +86,7 @@ def _python_packages() -> Iterator[Path]:
         if entry.name in ("site-packages", "dist-packages"):
             yield entry
         else:  # it may be a project's folder, so take only what pip installed there
-            for record in entry.glob("*.dist-info"):
+            for record in _matching(entry, "*.dist-info"):
                 files = metadata.Distribution.at(record).files or ()
                 yield from {entry / file.parts[0] for file in files if file.parts[0] not in ("..", "/")}
     for name in _PACKAGES:
@@ -100,7 +101,8 @@ def _listed(*variables: str) -> list[Path]:
 
 def _matching(folder: Path, patterns: str) -> Iterator[Path]:
     for pattern in patterns.split():
-        yield from folder.glob(pattern) if "*" in pattern else [folder / pattern]
+        # Unlike `Path.glob`, this passes over a folder that the user may not enter.
+        yield from (folder / name for name in glob.glob(pattern, root_dir=folder))  # noqa: PTH207
 
 
 def _without(path: Path, private: Iterable[Path]) -> Iterator[Path]:
