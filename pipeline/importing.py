@@ -1,11 +1,13 @@
 """Importing users' files. It needs the writer's lock; `api.import_files` takes it, and publishes."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from ..sources import registry
+from ..sources.base.reading import tidy
 from ..sources.base.settings import Settings
 from ..sources.base.source import FetchContext, FileError, Format, ImportOptions, flag
 from ..warehouse.errors import InputError
@@ -204,7 +206,7 @@ def _commit(
     """Archive one file, unless it was imported already, and stage it."""
     draft = recorder.draft()
     copies = [snapshot for snapshot in earlier if snapshot.entries[0].sha256 == draft.entries[0].sha256]
-    same = [copy for copy in copies if _labels(copy) == _labels(draft)]
+    same = [copy for copy in copies if _labels(copy) == _labels(draft) or _names_host(draft, copy)]
     others = [copy for copy in copies if copy not in same]
     already_imported = bool(same) and _is_duplicate_import(same[-1], draft, earlier, batch)
     snapshot = same.pop() if already_imported else recorder.commit()
@@ -230,6 +232,20 @@ def _also_imported(copies: Sequence[Snapshot]) -> str:
 def _labels(snapshot: Snapshot) -> list[str | None]:
     """What tells two imports of one file apart. Its other options can only be corrections."""
     return [snapshot.options.get(key) for key in ("name", "host", "mode", "commit")]
+
+
+def _names_host(new: Snapshot, old: Snapshot) -> bool:
+    """True if `new` repeats an import that had no --host, to give it one."""
+    moved = replace(old, options={**old.options, "host": new.options.get("host")})
+    is_repeat = old.entries[0].url == new.entries[0].url and _labels(moved) == _labels(new)
+    return is_repeat and _was_given_host(new) and not _was_given_host(old)
+
+
+def _was_given_host(snapshot: Snapshot) -> bool:
+    """An import stores its host alike whether it was given, or taken from a folder's name."""
+    folder = tidy(printable(Path(unquote(snapshot.entries[0].url)).parent.name))
+    of_a_tree = any("taken to share the host" in note for note in snapshot.notes)
+    return snapshot.options.get("host") not in (None, folder) and not of_a_tree
 
 
 def _options(snapshot: Snapshot) -> dict[str, Any]:

@@ -104,7 +104,7 @@ def _print_target(board: Row) -> None:
             "axes": ", ".join(f"{name}={value}" for name, value in case["axes"].items()),
             **{name: duration(case[f"{name}_ns"]) for name in ("baseline", "target", "bound")},
             "your trace": duration(case["trace_ns"]) or case["trace_status"],
-            "its score": score(case["trace_score"]),
+            "its score": "beats bound" if case["trace_beats_bound"] else score(case["trace_score"]),
             "to cut": _to_cut(case["trace_ns"], case["target_ns"]),
         }
         for case in board["cases"]
@@ -115,8 +115,17 @@ def _print_target(board: Row) -> None:
     else:
         say("Each target gives its case the leader's score. A gain on one case, as far as its bound,")
         say("makes up for a loss on another.")
-    if any(case["trace_status"] for case in board["cases"]):
-        say("A trace's scores are estimates: it was measured elsewhere, not by the board's own harness.")
+    if trace := board["trace"]:
+        say()
+        rank = trace["estimated_rank"]
+        output.fields(
+            {
+                "your trace": f"{trace['implementation']}, of {trace['name']}",
+                "estimated score": score(trace["estimated_score"]),
+                "estimated rank": rank and f"about {rank} of {board['entrants'] + 1}",
+            }
+        )
+        say(trace["note"], "yellow")
     return None
 
 

@@ -37,7 +37,7 @@ def describe(source: str, benchmark: str, operation: Manifest, workload: Manifes
         dtypes=sorted({tensor["dtype"] for tensor in tensors.values()}),
         axes={name: fixed[name] if name in fixed else sorted(values[name]) for name in sorted(values)},
         flops=_mean_flops(benchmark, list(tensors), cases) if is_suite else None,
-        outputs=len(operation.spec["outputs"]),
+        output_dtypes=[given.get("tensor", {}).get("dtype", "") for given in operation.spec["outputs"]],
         description=str(operation.metadata.get("description", "")),
         definition=_definition(benchmark, operation),
         suite_cases=len(cases) if is_suite else None,

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...warehouse.model import specs
 from ...warehouse.model.canonical import digest_bytes
+from ...warehouse.model.details.kernelbench import ProblemDetails
 from ...warehouse.model.manifest import OPERATION, WORKLOAD_CASE, Manifest, named
 from ...warehouse.model.runs import Problem, Publisher
 from ..base import placeholders
@@ -24,6 +25,7 @@ PUBLISHER = Publisher(
     credit="KernelBench (ScalingIntelligence/KernelBench)",
 )
 MAX_PROBLEM_BYTES = 2**20
+_CONVOLUTION = re.compile(r"(lazy)?conv(_?transpose)?[123]d", re.IGNORECASE)
 
 # KernelIndex's guess from a file name's words. It is part of the digest, and too rough to show.
 _FAMILIES = {
@@ -53,6 +55,7 @@ class Code:
     """Of the code, comments and docstrings aside."""
     inputs: Inputs | None = None
     why_unknown: str | None = None
+    convolves: bool = False
 
 
 @lru_cache(maxsize=2048)
@@ -67,7 +70,8 @@ def read_code(text: bytes) -> Code:
         inputs = read_inputs(module)
     except UnknownError as error:
         return Code(digest, why_unknown=str(error))
-    return Code(digest, inputs)
+    names = (getattr(node, "attr", None) or getattr(node, "id", "") for node in ast.walk(module))
+    return Code(digest, inputs, convolves=any(map(_CONVOLUTION.fullmatch, names)))
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,11 @@ class ProblemFile:
             shapes={name: tensor.shape for name, tensor in inputs.tensors.items()} if inputs else None,
             dtypes=sorted({tensor.dtype for tensor in inputs.tensors.values()}) if inputs else (),
             axes={**_axes(inputs), **_whole_scalars(inputs)} if inputs else None,
-            details={"init_arguments": [value for _, value in inputs.init_arguments]} if inputs else None,
+            details=ProblemDetails(
+                init_arguments=[value for _, value in inputs.init_arguments], convolves=code.convolves
+            )
+            if code and inputs
+            else None,
         )
 
     @cached_property

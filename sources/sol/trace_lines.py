@@ -210,6 +210,7 @@ class TraceFile:
                 workload_uuid=uuid,
                 reference_latency_ns=nanoseconds(metrics.get("reference_latency_ms", 0)) or None,
                 local_time=clock.isoformat(timespec="microseconds") if clock else None,
+                clocks_locked="clocks locked: yes" in str(evaluation.log).lower(),
                 occurrence=self._occurrences[content],
             ),
         )

@@ -60,8 +60,8 @@ class Problem:
     axes: Mapping[str, int | list[int]] | None = None
     flops: float | None = None
     """Where they were counted, or averaged over a suite. Else they follow from the operation and sizes."""
-    outputs: int = 1
-    """How many tensors it returns."""
+    output_dtypes: Sequence[str] = ()
+    """The type of each tensor that it returns, where its source says."""
     description: str | None = None
     """The source's own words, which may name the models that it was taken from."""
     definition: str | None = None
@@ -94,8 +94,8 @@ class Problem:
         if self.suite_cases or self.direction != "forward":
             return Work(self.flops)
         axes = {name.lower(): size for name, size in (self.axes or {}).items() if isinstance(size, int)}
-        known = work_of(self.operation, self.benchmark, self.shapes, axes, self.dtypes, self.outputs)
-        return Work(self.flops or known.flops, known.least_bytes)
+        known = work_of(self.operation, self.benchmark, self.shapes, axes, self.dtypes, self.output_dtypes)
+        return known._replace(flops=self.flops or known.flops)
 
 
 def group_key(family: str, facets: Facets, lone_run: str | None = None) -> str:

@@ -10,10 +10,45 @@ from .operations import words
 
 Shapes = Mapping[str, Sequence[int | str]]
 
+_ROW_WISE = ("rmsnorm", "add_rmsnorm", "layernorm", "softmax", "activation", "scan")
+# The share of its inputs that an operation cannot avoid reading. A strided window may step over some.
+_SHARE_READ = {
+    **dict.fromkeys((*_ROW_WISE, "groupnorm", "norm_other", "reduction", "elementwise", "loss"), 1.0),
+    **dict.fromkeys(("conv", "pooling"), 0.5),
+}
+# These pick from their input, or may stop early, as a product can at zero.
+_SELECTIVE = re.compile(r"index|scatter|gather|sparse|mask|paged|cache|ragged|prod\b")
+# FlashInfer-Bench's names state the constant axes, which its traces leave out.
+_AXES_IN_NAMES = tuple(
+    map(
+        re.compile,
+        (
+            r"norm_h(?P<hidden_size>\d{1,9})$",
+            r"_n(?P<n>\d{1,9})_k(?P<k>\d{1,9})$",
+            r"_h(?P<num_qo_heads>\d{1,9})_kv(?P<num_kv_heads>\d{1,9})"
+            r"_d(?P<head_dim>\d{1,9})_ps(?P<page_size>\d{1,9})$",
+        ),
+    )
+)
+# What people call the sizes of a row-wise operation. `n` is whichever of rows and columns has no other name.
+_SIZE_NAMES = {
+    "rows": r"m|r|bt|(n_?|num_|total_)?(rows|tokens)",
+    "batch": r"b|bs|batch(_?size)?",
+    "sequence": r"s|t|seq(_?len(gth)?)?",
+    "columns": r"h|d|dim|d_model|(hidden|vocab)(_?(size|dim))?|(n_?|num_)?(cols|columns)",
+    "n": r"n",
+    "elements": r"numel|(n_?|num_)?elements",
+    "setting": r"seed|block(_?size|_\w)?|(num_)?(warps|stages|threads)",
+}
+
 
 class Work(NamedTuple):
     flops: float | None = None
     least_bytes: float | None = None
+    elements: float | None = None
+    """Those read and written, for when the data type is learnt elsewhere."""
+    read_bytes: float | None = None
+    """What every correct kernel must read of the inputs."""
 
 
 def work_of(
@@ -22,45 +57,79 @@ def work_of(
     shapes: Shapes | None,
     axes: Mapping[str, int],
     dtypes: Sequence[str],
-    outputs: int = 1,
+    output_dtypes: Sequence[str] = (),
 ) -> Work:
     """The work of one forward pass at one size. What is unknown, or depends on the data, is None."""
     sizes = [[size for size in shape if isinstance(size, int)] for shape in (shapes or {}).values()]
     if sum(map(len, sizes)) < sum(map(len, (shapes or {}).values())):
         sizes = []
-    flops = elements = None
+    if not shapes:
+        axes = _axes_in_name(name) | dict(axes)
+        sizes = _row_wise_shapes(operation, axes) if operation in _ROW_WISE else []
     if operation in ("gemm", "gemv"):
-        flops, elements = _product(name, sizes, axes)
-    elif operation == "attention":
+        return _product(name, sizes, axes, dtypes, output_dtypes)
+    flops = elements = read = None
+    if operation == "attention":
         flops, elements = _paged_decode(name, axes)
-    elif sizes:
-        elements = _row_wise(operation, name, sizes, outputs)
-    width = _element_bytes(name, dtypes)
-    return Work(flops or None, elements * width if elements and width else None)
+    elif sizes and all(len(shape) <= 8 and all(0 < size < 2**63 for size in shape) for shape in sizes):
+        counts = [float(math.prod(shape)) for shape in sizes]
+        elements = _row_wise(operation, name, counts, len(output_dtypes) or 1)
+        if operation in _SHARE_READ and not _SELECTIVE.search(words(name)):
+            # Indices and flags, which follow the data, may be narrower than it is.
+            read = _SHARE_READ[operation] * (sum(counts) if all(map(storage_width, dtypes)) else counts[0])
+    width = min(_widths(name, dtypes), default=None)
+    return Work(flops, elements and width and elements * width, elements, read and width and read * width)
 
 
-def _element_bytes(name: str, dtypes: Sequence[str]) -> float | None:
-    """The narrowest type that is stored. Packed types are stored as int8, and only the name tells which."""
+def _axes_in_name(name: str) -> dict[str, int]:
+    found = next(filter(None, (pattern.search(name) for pattern in _AXES_IN_NAMES)), None)
+    return {axis: int(size) for axis, size in found.groupdict().items()} if found else {}
+
+
+def _widths(name: str, dtypes: Sequence[str]) -> list[float]:
+    """The bytes of each stored type. Packed types are stored as int8, and only the name tells which."""
     packed = dtypes_in_name(name) if "int8" in dtypes or not dtypes else []
-    return min((BYTES[width] for dtype in packed or dtypes if (width := storage_width(dtype))), default=None)
+    return [BYTES[width] for dtype in packed or dtypes if (width := storage_width(dtype))]
 
 
-def _product(name: str, sizes: list[list[int]], axes: Mapping[str, int]) -> tuple[float | None, float | None]:
-    if re.search(r"sparse|triangular|projection|attention", words(name)) or "world_size" in axes:
-        return None, None
-    others = {axis for axis in axes if not re.fullmatch(r"[mnk](_\w+)?|seed|l|batch(_size)?", axis)}
+def _product(
+    name: str, sizes: list[list[int]], axes: Mapping[str, int], dtypes: Sequence[str], outputs: Sequence[str]
+) -> Work:
+    if not (found := _product_sizes(name, sizes, axes)) or not all(0 < size < 2**63 for size in found):
+        return Work()
+    batch, m, n, k = found
+    a, b, c = (float(batch * count) for count in (m * k, n * k, m * n))
+    if not (widths := _widths(name, dtypes)):
+        return Work(2 * c * k, elements=a + b + c)
+    # A name such as `gemm_fp8_fp4` gives each packed operand its type. Other wider types are scales.
+    each = "int8" in dtypes and dtypes_in_name(name)
+    read = a * widths[0] + b * widths[-1] if each else (a + b) * min(widths)
+    stated = [*outputs[:1], *dtypes_in_name(name.partition("_out_")[2])]
+    # A product of narrow types is returned in 16 bits, unless something says otherwise.
+    written = c * next((BYTES[w] for dtype in stated if (w := storage_width(dtype))), max(min(widths), 2))
+    return Work(2 * c * k, read + written, a + b + c, read / 2 if "symmetric" in words(name) else read)
+
+
+def _product_sizes(
+    name: str, sizes: list[list[int]], axes: Mapping[str, int]
+) -> tuple[int, int, int, int] | None:
+    """The batch, M, N and K."""
+    spaced = words(name)
+    if re.search(r"sparse|triangular|projection|attention", spaced) or "world_size" in axes:
+        return None
     if len(sizes) == 2 and max(map(len, sizes)) > 2 and (found := _product_of_shapes(*sizes)):
-        batch, m, n, k = found
-    elif not others and {"m", "k"} <= set(axes) and ("n" in axes or "gemv" in words(name)):
+        return found
+    others = {axis for axis in axes if not re.fullmatch(r"[mnk](_\w+)?|seed|l|batch(_size)?", axis)}
+    if not others and {"m", "k"} <= set(axes) and ("n" in axes or "gemv" in spaced):
         batch = math.prod(max(axes.get(axis, 1), 1) for axis in ("l", "batch", "batch_size"))
-        m, n, k = axes["m"], axes.get("n", 1), axes["k"]
-    elif len(sizes) == 2 and (found := _product_of_shapes(*sizes)):
-        batch, m, n, k = found
-    else:
-        return None, None
-    if not all(0 < size < 2**63 for size in (batch, m, n, k)):
-        return None, None
-    return 2.0 * batch * m * n * k, float(batch * (m * k + n * k + m * n))
+        return batch, axes["m"], axes.get("n", 1), axes["k"]
+    if len(sizes) != 2:
+        return None
+    a, b = (
+        shape[::-1] if re.search(rf"transposed ({operand}|both)\b", spaced) else shape
+        for operand, shape in zip("ab", sizes, strict=True)
+    )
+    return _product_of_shapes(a, b)
 
 
 def _product_of_shapes(a: list[int], b: list[int]) -> tuple[int, int, int, int] | None:
@@ -85,16 +154,35 @@ def _paged_decode(name: str, axes: Mapping[str, int]) -> tuple[float | None, flo
     return 4.0 * keys * heads * dim, 2.0 * dim * (keys * kv_heads + batch * heads)
 
 
-def _row_wise(operation: str, name: str, sizes: list[list[int]], outputs: int) -> float | None:
+def _row_wise_shapes(operation: str, axes: Mapping[str, int]) -> list[list[int]]:
+    """The inputs of a timing that has only axes. There are none unless every axis has one clear meaning."""
+    sizes: dict[str, int] = {}
+    for axis, size in axes.items():
+        role = next((role for role, names in _SIZE_NAMES.items() if re.fullmatch(names, axis)), None)
+        if role is None or role in sizes:
+            return []
+        if role != "setting":
+            sizes[role] = size
+    if "n" in sizes:
+        if (role := "rows" if "columns" in sizes else "columns") in sizes:
+            return []
+        sizes[role] = sizes.pop("n")
+    if set(sizes) == {"elements"} and operation == "activation":
+        return [[sizes["elements"]]]
+    columns = sizes.pop("columns", None)
+    if columns is None or set(sizes) not in ({"rows"}, {"batch"}, {"sequence"}, {"batch", "sequence"}):
+        return []
+    data = [*sizes.values(), columns]
+    return [data] * (1 + (operation == "add_rmsnorm")) + [[columns]] * operation.endswith("norm")
+
+
+def _row_wise(operation: str, name: str, counts: list[float], outputs: int) -> float | None:
     """Each input is read once, and each output, which is as large as the first input, is written once."""
-    if not all(0 < size < 2**63 for shape in sizes for size in shape) or max(map(len, sizes)) > 8:
-        return None
-    counts = [float(math.prod(shape)) for shape in sizes]
     if operation in ("rmsnorm", "layernorm"):
         return sum(counts) + counts[0]
     if operation == "add_rmsnorm":
         return sum(counts) + counts[0] * min(outputs, 2)
-    if operation in ("softmax", "activation", "scan") and len(sizes) == 1:
+    if operation in _ROW_WISE and len(counts) == 1:
         # A gated activation halves its input.
-        return counts[0] * (1.5 if "glu" in name.lower() else 2)
+        return counts[0] * (1.5 if re.search(r"glu|and mul\b", words(name)) else 2)
     return None

@@ -58,6 +58,8 @@ _FROM_SOURCES: dict[str, dict[str, Any]] = {
         "dtypes": _TEXTS,
         "flops": _NUMBER,
         "least_bytes": _NUMBER,
+        "elements": _NUMBER,
+        "read_bytes": _NUMBER,
         "suite_cases": _INTEGER,
         "precedence": _INTEGER,
         **_texts("operation direction definition"),

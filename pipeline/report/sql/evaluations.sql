@@ -13,7 +13,7 @@ curves AS (
 ),
 scores AS (
     SELECT evaluation_id,
-           list(struct_pack(baseline, problems, fast_0, fast_1, fast_2, geomean_speedup, suspects,
+           list(struct_pack(baseline, problems, fast_0, fast_1, fast_2, geomean_speedup, suspects, unchecked,
                             trusted_fast_0, trusted_fast_1, trusted_fast_2, trusted_geomean_speedup,
                             p, share, trusted_share) ORDER BY baseline) AS scores
     FROM kernelbench_scores JOIN curves USING (evaluation_id, baseline)

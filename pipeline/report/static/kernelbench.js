@@ -115,10 +115,12 @@ function scoreFigures(name, scores) {
     [0, 1, 2].map((p) => ({ title: `fast_${p}`, kind: "number", cell: ({ shares }) => percent(shares[p]) })),
     { title: "Geomean", kind: "number", cell: ({ geomean }) => (geomean ? times(geomean) : "–") },
   ];
+  const unchecked = Math.max(...scores.map((score) => score.unchecked));
   return [
     seriesLegend("Baseline", scores.map(({ baseline }) => baseline).sort()),
     chart("fast_p", scores, `fast_p of ${name}. The table below has the figures.`),
     table(columns, present(lines)),
     scores.some(({ suspects }) => suspects) && h("p.remark", {}, "A dashed curve counts suspect samples as failures."),
+    unchecked > 0 && h("p.remark", {}, `${plural(unchecked, "time")} could not be fully checked against the GPU's limits.`),
   ];
 }

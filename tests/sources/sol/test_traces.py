@@ -35,6 +35,11 @@ WORKLOAD = gather(1, "a") | {"solution": None, "evaluation": None}
 FILES = {
     "whole": [trace(128, 0.005), trace(256, 0.05)],
     "again": [trace(128, 0.05, clock="11:00:00"), trace(128, 0.02), trace(256, None)],
+    "locked": [case(trace(rows, 0.05), log="Clocks locked: yes") for rows in (128, 256)],
+    "half-locked": [case(trace(128, 0.05), log="Clocks locked: yes"), trace(256, 0.05)],
+    "one-far-below": [trace(128, 0.004), trace(256, 0.05)],
+    "all-below": [trace(128, 0.009), trace(256, 0.009)],
+    "defined": [trace(1024, 0.004, "009_rmsnorm_h4096")],
     "partial": [trace(128, 0.05)],
     "other-case": [trace(64, 0.05)],
     "other-gpu": [trace(128, 0.05, gpu="AMD Radeon Graphics")],
@@ -55,6 +60,7 @@ def imported(tmp_path_factory):
     root = tmp_path_factory.mktemp("traces")
     with closing(FakeSol()) as sol:
         sol.kernels[3] = kernel(3, "008_twice", sizes=(128, 128))
+        sol.kernels[4] = kernel(4, "009_rmsnorm_h4096")
         house = House(root / "home").set(sol_url=sol.url)
         house.fetch(publish=False)
     for name, lines in FILES.items():
@@ -107,6 +113,31 @@ def test_a_whole_trace_gets_a_capped_estimate_and_stays_off_the_leaderboard(impo
         "SELECT DISTINCT observed_at, statistic, users_own FROM runs "
         "WHERE family = 'sol_execbench_trace' AND status = 'passed'"
     ) == (None, "median", True)
+
+
+def test_a_trace_far_below_its_bounds_gets_no_score_and_no_rank(imported):
+    for name, words in (("one-far-below", "1 case beats its bound"), ("all-below", "all 2 cases beat")):
+        assert estimate(imported, name) == (None, None, 2)
+        assert words in note(imported, name) and "rank about" not in note(imported, name)
+    assert "capped at 1: 1 case beats its bound" in note(imported, "whole")
+    assert imported.column(
+        "SELECT implementation FROM runs JOIN findings USING (run_digest) "
+        "WHERE users_own AND code = 'beats_bound' AND implementation <> 'mine' ORDER BY 1"
+    ) == ["all-below", "all-below", "one-far-below", "whole"]
+
+
+def test_a_rank_says_if_the_clocks_were_not_locked(imported):
+    for name, locked in (("locked", True), ("half-locked", False), ("whole", False)):
+        printed = imported("target", "007_rms_norm", "--trace", name).out
+        assert "rank about" in note(imported, name) and "estimated rank" in printed
+        assert ("--lock-clocks" in note(imported, name)) == ("--lock-clocks" in printed) == (not locked)
+
+
+def test_a_trace_takes_its_data_type_from_the_definition(imported):
+    bandwidth = (
+        "SELECT gbytes_per_s FROM efficiency JOIN runs USING (run_digest) WHERE implementation = 'defined'"
+    )
+    assert imported.one(bandwidth) == pytest.approx(2 * (2 * 1024 + 1) * 4096 / 4000)
 
 
 def test_a_failed_case_scores_nothing_and_a_case_run_again_counts_once(imported):

@@ -44,6 +44,37 @@ def test_the_advice_knows_the_modes_and_precisions_of_a_rerun():
     assert {None, *PRECISIONS} == set(advice._RERUN_PRECISIONS)
 
 
+def test_following_the_advice_on_hosts_leaves_one_copy_and_ends_it(house, tmp_path):
+    house.stage(write(tmp_path / "box" / EAGER, baseline(4.0)), precision="fp32")
+    imports = {
+        "plain": (tmp_path / "plain", {"level": 1}),
+        "tree": (tmp_path / "trees" / "runs", {}),
+        "mistaken": (tmp_path / "mistaken", {"level": 1, "host": "elsewhere"}),
+    }
+    for number, (name, (folder, given)) in enumerate(imports.items(), 1):
+        write(folder / ("tree/level1" if name == "tree" else "") / "eval_results.json", evaluation(number))
+        house.stage(folder, precision="fp32", **given)
+    house.publish()
+    for (name, _), row in scores(house).items():
+        folder, given = imports[name]
+        assert ("withdraw" in row["advice"][0]) == (name != "plain")
+        if name == "mistaken":
+            house(*re.search(r"`kernelhouse (withdraw \w+)`", row["advice"][0])[1].split())
+        house.stage(folder, precision="fp32", **given | options(row["advice"][0]))
+    house.publish()
+    assert {key: row["advice"] for key, row in scores(house).items()} == {
+        (name, "box"): [] for name in imports
+    }
+
+    # Another name, or a second host that is given too, is meant.
+    house.stage(tmp_path / "plain", level=1, host="second")
+    house.stage(tmp_path / "mistaken", level=1, name="copy")
+    house.stage(tmp_path / "mistaken", level=1, name="other", host="box")
+    house.publish()
+    added = set(scores(house)) - {(name, "box") for name in imports}
+    assert added == {("plain", "second"), ("copy", "mistaken"), ("other", "box")} and len(scores(house)) == 6
+
+
 def test_declaring_what_it_names_or_fetching_the_revision_that_it_names_gives_a_score(house, tmp_path):
     repository = Repository(tmp_path / "repo")
     timings = {f"results/timing/A100_box/{EAGER}": baseline(8.0, gpu=A100)}

@@ -77,7 +77,22 @@ ROWS = {"x": [3, 8], "residual": [3, 8], "weight": [8]}
     ("name", "described", "work"),
     [
         ("gemm", {"axes": MNK}, (96, 2 * 46)),
-        ("gemm_nvfp4", {"axes": MNK | {"k_half": 4}, "dtypes": ["int8"]}, (96, 0.5 * 46)),
+        ("gemm_nvfp4", {"axes": MNK | {"k_half": 4}, "dtypes": ["int8"]}, (96, 0.5 * 40 + 2 * 6)),
+        ("gemm_nvfp4_out_nvfp4", {"axes": MNK, "dtypes": ["int8"], "output_dtypes": ["int8"]}, (96, 23)),
+        ("gemm_fp8_fp4", {"axes": MNK, "dtypes": ["fp32", "int8"]}, (96, 16 + 0.5 * 24 + 2 * 6)),
+        (
+            "fp8-mm",
+            {"axes": MNK, "dtypes": ["fp32", "fp8_e4m3"], "output_dtypes": ["fp32"]},
+            (96, 40 + 4 * 6),
+        ),
+        ("gemm_n3_k8", {"axes": {"m": 2}}, (96, 2 * 46)),
+        ("Matmul_with_transposed_A", {"shapes": {"a": [8, 2], "b": [8, 3]}}, (96, 2 * 46)),
+        ("rmsnorm", {"axes": {"M": 3, "N": 8, "block_size": 64}}, (None, 2 * 56)),
+        ("fused_add_rmsnorm_h8", {"axes": {"batch_size": 3}}, (None, 2 * 80)),
+        ("rmsnorm", {"axes": {"n": 8}}, (None, None)),
+        ("rmsnorm", {"axes": {"tokens": 6, "batch": 2, "hidden": 8}}, (None, None)),
+        ("rmsnorm", {"axes": {"rows": 3, "hidden": 8, "tp": 2}}, (None, None)),
+        ("silu_and_mul", {"shapes": {"x": [3, 8]}}, (None, 2 * 36)),
         ("matmul", {"axes": MNK, "dtypes": []}, (96, None)),
         ("Batched_matmul", {"shapes": {"a": [5, 2, 8], "b": [5, 8, 3]}}, (480, 10 * 46)),
         ("3D_matmul", {"shapes": {"a": [5, 2, 8], "b": [8, 3]}}, (480, 2 * (80 + 24 + 30))),
@@ -89,11 +104,19 @@ ROWS = {"x": [3, 8], "residual": [3, 8], "weight": [8]}
         ("rmsnorm", {"shapes": {"x": [3, 8], "weight": [8]}}, (None, 2 * 56)),
         ("rmsnorm", {"shapes": {"x": ["rows", 8], "weight": [8]}}, (None, None)),
         ("add_rmsnorm", {"shapes": ROWS}, (None, 2 * 80)),
-        ("add_rmsnorm", {"shapes": ROWS, "outputs": 2}, (None, 2 * 104)),
+        ("add_rmsnorm", {"shapes": ROWS, "output_dtypes": ["bf16"] * 2}, (None, 2 * 104)),
         ("relu", {"shapes": {"x": [3, 8]}}, (None, 2 * 48)),
         ("gqa_paged_decode", {"axes": DECODE | {"page_size": 1}}, (4 * 10 * 8 * 4, 2 * (160 + 128))),
         ("gqa_paged_decode", {"axes": DECODE | {"page_size": 64}}, (None, None)),
     ],
 )
 def test_work_is_given_only_where_the_sizes_decide_it(name, described, work):
-    assert Problem(source="s", benchmark=name, **({"dtypes": ["bf16"]} | described)).work == work
+    assert Problem(source="s", benchmark=name, **({"dtypes": ["bf16"]} | described)).work[:2] == work
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("sum", 48), ("max_pooling", 24), ("cumprod", None), ("index_add", None), ("embedding", None)],
+)
+def test_an_input_counts_as_read_only_where_no_kernel_can_skip_it(name, read):
+    assert Problem(source="s", benchmark=name, shapes={"x": [3, 8]}, dtypes=["bf16"]).work.read_bytes == read

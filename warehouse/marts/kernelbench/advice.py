@@ -64,7 +64,7 @@ def _declare(evaluation: Row, near: Sequence[Row]) -> Iterator[str]:
             host = (
                 ""
                 if other["same_host"]
-                else f" If it ran on their host, {_import_again(host=other['host'])}."
+                else f" If it ran on their host, {_move(evaluation, host=other['host'])}."
             )
             yield f"{_fetch(evaluation['revision'])} loads its revision's baselines.{host}"
             return
@@ -72,7 +72,7 @@ def _declare(evaluation: Row, near: Sequence[Row]) -> Iterator[str]:
             differing = [facet for facet in ("host", "revision", "precision") if not other[f"same_{facet}"]]
             steps = []
             if own := {facet: other[facet] for facet in differing if other[facet]}:
-                steps.append(_import_again(**own))
+                steps.append(_move(evaluation, **own))
             if theirs := {facet: evaluation[facet] for facet in differing if not other[facet]}:
                 steps.append(_import_again("the baseline", **theirs))
             what = " and ".join(", ".join(differing).rsplit(", ", 1))
@@ -92,7 +92,7 @@ def _fetch_older(evaluation: Row, former_hosts: Sequence[Row]) -> Iterator[str]:
             yield (
                 f"Revision {revision[:12]} of the repository has baselines on {gpus[0]}, at its own problem "
                 f"sizes. {_fetch(revision)} loads them. If the evaluation shared their host and revision, "
-                f"{_import_again(host=former['host'], revision=revision)}."
+                f"{_move(evaluation, host=former['host'], revision=revision)}."
             )
 
 
@@ -126,6 +126,12 @@ def _matches(baseline: Row) -> bool:
 
 def _fetch(revision: str) -> str:
     return f"`KERNELHOUSE_KERNELBENCH_REVISION={revision[:12]} kernelhouse run --only kernelbench`"
+
+
+def _move(evaluation: Row, **options: str) -> str:
+    """Import it again so that one copy stays. A file given two hosts counts as two imports."""
+    ids = evaluation["imports_with_a_host"] if options.get("host") not in (None, evaluation["host"]) else []
+    return (f"run `kernelhouse withdraw {' '.join(ids)}` and " if ids else "") + _import_again(**options)
 
 
 def _import_again(what: str = "it", **options: str) -> str:

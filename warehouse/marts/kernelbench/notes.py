@@ -13,6 +13,13 @@ _DOUBTS = {
     "excessive_speedup": "are suspect, with a speed-up over 10 or KernelBench's own flag",
     "stale_problem": "are suspect, as their baseline timed other code",
 }
+_UNCHECKED = {
+    "unknown_sizes": "were not checked against the GPU's limits, as their sizes are unknown. To check them, "
+    "import it and its baseline with --revision",
+    "unknown_gpu": "were not checked against the GPU's limits, as its peaks are unknown",
+    "unknown_work": "were not checked against the GPU's limits, as no least work is known for them",
+    "bytes_only": "were checked against the GPU's bandwidth but not its FLOP/s, as algebra may save FLOPs",
+}
 _LISTED = 12
 
 
@@ -49,6 +56,10 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
     for doubt, verdict in _DOUBTS.items():
         if problems := sorted({problem for line in own for problem in line.problems_with(doubt)}):
             yield f"the correct samples of {_problems(problems)} {verdict}."
+    for cause, verdict in _UNCHECKED.items():
+        rows = (row for line in own for row in line.outcomes)
+        if problems := sorted({row["problem_id"] for row in rows if row["unchecked"] == cause}):
+            yield f"the times of {_problems(problems)} {verdict}."
     if weak := [row["problem_id"] for row in own[0].outcomes if row["weak_at_some_revision"]]:
         yield (
             f"at an audited revision, a wrong kernel passes {_problems(weak)}. Its samples stay trusted, as "

@@ -138,6 +138,7 @@ def score(line: Line, rules: Rules) -> Row:
         "best_of": rules.best_of,
         "trusted_correct_rate": share(line.count("trusted_correct")),
         "suspect_problems": [row["problem_id"] for row in line.outcomes if row["suspects"]],
+        "unchecked_problems": [row["problem_id"] for row in line.outcomes if row["unchecked"]],
         "advice": evaluation["advice"],
     }
 

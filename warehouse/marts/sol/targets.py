@@ -34,12 +34,15 @@ def target(
            FROM core.sol_places WHERE group_key = $group ORDER BY place""",
         group=board["group_key"],
     ).rows()
+    estimate = None if trace is None else _estimate(db, board, trace)
     cases = db.file(
         _SQL / "target_cases.sql",
         score=board["leader_score"],
         problem=board["problem_key"],
         gpu=board["hardware"],
-        **_solution(db, board, trace),
+        trace=trace,
+        host=estimate and estimate["host"],
+        solution=estimate and estimate["implementation"],
     ).rows()
     beats_bound = [e for e in entrants if e["latency_ns"] and e["latency_ns"] < (board["bound_ns"] or 0)]
     # The score is no function of the mean time. Where a loser is already faster, that mean is no target.
@@ -52,6 +55,7 @@ def target(
         "beats_bound": beats_bound,
         "earlier_board": earlier,
         "user": None if user is None else _place(db, user, board, entrants, cases, beats_bound),
+        "trace": estimate,
         "cases": cases,
     }
 
@@ -85,14 +89,20 @@ def _board(db: Database, kernel: str, gpu: str | None) -> tuple[Row, Row | None]
     return board, next(earlier, None)
 
 
-def _solution(db: Database, board: Row, trace: str | None) -> dict[str, str | None]:
-    """The best solution that the import named `trace` has for this board."""
-    if trace is None:
-        return dict.fromkeys(("trace", "host", "solution"))
+def _estimate(db: Database, board: Row, trace: str) -> Row:
+    """The estimate of the best solution that the import named `trace` has for this board."""
     found = db.sql(
-        """SELECT name AS trace, host, implementation AS solution FROM sol_trace_cases
-           WHERE name = $trace AND problem_key = $problem AND hardware = $gpu
-           GROUP BY ALL ORDER BY sum(estimated_score) DESC, host, solution LIMIT 1""",
+        """SELECT name, host, implementation, estimated_score,
+                  CASE WHEN stack = $stack THEN estimated_rank END AS estimated_rank,
+                  cases_beating_bound, clocks_locked, note
+           FROM sol_estimates JOIN (
+               SELECT name, host, benchmark, implementation, hardware,
+                      sum(estimated_score) FILTER (beats_bound IS NOT true) AS within_bounds
+               FROM sol_trace_cases WHERE name = $trace AND problem_key = $problem AND hardware = $gpu
+               GROUP BY ALL
+           ) USING (name, host, benchmark, implementation, hardware)
+           ORDER BY estimated_score DESC, within_bounds DESC, host, implementation LIMIT 1""",
+        stack=board["stack"],
         trace=trace,
         problem=board["problem_key"],
         gpu=board["hardware"],

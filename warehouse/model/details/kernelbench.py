@@ -1,6 +1,13 @@
-"""The `details` of KernelBench's runs."""
+"""The `details` of KernelBench's problems and runs."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
+
+
+class ProblemDetails(TypedDict):
+    """What a problem file's text says."""
+
+    init_arguments: list[Any]
+    convolves: bool
 
 
 class Timed(TypedDict):

@@ -24,5 +24,7 @@ class TraceDetails(TypedDict):
     """Tells apart cases with equal axes."""
     reference_latency_ns: int | None
     local_time: str | None
+    clocks_locked: bool
+    """Its log says so. SOL-ExecBench logs that only under `--lock-clocks`."""
     occurrence: int
     """Numbers the lines of a file that are otherwise equal."""

@@ -17,7 +17,7 @@ SELECT r.details ->> 'name' AS name,
        (r.details ->> 'mean_ms')::DOUBLE AS mean_ms,
        r.details ->> 'code' AS code,
        (r.details ->> 'level_size')::BIGINT AS level_size,
-       r.time_ns, r.measured_low_ns, r.measured_high_ns, r.noise, r.run_digest, i.series, i.url
+       r.time_ns, r.measured_low_ns, r.measured_high_ns, r.noise, r.run_digest, g.group_key, i.series, i.url
 FROM core.versions r JOIN core.groups g USING (group_key) JOIN core.sightings i USING (version)
 WHERE g.family = 'kernelbench_user_timing' AND (r.details ->> 'role') = 'sample';
 
@@ -152,7 +152,7 @@ WITH weak AS MATERIALIZED (
 ),
 -- With no declared revision, only a matching rerun of a plain folder tells the code.
 samples AS (
-    SELECT s.* REPLACE (coalesce(s.code, t.code) AS code)
+    SELECT s.* REPLACE (coalesce(s.code, t.code) AS code), s.code IS NOT NULL AS code_is_declared
     FROM core.kernelbench_samples s
     LEFT JOIN (
         SELECT evaluation_id, problem_id, min(code) AS code FROM core.kernelbench_targets WHERE NOT stale GROUP BY ALL
@@ -169,10 +169,14 @@ SELECT s.evaluation_id, l.baseline, s.problem_id, s.sample_id, s.compiled, s.cor
             WHEN speedup > 10 OR s.run_digest IN (SELECT run_digest FROM core.findings WHERE code = 'excessive_speedup')
                 THEN 'excessive_speedup'
             WHEN coalesce(s.code <> t.code, t.stale) THEN 'stale_problem' END AS suspect,
+       CASE WHEN speedup IS NULL THEN NULL
+            WHEN limits.group_key IS NOT NULL THEN limits.unchecked
+            WHEN s.code_is_declared THEN 'unknown_work' ELSE 'unknown_sizes' END AS unchecked,
        s.correct AND s.code IS NULL AND (s.evaluation_id, s.problem_id) IN (SELECT (evaluation_id, problem_id) FROM weak)
            AS weak_at_some_revision
 FROM samples s
 JOIN core.kernelbench_lines l USING (evaluation_id)
+LEFT JOIN core.limits USING (group_key)
 LEFT JOIN weak w ON w.evaluation_id = s.evaluation_id AND w.problem_id = s.problem_id AND w.code = s.code
 LEFT JOIN core.kernelbench_targets t
   ON t.evaluation_id = s.evaluation_id AND t.problem_id = s.problem_id AND t.baseline = l.baseline

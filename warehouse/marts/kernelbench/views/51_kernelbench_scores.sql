@@ -1,7 +1,7 @@
 CREATE VIEW kernelbench_speedups AS
 SELECT e.name, e.level, v.problem_id, v.sample_id, v.baseline, v.compiled, v.correct, v.runtime_ms, v.baseline_ms,
        v.speedup, v.suspect, e.host, v.hardware, e.revision, e.precision, evaluation_id, v.run_digest,
-       v.baseline_digest, 'kernelbench' AS source
+       v.baseline_digest, 'kernelbench' AS source, CASE WHEN v.suspect IS NULL THEN v.unchecked END AS unchecked
 FROM core.kernelbench_verdicts v JOIN core.kernelbench_evaluations e USING (evaluation_id)
 WHERE v.baseline_digest IS NOT NULL;
 
@@ -16,7 +16,8 @@ SELECT l.evaluation_id, l.baseline, p.problem_id,
        count(sample_id) FILTER (sample_id < k) = 0 AS missing,
        count(*) FILTER (sample_id < k AND compiled) > 0 AS compiled,
        count(*) FILTER (sample_id < k AND correct) > 0 AS correct,
-       count(*) FILTER (sample_id < k AND correct AND suspect IS NULL) > 0 AS trusted_correct
+       count(*) FILTER (sample_id < k AND correct AND suspect IS NULL) > 0 AS trusted_correct,
+       arg_max_null(unchecked, speedup) FILTER (sample_id < k AND suspect IS NULL) AS unchecked
 FROM core.kernelbench_lines l
 JOIN core.kernelbench_problems p USING (evaluation_id)
 LEFT JOIN core.kernelbench_verdicts v
@@ -42,7 +43,8 @@ SELECT e.name, e.level, b.baseline,
        CASE WHEN e.precision IS NULL THEN ['precision_unknown'] ELSE [] END AS findings,
        e.host, e.revision, e.precision, e.evaluation_id,
        'kernelbench' AS source,
-       count(*) FILTER (missing) AS missing
+       count(*) FILTER (missing) AS missing,
+       count(unchecked) AS unchecked
 FROM kernelbench_best_of(1) b JOIN core.kernelbench_evaluations e USING (evaluation_id)
 GROUP BY ALL;
 

@@ -1,6 +1,7 @@
+CREATE MACRO core.below_bound(time_ns, bound_ns) AS
+format('{:g} ms is below the bound of {:g} ms: the bound is wrong, or the run skips work.', time_ns / 1e6, bound_ns / 1e6);
+
 INSERT INTO core.findings BY NAME
-SELECT v.run_digest, v.group_key, 'beats_bound' AS code,
-       format('{:g} ms is below the bound of {:g} ms: the bound is wrong, or the run skips work.',
-              v.latency_ns / 1e6, l.latency_ns / 1e6) AS detail
+SELECT v.run_digest, v.group_key, 'beats_bound' AS code, core.below_bound(v.latency_ns, l.latency_ns) AS detail
 FROM core.standing JOIN core.versions v USING (version) JOIN reference_lines l USING (group_key)
 WHERE l.kind = 'bound' AND v.latency_ns < l.latency_ns;

@@ -8,6 +8,7 @@ WITH lines AS (
            details ->> 'workload_uuid' AS workload_uuid,
            (details ->> 'reference_latency_ns')::BIGINT AS reference_latency_ns,
            details ->> 'local_time' AS local_time,
+           coalesce((details ->> 'clocks_locked')::BOOLEAN, false) AS clocks_locked,
            (details ->> 'occurrence')::INTEGER AS occurrence
     FROM runs WHERE family IN ('sol_execbench_trace', 'flashinfer_bench_user_trace')
 )
@@ -42,9 +43,14 @@ SELECT l.name, l.host, l.benchmark, l.implementation, l.hardware, l.axes, l.stat
        m.case_number, m.baseline_ns, m.bound_ns,
        CASE WHEN m.case_number IS NULL THEN NULL
             WHEN l.status = 'passed' THEN sol_score(l.latency_ns, m.baseline_ns, m.bound_ns) ELSE 0 END AS estimated_score,
-       m.problem_key, l.run_digest, l.source, l.workload_uuid
+       m.problem_key, l.run_digest, l.source, l.workload_uuid, l.latency_ns < m.bound_ns AS beats_bound, l.clocks_locked
 FROM lines l LEFT JOIN matched m USING (run_digest)
 WHERE l.age = 1 OR m.case_number IS NOT NULL;
+
+INSERT INTO core.findings BY NAME
+SELECT run_digest, v.group_key, 'beats_bound' AS code, core.below_bound(t.latency_ns, t.bound_ns) AS detail
+FROM sol_trace_cases t JOIN (SELECT DISTINCT run_digest, group_key FROM core.versions) v USING (run_digest)
+WHERE t.beats_bound;
 
 CREATE VIEW sol_estimates AS
 WITH traces AS (
@@ -52,11 +58,20 @@ WITH traces AS (
            count(*) AS traced_cases,
            count(*) FILTER (status = 'passed') AS passed_cases,
            count(DISTINCT case_number) FILTER (estimated_score IS NOT NULL) AS scored_cases,
-           avg(estimated_score ORDER BY case_number) AS mean_score
+           avg(estimated_score ORDER BY case_number) AS mean_score,
+           count(*) FILTER (beats_bound) AS cases_beating_bound,
+           -- Some bounds are too high, so a case a little below its own still scores 1, as on the board.
+           coalesce(avg(ln(latency_ns / bound_ns)) FILTER (latency_ns > 0 AND bound_ns > 0) < 0
+                    OR bool_or(latency_ns < bound_ns / 2), false) AS is_impossible,
+           bool_and(clocks_locked) AS clocks_locked
     FROM sol_trace_cases GROUP BY ALL
 ),
 totals AS (
-    SELECT t.*, n.kernel_cases, CASE WHEN t.scored_cases = n.kernel_cases THEN t.mean_score END AS estimated_score
+    SELECT t.*, n.kernel_cases,
+           CASE WHEN t.scored_cases = n.kernel_cases AND NOT is_impossible THEN t.mean_score END AS estimated_score,
+           CASE WHEN cases_beating_bound = 1 THEN '1 case beats its bound'
+                WHEN cases_beating_bound = scored_cases THEN format('all {} cases beat their bounds', scored_cases)
+                ELSE format('{} cases beat their bounds', cases_beating_bound) END AS beating
     FROM traces t
     LEFT JOIN (SELECT benchmark, count(*) AS kernel_cases FROM sol_cases GROUP BY benchmark) n USING (benchmark)
 )
@@ -66,10 +81,17 @@ SELECT t.name, t.host, t.benchmark, t.implementation, t.hardware, t.traced_cases
            SELECT count(*) FROM core.sol_places p
            WHERE p.group_key = b.group_key AND p.score >= t.estimated_score) END AS estimated_rank,
        b.entrants, b.stack,
-       CASE WHEN t.estimated_score IS NOT NULL THEN 'An estimate: measured elsewhere, not by the board''s own harness.'
-            WHEN t.kernel_cases IS NULL THEN 'No estimate: no fetched kernel has this name.'
-            WHEN t.scored_cases = 0 THEN 'No estimate: its GPU or its cases are not the kernel''s.'
-            ELSE format('No total: it covers {} of {} cases. Case scores are estimates.', t.scored_cases, t.kernel_cases)
-       END AS note,
-       t.source
+       concat_ws(' ',
+           CASE WHEN is_impossible
+                THEN format('No score or rank: {}. The run skips work or is timed wrongly, or a bound is wrong.', beating)
+                WHEN t.estimated_score IS NOT NULL THEN 'An estimate: measured elsewhere, not by the board''s own harness.'
+                WHEN t.kernel_cases IS NULL THEN 'No estimate: no fetched kernel has this name.'
+                WHEN t.scored_cases = 0 THEN 'No estimate: its GPU or its cases are not the kernel''s.'
+                ELSE format('No total: it covers {} of {} cases. Case scores are estimates.', t.scored_cases, t.kernel_cases)
+           END,
+           CASE WHEN cases_beating_bound > 0 AND NOT is_impossible THEN format('Scores are capped at 1: {}.', beating) END,
+           CASE WHEN t.scored_cases > 0 AND NOT (clocks_locked OR is_impossible)
+                THEN 'Its log does not show locked clocks, which the board uses, so it may look faster than it would '
+                     || 'there. Run sol-execbench with --lock-clocks.' END) AS note,
+       t.source, t.cases_beating_bound, t.clocks_locked
 FROM totals t LEFT JOIN (FROM core.sol_boards WHERE is_current) b USING (problem_key, hardware);
