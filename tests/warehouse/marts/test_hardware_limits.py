@@ -115,9 +115,9 @@ def test_every_front_end_of_score_says_what_was_not_checked(house):
     assert (verdicts(house, "bare"), verdicts(house, "acme")) == ({1: "unknown_sizes"}, {1: "unknown_gpu"})
     done = house("score", "--format", "json")
     said = " ".join(done.err.split())
-    assert "bare: the times of problem 1 were not checked against the GPU's limits, as their sizes" in said
-    assert "acme: the times of problem 1 were not checked against the GPU's limits, as its peaks" in said
-    assert "fast_level2: the times of problem 2 were checked against the GPU's bandwidth but not" in said
+    assert "bare: the times of all trusted samples were not checked" in said and "with --revision" in said
+    assert "acme: the times of all trusted samples were not checked" in said and "peaks are unknown" in said
+    assert "fast_level2: the times of all trusted samples were checked against the GPU's bandwidth" in said
     listed = {row["name"]: row["unchecked_problems"] for row in done.json}
     assert listed == {"acme": [1], "bare": [1], "fast_level1": [], "fast_level2": [2]}
     counts = {name: len(problems) for name, problems in listed.items()}

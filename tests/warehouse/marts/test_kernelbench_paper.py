@@ -37,7 +37,9 @@ def test_one_import_scores_and_pairs_all_nine(house):
     assert house.imported.out.count("A baseline matches.") == 9
     assert house.imported.out.count("Read as level 2, by generation_config.yaml.") == 3
     done = house("score", "*", "--format", "json")
-    assert [len(row["pairs"]) for row in done.json] == [2] * 9 and not done.err
+    assert [len(row["pairs"]) for row in done.json] == [2] * 9
+    [note] = done.err.splitlines()
+    assert "were not checked against the GPU's limits" in note
     assert [row["level"] for row in house("score", "large", "--format", "json").json] == [1, 2, 3]
 
 

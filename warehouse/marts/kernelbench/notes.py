@@ -56,10 +56,14 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
     for doubt, verdict in _DOUBTS.items():
         if problems := sorted({problem for line in own for problem in line.problems_with(doubt)}):
             yield f"the correct samples of {_problems(problems)} {verdict}."
+    trusted = [row for line in own for row in line.outcomes if row["trusted_speedup"]]
     for cause, verdict in _UNCHECKED.items():
-        rows = (row for line in own for row in line.outcomes)
-        if problems := sorted({row["problem_id"] for row in rows if row["unchecked"] == cause}):
-            yield f"the times of {_problems(problems)} {verdict}."
+        if problems := [row["problem_id"] for row in trusted if row["unchecked"] == cause]:
+            # Without their numbers, many evaluations share one remark.
+            which = (
+                "all trusted samples" if len(problems) == len(trusted) else _problems(sorted(set(problems)))
+            )
+            yield f"the times of {which} {verdict}."
     if weak := [row["problem_id"] for row in own[0].outcomes if row["weak_at_some_revision"]]:
         yield (
             f"at an audited revision, a wrong kernel passes {_problems(weak)}. Its samples stay trusted, as "
