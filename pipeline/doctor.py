@@ -9,11 +9,12 @@ from typing import Any, Literal, NamedTuple
 
 from ..kernels.cg import cuda
 from ..kernels.harness import sandbox
-from ..sources.base.http import is_remote, public
+from ..sources.base.http import is_remote
 from ..sources.base.settings import Setting, Settings
 from ..sources.registry import SETTINGS
 from ..warehouse.build.publishing import was_written_to
 from ..warehouse.errors import KernelhouseError
+from ..warehouse.model.addresses import public_setting
 from ..warehouse.opening import open_database
 from ..warehouse.storage.archive import Archive
 from ..warehouse.storage.home import Home
@@ -101,10 +102,11 @@ def _setting(setting: Setting[Any], settings: Settings) -> Diagnosis:
         return Diagnosis(setting.variable, "broken", str(error).removeprefix(f"{setting.variable}: "))
     if value is None:
         return Diagnosis(setting.variable, "off", setting.if_unset)
+    shown = public_setting(str(value))
     if setting.kind == "url" and not is_remote(value):
-        return Diagnosis(setting.variable, "broken", f"{public(value)} is not an HTTP URL. Correct it.")
+        return Diagnosis(setting.variable, "broken", f"{shown} is not an HTTP URL. Correct it.")
     if setting.kind == "location" and ":" not in value and not Path(value).expanduser().exists():
         return Diagnosis(
-            setting.variable, "broken", f"{value} is neither a URL nor a usable path. Correct it."
+            setting.variable, "broken", f"{shown} is neither a URL nor a usable path. Correct it."
         )
-    return Diagnosis(setting.variable, "ok", "Set." if setting.secret else public(str(value)))
+    return Diagnosis(setting.variable, "ok", "Set." if setting.secret else shown)

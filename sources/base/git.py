@@ -8,7 +8,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from .http import public
+from ...warehouse.model.addresses import public_setting
+from .redaction import Redactor
 from .source import FetchError
 
 _TIMEOUT_S = 600
@@ -28,14 +29,16 @@ class Mirror:
     def __init__(self, repository: str, cache: Path) -> None:
         local = Path(repository).expanduser() if repository.startswith("~/") else Path(repository)
         self._remote = str(local.absolute()) if os.path.exists(local) else repository  # noqa: PTH110
-        self.url = public(self._remote)
+        self.url = public_setting(self._remote)
         self._folder = cache / f"git-{hashlib.sha256(self.url.encode()).hexdigest()[:16]}"
 
     def resolve(self, revision: str) -> str:
         """The commit that `revision` names upstream now."""
         for what, value in (("repository", self._remote), ("revision", revision)):
             if value.startswith("-") or not value.isprintable():
-                raise FetchError(f"{public(value)!r} is not a git {what}. Correct the setting or option.")
+                raise FetchError(
+                    f"{public_setting(value)!r} is not a git {what}. Correct the setting or option."
+                )
         if re.fullmatch(r"[0-9a-f]{7,64}", revision) and (known := self._commit(revision)):
             return known
         self._update()
@@ -111,6 +114,8 @@ class Mirror:
         except subprocess.TimeoutExpired:
             raise FetchError(f"git took over {_TIMEOUT_S} s on {self.url}. Use a local clone.") from None
         if done.returncode and check:
-            complaint = public(done.stderr.decode(errors="replace").strip().partition("\n")[0])
+            (redactor := Redactor()).watch(self._remote)
+            first_line = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            complaint = redactor.text(first_line.replace(self._remote, self.url))
             raise FetchError(f"git could not read {self.url} ({complaint}). Check the address and network.")
         return b"" if done.returncode else done.stdout

@@ -1,7 +1,6 @@
-"""The HTTP client. It paces requests, limits time and size, retries, and keeps the token secret."""
+"""The HTTP client. It paces requests, limits time and size, retries, and keeps credentials secret."""
 
 import logging
-import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ import requests
 import urllib3
 from pydantic import SecretStr
 
+from ...warehouse.model.addresses import public, public_setting
 from . import reading
 from .redaction import Redactor
 from .settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Settings
@@ -48,11 +48,6 @@ class _TransientError(Exception):
         self.wait_s, self.answered = wait_s, answered
 
 
-def public(url: str) -> str:
-    """`url` without a user name or password, for messages and the archive."""
-    return re.sub(r"(?<=://)[^/\s]*@", "", url)
-
-
 def is_remote(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
 
@@ -72,6 +67,10 @@ class Client:
 
         Retrying covers the check, since a maintenance page or half a body comes with status 200.
         """
+        return self.redacted(self._get(url, check, with_token))
+
+    def _get(self, url: str, check: Check, with_token: bool) -> bytes:
+        self._redactor.watch(url)
         attempt = unanswered = 0
         waited = 0.0
         while True:
@@ -92,19 +91,25 @@ class Client:
 
     def read(self, location: str, check: Check = reading.parse_reply) -> tuple[str, bytes]:
         """The public URL and content of a setting that is a URL or a file."""
+        url, content = self.read_verbatim(location, check)
+        return url, self.redacted(content)
+
+    def read_verbatim(self, location: str, check: Check = reading.parse_reply) -> tuple[str, bytes]:
+        """The same with any credentials that the content repeats. Archive it only once `redacted`."""
         if is_remote(location):
-            return public(location), self.get(location, check)
+            return public(location), self._get(location, check, with_token=False)
         local = url2pathname(urlsplit(location).path) if location.startswith("file:") else location
         path = Path(local).expanduser().absolute()
         try:
             content = reading.read_file(path)
             check(content)
         except (OSError, ValueError) as error:
-            raise FetchError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+            cause = getattr(error, "strerror", error)
+            raise FetchError(f"{public_setting(str(path))} cannot be read: {cause}.") from None
         return path.as_uri(), content
 
     def __enter__(self) -> Self:
-        for name in _LOGGERS if self._token else ():
+        for name in _LOGGERS:
             logging.getLogger(name).addFilter(self._redactor)
         return self
 
@@ -135,18 +140,25 @@ class Client:
                 raise _TransientError("no connection", answered=False) from None
             raise _TransientError("a connection that broke off") from None
         except (requests.RequestException, ValueError) as error:
-            cause = public(self._redactor.text(str(error)))
+            cause = self._redactor.text(str(error))
             raise FetchError(f"{public(url)} cannot be fetched: {cause}.") from None
         try:
-            check(body := self._redacted(body) if self._token else body)
+            check(body)
         except ValueError as error:
             html = body.lstrip().startswith(b"<")
-            raise _TransientError("an HTML page" if html else f"a bad reply ({error})") from None
+            raise _TransientError(
+                "an HTML page" if html else f"a bad reply ({self._redactor.text(str(error))})"
+            ) from None
         return body
 
-    def _redacted(self, body: bytes) -> bytes:
-        """`body` as it came, unless it holds the token in any encoding that a reader would undo."""
-        text = reading.utf8(body)
+    def redacted(self, body: bytes) -> bytes:
+        """`body` as it came, unless it holds a credential in any encoding that a reader would undo."""
+        if not self._redactor.secrets:
+            return body
+        try:
+            text = reading.utf8(body)
+        except reading.UnreadableError:
+            text = body
         return body if (redacted := self._redactor.body(text)) == text else redacted
 
     def _pace(self, host: str) -> None:

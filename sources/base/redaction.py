@@ -1,24 +1,50 @@
-"""Removing a token from whatever a server echoes."""
+"""Removing tokens and passwords from whatever a server echoes."""
 
 import logging
 import re
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from ...warehouse.model.addresses import public
 
 REPLACEMENT = "[token]"
 # A shorter token would match ordinary data, and is no secret.
 _SHORTEST = 8
+# Other values of a query may be data that the reply rightly repeats.
+_SECRET_PARAMETER = re.compile(
+    r"[?&][^?&=]*(?:token|key|secret|sig|pass|auth|credential)[^?&=]*=([^&#]+)", re.I
+)
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos"}
 
 
 class Redactor(logging.Filter):
     """Finds a token as it is, and JSON-escaped, percent-encoded or HTML-escaped, in whole or in part."""
 
-    def __init__(self, token: str) -> None:
+    def __init__(self, token: str = "") -> None:
         super().__init__()
-        pattern = "".join(map(_spellings, token)) if len(token) >= _SHORTEST else "(?!)"
-        self._text, self._bytes = re.compile(pattern), re.compile(pattern.encode())
+        self.secrets: set[str] = set()
+        self._text, self._bytes = re.compile("(?!)"), re.compile(b"(?!)")
+        self._add(token)
+
+    def watch(self, url: str) -> None:
+        """Find this URL's credentials too."""
+        for value in _SECRET_PARAMETER.findall(url):
+            self._add(unquote(value))
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            # GitHub takes a token as the user name, with no password or with this one.
+            password = (parts.password or "").removesuffix("x-oauth-basic")
+            self._add(unquote(password or (parts.scheme != "ssh" and parts.username) or ""))
+
+    def _add(self, secret: str) -> None:
+        if len(secret) >= _SHORTEST and secret not in self.secrets:
+            self.secrets.add(secret)
+            longest_first = sorted(self.secrets, key=len, reverse=True)
+            pattern = "|".join("".join(map(_spellings, secret)) for secret in longest_first)
+            self._text, self._bytes = re.compile(pattern), re.compile(pattern.encode(errors="replace"))
 
     def text(self, text: str) -> str:
-        return self._text.sub(REPLACEMENT, text)
+        return public(self._text.sub(REPLACEMENT, text))
 
     def body(self, body: bytes) -> bytes:
         return self._bytes.sub(REPLACEMENT.encode(), body)

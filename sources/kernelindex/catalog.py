@@ -1,6 +1,7 @@
 """The catalog export: Zstandard-compressed JSON Lines of `{table, row}`, behind a pointer file."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from urllib.parse import urljoin
 from pydantic import Field
 
 from ...warehouse.model import manifest
+from ...warehouse.model.addresses import public
 from ...warehouse.model.manifest import Kind, Manifest
 from ...warehouse.model.runs import Finding, Publisher, Run
 from ...warehouse.model.sink import Sink
@@ -76,21 +78,29 @@ class CatalogRun(Row):
 
 def fetch(context: FetchContext) -> None:
     with Client(context.settings) as client:
-        pointer_url, content = client.read(context.settings[URL])
-        context.recorder.add("pointer", pointer_url, content)
+        setting = context.settings[URL]
+        pointer_url, content = client.read_verbatim(setting)
+        # The catalog's address may be signed.
+        context.recorder.add("pointer", pointer_url, _unsigned(client.redacted(content)))
         try:
             pointer = Pointer.model_validate(parse_reply(content))
-            location = urljoin(pointer_url, pointer.url)
+            location = urljoin(setting if is_remote(setting) else pointer_url, pointer.url)
         except ValueError as error:
             raise FetchError(f"{pointer_url} is not KernelIndex's latest.json: {why(error)}.") from None
         if is_remote(pointer_url) and not is_remote(location):
-            raise FetchError(f"{pointer_url} points at {location!r}, which is not a web address.")
+            raise FetchError(f"{pointer_url} points at {public(location)!r}, which is not a web address.")
 
         def check(catalog: bytes) -> None:
             if hashlib.sha256(catalog).hexdigest() != pointer.sha256.lower().removeprefix("sha256:"):
                 raise ValueError("its SHA-256 is not the one that latest.json gives")
 
         context.recorder.add("catalog", *client.read(location, check))
+
+
+def _unsigned(pointer: bytes) -> bytes:
+    return re.sub(
+        rb'"[^"]*[?@][^"]*"', lambda text: public(text[0].decode("latin-1")).encode("latin-1"), pointer
+    )
 
 
 def normalize(snapshot: Snapshot, sink: Sink, reserved: Collection[str]) -> None:

@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from pydantic import SecretStr
 
+from ...warehouse.model.addresses import public
 from ...warehouse.model.snapshots import ArchivedFile, Recorder
-from ..base.http import Client, HostDownError, StatusError, public
+from ..base.http import Client, HostDownError, StatusError
 from ..base.rows import Row, why
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
@@ -56,13 +57,16 @@ def sample(recorder: Recorder) -> None:
 class _Crawl:
     def __init__(self, context: FetchContext, client: Client) -> None:
         self._context, self._recorder, self._client = context, context.recorder, client
-        self._base = context.settings[URL].rstrip("/")
+        base, _, self._users_query = context.settings[URL].partition("?")
+        self._base = base.rstrip("/")
         self._submissions_are_open = True
         self._earlier = context.interrupted.parts() if context.interrupted else {}
 
     def get(self, model: type[Reply], name: str, path: str, part: str = "") -> Reply:
         """Fetch, archive, and only then validate."""
         url = self._base + path
+        if self._users_query:
+            url += ("&" if "?" in path else "?") + self._users_query
         # The other paths are public, and an expired token would only get them refused.
         body = self._client.get(url, data, with_token=model is Page)
         self._recorder.add(name, public(url), body, part)

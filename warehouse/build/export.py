@@ -19,7 +19,7 @@ from ..errors import InputError, KernelhouseError
 from ..storage.database import SCHEMA_VERSION, Database, literal, read_parquet
 from ..storage.durable import UNFINISHED, move_into_place, sha256_of
 from ..storage.home import Home
-from . import export_rows
+from . import export_rows, privacy
 from .export_files import MANIFEST, damage, is_export, write_manifest
 from .memory import restoring_limit, with_least_memory
 
@@ -61,11 +61,15 @@ def export(
 
 
 def export_to_home(home: Home) -> tuple[Path, dict[str, Any]]:
-    """Export into `exports/`, point `exports/latest` at it, and prune older ones. Needs the writer's lock."""
+    """Export into `exports/`, and point `exports/latest` at it. Needs the writer's lock.
+
+    The oldest exports are deleted, and so is any that holds credentials or something withdrawn since.
+    """
     aside = Path(tempfile.mkdtemp(dir=home.scratch))
     with Database(home) as db:
         manifest = _write(db, aside, export_rows.Selection())
         [number] = db.sql("SELECT coalesce(core.newest(), 0)").column()
+        leaky = {old for old in home.exports.glob("[0-9]*-*") if privacy.is_leaky(db, old)}
     folder = home.exports / f"{number:06d}-{manifest['checksum'][:12]}"
     home.exports.mkdir(exist_ok=True)
     if folder.exists() and any(damage(folder)):
@@ -76,7 +80,8 @@ def export_to_home(home: Home) -> tuple[Path, dict[str, Any]]:
     link = aside.with_suffix(".link")
     link.symlink_to(folder.name)
     link.replace(home.exports / "latest")
-    for old in sorted(set(home.exports.glob("[0-9]*-*")) - {folder}, reverse=True)[KEPT_EXPORTS - 1 :]:
+    earlier = set(home.exports.glob("[0-9]*-*")) - {folder}
+    for old in earlier - set(sorted(earlier - leaky, reverse=True)[: KEPT_EXPORTS - 1]):
         old.rename(tempfile.mkdtemp(dir=home.scratch))
     return folder, manifest
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .. import schema
 from ..errors import InputError
 from ..marts import MARTS
+from ..model import addresses
 from ..queries import lookup
 from ..storage.database import Database, literal
 
@@ -130,7 +131,7 @@ def _portable(column: str, kind: str) -> str:
     """JSON as plain text, which every Parquet reader takes, and a local file by its name alone."""
     value = f'"{column}"::VARCHAR' if kind == "JSON" else f'"{column}"'
     if column in _LINKS and kind == "VARCHAR":
-        return rf"regexp_replace({value}, '^(?:file:)?/.*/', 'file:')"
+        return f"regexp_replace({value}, {literal(addresses.FOLDERS)}, 'file:')"
     if column in _MESSAGES and kind in ("VARCHAR", "JSON"):
         return _without_folders(value)
     if column in _MESSAGES and kind == "VARCHAR[]":

@@ -11,7 +11,7 @@ from ..errors import InputError, KernelhouseError
 from ..storage import tables
 from ..storage.database import Database, Stamp, connect, literal, read_parquet
 from ..storage.home import Home
-from . import export_files
+from . import export_files, privacy
 from .builder import DefineInputs, build_from, create_empty
 
 _SQL = Path(__file__).with_name("conversions")
@@ -29,6 +29,8 @@ def open_outdated(home: Home) -> Database:
         path = Path(temporary) / home.database.name
         # The file has about 400 bytes for each manifest.
         _convert(load, path, home.database.stat().st_size // 400)
+        with connect(path) as connection:
+            privacy.scrub(connection)
         return Database(None, path)
 
 
@@ -47,6 +49,7 @@ def open_export(folder: Path) -> Database:
         _convert(partial(_load_export, files=files), path, manifest["tables"]["manifests"]["rows"])
         with connect(path) as connection:
             _restore_exported_rows(connection, files)
+            privacy.scrub(connection)
         db = Database(None, path)
     db.export_checksum = manifest["checksum"]
     return db

@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 from .. import markup
+from ..model.addresses import without_folders
 from ..storage.database import Database, Row
 from . import run_details, wording
 
@@ -17,7 +18,7 @@ def citation(db: Database, name: str) -> Row:
     seen = min(run["provenance"], key=lambda sighting: sighting["route"] == "sample")
     return {field: run[field] for field in _FIELDS.split()} | {
         "score": run["ranked_score"],
-        "url": seen["url"],
+        "url": without_folders(seen["url"]),
         "retrieved_at": seen["fetched_at"],
         "snapshot_id": seen["snapshot_id"],
         "export_checksum": db.export_checksum,

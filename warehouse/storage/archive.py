@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import KernelhouseError
 from ..markup import printable
+from ..model.addresses import public
 from ..model.snapshots import ArchivedFile, Mode, Snapshot
 from .blobs import Blobs, DamagedArchiveError
 from .durable import write_file
@@ -66,7 +67,7 @@ class Archive:
             # The last piece is empty, or the line that the kill cut short.
             lines = [json.loads(line) for line in journal.read_bytes().split(b"\n")[:-1]]
             if len(lines) > 1 and all(s.fetched_at != lines[0]["fetched_at"] for s in self.snapshots()):
-                entries = [ArchivedFile(**line) for line in lines[1:]]
+                entries = list(map(_file, lines[1:]))
                 self.append(Snapshot(**lines[0], entries=entries, errors=["The fetch was interrupted."]))
             journal.unlink()
             self.blobs.remove_unfinished()
@@ -103,7 +104,8 @@ class Archive:
             size = sum(file["size"] for file in listed)
             fields["entries"] = _FileList(len(listed), size, partial(_read_list_in_record, path))
         else:
-            fields["entries"] = [ArchivedFile(**file) for file in listed]
+            fields["entries"] = list(map(_file, listed))
+        fields |= {name: list(map(public, fields[name])) for name in ("errors", "notes")}
         return Snapshot(**fields, id=snapshot_id, blobs=self.blobs)
 
 
@@ -121,7 +123,7 @@ class ArchiveRecorder:
     def add(self, name: str, url: str, content: bytes, part: str = "") -> None:
         text = content.decode() if len(content) <= _LONGEST_INLINE_TEXT and content.isascii() else None
         sha256 = self._archive.blobs.store(content) if text is None else _sha256(content)
-        self.keep(ArchivedFile(printable(name), printable(url), sha256, len(content), part, text))
+        self.keep(ArchivedFile(printable(name), _storable(url), sha256, len(content), part, text))
 
     def keep(self, entry: ArchivedFile) -> None:
         if self._head.mode == "fetch":
@@ -130,7 +132,7 @@ class ArchiveRecorder:
 
     def draft(self) -> Snapshot:
         """The snapshot as it would be committed now."""
-        errors, notes = list(map(printable, self.errors)), list(map(printable, self.notes))
+        errors, notes = list(map(_storable, self.errors)), list(map(_storable, self.notes))
         return replace(self._head, entries=self.entries, options=self.options, errors=errors, notes=notes)
 
     def commit(self) -> Snapshot:
@@ -192,7 +194,12 @@ class _FileList(Sequence[ArchivedFile]):
 @lru_cache(maxsize=2)
 def _files(read: Callable[[], list[dict[str, Any]]]) -> list[ArchivedFile]:
     """Only the latest lists are kept: a year of them would fill hundreds of megabytes."""
-    return [ArchivedFile(**file) for file in read()]
+    return list(map(_file, read()))
+
+
+def _file(fields: dict[str, Any]) -> ArchivedFile:
+    """Earlier releases archived a URL with its query, and a record is never rewritten."""
+    return ArchivedFile(**fields | {"url": public(fields["url"])})
 
 
 def _read_list(blobs: Blobs, blob: ArchivedFile, snapshot_id: str) -> Any:
@@ -211,6 +218,10 @@ def _read_record(path: Path) -> Any:
             "or move it out of the archive to go on without that snapshot."
         )
     return json.loads(content)
+
+
+def _storable(text: str) -> str:
+    return public(printable(text))
 
 
 def _file_fields(file: ArchivedFile) -> dict[str, Any]:

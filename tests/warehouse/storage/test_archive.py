@@ -1,6 +1,10 @@
 """The archive and its checks."""
 
+import pytest
+
 from kernelhouse.warehouse.build import export
+from kernelhouse.warehouse.model.snapshots import ArchivedFile
+from kernelhouse.warehouse.storage.blobs import Blobs, DamagedArchiveError
 
 
 def flip_a_byte(path):
@@ -40,6 +44,18 @@ def test_a_damaged_blob_stops_a_rebuild_until_upstream_mends_it(house, sol):
     assert house.one("SELECT count(*) FROM runs") == 6
     house.fetch()
     house("verify")
+
+
+def test_a_blob_that_is_cut_off_anywhere_is_damaged(tmp_path):
+    blobs = Blobs(tmp_path)
+    file = ArchivedFile("file", "file:a.csv", blobs.store(b"name,time_us\na,201.205\n"), 0)
+    whole = blobs.path(file.sha256).read_bytes()
+    for size in range(len(whole)):
+        blobs.path(file.sha256).write_bytes(whole[:size])
+        assert list(blobs.damage({file.sha256}))
+        for read in (blobs.read, blobs.open):
+            with pytest.raises(DamagedArchiveError):
+                read(file, "")
 
 
 def test_a_lost_record_is_noticed(house, sol):

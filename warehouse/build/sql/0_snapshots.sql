@@ -1,6 +1,14 @@
+-- A sample that has given way is out of force too, but holds nothing of the user's.
+CREATE MACRO core.is_withdrawn(in_force, mode) AS NOT in_force AND mode NOT IN ('withdraw', 'sample');
+
 -- The archive's history. A source's fetches are one `series`, and each import is a series of its own.
+-- A withdrawn snapshot keeps its place, but none of its text.
 CREATE TABLE core.snapshots AS
-SELECT * REPLACE (fetched_at::TIMESTAMP AS fetched_at, options::JSON AS options),
+SELECT * REPLACE (fetched_at::TIMESTAMP AS fetched_at,
+                  if(core.is_withdrawn(in_force, mode), '{}', options)::JSON AS options,
+                  if(core.is_withdrawn(in_force, mode), [], notes) AS notes,
+                  if(core.is_withdrawn(in_force, mode), NULL, failure) AS failure,
+                  if(core.is_withdrawn(in_force, mode) AND len(errors) > 0, ['It failed.'], errors) AS errors),
        len(errors) = 0 AS complete,
        CASE mode WHEN 'fetch' THEN source ELSE mode END AS route
 FROM archived;

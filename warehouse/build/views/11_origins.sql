@@ -30,11 +30,20 @@ JOIN (SELECT series, first_number, last_number, count(*) AS rejects FROM core.re
 WHERE s.in_force
 GROUP BY s.number;
 
+-- A note is hidden with its run, when the import that brought the run is withdrawn.
+CREATE VIEW core.shown_snapshots AS
+SELECT * REPLACE (
+    if(mode = 'note'
+           AND NOT EXISTS (FROM core.versions v WHERE v.run_key = (s.options ->> 'run_key'))
+           AND NOT EXISTS (FROM core.versions v WHERE v.run_digest = (s.options ->> 'run_digest')),
+       '{}'::JSON, options) AS options)
+FROM core.snapshots s;
+
 CREATE VIEW snapshots AS
 SELECT s.number, s.snapshot_id, s.source, s.mode, s.refresh, s.fetched_at, s.complete, s.in_force, s.files,
        s.size_bytes, coalesce(r.runs, 0) AS runs, coalesce(j.rejects, 0) AS rejects, s.errors, s.notes, s.options,
        s.failure
-FROM core.snapshots s LEFT JOIN core.run_counts r USING (number) LEFT JOIN core.reject_counts j USING (number);
+FROM core.shown_snapshots s LEFT JOIN core.run_counts r USING (number) LEFT JOIN core.reject_counts j USING (number);
 
 CREATE VIEW provenance AS
 SELECT r.run_key, r.run_digest, r.source, i.route,
