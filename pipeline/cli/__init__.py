@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from ...warehouse.errors import KernelhouseError
+from ...warehouse.storage import address_space
 from . import output
 from .interrupts import exit_on_interrupt
 from .options import examples
@@ -88,6 +89,7 @@ def _options(
 
 def main() -> None:
     """Exit 0: done. 1: something failed. 2: bad usage or input. 3: incomparable. 4: a regression."""
+    address_space.fit()
     logger = logging.getLogger("kernelhouse")
     logger.addHandler(output.ProgressHandler())
     logger.setLevel(logging.INFO)

@@ -19,7 +19,10 @@ def withdraw(
     ],
     how: FormatOption = Format.TABLE,
 ) -> None:
-    """Undo a mistaken import. The archive keeps its bytes, and a withdrawal can itself be withdrawn."""
+    """Undo a mistaken import. The archive keeps its bytes, and a withdrawal can itself be withdrawn.
+
+    The home's earlier exports that hold it are deleted.
+    """
     outcome = api.withdraw(*targets)
     if how == Format.JSON:
         output.as_json(outcome.as_dict())

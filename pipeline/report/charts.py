@@ -5,14 +5,9 @@ Colours that are not data come from named styles, so that the page can follow th
 The page makes its own legends, which can wrap on a phone.
 """
 
-import base64
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import altair as alt
-import vl_convert
-
-from ...warehouse.storage.database import Row
 
 Spec = dict[str, Any]
 
@@ -40,13 +35,6 @@ _SIZES = alt.Axis(
 _SERIES = alt.Color("series:N").scale(domain=list(range(8)))
 _TOOLTIP = [alt.Tooltip(f"{name.lower()}:N", title=name) for name in ("Name", "Result", "Where")]
 _DAYS = alt.Axis(format="%Y-%m-%d", tickCount=6, tickMinStep=86_400_000, grid=False)
-_PICTURE_STYLE = {
-    "view": {"stroke": None},
-    "axis": {"gridColor": "#e6e8ec", "domain": False, "ticks": False, "labelPadding": 6},
-    "legend": {"orient": "top", "columns": 3},
-    "title": {"anchor": "start"},
-    "style": {"guide": {"color": "#5c6470"}},
-}
 
 
 def specs() -> dict[str, Spec]:
@@ -64,15 +52,6 @@ def specs() -> dict[str, Spec]:
         "fast_p": _fast_p(),
     }
     return {name: chart.to_dict(validate=False) for name, chart in charts.items()}
-
-
-def cg_picture(rows: Sequence[Row], title: str, subtitle: str) -> str:
-    """Rows of `cg_speedups.sql`, of one configuration, as a PNG in a data URL."""
-    chart = _cg_speedups().properties(
-        width=520, height=20 * len(rows) + 20, title=alt.Title(title, subtitle=subtitle)
-    )
-    spec = chart.to_dict(validate=False) | {"datasets": {"rows": rows}, "config": _PICTURE_STYLE}
-    return "data:image/png;base64," + base64.b64encode(vl_convert.vegalite_to_png(spec, scale=1.5)).decode()
 
 
 def _record(ranked_by: Literal["score", "time"]) -> alt.LayerChart:

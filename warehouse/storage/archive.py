@@ -199,7 +199,8 @@ def _files(read: Callable[[], list[dict[str, Any]]]) -> list[ArchivedFile]:
 
 def _file(fields: dict[str, Any]) -> ArchivedFile:
     """Earlier releases archived a URL with its query, and a record is never rewritten."""
-    return ArchivedFile(**fields | {"url": public(fields["url"])})
+    fields["url"] = public(fields["url"])
+    return ArchivedFile(**fields)
 
 
 def _read_list(blobs: Blobs, blob: ArchivedFile, snapshot_id: str) -> Any:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import duckdb
 
 from ..errors import InputError, KernelhouseError
-from . import read_only
+from . import address_space, read_only
 from .home import Home
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class OutdatedError(KernelhouseError):
 
 def connect(path: str | Path = ":memory:", **config: Any) -> duckdb.DuckDBPyConnection:
     """A connection that never installs extensions from the network."""
-    connection = duckdb.connect(path, config={"autoinstall_known_extensions": False, **config})
+    config = {"autoinstall_known_extensions": False, **address_space.fit(), **config}
+    connection = duckdb.connect(path, config=config)
     connection.execute("SET enable_progress_bar = false")
     _connections.add(connection)
     return connection

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
+from . import address_space
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ class Home:
         """Be the only writer. The OS frees the lock if its holder dies, and a holder may nest."""
         from filelock import FileLock, Timeout  # Readers need not pay for this import.
 
+        address_space.fit()
         self.require_usable_path()
         self._claim()
         lock = FileLock(self.root / "writer.lock", is_singleton=True)

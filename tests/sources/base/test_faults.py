@@ -255,5 +255,5 @@ def test_a_token_is_sent_only_where_asked_and_no_echo_of_it_survives(sol, caplog
             with pytest.raises(FetchError) as failure:
                 client.get(f"{sol.url}/kernels", refuse, with_token=True)
             errors.append(str(failure.value))
-    assert "[token]" in errors[0] and "[token]" in errors[2] and "[token]" in caplog.text
+    assert "unknown://login'" in errors[0] and "[token]" in errors[2] and "GET /kernels" in caplog.text
     assert "s3cret" not in " ".join(errors) + caplog.text

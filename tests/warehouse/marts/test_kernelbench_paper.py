@@ -93,9 +93,7 @@ def test_the_curves_are_exact_and_are_written_in_three_formats(house, tmp_path):
 
     house("score", "--plot", tmp_path / "figures" / "fast_p.svg")
     svg = (tmp_path / "figures" / "fast_p.svg").read_text()
-    assert (
-        svg.count('aria-roledescription="line mark"') == 12 and "[50%]_&amp;_#$" in svg and "Overall" in svg
-    )
+    assert svg.count('id="curve-') == 12 and "[50%]_&amp;_#$" in svg and "Overall" in svg
     with Warehouse(house.home.root) as warehouse:
         for suffix, start in ((".pdf", b"%PDF"), (".PNG", b"\x89PNG")):
             warehouse.score_plot(path := tmp_path / f"fast_p{suffix}", "large_level3")

@@ -2,29 +2,29 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ... import markup
+from ... import markup, pictures
 from ...errors import InputError
 from ...storage.database import Row
 from . import levels, tables
 from .scoring import Line, Rules
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
 SUFFIXES = (".svg", ".pdf", ".png")
 _LEAST_RANGE = 4.0
-_PANEL = {"width": 210, "height": 180}
+_PANEL_INCHES = 2.6
 _COLUMNS = 4
 _CAPTION_WIDTH = 50
 """Characters for each panel."""
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-_STYLE = {
-    "view": {"stroke": None},
-    "axis": {"gridColor": "#e6e8ec", "titleFontWeight": "normal", "titleFontSize": 12},
-    "header": {"labelFontSize": 12, "labelFontWeight": "bold"},
-    "legend": {"orient": "bottom", "labelFontSize": 12, "labelLimit": 400, "columns": 5},
-}
 
 
 def write(path: Path, scored: Sequence[Line], rules: Rules) -> None:
@@ -35,20 +35,11 @@ def write(path: Path, scored: Sequence[Line], rules: Rules) -> None:
     if not (rows := list(points(scored, greatest_p))):
         why = [scored[0].evaluation["why_no_speedup"] or "", *scored[0].evaluation["advice"]]
         raise InputError("\n  ".join(["There are no speed-ups to draw.", *filter(None, why)]))
-    import vl_convert  # Slow to import, like Altair.
-
     dashed = "Dashed: without suspect samples." if any(row["trusted"] for row in rows) else ""
     caption = f"{tables.setup(scored)} {tables.coverage(rules)} {tables.missing(scored)} {dashed}"
     width = _CAPTION_WIDTH * min(len({row["panel"] for row in rows}), _COLUMNS)
-    spec = _spec(rows, greatest_p, textwrap.wrap(markup.terminal(caption), width))
-    if suffix == ".svg":
-        picture = vl_convert.vegalite_to_svg(spec).encode()
-    else:
-        picture = (
-            vl_convert.vegalite_to_pdf(spec)
-            if suffix == ".pdf"
-            else vl_convert.vegalite_to_png(spec, scale=3)
-        )
+    draw = partial(_draw, rows, greatest_p, textwrap.fill(markup.terminal(caption), width))
+    picture = pictures.render(draw, suffix[1:], dpi=300)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(picture)
@@ -72,31 +63,27 @@ def points(scored: Sequence[Line], greatest_p: float) -> Iterator[Row]:
                 }
 
 
-def _spec(rows: list[Row], greatest_p: float, caption: list[str]) -> dict[str, Any]:
-    import altair as alt
+def _draw(rows: list[Row], greatest_p: float, caption: str, figure: "Figure") -> None:
+    from matplotlib import colormaps
 
-    models = list(dict.fromkeys(row["model"] for row in rows))
-    colours = alt.Scale(range=_COLOURS) if len(models) <= len(_COLOURS) else alt.Scale(scheme="tableau20")
-    curves = (
-        alt.Chart()
-        .mark_line(interpolate="step-after", strokeWidth=1.5)
-        .encode(
-            x=alt.X("p:Q", title="Speed-up threshold p").scale(domain=[0, greatest_p]).axis(tickCount=5),
-            y=alt.Y("share:Q", title="fast_p").axis(format="%", tickCount=5),
-            color=alt.Color("model:N", title=None, sort=models, scale=colours),
-            strokeDash=alt.StrokeDash("trusted:N", legend=None).scale(
-                domain=[False, True], range=[[1, 0], [3, 3]]
-            ),
-        )
-    )
-    parity = alt.Chart().transform_aggregate(n="count()").mark_rule(color="#8a919c").encode(x=alt.datum(1))
-    chart = (
-        alt.layer(parity, curves, data=alt.NamedData("rows"))
-        .properties(**_PANEL)
-        .facet(alt.Facet("panel:N", title=None), columns=_COLUMNS)
-        .properties(
-            title=alt.Title(caption, orient="bottom", anchor="start", fontSize=10, fontWeight="normal")
-        )
-    )
-    spec: dict[str, Any] = chart.to_dict(validate=False)
-    return spec | {"datasets": {"rows": rows}, "config": _STYLE}
+    models, panels = list(dict.fromkeys(row["model"] for row in rows)), sorted({row["panel"] for row in rows})
+    few = len(models) <= len(pictures.COLOURS)
+    colours = {m: pictures.COLOURS[n] if few else colormaps["tab20"](n % 20) for n, m in enumerate(models)}
+    columns, lines = min(len(panels), _COLUMNS), -(-len(panels) // _COLUMNS)
+    figure.set_size_inches(_PANEL_INCHES * columns + 0.5, _PANEL_INCHES * lines)
+    axes: dict[str, Axes] = {}
+    handles: dict[str, Line2D] = {}
+    for number, panel in enumerate(panels):
+        axes[panel] = plot = figure.add_subplot(lines, columns, number + 1)
+        plot.set(title=panel, xlabel="Speed-up threshold p", ylabel="" if number % columns else "fast_p")
+        plot.set(xlim=(0, greatest_p), ylim=(0, 1.05 * max(0.01, *(row["share"] for row in rows))))
+        plot.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+        plot.axvline(1, color=pictures.GUIDE, linewidth=1)
+    for (panel, model, trusted), curve in groupby(rows, itemgetter("panel", "model", "trusted")):
+        p, share = zip(*((row["p"], row["share"]) for row in curve), strict=True)
+        style = "--" if trusted else "-"
+        name = f"curve-{panels.index(panel)}-{len(axes[panel].lines)}"
+        [line] = axes[panel].step(p, share, style, where="post", color=colours[model], gid=name)
+        handles.setdefault(model, line)
+    figure.legend([*handles.values()], [*handles], loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns)
+    figure.text(0.01, -0.02, caption, fontsize=8, verticalalignment="top")
