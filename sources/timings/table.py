@@ -1,17 +1,16 @@
 """Any table with a column of times: CSV, TSV or JSON Lines. A column that measures nothing is an axis."""
 
-import json
 import math
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...warehouse.model.dtypes import precision
 from ..base.delimited import NO_VALUE, NUMBER, Numbers, column_key, find_table, read_table
-from ..base.reading import REPEATED, Document, UnreadableError, records, tidy, utf8
+from ..base.reading import Document, UnreadableError, utf8
 from . import cells, columns
+from .grid import Grid, json_cell, json_samples, of_csv, of_json
 from .timing import (
     MAX_NAME,
     Case,
@@ -34,18 +33,6 @@ _CARD = re.compile(r"(device|card)|(gpu|device|card)_(id|index|idx|number)")
 _WITH_UNIT = re.compile(r"(.*\d) ?([nuµμm]?s)")
 
 
-class _Grid(NamedTuple):
-    """A table's cells, whether it was CSV or JSON."""
-
-    header: list[str]
-    rows: list[tuple[str, list[Any] | ValueError]]
-    """The place of each row, and its cells as text. A key that a JSON record lacks is None."""
-    delimiter: str | None = None
-
-    def cells(self, column: int) -> set[str]:
-        return {row[column] or "" for _, row in self.rows if isinstance(row, list)}
-
-
 class _Layout(NamedTuple):
     """What each column is, by its number."""
 
@@ -64,7 +51,7 @@ def sniff(document: Document, time_column: str | None = None) -> bool:
         return False
     # One object with a duration in it is more often a run's settings than a table.
     is_table = first is not document.head or b"\n{" in document.start.strip()
-    values = [_samples(_cell(value))[0] for value in first.values()]
+    values = [json_samples(json_cell(value))[0] for value in first.values()]
     return _is_header(time_column, list(first), values if is_table else [])
 
 
@@ -75,7 +62,7 @@ def has_one_time(document: Document) -> bool:
 
 def read(content: bytes, options: Options) -> TimingFile:
     file, text = TimingFile(options), utf8(content)
-    grid = _json_grid(text) if re.match(rb"\s*(\[\s*)?\{", text) else _csv_grid(text, options)
+    grid = of_json(text) if re.match(rb"\s*(\[\s*)?\{", text) else _csv_grid(text, options)
     layout = _layout(grid, file)
     numbers = _numbers(grid, layout, file)
     axes = {key: (n, cells.spellings(grid.cells(n), key, numbers)) for key, n in layout.axes.items()}
@@ -98,7 +85,7 @@ def read(content: bytes, options: Options) -> TimingFile:
             if isinstance(row, ValueError):
                 raise row
             column = _time_of(row, layout, grid)
-            given = [row[column]] if grid.delimiter else _samples(row[column])
+            given = [row[column]] if grid.delimiter else json_samples(row[column])
             values = [value(grid.header[column], cell) for cell in given]
             if (key := tuple(row[n] for n in named_by)) not in known:
                 labels = {name: row[n] for name, n in layout.labels.items()}
@@ -133,50 +120,16 @@ def _plain_times(header: Sequence[str]) -> list[int]:
     return _standard_times(header) or [n for n, heading in enumerate(header) if columns.is_time(heading)]
 
 
-def _csv_grid(text: bytes, options: Options) -> _Grid:
+def _csv_grid(text: bytes, options: Options) -> Grid:
     wanted = options.get("time_column")
     # If the chosen column is not there, the header is still needed, to list those that are.
     table = (find_table(text, partial(_is_header, wanted)) if wanted else None) or read_table(
         text, partial(_is_header, None), f"the column {wanted}" if wanted else "a time such as `time_us`"
     )
-    if repeated := next((key for key in table.keys if key and table.keys.count(key) > 1), None):
-        raise UnreadableError(f"it has two columns named {repeated!r}. Rename one")
-    rows = [(f"line {line}", _or_error(partial(table.padded, row))) for line, row in table.rows()]
-    return _Grid(table.header, rows, table.delimiter)
+    return of_csv(table)
 
 
-def _json_grid(text: bytes) -> _Grid:
-    numbers: dict[str, int] = {}
-    header: list[str] = []
-    key_of = cache(column_key)
-
-    def row_of(parse: Callable[[], Any]) -> list[Any]:
-        if not isinstance(raw := parse(), dict):
-            raise ValueError("it should be an object with a time")
-        row: dict[int, Any] = {}
-        for name, value in raw.items():
-            if (n := numbers.setdefault(key_of(name), len(header))) == len(header):
-                header.append(name)
-            if value is REPEATED or n in row:
-                raise ValueError(f"{name} is given twice; keep one")
-            row[n] = value
-        return [_cell(row[n]) if n in row else None for n in range(len(header))]
-
-    rows = [(place, _or_error(partial(row_of, parse))) for place, parse in records(text)]
-    for _, row in rows:
-        if isinstance(row, list):
-            row += [None] * (len(header) - len(row))
-    return _Grid(header, rows)
-
-
-def _or_error(make: Callable[[], list[Any]]) -> list[Any] | ValueError:
-    try:
-        return make()
-    except ValueError as error:
-        return error
-
-
-def _layout(grid: _Grid, file: TimingFile) -> _Layout:
+def _layout(grid: Grid, file: TimingFile) -> _Layout:
     options, keys = file.options, list(map(column_key, grid.header))
     times = _time_columns(grid, options)
     labels = {key: n for n, key in enumerate(keys) if key in ("name", *_LABELS) and n not in times}
@@ -207,7 +160,7 @@ def _layout(grid: _Grid, file: TimingFile) -> _Layout:
     return _Layout(times, labels, {keys[n]: n for n in axes}, [n for n in measurements if n not in axes])
 
 
-def _time_columns(grid: _Grid, options: Options) -> list[int]:
+def _time_columns(grid: Grid, options: Options) -> list[int]:
     if wanted := options.get("time_column"):
         return [columns.find(grid.header, wanted, "--time-column")]
     if not (times := _plain_times(grid.header)):
@@ -217,13 +170,13 @@ def _time_columns(grid: _Grid, options: Options) -> list[int]:
     return times
 
 
-def _two_times(grid: _Grid, times: Sequence[int]) -> OptionError:
+def _two_times(grid: Grid, times: Sequence[int]) -> OptionError:
     names = [grid.header[n] for n in times]
     triton = ", or add --as triton if they are Triton's providers" if all("(" in n for n in names) else ""
     return OptionError(f"it has the times {columns.listed(names)}. Choose one with --time-column{triton}")
 
 
-def _time_of(row: list[Any], layout: _Layout, grid: _Grid) -> int:
+def _time_of(row: list[Any], layout: _Layout, grid: Grid) -> int:
     match [n for n in layout.times if row[n] is not None]:
         case [column]:
             return column
@@ -237,7 +190,7 @@ def _is_value(cell: str) -> bool:
     return bool(NUMBER.fullmatch(_without_unit(cell).rstrip("%x× ")) or NO_VALUE.fullmatch(cell))
 
 
-def _is_needless_card_number(grid: _Grid, column: int, gpu: int | None, options: Options) -> bool:
+def _is_needless_card_number(grid: Grid, column: int, gpu: int | None, options: Options) -> bool:
     if not _CARD.fullmatch(column_key(grid.header[column])):
         return False
     rows = (row for _, row in grid.rows if isinstance(row, list))
@@ -245,7 +198,7 @@ def _is_needless_card_number(grid: _Grid, column: int, gpu: int | None, options:
     return all(re.fullmatch(r"(cuda:)?\d+", number) for number, _ in cards) and not numbered_models(cards)
 
 
-def _numbers(grid: _Grid, layout: _Layout, file: TimingFile) -> Numbers:
+def _numbers(grid: Grid, layout: _Layout, file: TimingFile) -> Numbers:
     if grid.delimiter is None:
         return Numbers(["0.5"])
     times = set(map(_without_unit, grid.cells(layout.times[0])))
@@ -265,23 +218,6 @@ def _numbers(grid: _Grid, layout: _Layout, file: TimingFile) -> Numbers:
     if doubt and (among_whole or grid.delimiter == ";") and ("." in doubt or grid.delimiter == ";"):
         file.note(f"Took the mark in numbers such as {doubt} as a decimal mark.")
     return numbers
-
-
-def _cell(value: Any) -> str:
-    """A JSON value as the CSV of the same table would hold it."""
-    if isinstance(value, float):
-        return repr(value)
-    if value is None or isinstance(value, str):
-        return tidy(value) or ""
-    return json.dumps(value, default=lambda _: None)
-
-
-def _samples(cell: str) -> list[str]:
-    """In JSON, a time may be a list."""
-    with suppress(ValueError):
-        if cell.startswith("["):
-            return [_cell(item) for item in json.loads(cell)] or [""]
-    return [cell]
 
 
 def _without_unit(cell: str) -> str:
