@@ -9,11 +9,10 @@ from dagster import (
     Definitions,
     ScheduleDefinition,
     define_asset_job,
-    in_process_executor,
 )
 
 from ..sources.cg import LOCAL
-from .assets import checks, files, kernels, outputs, rerun_jobs, resources, upstreams, warehouse
+from .assets import checks, files, kernels, outputs, rerun_jobs, resources, retries, upstreams, warehouse
 
 # The names that `kernelhouse run --only` takes.
 INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.rerun}
@@ -77,6 +76,5 @@ defs = Definitions(
         )
     ],
     resources={"house": resources.HomeResource(), "upstreams": resources.upstreams()},
-    # One step at a time, so that nothing else runs while a solver is timed.
-    executor=in_process_executor,
+    executor=retries.one_step_at_a_time,
 )

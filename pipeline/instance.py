@@ -64,7 +64,7 @@ def serve(
 
     log.info("Starting the Dagster UI at http://%s:%d. Ctrl-C stops it.", _HOST, port)
     dagster = DagsterInstance.get()
-    # No run of this UI is starting yet. On a fleet, one of `fleet run` may be.
+    # No run of this UI is starting yet. On a fleet, one of another UI may be.
     killed_runs.mark_failed(dagster, grace_s=killed_runs.GRACE_S if dagster_home else 0)
     threading.Thread(target=_watch_for_killed_runs, args=(dagster,), daemon=True).start()
     threading.Thread(target=_announce, args=(port,), daemon=True).start()
@@ -82,7 +82,7 @@ def _cancel_runs(since: datetime) -> None:
     with DagsterInstance.get() as dagster:
         alive = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
         for run in dagster.get_runs(RunsFilter(statuses=alive, created_after=since)):
-            if run.remote_job_origin is None:  # It belongs to a command line.
+            if run.remote_job_origin is None or killed_runs.is_from_the_command_line(run):
                 continue
             log.info("Cancelling the run %s.", run.run_id[:8])
             # Ctrl-C reaches the run as well, so it may be gone already.

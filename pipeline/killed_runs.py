@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dagster import DagsterInstance, DagsterRunStatus, RunRecord, RunsFilter
+from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunRecord, RunsFilter
 from filelock import FileLock, Timeout
 
-# A run with this tag takes its lock before it is created. Others need some seconds to start and to end.
+# A run with this tag takes its lock before it is created, unless it is a retry that inherited the tag.
+# Others need some seconds to start and to end.
 FROM_THE_COMMAND_LINE = {"kernelhouse/launched_by": "command line"}
 GRACE_S = 60.0
 _UNFINISHED = [
@@ -38,14 +39,17 @@ def alive(dagster: DagsterInstance, run_id: str) -> Iterator[None]:
                 path.unlink(missing_ok=True)
 
 
+def is_from_the_command_line(run: DagsterRun) -> bool:
+    return FROM_THE_COMMAND_LINE.items() <= run.tags.items() and run.parent_run_id is None
+
+
 def mark_failed(dagster: DagsterInstance, grace_s: float = GRACE_S) -> None:
     """Fail each unfinished run that has no process, and has logged nothing for `grace_s` seconds."""
     for record in dagster.get_run_records(RunsFilter(statuses=_UNFINISHED)):
         run, path = record.dagster_run, _lock_path(dagster, record.dagster_run.run_id)
         try:
             with FileLock(path, timeout=0):
-                locked_from_the_start = FROM_THE_COMMAND_LINE.items() <= run.tags.items()
-                dead = locked_from_the_start or _silence_s(dagster, record) >= grace_s
+                dead = is_from_the_command_line(run) or _silence_s(dagster, record) >= grace_s
                 # It may have ended since it was listed.
                 if dead and (current := dagster.get_run_by_id(run.run_id)) and not current.is_finished:
                     dagster.report_run_failed(current, "The run's process was killed.")

@@ -3,21 +3,19 @@
 import logging
 import sqlite3
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy
-from dagster import (
-    AssetCheckSeverity,
-    AssetKey,
-    DagsterInstance,
-    ExecuteInProcessResult,
-    JobExecutionResult,
-)
+from dagster import AssetCheckSeverity, AssetKey, DagsterInstance, JobExecutionResult
+from dagster._core.definitions.job_base import IJob, InMemoryJob
+from dagster._core.definitions.repository_definition import SINGLETON_REPOSITORY_NAME
+from dagster._core.execution.api import execute_run
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 
 from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.storage.home import Home
-from . import instance, killed_runs, old_runs
+from . import definitions, instance, killed_runs, old_runs
 from .assets import outcomes
 from .definitions import INPUTS, defs, with_downstream
 
@@ -54,23 +52,36 @@ def _is_interrupt(error: Any) -> bool:
     return stopped_query or error.cls_name in _INTERRUPTS or _is_interrupt(error.cause)
 
 
-def _execute(home: Home, assets: list[AssetKey], sample: bool) -> ExecuteInProcessResult:
+def _execute(home: Home, assets: list[AssetKey], sample: bool) -> JobExecutionResult:
     resources = {"house": {"config": {"path": str(home.root)}}, "upstreams": {"config": {"sample": sample}}}
-    run_id = str(uuid.uuid4())
+    job = defs.resolve_job_def("refresh").get_subset(asset_selection=set(assets))
     with DagsterInstance.from_config(str(instance.prepare(home))) as dagster:
         killed_runs.mark_failed(dagster)
-        with killed_runs.alive(dagster, run_id):
-            return defs.resolve_job_def("refresh").execute_in_process(
-                run_config={"resources": resources, **QUIET},
-                instance=dagster,
-                asset_selection=assets,
-                tags=killed_runs.FROM_THE_COMMAND_LINE,
-                run_id=run_id,
-                raise_on_error=False,
-            )
+        return execute(dagster, InMemoryJob(job), definitions.__name__, {"resources": resources}, {})
 
 
-def failures(result: ExecuteInProcessResult | JobExecutionResult) -> list[str]:
+def execute(
+    dagster: DagsterInstance, job: IJob, module: str, config: Mapping[str, Any], tags: Mapping[str, str]
+) -> JobExecutionResult:
+    """Run a job of `module` in this process, with its own executor.
+
+    The UI can retry only a run that names its code location, which Dagster's public functions leave out.
+    """
+    definition, run_id = job.get_definition(), str(uuid.uuid4())
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(module), SINGLETON_REPOSITORY_NAME)
+    with killed_runs.alive(dagster, run_id):
+        run = dagster.create_run_for_job(
+            definition,
+            run_id=run_id,
+            run_config={**config, **QUIET},
+            tags={**tags, **killed_runs.FROM_THE_COMMAND_LINE},
+            asset_selection=definition.asset_selection,
+            remote_job_origin=RemoteJobOrigin(repository, definition.name),
+        )
+        return execute_run(job, run, dagster)
+
+
+def failures(result: JobExecutionResult) -> list[str]:
     """What went wrong in a run, in words. A check that only warns is logged.
 
     Dagster catches Ctrl-C to end the run, so this raises `KeyboardInterrupt` again.
@@ -87,4 +98,7 @@ def failures(result: ExecuteInProcessResult | JobExecutionResult) -> list[str]:
         error, explained = event.step_failure_data.error, event.step_failure_data.user_failure_data
         cause = error and (error.cause or error).message.strip().removeprefix("WorkerLost: ")
         found.append((explained and explained.description) or f"The step {event.step_key} failed: {cause}")
-    return found or ([] if result.success else ["The run failed; the Dagster UI shows its log."])
+    # A step and its check fail in the same words.
+    return list(dict.fromkeys(found)) or (
+        [] if result.success else ["The run failed; the Dagster UI shows its log."]
+    )

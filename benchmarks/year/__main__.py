@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from kernelhouse.pipeline.old_runs import KEPT_RUNS
 from kernelhouse.warehouse.storage.home import Home
 
 from ..measuring import KERNELHOUSE, Measured, measure
@@ -66,7 +65,7 @@ def main() -> None:
                 number = len(list(home.archive.glob("snapshots/*"))) - 6
                 measured.append(_run(home, [*READS["leaderboard"], "--as-of", number], {}))
         print(f"\nDay {site.day}: {int(counts.pop()):,} runs.")
-        _print_sizes(pair, (_bytes(pair[0].dagster) - history_before) * KEPT_RUNS)
+        _print_sizes(pair, _bytes(pair[0].dagster) - history_before)
         both("export", ["export", folder / "export"])
         both("verify", ["verify"])
         if not options.no_rebuild:
@@ -90,7 +89,7 @@ def _print_sizes(pair: tuple[Home, Home], dagster_history: int) -> None:
     for names in (["staging"], ["database"], ["staging", "database"], ["archive"], ["exports"], ["root"]):
         daily, peer = (_bytes(*(getattr(home, name) for name in names)) for home in pair)
         print(f"| {' and '.join(names)} | {daily / 1e6:.0f} MB | {peer / 1e6:.0f} MB | {daily / peer:.2f} |")
-    print(f"Dagster's {KEPT_RUNS} kept runs would take {dagster_history / 1e6:.0f} MB of that folder.")
+    print(f"Each refresh adds {dagster_history / 1e6:.1f} MB of Dagster's history to that folder.")
 
 
 def _print_times(results: Results) -> None:

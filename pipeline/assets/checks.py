@@ -15,7 +15,7 @@ from dagster import (
 from ...warehouse.build import integrity
 from ...warehouse.opening import open_database
 from ...warehouse.storage.database import Database, Row
-from . import outcomes
+from . import outcomes, retries
 from .queries import query
 from .resources import HomeResource
 from .warehouse import VIEWS
@@ -45,6 +45,7 @@ def _check(
         yield outcomes.result(faults, on_failure, severity)
         if faults and severity == ERROR:
             context.log.error("%s", message := outcomes.explain(on_failure, faults))
+            retries.mark(context, [VIEWS[view]])
             raise Failure(message, allow_retries=False)
 
     return check

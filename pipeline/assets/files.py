@@ -104,11 +104,11 @@ def your_files(
     causes = list(map(in_launchpad_words, outcome.failures))
     if asked:
         FILES_READABLE.record(context, _SOURCE, causes)
-    if causes and not outcome.files:
-        outcomes.fail_if_alone(context, "Nothing was imported.", causes)
 
     if outcome.files:
         yield metadata.raw_result(RAW, [file.staged.snapshot for file in outcome.files])
+    elif not asked:
+        yield metadata.skipped_result(RAW, "No paths were given.")
     yield stored.staged_result(
         context,
         home,
@@ -117,7 +117,7 @@ def your_files(
         [] if asked else ["No paths were given, so this run imported nothing."],
         **_describe(context, outcome),
     )
-    FILES_READABLE.fail_if_unchecked(context, causes)
+    FILES_READABLE.fail(context, causes)
 
 
 def imported_names(made: AssetMaterialization) -> list[str]:

@@ -71,8 +71,8 @@ class Campaigns:
 
     finished: dict[str, reruns.Rerun] = field(default_factory=dict)
     causes: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    started: bool = False
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why a device was not timed."""
 
 
 def time_devices(
@@ -80,15 +80,19 @@ def time_devices(
     config: RerunConfig,
     devices: Sequence[str],
     time: Callable[[CgOptions], reruns.Rerun],
-    *,
-    gpu_optional: bool = True,
 ) -> Campaigns:
-    """Run one campaign for each device. A failure on one does not stop the other."""
+    """Run one campaign for each device. A failure on one does not stop the other.
+
+    A missing GPU is a failure only if nothing else was asked for.
+    """
     campaigns = Campaigns()
     for device in devices:
-        if device == "cuda" and gpu_optional and (reason := cuda.unavailable()):
-            campaigns.notes.append(f"The CUDA rerun is skipped: {reason}.")
-            log.info("%s: %s", LOCAL.name, campaigns.notes[-1])
+        if device == "cuda" and (reason := cuda.unavailable()):
+            if len(devices) == 1:
+                campaigns.causes.append(f"There is no GPU to time: {reason}.")
+            else:
+                campaigns.skipped[device] = f"The CUDA rerun is skipped: {reason}."
+                log.info("%s: %s", LOCAL.name, campaigns.skipped[device])
             continue
         with outcomes.catching(context, campaigns.causes):
             try:
@@ -99,7 +103,6 @@ def time_devices(
                 if str(error) not in campaigns.causes:
                     campaigns.causes.append(str(error))
                 continue
-            campaigns.started = True
             log.info("%s", markup.terminal(outcome.summary, keep="\n"))
             campaigns.causes += [f"On the {_DEVICE_NAMES[device]}: {line}" for line in outcome.failures]
             if outcome.complete:
@@ -138,22 +141,22 @@ def rerun(
     campaigns = time_devices(
         context, config, devices, lambda options: reruns.time_here(home, options, run_id)
     )
-    causes, refused = campaigns.causes, campaigns.causes and not campaigns.started
+    causes = campaigns.causes
     snapshots = {device: one.snapshot for device, one in campaigns.finished.items() if one.snapshot}
     with outcomes.catching(context, causes), home.writing():
         sample = [refresh.add_sample(home, LOCAL, run_id)] if upstreams.sample else []
         for snapshot in [*snapshots.values(), *sample]:
             stored.stage(context, home, LOCAL.name, snapshot)
-    if causes or campaigns.started:
+    if causes or devices:
         RERUNS_PASS.record(context, LOCAL.name, causes)
-    if refused:
-        outcomes.fail_if_alone(context, "No CG rerun could start.", causes)
 
     for device, snapshot in snapshots.items():
         yield metadata.raw_result(DEVICES[device], [snapshot], **campaign_facts(campaigns.finished[device]))
+    for device, reason in campaigns.skipped.items():
+        yield metadata.skipped_result(DEVICES[device], reason)
     if STAGED in context.selected_asset_keys:
-        yield staged_result(context, home, campaigns.notes)
-    RERUNS_PASS.fail_if_unchecked(context, causes)
+        yield staged_result(context, home, list(campaigns.skipped.values()))
+    RERUNS_PASS.fail(context, causes)
 
 
 def campaign_facts(outcome: reruns.Rerun) -> dict[str, Any]:

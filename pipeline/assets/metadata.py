@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 # The most characters in a cell: of data, and of a message.
 NARROW, WIDE = 300, 2000
-_MAX_ROWS = 50
+MAX_ROWS = 50
 _STAGED = {
     "external_id": "VARCHAR",
     "implementation": "VARCHAR",
@@ -48,7 +48,7 @@ def table(
     rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = (), width: int = NARROW
 ) -> MetadataValue[Any]:
     columns = columns or list(rows[0])
-    records = [TableRecord({name: _cell(row[name], width) for name in columns}) for row in rows[:_MAX_ROWS]]
+    records = [TableRecord({name: _cell(row[name], width) for name in columns}) for row in rows[:MAX_ROWS]]
     return MetadataValue.table(records, TableSchema([TableColumn(name, "any") for name in columns]))
 
 
@@ -79,16 +79,26 @@ def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> Mat
     )
 
 
+def skipped_result(key: AssetKey, reason: str) -> MaterializeResult[Any]:
+    """A raw asset with nothing to make it from. Left unmaterialized, it would turn red if any step failed."""
+    facts = {"skipped": reason, "dagster/row_count": 0, **preview([], _RAW)}
+    return MaterializeResult(asset_key=key, data_version=version([]), metadata=facts)
+
+
 def staged_result(
-    key: AssetKey, staged: Sequence[Staged], notes: Sequence[str] = (), **more: Any
+    key: AssetKey,
+    staged: Sequence[Staged],
+    new: Sequence[Mapping[str, Any]],
+    notes: Sequence[str] = (),
+    **more: Any,
 ) -> MaterializeResult[Any]:
-    """`staged` is oldest first. The newest rows lead each table."""
+    """`staged` is oldest first. The preview is of the `new` rows, if this run brought any."""
     newest_first = staged[::-1]
     metadata: dict[str, Any] = {
         "dagster/row_count": sum(one.records for one in staged),
         "dagster/column_schema": column_schema("runs", _STAGED),
         "rejects": sum(one.reject_count for one in staged),
-        "preview": table([row for one in newest_first for row in one.preview], list(_STAGED)),
+        "preview": table(new or [row for one in newest_first for row in one.preview], list(_STAGED)),
         **sample_label(sum(one.records for one in staged if one.snapshot.mode == "sample")),
         **more,
     }

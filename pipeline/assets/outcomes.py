@@ -1,9 +1,4 @@
-"""How a failure fails its run without stopping the rest of it.
-
-Dagster skips everything downstream of a failed step. So a step that fetches, imports, times or publishes
-records its failures as an observation, and succeeds. Its check is a step of its own, which nothing depends
-on: it runs last, reads that record, and fails the run.
-"""
+"""What a step that fetches, imports, times or publishes attempted, and the check that reports it."""
 
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,7 +27,7 @@ from dagster import (
 from ...kernels.api import CampaignError, OptionError
 from ...warehouse import markup
 from ...warehouse.errors import KernelhouseError
-from . import metadata
+from . import metadata, retries
 
 Context = AssetExecutionContext | OpExecutionContext
 Rows = Sequence[Mapping[str, Any]]
@@ -64,10 +59,20 @@ class StepCheck:
             context, self.asset, self.name, source, causes, **({"skipped": skipped} if skipped else {})
         )
 
-    def fail_if_unchecked(self, context: Context, causes: Sequence[str]) -> None:
-        """Call last in a step: it fails now if the run has neither its check nor a later step to publish."""
-        if causes and other_steps(context).isdisjoint({self.op_name, "publish"}):
+    def fail(self, context: AssetExecutionContext, causes: Sequence[str]) -> None:
+        """Call it once the step has yielded its assets. Fails the step, if there are causes."""
+        if not causes:
+            return
+        retries.mark(context, context.selected_asset_keys)
+        # Where a failed step would stop the publishing, the check fails the run afterwards.
+        if not (retries.failure_stops_the_run(context) and self.op_name in retries.steps(context)):
             raise failure(self.on_failure, causes)
+
+    def failed_before_retry(self, context: Context) -> bool:
+        """True if this run is a retry of one in which the attempt failed."""
+        earlier = filter(None, {context.run.parent_run_id, context.run.root_run_id})
+        made = [attempt for run_id in earlier for attempt in attempts(context, run_id)]
+        return any(attempt["check"].value == self.name and rows(attempt) for attempt in made)
 
     def definition(self) -> AssetChecksDefinition:
         spec = AssetCheckSpec(self.name, asset=self.asset, description=self.description)
@@ -76,9 +81,12 @@ class StepCheck:
         @multi_asset_check(name=self.op_name, specs=[spec], can_subset=True, op_tags=RUNS_LAST)
         def check(context: AssetCheckExecutionContext) -> Iterator[AssetCheckResult]:
             attempt = self._last_attempt(context)
+            passed_through = materialized_in_this_run(context, self.asset)
             facts = attempt.asset_observation.metadata if attempt and attempt.asset_observation else {}
             if not attempt or "skipped" in facts:
                 context.log.info("Nothing was run, so %s has nothing to check.", self.name)
+                if passed_through:  # If another step fails, the UI shows a check with no result in red.
+                    yield AssetCheckResult(passed=True, description="Nothing was attempted.")
                 return
             details: dict[str, Any] = {}
             if earlier := attempt.run_id != context.run.run_id:
@@ -89,7 +97,9 @@ class StepCheck:
                 details["count"] = facts["failures"]
             yield result(faults, self.on_failure, **details)
             # A run that only passed through the asset is not to blame for an earlier failure.
-            if faults and not (earlier and materialized_in_this_run(context, self.asset)):
+            if faults and not (earlier and passed_through):
+                if earlier:
+                    retries.mark(context, [self.asset])
                 raise Failure(explain(self.on_failure, faults), allow_retries=False)
 
         return check
@@ -123,9 +133,9 @@ def record_attempt(
     context.log_event(AssetObservation(asset, metadata=facts))
 
 
-def attempts_in_this_run(context: Context) -> list[Mapping[str, Any]]:
-    """The metadata of every attempt that this run has recorded."""
-    events = context.instance.all_logs(context.run.run_id, of_type=DagsterEventType.ASSET_OBSERVATION)
+def attempts(context: Context, run_id: str) -> list[Mapping[str, Any]]:
+    """The metadata of every attempt that a run has recorded."""
+    events = context.instance.all_logs(run_id, of_type=DagsterEventType.ASSET_OBSERVATION)
     return [event.asset_observation.metadata for event in events if event.asset_observation]
 
 
@@ -139,17 +149,6 @@ def catching(context: Context, causes: list[str]) -> Iterator[None]:
     except Exception as error:
         context.log.info("%s", markup.terminal(traceback.format_exc(), keep="\n"))
         causes.append(f"Unexpected {error!r}. The run's log in the Dagster UI has the traceback.")
-
-
-def fail_if_alone(context: AssetExecutionContext, headline: str, causes: Sequence[str]) -> None:
-    """Fail a step that could not start, unless the run has another source's data to publish."""
-    others = set(context.job_def.asset_layer.executable_asset_keys) - set(context.assets_def.keys)
-    if not any(key.path[0] == "raw" for key in others):
-        raise failure(headline, causes)
-
-
-def other_steps(context: Context) -> set[str]:
-    return {node.name for node in context.job_def.nodes} - {context.op_def.name}
 
 
 def log_errors(context: Context, source: str, causes: Sequence[str]) -> None:

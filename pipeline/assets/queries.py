@@ -5,6 +5,9 @@ from pathlib import Path
 from ...warehouse.storage.database import Database, Query
 
 
+def text(name: str) -> str:
+    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
 def query(db: Database, name: str, limit: int | None = None) -> Query:
-    sql = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-    return db.sql(f"{sql} LIMIT $limit", limit=limit)
+    return db.sql(f"{text(name)} LIMIT $limit", limit=limit)

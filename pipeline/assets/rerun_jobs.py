@@ -5,7 +5,7 @@ and the schedule can never reach them.
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,13 @@ from dagster import (
     AssetKey,
     AssetMaterialization,
     Config,
-    Failure,
     In,
     JobDefinition,
     Nothing,
     OpDefinition,
     OpExecutionContext,
     Out,
+    Output,
     job,
     op,
 )
@@ -29,13 +29,14 @@ from ...kernels.api import WorkloadOptions
 from ...kernels.kernelbench.method import MODES, PRECISIONS
 from ...warehouse import markup
 from .. import refresh, reruns
-from . import metadata, outcomes, outputs, upstreams, warehouse
+from . import metadata, outcomes, outputs, retries, upstreams, warehouse
 from .kernels import given_options
 from .resources import HomeResource
 
 log = logging.getLogger(__name__)
 
 AFTER = {"after": In(Nothing)}
+_PARTLY_FAILED = "Part of the rerun failed. The rest is kept."
 
 
 class RepositoryConfig(Config):
@@ -115,7 +116,7 @@ class FetchedWorkload:
         return outcome
 
     def job(self, steps: Sequence[OpDefinition], where: str, **more: Any) -> JobDefinition:
-        """A job that runs `steps` in order, publishes, and then fails if anything did."""
+        """A job that runs `steps` in order, and publishes."""
         description = (
             f"Time {self.title} {where}, publish and export. It executes the code of the repository that "
             "the launchpad names."
@@ -124,7 +125,7 @@ class FetchedWorkload:
         @job(name=self.job_name, description=description, **more)
         def rerun() -> None:
             done = steps[0]()
-            for step in (*steps[1:], publish_rerun, check_rerun):
+            for step in (*steps[1:], publish_rerun):
                 done = step(after=done)
 
         return rerun
@@ -140,8 +141,8 @@ WORKLOADS = (
 def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
     """Publish, and bring the pages of the assets up to date."""
     home = house.home
-    _, views = warehouse.publish_views(context, home)
-    attempts = outcomes.attempts_in_this_run(context)
+    causes, views = warehouse.publish_views(context, home)
+    attempts = outcomes.attempts(context, context.run_id)
     verdicts = [reruns.verdicts(home, one["campaign"].value) for one in attempts if "campaign" in one]
     for line in verdicts:
         log.info("%s", line)
@@ -150,14 +151,18 @@ def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
     for result in (staged, *views, outputs.export_result(home), outputs.report_result(home)):
         assert isinstance(result.asset_key, AssetKey)
         context.log_event(AssetMaterialization(result.asset_key, metadata=result.metadata))
+    if retries.failure_stops_the_run(context):
+        causes = [row["cause"] for attempt in attempts for row in outcomes.rows(attempt)]
+    if causes:
+        raise outcomes.failure(_PARTLY_FAILED, causes)
 
 
-@op(ins=AFTER, out=Out(Nothing))
-def check_rerun(context: OpExecutionContext) -> None:
-    """Fail the run if any earlier step recorded a failure."""
-    attempts = outcomes.attempts_in_this_run(context)
-    if faults := [row for attempt in attempts for row in outcomes.rows(attempt)]:
-        raise Failure(outcomes.explain("Part of the rerun failed. The rest is published.", faults))
+def hand_on(context: OpExecutionContext, causes: Sequence[str]) -> Iterator[Output[None]]:
+    """End a step: let the next one start, and fail if there are causes."""
+    yield Output(None)
+    # Where a failed step would stop the publishing, `publish_rerun` fails the run afterwards.
+    if causes and not retries.failure_stops_the_run(context):
+        raise outcomes.failure(_PARTLY_FAILED, causes)
 
 
 def _job_on_this_machine(workload: FetchedWorkload) -> JobDefinition:
@@ -166,13 +171,14 @@ def _job_on_this_machine(workload: FetchedWorkload) -> JobDefinition:
         config_schema=workload.config.to_config_schema().as_field(),
         out=Out(Nothing),
     )
-    def time(context: OpExecutionContext, house: HomeResource) -> None:
+    def time(context: OpExecutionContext, house: HomeResource) -> Iterator[Any]:
         """Time the workload, and archive its result file."""
         home = house.home
         outcome = workload.time(context, lambda options: reruns.time_here(home, options, context.run_id))
         assert outcome.snapshot
         with home.writing():
             metadata.log_staged(workload.source, refresh.stage(home, outcome.snapshot))
+        yield from hand_on(context, outcome.failures)
 
     return workload.job([time], "on this machine")
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import duckdb
 from dagster import AssetKey, MaterializeResult
 
 from ...warehouse.errors import KernelhouseError
@@ -10,9 +11,9 @@ from ...warehouse.model.snapshots import Snapshot
 from ...warehouse.storage.archive import Archive, in_force
 from ...warehouse.storage.database import Database, Row
 from ...warehouse.storage.home import Home
+from ...warehouse.storage.staging import series_name
 from .. import refresh
-from . import metadata, outcomes
-from .queries import query
+from . import metadata, outcomes, queries, retries
 
 
 def stage(context: outcomes.Context, home: Home, label: str, snapshot: Snapshot) -> None:
@@ -20,7 +21,7 @@ def stage(context: outcomes.Context, home: Home, label: str, snapshot: Snapshot)
     staged = refresh.stage(home, snapshot)
     if not staged.failure:
         metadata.log_staged(label, staged)
-    elif "publish" not in outcomes.other_steps(context):
+    elif "publish" not in retries.steps(context):
         raise KernelhouseError(staged.failure)
 
 
@@ -38,9 +39,12 @@ def staged_result(
     """
     staged: list[refresh.Staged] = []
     unreadable: list[str] = []
+    new: list[Row] = []
     with outcomes.catching(context, unreadable), home.writing():
+        snapshots = Archive(home.archive).snapshots()
+        current = in_force(snapshots)
         # Loading the same sample twice adds no rows.
-        chosen = list({s.content_id: s for s in select(in_force(Archive(home.archive).snapshots()))}.values())
+        chosen = list({s.content_id: s for s in select(current)}.values())
         counts = _published_counts(home) if len(chosen) > 1 else {}
         for snapshot in chosen:
             # Staging costs a query for each snapshot, and only the newest is previewed.
@@ -50,17 +54,33 @@ def staged_result(
             with outcomes.catching(context, unreadable):
                 staged.append(refresh.stage(home, snapshot))
                 unreadable += filter(None, [staged[-1].failure])
+        ours = select([snapshot for snapshot in current if snapshot.refresh == context.run.run_id])
+        more["rows from this run"], new = _new_rows(home, snapshots, ours)
     with outcomes.catching(context, unreadable):
         if unreadable:
             notes = [*notes, f"Snapshots that could not be read, and are not counted: {len(unreadable)}."]
-        new = sum(one.records for one in staged if one.snapshot.refresh == context.run.run_id)
-        return metadata.staged_result(key, staged, notes, **{"rows from this run": new}, **more)
+        return metadata.staged_result(key, staged, new, notes, **more)
     return MaterializeResult(asset_key=key, metadata={"note": "Its rows could not be described."})
+
+
+def _new_rows(home: Home, archive: Sequence[Snapshot], ours: Sequence[Snapshot]) -> tuple[int, list[Row]]:
+    """How many runs our snapshots were the first to hold, and a few of them."""
+    count, first = 0, list[Row]()
+    with duckdb.connect() as db:
+        for snapshot in reversed(ours):
+            name = series_name(snapshot)
+            series = refresh.staging(home).stage(archive, only=name).get(name) if name else None
+            if series and series.count("runs"):
+                files = {table: list(map(str, series.files(table))) for table in ("runs", "spans")}
+                given = {**files, "number": snapshot.number}
+                [(found, rows)] = db.execute(queries.text("new_rows"), given).fetchall()
+                count, first = count + found, first + rows
+    return count, first
 
 
 def _published_counts(home: Home) -> dict[str, Row]:
     try:
         with Database(home) as db:
-            return {row["snapshot_id"]: row for row in query(db, "snapshot_counts").rows()}
+            return {row["snapshot_id"]: row for row in queries.query(db, "snapshot_counts").rows()}
     except KernelhouseError:  # Nothing is published yet, or an earlier release built it.
         return {}

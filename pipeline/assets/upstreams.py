@@ -46,8 +46,7 @@ def _assets(source: Source) -> AssetsDefinition:
     raw, staged = keys(source.name)
     publisher, check = source.publisher, _fetch_check(source)
 
-    # One step makes both assets, because a skipped step would skip all that follows it. After a failed
-    # fetch `raw` is left to grow stale, while `staged` goes on with the data that there is.
+    # After a failed fetch `raw` is left to grow stale, while `staged` goes on with the data that there is.
     @multi_asset(
         name=f"fetch_{raw.path[-1]}",
         specs=[
@@ -81,6 +80,7 @@ def _assets(source: Source) -> AssetsDefinition:
             except NotConfiguredError as reason:
                 skipped = f"Skipped. {reason}"
                 log.info("%s: skipped. %s", source.name, reason)
+                results[raw] = metadata.skipped_result(raw, str(reason))
             else:
                 causes += snapshot.errors
                 if snapshot.complete:
@@ -90,7 +90,7 @@ def _assets(source: Source) -> AssetsDefinition:
         results[staged] = staged_result(context, home, source.name, notes)
         check.record(context, source.name, causes, skipped)
         yield from results.values()
-        check.fail_if_unchecked(context, causes)
+        check.fail(context, causes)
 
     return fetch
 

@@ -80,7 +80,7 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
             _add_cg_charts(context, db)
             _add_import_notes(context, db)
         old_runs.delete(context.instance, house.home)
-        SNAPSHOTS_READABLE.fail_if_unchecked(context, causes)
+        SNAPSHOTS_READABLE.fail(context, causes)
 
     return publish
 
@@ -89,7 +89,9 @@ def publish_views(context: outcomes.Context, home: Home) -> tuple[list[str], lis
     """Publish. Returns why any snapshots were left out, and a result for each view."""
     with home.writing():
         try:
-            causes = publishing.publish(home).failures
+            # Or a retry would find the snapshot already left out, and pass without reading it.
+            again = SNAPSHOTS_READABLE.failed_before_retry(context)
+            causes = publishing.publish(home, ignore_cache=again).failures
         except KernelhouseError as error:
             outcomes.log_errors(context, "warehouse", [str(error)])
             raise Failure(markup.terminal(str(error), keep="\n"), allow_retries=False) from None
@@ -110,7 +112,9 @@ def _view_metadata(db: Database, view: str) -> dict[str, Any]:
     columns = schema.columns(db.connection, view)
     # A few telling columns: the UI squeezes a wide table until it cannot be read.
     preview = query(db, f"previews/{view}", limit=10).frame()
+    suspects = query(db, "suspects", metadata.MAX_ROWS).rows() if view == "kernelbench_scores" else []
     return {
+        **({"suspect samples": metadata.table(suspects)} if suspects else {}),
         **(cg_charts(db) if view == "cg_speedups" else {}),
         "dagster/table_name": view,
         "dagster/row_count": db.sql(f"SELECT count(*) FROM {view}").column()[0],
@@ -123,7 +127,8 @@ def _add_cg_charts(context: AssetExecutionContext, db: Database) -> None:
     """Chart each campaign that this run loaded. Its speed-ups exist only once it is published."""
     baseline = keys(BASELINE.name)[1]
     for key in (baseline, *DEVICES.values()):
-        if made := metadata.materialization_in_run(context.instance, context.run.run_id, key):
+        made = metadata.materialization_in_run(context.instance, context.run.run_id, key)
+        if made and "skipped" not in made.metadata:
             wanted = (
                 {"source": BASELINE.name}
                 if key == baseline

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 POOLS = StaticPartitionsDefinition(load_settings().pools)
 RETRY_ONCE = RetryPolicy(max_retries=1)
-# Always materialized. Dagster would skip a step that depended directly on a device that the pool lacks.
+# Always materialized, so that one device's results are collected when the other fails.
 MAILBOX = AssetKey(["kernels", "cg_mailbox"])
 _ON_ONE_MACHINE = kernels.rerun.specs_by_key
 RERUNS_PASS = replace(kernels.RERUNS_PASS, asset=MAILBOX)
@@ -68,26 +68,25 @@ class PoolRerunConfig(kernels.RerunConfig):
 )
 def rerun_on_pool(context: AssetExecutionContext, config: PoolRerunConfig) -> Iterator[Any]:
     pool, devices = context.partition_key, [config.device] if config.device else list(kernels.DEVICES)
-    campaigns = kernels.time_devices(
-        context, config, devices, partial(time_and_send, pool), gpu_optional=not config.device
-    )
+    campaigns = kernels.time_devices(context, config, devices, partial(time_and_send, pool))
     RERUNS_PASS.record(context, f"{LOCAL.name} on {pool}", campaigns.causes)
-    if campaigns.causes and not campaigns.started:
-        outcomes.fail_if_alone(context, "No CG rerun could start.", campaigns.causes)
 
     sent = {device: kernels.campaign_facts(outcome) for device, outcome in campaigns.finished.items()}
     for device, facts in sent.items():
         yield MaterializeResult(asset_key=kernels.DEVICES[device], metadata=facts)
+    unasked = dict.fromkeys(kernels.DEVICES.keys() - devices, f"Only {config.device} was asked for.")
+    for device, reason in (unasked | campaigns.skipped).items():
+        yield metadata.skipped_result(kernels.DEVICES[device], reason)
     preview = metadata.table(list(sent.values()), ["campaign", "host", "bytes"])
     yield MaterializeResult(asset_key=MAILBOX, metadata={"dagster/row_count": len(sent), "preview": preview})
-    RERUNS_PASS.fail_if_unchecked(context, campaigns.causes)
+    RERUNS_PASS.fail(context, campaigns.causes)
 
 
 @multi_asset(specs=[_ON_ONE_MACHINE[kernels.STAGED].replace_attributes(deps=[MAILBOX])])
 def collect(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
     causes = drain_mailbox(context, house.home)
     yield kernels.staged_result(context, house.home)
-    MAILBOX_DRAINED.fail_if_unchecked(context, causes)
+    MAILBOX_DRAINED.fail(context, causes)
 
 
 def time_and_send(pool: str, options: WorkloadOptions) -> reruns.Rerun:

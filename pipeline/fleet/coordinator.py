@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from dagster import Config, DagsterInstance, build_reconstructable_job, execute_job
+from dagster import Config, DagsterInstance, build_reconstructable_job
 
 from ...kernels.api import OptionError
 from ...warehouse.errors import InputError
@@ -17,7 +17,7 @@ from ...warehouse.storage.durable import write_file
 from ...warehouse.storage.home import Home
 from .. import killed_runs, reruns
 from ..assets import rerun_jobs as one_machine
-from ..launch import QUIET, failures
+from ..launch import execute, failures
 from . import assets, definitions, rerun_jobs, services
 from .executor import PARTITION_TAG
 from .mailbox import Mailbox
@@ -181,5 +181,4 @@ def _run_on_pool(
 def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[str, str]) -> list[str]:
     with DagsterInstance.from_config(str(dagster_home)) as instance:
         reconstructable = build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
-        with execute_job(reconstructable, instance, config | QUIET, tags) as result:
-            return failures(result)
+        return failures(execute(instance, reconstructable, definitions.__name__, config, tags))

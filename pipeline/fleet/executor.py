@@ -1,7 +1,8 @@
 """Dagster's Celery executor, extended to route steps to pools and to notice a lost worker.
 
 The stock one routes a step by a tag fixed in the code, where we route by the run's partition. And it
-waits for a task's result for ever, even if the worker has died or there is none.
+waits for a task's result for ever, even if the worker has died or there is none. Nor does it go on
+after a step that yielded its results and then failed.
 """
 
 import logging
@@ -32,6 +33,7 @@ from dagster_shared.error import SerializableErrorInfo
 from redis import RedisError
 
 from .. import killed_runs
+from ..assets.retries import when_steps_start
 from .broker import Broker, celery_arguments, queue_of
 from .settings import FleetSettings, load_settings
 
@@ -58,7 +60,7 @@ class FleetExecutor(CeleryExecutor):  # type: ignore[misc]
         # dagster-celery registers its task anew for every step, and Celery remarks on it.
         warnings.filterwarnings("ignore", "Task name 'execute_plan' is already registered")
         with killed_runs.alive(context.instance, context.run_id):
-            yield from core_celery_execution_loop(context, plan, self._submit)
+            yield from core_celery_execution_loop(context, _PastFailures(*plan), self._submit)
 
     def _submit(
         self,
@@ -76,6 +78,14 @@ class FleetExecutor(CeleryExecutor):  # type: ignore[misc]
         pool = context.dagster_run.tags[PARTITION_TAG]
         result = _submit_task(app, context, step, queue_of(pool), 0, state)
         return _WatchedResult(self, result, pool, context.for_step(step), state)
+
+
+class _PastFailures(ExecutionPlan):
+    """A plan whose steps start once their inputs exist, as on one machine."""
+
+    def start(self, *arguments: Any, **options: Any) -> Any:
+        options["step_dependency_config"] = when_steps_start(self)
+        return super().start(*arguments, **options)
 
 
 class _WatchedResult:

@@ -17,8 +17,9 @@ from dagster import (
 )
 from dagster_runs import TINY_CG, Dagster, assets, rows
 from fake_sol import submission
+from made_up_reruns import audited, rerun, timed
 
-from kernelhouse.pipeline import instance
+from kernelhouse.pipeline import instance, reruns
 from kernelhouse.pipeline.assets import checks, files, kernels, rerun_jobs, resources
 from kernelhouse.pipeline.definitions import defs
 from kernelhouse.sources.base.settings import Setting
@@ -99,8 +100,8 @@ def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_tex
 
 
 def test_a_rerun_shows_its_own_campaign_and_no_other(dagster, house, tmp_path, monkeypatch):
-    rerun = assets("kernels/cg_cpu", "staged/cg_local") | VIEWS
-    first = dagster(rerun, rerun=TINY_CG | {"candidates": "native,numpy-out", "host": "bench-7"})
+    cg = assets("kernels/cg_cpu", "staged/cg_local") | VIEWS
+    first = dagster(cg, rerun=TINY_CG | {"candidates": "native,numpy-out", "host": "bench-7"})
 
     assert first.success
     [row] = rows(first.shown["warehouse/cg_speedups"]["preview"])
@@ -111,7 +112,7 @@ def test_a_rerun_shows_its_own_campaign_and_no_other(dagster, house, tmp_path, m
 
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "a.mtx").write_text("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 2 3\n")
-    no_peer = dagster(rerun, rerun={"matrix": "~/a.mtx", "candidates": "scipy-out", "rounds": 2})
+    no_peer = dagster(cg, rerun={"matrix": "~/a.mtx", "candidates": "scipy-out", "rounds": 2})
 
     assert no_peer.success and "chart" not in no_peer.shown["kernels/cg_cpu"]
     assert no_peer.shown["warehouse/cg_speedups"]["chart"].value == chart
@@ -130,7 +131,7 @@ def test_an_import_says_what_the_command_says_and_names_what_it_cannot_read(dags
     (folder / "cut-short.json").write_text('{"level1": {')
     run = dagster("import_files", your_files=options | {"precision": "fp32"})
 
-    assert run.failed_steps == ["staged__your_files_files_readable"] and "cut-short.json" in run.errors
+    assert run.failed_steps[0] == "your_files" and "cut-short.json" in run.errors
     assert "cut-short.json" in run.faults["files_readable"][0]["cause"]
     shown = run.shown["staged/your_files"]
     assert "replaces the import" in rows(shown["imported"])[0]["notes"] and "replaces the import" in run.log
@@ -140,6 +141,47 @@ def test_an_import_says_what_the_command_says_and_names_what_it_cannot_read(dags
 
     idle = dagster(your_files)
     assert idle.success and idle.count("staged/your_files") == run.count("warehouse/runs") > 0
+
+
+def test_previews_lead_with_what_the_run_brought(dagster, house, tmp_path):
+    def evaluation(name, *runtimes):
+        return made_up.write(tmp_path / name / "eval_results.json", made_up.evaluation(*runtimes))
+
+    def audit(host, problems, **verdicts):
+        results = [timed(number, 1.0, **audited(**verdicts)) for number in problems]
+        return json.dumps(rerun("kernelbench", *results, id=host, host=host)).encode()
+
+    labels = {"host": "rig", "level": 1}
+    house.stage(made_up.write(tmp_path / "baseline_time_torch.json", made_up.baseline(1.0, 1.0)), host="rig")
+    house.stage(*(evaluation(f"a{number}", 2.0 + number, 2.0) for number in range(10)), **labels)
+    reruns.archive_result(house.home, audit("old", range(11, 22), zeros_pass=True), "first")
+    reruns.archive_result(house.home, audit("new", [30]), "second")
+    options = {"paths": [str(evaluation("zebra", 0.5, 0.01))], **labels}
+    run = dagster(assets("raw/your_files", "staged/your_files") | VIEWS, your_files=options)
+
+    scores = run.shown["warehouse/kernelbench_scores"]
+    assert run.count("warehouse/kernelbench_scores") > 10 and rows(scores["preview"])[0]["name"] == "zebra"
+    [suspect] = rows(scores["suspect samples"])
+    assert (suspect["name"], suspect["problem_id"], suspect["sample_id"]) == ("zebra", 2, 0)
+    assert [row["host"] for row in rows(run.shown["warehouse/kernelbench_audit"]["preview"])[:2]] == [
+        "new",
+        "old",
+    ]
+    assert run.shown["staged/your_files"]["rows from this run"].value == 2
+
+
+def test_rows_from_this_run_are_the_new_ones(dagster, sol):
+    first, again = (dagster(SOL).shown["staged/sol_execbench"] for _ in range(2))
+    sol.submissions.append(submission(99, "newcomer", 0.1, 9.0))
+    grown = dagster(SOL).shown["staged/sol_execbench"]
+
+    before, after = (shown["dagster/row_count"].value for shown in (first, grown))
+    assert [shown["rows from this run"].value for shown in (first, again, grown)] == [
+        before,
+        0,
+        after - before,
+    ]
+    assert {row["implementation"] for row in rows(grown["preview"])} == {"newcomer"}
 
 
 def test_rejects_and_findings_name_their_rows(dagster, house, sol):

@@ -2,16 +2,20 @@
 
 import re
 
+import made_up
 import pytest
 from dagster import AssetCheckKey, AssetKey, AssetSelection
-from dagster_runs import TINY_CG, Dagster, assets
+from dagster_runs import TINY_CG, Dagster, assets, pyc_folder
 
-from kernelhouse.pipeline import refresh
+from kernelhouse.kernels.cg import cuda
+from kernelhouse.pipeline import launch, refresh
 from kernelhouse.pipeline.assets import metadata
+from kernelhouse.pipeline.definitions import defs
 from kernelhouse.sources.registry import SOURCES
 
 RERUNS_PASS = AssetSelection.checks(AssetCheckKey(AssetKey(["staged", "cg_local"]), "reruns_pass"))
 SOL = assets("raw/sol_execbench", "staged/sol_execbench")
+YOUR_FILES = assets("raw/your_files", "staged/your_files")
 VIEWS = AssetSelection.groups("warehouse")
 
 
@@ -49,9 +53,9 @@ def test_sources_that_are_down_or_raise_fail_the_run_and_the_rest_is_published(
         assert re.search(line, run.errors), run.errors
     assert "sol-execbench" not in run.errors
     assert "KeyError" in house.one("SELECT errors[1] FROM snapshots WHERE source = 'kernelbench'")
-    assert sorted(run.failed_steps) == [
-        f"staged__{name}_fetch_complete" for name in ("cg_baseline", "kernelbench", "kernelindex", "pyc")
-    ]
+    failed = ("cg_baseline", "kernelbench", "kernelindex", "pyc")
+    assert {step for step in run.failed_steps if step.startswith("fetch_")} == {f"fetch_{n}" for n in failed}
+    assert run.red == {f"raw/{name}" for name in failed}
     assert "raw/kernelindex" not in run.shown and {"warehouse/runs", "outputs/report"} <= run.shown.keys()
     assert house.one("SELECT count(*) FROM runs WHERE source = 'sol-execbench'") == 6
     assert (house.home.exports / "latest" / "runs.parquet").exists()
@@ -71,42 +75,65 @@ def test_a_failed_fetch_alone_fails_and_still_counts_the_rows_that_are_kept(dags
     ("job", "step", "options", "complaint"),
     [
         (
-            "rerun_cg",
+            assets("kernels/cg_cpu"),
             "rerun",
             {"preconditioner": "jacoby"},
             "cg-local: preconditioner: .*did you mean jacobi",
         ),
-        ("rerun_cg", "rerun", {"rounds": -1}, "cg-local: rounds: "),
+        (assets("kernels/cg_cpu"), "rerun", {"rounds": -1}, "cg-local: rounds: "),
         (assets("kernels/cg_cpu"), "rerun", {"case": "dense-65"}, "cg-local: case: .*did you mean dense-64"),
         (assets("kernels/cg_cpu"), "rerun", {"matrix": "~/absent.mtx"}, "cg-local: matrix: /.*absent.mtx"),
         ("rerun_kernelbench", "time_kernelbench", {"mode": "eagre"}, "kernelbench-local: mode: .*mean eager"),
         ("rerun_pyc", "time_pyc", {"repo": "absent"}, "pyc-local: repo: absent is neither"),
-        ("import_files", "your_files", {}, "your-files: paths: there is nothing to import"),
-        ("import_files", "your_files", {"paths": ["."], "level": -1}, "your-files: `level` .*not -1"),
-        ("import_files", "your_files", {"paths": ["absent.json"]}, "your-files: absent.json does not exist"),
-        ("import_files", "your_files", {"paths": ["."], "host": "x" * 101}, "your-files: `host` must"),
+        (YOUR_FILES, "your_files", {"paths": [" "]}, "your-files: paths: one is empty"),
+        (YOUR_FILES, "your_files", {"paths": ["."], "level": -1}, "your-files: `level` .*not -1"),
+        (YOUR_FILES, "your_files", {"paths": ["absent.json"]}, "your-files: absent.json does not exist"),
+        (YOUR_FILES, "your_files", {"paths": ["."], "host": "x" * 101}, "your-files: `host` must"),
     ],
 )
-def test_a_bad_option_is_refused_at_once_in_the_launchpads_words(
-    dagster, house, job, step, options, complaint
-):
+def test_a_bad_option_is_refused_in_the_launchpads_words(dagster, house, job, step, options, complaint):
     run = dagster(job, **{step: options})
 
-    assert run.failed_steps == [step] and re.match(complaint, run.errors), run.errors
+    assert run.failed_steps[0] == step and re.match(complaint, run.errors), run.errors
     assert "--" not in run.errors and "usage" not in run.errors
-    assert not run.shown and not house.home.database.exists()
+    assert run.red <= {"kernels/cg_cpu", "raw/your_files"} and not house.home.database.exists()
 
 
-def test_a_bad_option_does_not_hold_back_another_source(dagster, house, sol):
-    run = dagster(SOL | assets("kernels/cg_cpu", "staged/cg_local") | VIEWS, rerun={"preset": "fastest"})
+@pytest.mark.parametrize("options", [{"preset": "fastest"}, {"case": "dense-64"}])
+def test_a_bad_option_or_a_missing_gpu_turns_only_what_it_was_for_red(dagster, sol, monkeypatch, options):
+    monkeypatch.setattr(cuda, "unavailable", lambda: "no CUDA GPU was found")
+    wanted = ["kernels/cg_cuda", *(["kernels/cg_cpu"] if "preset" in options else [])]
+    idle = assets("raw/pyc", "staged/pyc") | YOUR_FILES
+    run = dagster(SOL | idle | assets(*wanted, "staged/cg_local") | VIEWS, rerun=options)
 
-    assert run.failed_steps == ["staged__cg_local_reruns_pass"] and "fastest" in run.errors
-    assert run.count("warehouse/runs") == 6
+    assert run.failed_steps[0] == "rerun" and run.red == {wanted[-1]}
+    assert re.search("fastest" if "preset" in options else "no GPU", run.errors)
+    assert run.count("warehouse/runs") == 6 and "skipped" in run.shown["raw/pyc"]
+
+
+@pytest.mark.slow
+def test_execute_in_process_also_publishes_before_it_fails(house, tmp_path):
+    paths = [str(made_up.write(tmp_path / "lab" / "eval_results.json", made_up.evaluation(1.0)).parent)]
+    made_up.write(tmp_path / "lab" / "cut-short.json", b'{"level1": {')
+    for job, step, options, source in (
+        ("import_files", "your_files", {"paths": paths, "level": 1}, "kernelbench"),
+        ("rerun_pyc", "time_pyc", {"repo": str(pyc_folder(tmp_path / "pyc"))}, "pyc-local"),
+    ):
+        config = {
+            "ops": {step: {"config": options}},
+            "resources": {"house": {"config": {"path": str(house.home.root)}}},
+        }
+        assert (
+            not defs.resolve_job_def(job)
+            .execute_in_process(config | launch.QUIET, raise_on_error=False)
+            .success
+        )
+        assert house.one("SELECT count(*) FROM snapshots WHERE source ^@ $source", source=source) == 1
 
 
 def test_a_check_keeps_its_verdict_until_something_is_run(dagster):
     assert dagster(RERUNS_PASS).checks == []
-    dagster("rerun_cg", rerun={"preconditioner": "jacoby"})
+    dagster(assets("kernels/cg_cpu"), rerun={"preconditioner": "jacoby"})
 
     executed, passed_through = dagster(RERUNS_PASS), dagster(assets("staged/cg_local"))
     for run in (executed, passed_through):
@@ -124,7 +151,7 @@ def test_a_sample_is_labelled_and_a_reader_that_raises_fails_the_run_last(dagste
     monkeypatch.setitem(vars(SOURCES["pyc"]), "normalize", broken)
     run = dagster((SOL | assets("raw/pyc", "staged/pyc")).downstream(), upstreams={"sample": True})
 
-    assert "warehouse__runs_snapshots_readable" in run.failed_steps and "outputs/report" in run.shown
+    assert run.failed_steps[0] == "publish" and "outputs/report" in run.shown
     assert re.search("(?i)pyc.*bug in normalize", run.errors), run.errors
     assert house.column("SELECT DISTINCT source FROM runs") == ["sol-execbench"]
     for asset in ("raw/sol_execbench", "staged/sol_execbench", "warehouse/runs"):

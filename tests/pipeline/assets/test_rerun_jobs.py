@@ -25,7 +25,7 @@ def test_a_problem_that_raises_fails_the_job_after_the_rest_is_published(house, 
     run = Dagster(house)("rerun_kernelbench", time_kernelbench=options)
 
     assert str(repo) in caplog.messages[0]
-    assert run.failed_steps == ["check_rerun"]
+    assert run.failed_steps == ["time_kernelbench"]
     assert run.errors.startswith("kernelbench-local: ") and "it is broken" in run.errors
     passed, failed = house.column(LOCAL_STATUSES, source="kernelbench-local")
     assert passed == "passed" != failed

@@ -7,18 +7,28 @@ import time
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
+from unittest import mock
 
 import fleet_services as services
 import made_up
 import pytest
-from dagster import AssetKey, DagsterInstance, DagsterRunStatus, RunsFilter, serialize_value
-from dagster_runs import LOCAL_STATUSES, kernelbench_folder, pyc_folder
+from dagster import (
+    AssetKey,
+    DagsterInstance,
+    DagsterRunStatus,
+    RunsFilter,
+    build_reconstructable_job,
+    serialize_value,
+)
+from dagster._core.execution.api import execute_run
+from dagster_runs import LOCAL_STATUSES, RETRIES, Run, create_retry, kernelbench_folder, loaded, pyc_folder
 from driver import COMMAND, House
 from fleet_services import SECRET, running, wait_for
 
 TINY = ("--device=cpu", "--case=dense-64", "--candidates=numpy-out", "--rounds=2")
 PATIENCE_S = 3
 RERUN = "rerun_on_pool"
+DEFINITIONS = "kernelhouse.pipeline.fleet.definitions"
 
 
 class Fleet:
@@ -72,6 +82,19 @@ class Fleet:
                 entries = dagster.all_logs(run.run_id)
         assert SECRET not in serialize_value([run, *entries])
         return run.status, [entry.dagster_event for entry in entries if entry.dagster_event]
+
+    def retry(self, strategy):
+        """Retry the latest run of `fleet run` that failed, as the UI does."""
+        with (
+            mock.patch.dict(os.environ, self.house.settings),
+            loaded(DEFINITIONS) as ui,
+            DagsterInstance.from_config(str(self.house.home.root / "fleet")) as dagster,
+        ):
+            failed = dagster.get_runs(RunsFilter(statuses=[DagsterRunStatus.FAILURE]))
+            parent = next(run for run in failed if not run.parent_run_id)
+            retry = create_retry(ui, dagster, parent.run_id, strategy)
+            job = build_reconstructable_job(DEFINITIONS, "job", (retry.job_name,))
+            return Run(execute_run(job, retry, dagster), dagster)
 
     def queued(self, pool):
         from redis import Redis
@@ -190,6 +213,24 @@ def test_a_worker_reruns_fetched_code_and_any_waiting_file_is_collected(fleet, t
     assert (
         fleet.house.one("SELECT count(*) FROM snapshots WHERE source = 'pyc-local' AND mode = 'rerun'") == 1
     )
+    assert fleet.retry("FROM_FAILURE").failed_steps == ["time_pyc_on_pool"]
+    assert fleet.house.one("SELECT count(*) FROM snapshots WHERE source = 'pyc-local'") == 2
+
+
+def test_either_retry_times_again_on_the_pool_and_publishes(fleet, tmp_path):
+    fleet.workers("east")
+    matrix = tmp_path / "a.mtx"
+    options = ("--device=cpu", f"--matrix={matrix}", "--candidates=scipy-out", "--rounds=2", "--host=again")
+    matrix.write_text("not a matrix")
+    finished(fleet.rerun("cg", "--pool=east", *options), status=1)
+    matrix.write_text("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 2 3\n")
+
+    for count, strategy in enumerate(RETRIES, 1):
+        retry = fleet.retry(strategy)
+        assert retry.success and "outputs/report" in retry.shown
+        assert (
+            places(fleet.history("east")[1]) == [(RERUN, "east")] and len(fleet.published("again")) == count
+        )
 
 
 def test_a_busy_worker_takes_one_step_at_a_time_and_outlives_a_killed_coordinator(fleet):

@@ -1,3 +1,3 @@
--- The top of the fullest group.
-SELECT rank, implementation, round(time_ns) AS time_ns, benchmark, hardware
-FROM leaderboard ORDER BY group_size DESC, group_key, rank
+-- The newest entrants, each with its place.
+SELECT rank, group_size, implementation, round(time_ns) AS time_ns, benchmark, hardware
+FROM leaderboard ORDER BY first_seen_at DESC, group_size DESC, group_key, rank
