@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple, SupportsInt, cast
 
@@ -65,9 +66,17 @@ def _whole_number(name: str, value: Any) -> int:
 
 def axis_value(row: Row, name: str) -> Any:
     """An axis's value under any of its names: a number, a suite's list of them, or None."""
-    axes = {axis.lower(): value for axis, value in (row["axes"] or {}).items()}
-    value = next((axes[spelling] for spelling in axis_spellings(name) if spelling in axes), None)
-    return value if all(isinstance(number, int) for number in as_list(value)) and value != [] else None
+    if (axis := _axis_named(name, tuple(row["axes"] or ()))) is None:
+        return None
+    value = row["axes"][axis]
+    is_sizes = isinstance(value, list) and value and all(isinstance(number, int) for number in value)
+    return value if is_sizes or isinstance(value, int) else None
+
+
+@lru_cache(maxsize=4096)
+def _axis_named(name: str, axes: tuple[str, ...]) -> str | None:
+    spelled = {axis.lower(): axis for axis in axes}
+    return next((spelled[spelling] for spelling in axis_spellings(name) if spelling in spelled), None)
 
 
 def as_list(value: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """Searching every source for problems, and saying what is near when nothing matches."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,10 +9,11 @@ from . import caveats, sizes
 from .axes import Axes, Size, asked_sizes, common_sizes, compare
 from .matching import Search, Word, dtype_filter, gpu_filter, parse
 from .search_terms import VOCABULARY, squash, usual_axis
-from .wording import either, first_few, listed
+from .wording import either, listed
 
 COLUMNS = "* EXCLUDE (size, text, title_text, terms, lines)"
 _SUGGESTED = 4
+_AXES_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,13 @@ def why_nothing(db: Database, search: Search, asked: Sequence[Size], found: Sequ
     """Which word, filter or size matches nothing, and what is near it. `found` has matches of any size."""
     if found:
         lacking = lacking_axes(found, asked[0])
-        names = sorted({name.lower() for row in found for name in row["axes"] or ()} - {"seed"})
+        # Only the commonest, since there may be hundreds.
+        counts = Counter(name.lower() for row in found for name in row["axes"] or () if name != "seed")
+        names = sorted(name for name, _ in counts.most_common(_AXES_NAMED))
         names += sorted({name for row in found for name in common_sizes(row)} - set(map(usual_axis, names)))
+        names += ["and more"] * (len(counts) > _AXES_NAMED)
         what = f"the axis {lacking[0]}" if lacking else "these sizes"
-        return f"No match has {what}." + (f" Their axes are {first_few(names, 16)}." if names else "")
+        return f"No match has {what}." + (f" Their axes are {', '.join(names)}." if names else "")
     for word in search.words:
         if not _count(db, Search([word])):
             return f"No problem matches {word.typed!r}.{_suggestion(db, word)}"

@@ -5,7 +5,6 @@ A spelling stands for any of its terms, and the first of them is its plain meani
 """
 
 import re
-from functools import lru_cache
 
 from ..model.dtypes import DTYPES, INFORMAL
 from ..model.gpus import ARCHITECTURE_OF, ARCHITECTURES
@@ -98,7 +97,6 @@ def usual_axis(name: str) -> str:
     return AXES.get(name.lower(), name.lower())
 
 
-@lru_cache(maxsize=1024)
 def axis_spellings(name: str) -> list[str]:
     """Every name of an axis, this one first."""
     usual = usual_axis(name)
