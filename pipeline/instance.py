@@ -64,8 +64,7 @@ def serve(
 
     log.info("Starting the Dagster UI at http://%s:%d. Ctrl-C stops it.", _HOST, port)
     dagster = DagsterInstance.get()
-    # No run of this UI is starting yet. On a fleet, one of another UI may be.
-    killed_runs.mark_failed(dagster, grace_s=killed_runs.GRACE_S if dagster_home else 0)
+    killed_runs.mark_failed(dagster, grace_s=0)  # No run of this UI is starting yet.
     threading.Thread(target=_watch_for_killed_runs, args=(dagster,), daemon=True).start()
     threading.Thread(target=_announce, args=(port,), daemon=True).start()
     location = ("--module-name", module, "--working-directory", str(home.root))
