@@ -38,6 +38,7 @@ def outputs_are_current(house):
         return db.stamp == publish.current_stamp(house.home) and not publish.outputs_behind(house.home, db)
 
 
+@pytest.mark.slow
 @either_retry
 def test_a_fetch_after_an_outage(dagster, ui, house, sol, strategy):
     working, sol.intercept = sol.intercept, lambda handler, reply: (404, {"detail": "Not Found"})
