@@ -65,6 +65,13 @@ def of_imports(against: str, new: TimingFile, home: Home) -> Baseline:
                 break
     if not found:
         return next(_by_commit(chosen, new))
+    if wanted:
+        # A machine with no baseline may have taken the place of one that `new` lacks.
+        newest = next(_by_commit(chosen, new))
+        machines = {machine for _, machine in new.timings}
+        cases = {case for case, machine in new.timings if machine in wanted}
+        others = {t.case: t for t in newest.timings if t.machine not in machines and t.case in cases}
+        found[0].timings.extend(others.values())
     return Baseline(
         " and ".join(baseline.title for baseline in found),
         [timing for baseline in found for timing in baseline.timings],

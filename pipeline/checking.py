@@ -101,6 +101,8 @@ def check(
         line.change is None and line.verdict != "incomparable" for line in lines
     )
     notes = [*(new.axes_note if show_axes else ()), *new.notes, *baseline.notes]
+    if new.axes and {"missing", "new"} <= {line.verdict for line in lines}:
+        notes.append("If a column differs from run to run, name the real axes with --axis-column.")
     notes += _caveats(timings, lines)
     candidate = baselines.describe({"name": str(path), **options})
     return Check(candidate, baseline.title, tolerance, lines, notes, baseline.is_file)

@@ -1,7 +1,8 @@
 """The regression gate: pairing two sets of timings, and giving each benchmark a verdict."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -23,6 +24,8 @@ Verdict = Literal[
 FALSE_ALARMS = 0.05
 # The chance that noise lets one doubled time pass.
 MISSES = 0.01
+# A time that falls to 0 from this many of the file's last digits is a failure, and no speedup.
+_STEPS_FROM_ZERO = 10
 
 
 @dataclass(frozen=True)
@@ -84,21 +87,50 @@ def _lines(old: Sequence[Timing], new: Sequence[Timing], tolerance: float) -> It
     ours, theirs = ({_key(timing): timing for timing in side} for side in (new, old))
     unpaired = {key: timing for key, timing in theirs.items() if key not in ours}
     timed_otherwise = {(_subject(timing), timing.machine): timing for timing in unpaired.values()}
-    timed_elsewhere = {_subject(timing): timing for timing in old}
-    old_machines = {timing.machine for timing in old}
-    level = FALSE_ALARMS / max(len(theirs) - len(unpaired), 1)
+    retuned = _retuned(unpaired.values(), (timing for key, timing in ours.items() if key not in theirs))
+    old_machines, new_machines = ({timing.machine for timing in side} for side in (old, new))
+    # A machine that took another's place is incomparable. One that was added is only new.
+    timed_elsewhere = {_subject(timing): timing for timing in old if timing.machine not in new_machines}
+    level = FALSE_ALARMS / max(len(theirs) - len(unpaired) + len(retuned), 1)
     for key, timing in ours.items():
-        partner = theirs.get(key) or timed_otherwise.get((_subject(timing), timing.machine))
+        partner = (
+            theirs.get(key) or retuned.get(key) or timed_otherwise.get((_subject(timing), timing.machine))
+        )
         if partner is None and timing.machine not in old_machines:
             partner = timed_elsewhere.get(_subject(timing))
         if partner:
             unpaired.pop(_key(partner), None)
-        yield _line(partner, timing, tolerance, level)
+        line = _line(partner, timing, tolerance, level)
+        if key in retuned:
+            was = f"the baseline's launch was {retuned[key].case.axes_text}"
+            line = replace(line, reason="; ".join(filter(None, (line.reason, was))))
+        elif line.verdict == "new" and timing.machine not in old_machines:
+            line = replace(line, reason=f"the baseline has no time on {timing.machine}")
+        yield line
     # A file from other machines altogether is incomparable, and lacks nothing.
-    if any(timing.machine in old_machines for timing in new):
+    if old_machines & new_machines:
         for timing in unpaired.values():
             verdict: Verdict = "skipped" if timing.skipped else "missing"
             yield Line(timing.case, timing.machine, verdict, timing.summary(), fails=_ran(timing))
+
+
+def _retuned(gone: Iterable[Timing], added: Iterable[Timing]) -> dict[tuple[Case, Machine], Timing]:
+    """The baseline of each launch whose grid or block changed.
+
+    A kernel's launches pair in order, if it lost as many as it gained.
+    """
+    kernels: dict[tuple[Case, Machine], tuple[list[Timing], list[Timing]]] = defaultdict(lambda: ([], []))
+    for side, timings in enumerate((gone, added)):
+        for timing in timings:
+            if timing.launch_axes:
+                axes = tuple(axis for axis in timing.case.axes if axis[0] not in timing.launch_axes)
+                kernels[timing.case._replace(axes=axes), timing.machine][side].append(timing)
+    return {
+        _key(new): old
+        for olds, news in kernels.values()
+        if len(olds) == len(news)
+        for old, new in zip(olds, news, strict=True)
+    }
 
 
 def _line(old: Timing | None, new: Timing, tolerance: float, level: float) -> Line:
@@ -106,8 +138,12 @@ def _line(old: Timing | None, new: Timing, tolerance: float, level: float) -> Li
     line = Line(new.case, new.machine, "unchanged", before, new.summary())
     ran_before = old is not None and _ran(old)
     if new.skipped:
+        if ran_before and new.may_have_crashed:
+            why = "now skipped, which is also how this format records a crash"
+            return replace(line, verdict="failed", fails=True, reason=why)
         if ran_before:
-            return replace(line, verdict="missing", fails=True, reason=f"now skipped ({new.failure})")
+            why = (new.failure or "").removeprefix("skipped").removeprefix(": ")
+            return replace(line, verdict="missing", fails=True, reason="now skipped" + (why and f" ({why})"))
         return replace(line, verdict="skipped", reason=new.failure)
     if not _ran(new):
         also = "" if ran_before else "; the baseline has no time either"
@@ -175,6 +211,9 @@ def _near_zero(line: Line, old: Timing, new: Timing, tolerance: float) -> Line:
         1 + tolerance
     ):
         slower = (zero is old) != new.case.is_rate
+        if zero is new and not slower and summary.value >= _STEPS_FROM_ZERO * zero.rounding:
+            reason = "its time is 0. If it is really that fast, print more digits"
+            return replace(line, verdict="failed", fails=True, reason=reason)
         reason = f"{'the baseline' if zero is old else 'it'} rounds to 0"
         return replace(line, verdict="regressed" if slower else "improved", fails=slower, reason=reason)
     return replace(line, verdict="inconclusive", reason="it rounds to 0. Print more digits")

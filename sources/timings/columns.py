@@ -1,7 +1,7 @@
 """What a column's heading says that it holds: a time, another measurement, or neither."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import lru_cache
 
 from ..base.delimited import column_key
@@ -14,14 +14,21 @@ _RATE = r"[kmgtp]?flops?|[gt]ops|[kmgt]i?bp?s|throughput|bandwidth|bw|speedup|ut
 _COUNT = r"iter(ation)?s|rep(eat|etition)?s|rounds|runs|trials|loops"
 # A time that the user chose, and did not measure.
 _SETTING = re.compile(r"(.*_)?(timeout|delay|sleep|interval|budget|window|period|limit|deadline|dt)(_.*)?")
+# Plain `temperature`, `power` and `clock` are left out: a benchmark may sweep them.
+_READING = r"(gpu_)?temp(erature)?_c|gpu_temp(erature)?|power_draw(_w)?|peak_mem\w*|(.*_)?(abs|rel|max)_diff"
 _MEASUREMENT = re.compile(
     rf"(.*_)?(std(dev|ev|err)?|{_RATE})(_.*)?"
     rf"|(.*_)?({_TIME}|{_STATISTIC}|deviation|error|err|cycles|per_s(ec(ond)?)?|[kmgt]i?b_s)"
     rf"|(({_STATISTIC}|{_TIME}|{_DEVIATION}|rel|relative|pct|percent)(_|$))+"
     rf"|((n|num|number_of|total|timed)_?)?({_COUNT})|n_?iter|(iter(ation)?|sample)_count|samples"
+    rf"|{_READING}"
 )
 _NO_TIME = re.compile(rf"(.*_)?({_DEVIATION})(_.*)?|(.*_)?(per|[kmgt]i?b|{_RATE}|timestamp|start|end)")
 _TIME_WORD = re.compile(rf"(.*_)?({_TIME}|{_STATISTIC}|wall|run|total|kernel|[cg]pu|setup|compile)")
+_SAMPLE_NUMBER = re.compile(
+    r"(run|trial|rep|repetition|round|sample|iter(ation)?)(_(id|idx|index|no|number))?"
+)
+_REVISION = re.compile(r"(git_)?(sha|rev(ision)?|branch|commit(_(id|sha|hash))?)|git_hash")
 _BRACKETED = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]$")
 
 
@@ -68,6 +75,17 @@ def is_measurement(heading: str) -> bool:
 
 def is_date(heading: str) -> bool:
     return words(heading) in ("timestamp", "date", "datetime", "date_time")
+
+
+def is_sample_number(heading: str, cells: Set[str]) -> bool:
+    """True for a column such as `trial` that counts up from 0 or 1. Its rows are samples of one run."""
+    counts_up = any(cells == set(map(str, range(start, start + len(cells)))) for start in (0, 1))
+    return counts_up and bool(_SAMPLE_NUMBER.fullmatch(words(heading)))
+
+
+def is_revision(heading: str, cells: Set[str]) -> bool:
+    """True for a column such as `git_sha` that says which code the whole file timed."""
+    return len(cells) == 1 and bool(_REVISION.fullmatch(words(heading)))
 
 
 def find(header: Sequence[str], wanted: str, option: str) -> int:

@@ -30,6 +30,12 @@ _LABELS = ("implementation", "gpu", "host", "dtype", "commit")
 # pandas' name for an index that it read back.
 _INDEX = re.compile(r"unnamed_\d+|")
 _CARD = re.compile(r"(device|card)|(gpu|device|card)_(id|index|idx|number)")
+_OUTCOME = re.compile(r"status|(is_)?correct|correctness|passed|success")
+_WORKED = re.compile(r"ok|pass(ed)?|success|correct|done|true|yes", re.IGNORECASE)
+_NOT_CHECKED = re.compile(r"|-|n/?a|nan|none", re.IGNORECASE)
+_FAILED = re.compile(
+    r"fail.*|.*error.*|crash(ed)?|oom|timeout|incorrect|wrong|mismatch|false|no", re.IGNORECASE
+)
 _WITH_UNIT = re.compile(r"(.*\d) ?([nuµμm]?s)")
 
 
@@ -41,6 +47,8 @@ class _Layout(NamedTuple):
     labels: dict[str, int]
     axes: dict[str, int]
     measurements: list[int]
+    outcomes: list[int]
+    """Those such as `status`, which say whether a row's benchmark worked."""
 
 
 def sniff(document: Document, time_column: str | None = None) -> bool:
@@ -91,8 +99,13 @@ def read(content: bytes, options: Options) -> TimingFile:
                 labels = {name: row[n] for name, n in layout.labels.items()}
                 point = [(name, spelled[row[n] or ""]) for name, (n, spelled) in axes.items()]
                 known[key] = _timing(labels, point, values[0].unit, place, file)
-            for one in values:
-                samples.add(known[key], one)
+            if failed := [n for n in layout.outcomes if _says_failed(row[n] or "")]:
+                said = row[failed[0]]
+                why = f"its column {grid.header[failed[0]]} says {said:.100}"
+                known[key].add_failure(why, skipped=said.lower().startswith("skip"))
+            else:
+                for one in values:
+                    samples.add(known[key], one)
     samples.finish()
     _drop_total(file)
     file.axes = sorted({name for case, _ in file.timings for name, _ in case.axes})
@@ -140,6 +153,8 @@ def _layout(grid: Grid, file: TimingFile) -> _Layout:
     free = [
         n for n, key in enumerate(keys) if n not in (*times, *labels.values()) and not _INDEX.fullmatch(key)
     ]
+    outcomes = [n for n in free if _is_outcome(keys[n], grid.cells(n))]
+    free = [n for n in free if n not in outcomes]
     # A column named `std` that holds `c++17` measures nothing.
     measurements = [
         n for n in free if columns.is_measurement(grid.header[n]) and all(map(_is_value, grid.cells(n)))
@@ -153,11 +168,22 @@ def _layout(grid: Grid, file: TimingFile) -> _Layout:
             for n in free
             if n not in measurements
             and not columns.is_date(grid.header[n])
+            and not columns.is_sample_number(grid.header[n], grid.cells(n))
+            and not columns.is_revision(grid.header[n], grid.cells(n))
             and not _is_needless_card_number(grid, n, labels.get("gpu"), options)
         ]
     if others := [grid.header[n] for n in free if n not in axes]:
         file.note(f"Not taken as axes: {', '.join(others)}. --axis-column chooses the axes.")
-    return _Layout(times, labels, {keys[n]: n for n in axes}, [n for n in measurements if n not in axes])
+    measurements = [n for n in measurements if n not in axes]
+    return _Layout(times, labels, {keys[n]: n for n in axes}, measurements, outcomes)
+
+
+def _is_outcome(key: str, cells: set[str]) -> bool:
+    return bool(_OUTCOME.fullmatch(key)) and any(_WORKED.fullmatch(c) or _FAILED.fullmatch(c) for c in cells)
+
+
+def _says_failed(outcome: str) -> bool:
+    return not (_WORKED.fullmatch(outcome) or _NOT_CHECKED.fullmatch(outcome))
 
 
 def _time_columns(grid: Grid, options: Options) -> list[int]:

@@ -94,6 +94,8 @@ class Timing:
     """Its harness found its result wrong."""
     skipped: bool = False
     """Its harness left it out on purpose."""
+    may_have_crashed: bool = False
+    """It is skipped, in a format that records a crash the same way."""
     unmeasured: bool = False
     """It ran, but its harness kept no time, as when every sample was throttled."""
     rounding: float = 0.0
@@ -102,6 +104,8 @@ class Timing:
     """Its value is under half that step, so the file shows 0."""
     conditions: dict[str, str] = field(default_factory=dict)
     """What must agree for two times to mean the same, such as the CPU and the build type."""
+    launch_axes: tuple[str, ...] = ()
+    """The axes that hold its grid and block. They tell a kernel's sizes apart, but tuning changes them."""
 
     def add_sample(self, value: float | None, failure: str) -> None:
         """Zero, a negative number and NaN are how scripts record a failure."""

@@ -47,6 +47,7 @@ class Tool:
     unit: str = "ns"
     """The column that holds each row's unit, or else the unit of a time whose heading has none."""
     axes: str = ".+"
+    axes_are_launch: bool = False
     not_axes: str = ""
     """Measurements, and the columns that have another role here, are never axes."""
     x: tuple[str, str] = ("", "")
@@ -62,10 +63,12 @@ class Tool:
     implementation: str = ""
     gpu: str = ""
     card: str = ""
+    compute_capability: str = ""
     outcome: str = ""
     outcomes: Mapping[str, Literal["skipped", "crashed", "incorrect", "unverified"]] = field(
         default_factory=dict
     )
+    crashes_are_skips: bool = False
     two_decimals: bool = False
     """It prints two decimals or none, so three digits after a mark are thousands."""
 
@@ -88,6 +91,7 @@ NVBENCH_CSV = Tool(
     card="device",
     outcome="skipped",
     outcomes={"yes": "skipped"},
+    crashes_are_skips=True,
 )
 CUTLASS = Tool(
     id="cutlass",
@@ -116,6 +120,7 @@ NSIGHT_SYSTEMS = Tool(
         Time(r"(avg|average)(_\w+)?", "Nsight-Systems mean", "mean"),
     ),
     axes="gridxyz|blockxyz",
+    axes_are_launch=True,
     count="instances",
     stdev=r"std_?dev(_\w+)?",
 )
@@ -127,9 +132,11 @@ NSIGHT_COMPUTE = Tool(
     times=(Time("metric_value", "Nsight-Compute, under the profiler's clocks", None),),
     unit="metric_unit",
     axes="grid_size|block_size",
+    axes_are_launch=True,
     only=("metric_name", r"duration|gpu_time_duration(_sum|_avg)?"),
     launch="id",
     card="device",
+    compute_capability="cc",
     two_decimals=True,
 )
 LIGER = Tool(
@@ -228,6 +235,7 @@ class _Reading:
             timing.incorrect |= outcome == "incorrect"
         elif outcome == "skipped" and not value.sample:
             timing.add_failure("skipped" if said.lower() == "yes" else f"skipped: {said}", skipped=True)
+            timing.may_have_crashed = tool.crashes_are_skips
         elif count == 0:
             timing.add_failure(THROTTLED)
             timing.unmeasured = True
@@ -255,9 +263,14 @@ class _Reading:
             unit.name,
             implementation=label(self.cell(row, tool.implementation), "the provider", MAX_NAME),
         )
-        return self.file.timing(
+        timing = self.file.timing(
             self.file.numbered(case, (number, gpu)) if time.statistic else case, place, gpu
         )
+        if tool.axes_are_launch:
+            timing.launch_axes = tuple(header[n] for n in self.axes)
+        if capability := label(self.cell(row, tool.compute_capability), "the compute capability"):
+            timing.conditions["compute capability"] = capability.replace(",", ".").removesuffix(".0")
+        return timing
 
     def unit(self, row: Sequence[str], column: int | None) -> Unit:
         in_heading = None if column is None else parse_unit(self.table.header[column])

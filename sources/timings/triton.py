@@ -5,6 +5,7 @@ A value is whatever the user's function returned. The header gives its unit, exc
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ..base.delimited import NO_VALUE, NUMBER, Numbers, Table, find_table, read_table
 from ..base.reading import Document, UnreadableError
@@ -160,19 +161,32 @@ def _x_columns(table: Table, rows: Sequence[Sequence[str]], numbers: Numbers) ->
         return bool(_HEADING.fullmatch(header[n]) or _NAMED_TRITON.search(header[n]) or has_failure)
 
     first = next((n for n in range(start + 1, last) if decimals[n] or is_provider(n)), last)
-    # A fractional x shows in its round values, in rows that only it tells apart, or in its name.
+    # A fractional x shows in round or evenly spaced values, in rows that only it tells apart, or in its name.
     is_round = decimals[first] + 2 <= max(decimals[first:]) and decimals[first] <= 3
     rows_repeat = len(set(zip(*points[start:first], strict=True))) < len(rows)
     if (
         first < last
         and not is_provider(first)
-        and (is_round or rows_repeat or _FRACTION.fullmatch(table.keys[first]))
+        and (
+            is_round
+            or _is_evenly_spaced(points[first])
+            or rows_repeat
+            or _FRACTION.fullmatch(table.keys[first])
+        )
     ):
         raise OptionError(
             f"its column {header[first]} could be an x or a provider. Name each x with --axis-column, "
             f"as in --axis-column {header[start]}"
         )
     return list(range(start, first))
+
+
+def _is_evenly_spaced(points: Sequence[str]) -> bool:
+    """As `linspace` makes them, to the six decimals that Triton prints."""
+    values = [float(point) for point in points if re.fullmatch(r"-?\d+(\.\d+)?", point)]
+    steps = [b - a for a, b in pairwise(values)]
+    # Three or four times may be evenly spaced by chance, on a timer's ticks.
+    return len(values) == len(points) > 4 and max(steps) - min(steps) < 2.5e-6 < abs(steps[0])
 
 
 def _decimals(point: str) -> int:

@@ -147,6 +147,85 @@ def test_each_name_has_its_own_history_in_which_a_commit_keeps_its_place(history
     assert "missing" in history("records", "pool").out and "missing" not in history("records", "conv").out
 
 
+def test_the_board_has_the_newest_commit_of_each_name(history):
+    board = "SELECT external_id, latency_ns FROM leaderboard WHERE benchmark = 'norm' ORDER BY rank"
+    assert history.rows(board) == [
+        ("trunk@bbbbbbb/norm ours", 130_000),
+        ("feature-x@fff0000/norm ours", 150_000),
+    ]
+    records = "SELECT time_ns FROM records WHERE benchmark = 'norm' ORDER BY record_number"
+    assert history.column(records) == [100_000, 130_000]
+
+
+def test_a_gpu_that_was_added_is_new_and_one_that_replaced_another_is_incomparable(history, tmp_path):
+    def check(*gpus):
+        rows = [(name, size, gpu, 1) for name, size in (("rms", 4096), ("relu", 1)) for gpu in gpus]
+        file = write(tmp_path / "new.csv", table(rows, "name,size,gpu,time_us"))
+        result = api.check(file, "3f9caaa", home=history.home.root)
+        return result.verdict, {
+            (line.verdict, line.reason) for line in result.lines if line.machine.gpu == "Q3"
+        }
+
+    assert check("Q1", "Q2", "Q3") == ("passed", {("new", "the baseline has no time on Q3")})
+    assert check("Q1", "Q3") == ("incomparable", {("incomparable", "measured on Q3, and the baseline on Q2")})
+
+
+def test_a_launch_that_was_retuned_pairs_with_its_baseline(pair):
+    def profile(*launches, capability="9.0"):
+        rows = [(n, "k", grid, capability, "Duration", "us", us) for n, (grid, us) in enumerate(launches)]
+        return table(rows, "ID,Kernel Name,Grid Size,CC,Metric Name,Metric Unit,Metric Value")
+
+    def verdicts(new):
+        result = api.check(*pair(profile((8, 10), (64, 80), (512, 640)), new)[::2], allow_missing=True)
+        return [(line.case.label, line.verdict) for line in result.lines]
+
+    assert verdicts(profile((8, 10), (32, 160), (256, 640))) == [
+        ("k[32]", "regressed"),
+        ("k[8]", "unchanged"),
+        ("k[256]", "unchanged"),
+    ]
+    assert [verdict for _, verdict in verdicts(profile((8, 10), (32, 160)))].count("missing") == 2
+    assert ("k[8]", "incomparable") in verdicts(profile((8, 5), capability="10.0"))
+
+
+@pytest.mark.parametrize(
+    ("header", "old", "new", "reason"),
+    [
+        (
+            "Benchmark,Device,Device Name,Skipped,GPU Time (sec)",
+            "0,Q1,No,0.25",
+            "0,Q1,Yes,",
+            "records a crash",
+        ),
+        ("name,time_us,status", "20,ok", "2,segfault", "status says segfault"),
+        ("name,time_us,correct", "20,True", "20,False", "correct says False"),
+        ("name,time_ms", "5.2", "0.0", "its time is 0"),
+    ],
+)
+def test_allow_missing_lets_no_failure_through(pair, header, old, new, reason):
+    files = pair(*(table([("a", old), ("b", cells)], header) for cells in (old, new)))
+    worst = api.check(*files[::2], allow_missing=True).lines[0]
+    assert (worst.verdict, worst.fails) == ("failed", True) and reason in worst.reason
+
+
+def test_columns_that_differ_between_honest_runs_are_no_axes(pair):
+    def run(sha, times, header="name,trial,git_sha,temp_c,max_abs_diff,time_us"):
+        return table([("a", n, sha, 50 + time, time / 1e4, time) for n, time in enumerate(times)], header)
+
+    old, new = [10.01, 10.92, 10.43, 10.54], [10.95, 10.06, 10.57, 10.48]
+    [line] = api.check(*pair(run("abc1234", old), run("def1234", new))[::2]).lines
+    assert (line.case.label, line.verdict, line.new.samples) == ("a", "unchanged", 4)
+    header = "name,n,mood,x,y,time_us"
+    result = api.check(*pair(run("calm", old, header), run("wild", new, header))[::2])
+    assert result.verdict == "regressed" and any("--axis-column" in note for note in result.notes)
+
+
+def test_an_evenly_spaced_x_is_not_taken_for_a_provider(pair):
+    rows = [(f"{128 * n:.6f}", f"{n / 7:.6f}", f"{0.020481 * n * n:.6f}") for n in range(1, 7)]
+    with pytest.raises(InputError, match="keep could be an x"):
+        api.check(*pair(*[table(rows, "N,keep,Triton")] * 2)[::2], unit="ms")
+
+
 def test_the_baseline_is_every_import_of_the_newest_commit(history, tmp_path):
     def verdicts(against, rows, header="name,implementation,time_us"):
         result = api.check(write(tmp_path / "new.csv", table(rows, header)), against, home=history.home.root)

@@ -18,9 +18,35 @@ CASE ranked_by WHEN 'score' THEN -score ELSE time_ns END;
 
 CREATE VIEW core.eligible AS
 SELECT v.version, v.run_id, v.group_key, v.implementation, v.time_ns, v.observed_at, g.entrants,
+       -- Two branches may both have an implementation, and neither replaces the other's.
+       CASE WHEN g.source = 'timings' THEN v.details ->> 'name' END AS branch,
        core.sort_key(g.ranked_by, v.time_ns, v.score) AS sort_key
 FROM core.versions v JOIN core.groups g USING (group_key)
 WHERE v.status = 'passed' AND NOT v.superseded AND g.entrants <> 'none' AND sort_key IS NOT NULL;
+
+-- A user's timings of an old commit, made after a newer one was timed. They are never the latest.
+CREATE MACRO core.retimed_at(upto) AS TABLE
+WITH timed AS (
+    SELECT v.version, v.group_key, v.implementation, v.details ->> 'name' AS branch,
+           lower(v.details ->> 'commit') AS commit_id,
+           (coalesce(v.observed_at, n.fetched_at), s.first_number) AS moment
+    FROM core.versions v
+    JOIN core.groups g USING (group_key)
+    JOIN core.sightings s USING (version)
+    JOIN core.snapshots n ON n.number = s.first_number
+    WHERE g.source = 'timings' AND v.status = 'passed' AND s.first_number <= upto
+),
+placed AS (
+    -- A hash may be given in full or abbreviated.
+    SELECT *, min(moment) OVER (
+        PARTITION BY group_key, branch,
+                     CASE WHEN regexp_full_match(commit_id, '[0-9a-f]{7,}') THEN commit_id[:7]
+                          ELSE coalesce(commit_id, version::VARCHAR) END) AS commit_at
+    FROM timed
+    QUALIFY moment = min(moment) OVER (PARTITION BY version)
+)
+SELECT version FROM placed
+QUALIFY commit_at < max(commit_at) OVER (PARTITION BY group_key, branch, implementation ORDER BY moment);
 
 CREATE MACRO core.standing_at(upto) AS TABLE
 WITH series AS MATERIALIZED (FROM core.series_at(upto)),
@@ -93,9 +119,9 @@ entrants AS (
              CASE entrants WHEN 'latest' THEN -epoch_us(observed_at) END,
              CASE entrants WHEN 'latest' THEN -first_number END,
              observed_at, first_number, run_id)))
-        FROM pool ANTI JOIN board USING (group_key)
+        FROM pool ANTI JOIN board USING (group_key) ANTI JOIN core.retimed_at(upto) USING (version)
         -- Nothing says that two runs with no name are repeats of one implementation.
-        GROUP BY group_key, implementation,
+        GROUP BY group_key, implementation, branch,
                  CASE WHEN entrants = 'every' OR (entrants = 'best' AND implementation IS NULL) THEN version END
     )
 ),

@@ -20,10 +20,10 @@ best_so_far AS (
 -- Where only each implementation's latest run ranks, a slower one can take the lead, or hand it back to a rival.
 -- These are the runs that were the latest for a time.
 once_latest AS MATERIALIZED (
-    SELECT version, group_key, coalesce(implementation, '') AS entrant, sort_key, leads, since
-    FROM dated WHERE entrants = 'latest'
+    SELECT version, group_key, json_array(implementation, branch)::VARCHAR AS entrant, sort_key, leads, since
+    FROM dated ANTI JOIN core.retimed_at(core.newest()) USING (version) WHERE entrants = 'latest'
     QUALIFY since < coalesce(min(since) OVER (
-        PARTITION BY group_key, implementation
+        PARTITION BY group_key, implementation, branch
         ORDER BY rank IS NULL, observed_at DESC NULLS LAST, first_seen_at DESC, run_id
         ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 'infinity'::TIMESTAMP)
 ),
