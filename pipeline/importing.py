@@ -1,5 +1,6 @@
 """Importing users' files. It needs the writer's lock; `api.import_files` takes it, and publishes."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -52,6 +53,16 @@ class Imported:
         """The import's options as they were stored, whether given or inferred."""
         stored = self.staged.snapshot.options
         return {name: stored[name] for name in self.format.options if name in stored}
+
+    @property
+    def flags(self) -> str:
+        """The options that read another file the same way, each after a space."""
+        words = ["--as", self.format.id] if self.staged.snapshot.options.get("format_was_given") else []
+        for name, value in self.options.items():
+            if name not in ("name", "commit"):
+                for one in value if isinstance(value, list | tuple) else [value]:
+                    words += [flag(name), str(one)]
+        return "".join(f" {shlex.quote(word)}" for word in words)
 
     @property
     def runs(self) -> int:

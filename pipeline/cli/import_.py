@@ -152,7 +152,7 @@ def _print_passed_over(passed_over: Mapping[Path, str]) -> None:
 
 def _next_steps(outcome: "Import") -> dict[str, str]:
     suggested = dict.fromkeys(
-        file.format.next_step.format(name=shlex.quote(file.name or ""))
+        file.format.next_step.format(name=shlex.quote(file.name or ""), options=file.flags)
         for file in outcome.files
         if file.format.next_step
     )

@@ -115,7 +115,7 @@ class Format:
     companions: Sequence[str] = ()
     """Names of files beside it that `annotate` reads. They are not listed as passed over."""
     next_step: str | None = None
-    """A command to suggest after an import. `{name}` stands for the import's name."""
+    """A command to suggest after an import. `{name}` and `{options}` stand for the import's own."""
     aliases: Sequence[str] = ()
     """The titles that archive format 1 stored in place of the id."""
     takes_over: Sequence[str] = ()

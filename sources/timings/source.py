@@ -11,7 +11,7 @@ from ...warehouse.model.runs import Family, Group, Problem, Publisher, Run, inte
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
-from ..base.reading import Document, tidy
+from ..base.reading import Document, tidy, utf8
 from ..base.rows import rejecting
 from ..base.source import FetchContext, FileError, Format, ImportOptions, Option, Source
 from .readers import READERS, TABLE, TRITON, Reader, benchmark_name, is_asked_for, read_import
@@ -56,6 +56,9 @@ def _annotate(reader: Reader, document: Document, options: ImportOptions, contex
     # The head is enough to refuse a file for its header, and to say what was inferred.
     head = document.start if document.start_is_whole else document.start.rpartition(b"\n")[0]
     try:
+        # A quote may be left open further on, or the head may end inside a quoted cell.
+        if document.head is None and any(text.count(b'"') % 2 for text in (head, utf8(document.content))):
+            head = document.content
         file = reader.read(head, recorder.options | named)
     except ValueError as error:
         raise FileError(document.path, str(error), isinstance(error, OptionError)) from None
@@ -222,7 +225,7 @@ def _format(reader: Reader) -> Format:
         is_asked_for=partial(is_asked_for, reader),
         annotate=partial(_annotate, reader),
         normalize=_normalize,
-        next_step="check NEW_FILE --against {name}",
+        next_step="check NEW_FILE --against {name}{options}",
     )
 
 

@@ -1,5 +1,6 @@
 """The regression gate: its verdicts, its statistics, and finding its baseline."""
 
+import shlex
 import subprocess
 import sys
 
@@ -224,6 +225,19 @@ def test_an_evenly_spaced_x_is_not_taken_for_a_provider(pair):
     rows = [(f"{128 * n:.6f}", f"{n / 7:.6f}", f"{0.020481 * n * n:.6f}") for n in range(1, 7)]
     with pytest.raises(InputError, match="keep could be an x"):
         api.check(*pair(*[table(rows, "N,keep,Triton")] * 2)[::2], unit="ms")
+
+
+def test_an_import_suggests_a_check_that_reads_the_file_alike(house, tmp_path):
+    file = write(tmp_path / "t.csv", table([("a", 1, 2, 3)], "name,n,mood,lap"))
+    options = ["--gpu", "Q 1", "--unit", "ms", "--time-column", "lap", "--axis-column", "n"]
+    out = house("import", file, "--name", "main", *options).out
+    suggested = shlex.split(next(line for line in out.splitlines() if "NEW_FILE" in line))
+    assert "1 unchanged" in house("check", file, *suggested[3:]).out
+
+
+def test_an_open_quote_is_refused_however_far_into_the_file(house, tmp_path):
+    rows = [("k" * 4000, 1, 10.5)] * 300 + [('"open', 1, 3), ("b", 1, 4)]
+    assert "line 302" in house("import", write(tmp_path / "t.csv", table(rows)), status=2).err
 
 
 def test_the_baseline_is_every_import_of_the_newest_commit(history, tmp_path):
