@@ -120,7 +120,7 @@ function timingHistory(group) {
   const columns = [
     {
       title: "Import",
-      kind: "prose",
+      kind: "prose wide",
       cell: (row) => [h("bdi", {}, row.import_name), " ", h("span.id", {}, row.commit_id)],
     },
     { title: "Implementation", kind: "prose", optional: true, cell: (row) => row.variant },

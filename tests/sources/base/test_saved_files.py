@@ -227,7 +227,7 @@ def test_a_head_that_ends_inside_a_character_is_still_utf_8(monkeypatch):
         (b"", "is empty"),
         (b"```json\n{}", "not JSON"),
         (b'{"other": 1}', "KernelIndex catalog"),
-        (b"kernel,ms\na,1\n", "PyC kernel suite"),
+        (b"step,loss\n1,0.5\n", "PyC kernel suite"),
         (b'{"rows": [\n{"kernel": "a"},\n{"ker', "line 3, column 2"),
         ('{"rows": [\n{"kernel": "café"}]}'.encode("cp1252"), "line 2 is not UTF-8"),
         (b"[" * 10**6, "deeper than the limit of 100"),
