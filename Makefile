@@ -34,7 +34,7 @@ wheel: .venv/installed-dev  ## Build the wheel, and try it in a new environment 
 	$(BIN)/pytest -n 2 tests/install/check_install.py
 
 fleet-test: .venv/installed-dev .venv/installed-fleet  ## Two workers on Redis and PostgreSQL, one of them killed
-	$(BIN)/pytest tests/pipeline/fleet/check_fleet.py
+	$(BIN)/pytest tests/pipeline/orchestration/fleet/check_fleet.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "kernelhouse needs Python 3.11 or newer: try make PYTHON=python3.12")'

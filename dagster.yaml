@@ -1,1 +1,1 @@
-pipeline/dagster.yaml
+pipeline/orchestration/dagster.yaml

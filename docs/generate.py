@@ -13,7 +13,7 @@ import typer
 
 from kernelhouse.pipeline import api, cli
 from kernelhouse.pipeline.cli import workloads
-from kernelhouse.pipeline.publish import update_database
+from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.warehouse import Warehouse, markup, schema
 from kernelhouse.warehouse.storage.database import Database
 from kernelhouse.warehouse.storage.home import Home

@@ -20,14 +20,14 @@ from ..warehouse.storage.home import Home
 
 if TYPE_CHECKING:
     from ..kernels.api import WorkloadOptions
-    from .checking import Check
-    from .doctor import Diagnosis
-    from .fleet.coordinator import FleetRerun
-    from .importing import Import
-    from .notes import Note
+    from .health.doctor import Diagnosis
+    from .ingest.imports import Import
+    from .ingest.notes import Note
+    from .ingest.reruns import Rerun
+    from .ingest.withdrawals import Withdrawal
+    from .orchestration.fleet.coordinator import FleetRerun
+    from .regression.check import Check
     from .report.contents import Contents
-    from .reruns import Rerun
-    from .withdrawing import Withdrawal
 
 PathLike = str | os.PathLike[str]
 
@@ -35,7 +35,7 @@ PathLike = str | os.PathLike[str]
 def refresh(*, only: Sequence[str] = (), sample: bool = False, home: PathLike | None = None) -> list[str]:
     """Fetch every source or `only` some, rerun the CG solvers and publish. Returns what failed."""
     from ..sources.registry import load_settings
-    from . import launch
+    from .orchestration import launch
 
     load_settings()  # A bad setting is refused once, before any step meets it.
     return launch.run(Home(home), only, sample)
@@ -59,8 +59,8 @@ def rerun(
     `out` also keeps the result file there. After an interruption, the same call resumes the campaign.
     """
     from ..kernels.api import CampaignError, OptionError
-    from . import reruns
-    from .publish import publish
+    from .ingest import reruns
+    from .ingest.publish import publish
 
     folder = Home(home)
     try:
@@ -88,10 +88,10 @@ def fleet_rerun(
     It starts processes, so a script must call it under `if __name__ == "__main__"`.
     """
     from ..kernels.api import OptionError
-    from .fleet import services
+    from .orchestration.fleet import services
 
     settings = services.checked_settings()
-    from .fleet import coordinator
+    from .orchestration.fleet import coordinator
 
     try:
         return coordinator.rerun(Home(home), settings, workload, pools, options)
@@ -121,8 +121,8 @@ def import_files(
     """
     from ..sources.base.source import ImportOptions
     from ..sources.registry import load_settings
-    from . import importing
-    from .publish import publish
+    from .ingest import imports
+    from .ingest.publish import publish
 
     axes = _names(axis_columns)
     options = ImportOptions(
@@ -130,19 +130,19 @@ def import_files(
     )
     files = [Path(path).expanduser() for path in paths]
     with (folder := Home(home)).writing():
-        outcome = importing.import_paths(folder, files, options, load_settings(), uuid.uuid4().hex, format)
+        outcome = imports.import_paths(folder, files, options, load_settings(), uuid.uuid4().hex, format)
         outcome.failures += publish(folder).failures
-        importing.add_published_notes(folder, outcome)
+        imports.add_published_notes(folder, outcome)
     return outcome
 
 
 def withdraw(*targets: PathLike, home: PathLike | None = None) -> Withdrawal:
     """Withdraw imports by name, path or id, or any snapshot by its id, and publish."""
-    from . import withdrawing
-    from .publish import publish
+    from .ingest import withdrawals
+    from .ingest.publish import publish
 
     with (folder := Home(home)).writing():
-        outcome = withdrawing.withdraw(folder, [os.fspath(t) for t in targets], uuid.uuid4().hex)
+        outcome = withdrawals.withdraw(folder, [os.fspath(t) for t in targets], uuid.uuid4().hex)
         outcome.failures += publish(folder).failures
     return outcome
 
@@ -169,14 +169,14 @@ def check(
     `against` is a file, or the name or commit of imported timings. `tolerance` is a fraction, or text such
     as `5%`. The result's `verdict` is `passed`, `regressed`, `incomparable` or `inconclusive`.
     """
-    from . import checking
+    from .regression.check import check_file, parse_tolerance
 
     options = {"gpu": gpu, "host": host, "unit": unit, "name": name, "commit": commit}
     columns = {"time_column": time_column, "name_column": name_column, "axis_columns": _names(axis_columns)}
-    return checking.check(
+    return check_file(
         Path(file).expanduser(),
         against if isinstance(against, str) else Path(against),
-        checking.parse_tolerance(str(tolerance)),
+        parse_tolerance(str(tolerance)),
         allow_missing,
         format,
         {option: value for option, value in {**options, **columns}.items() if value},
@@ -186,11 +186,11 @@ def check(
 
 def note(run: str, text: str, *, kind: str = "comment", home: PathLike | None = None) -> Note:
     """Attach a note to a run, and publish. `kind` is reproduced, not-reproduced or comment."""
-    from ..warehouse.opening import open_database
-    from . import notes
-    from .publish import publish
+    from .ingest import notes
+    from .ingest.publish import publish
+    from .ingest.upgrade import open_home
 
-    with open_database(folder := _with_archive(Home(home))) as db:
+    with open_home(folder := _with_archive(Home(home))) as db:
         options = notes.draft(db, run, text, kind)
     with folder.writing():
         written = notes.record(folder, options, uuid.uuid4().hex)
@@ -203,7 +203,7 @@ def rebuild(*, home: PathLike | None = None) -> int:
 
     If a snapshot cannot be read, the rest is published and `KernelhouseError` is raised.
     """
-    from .publish import publish
+    from .ingest.publish import publish
 
     if failures := publish(folder := _with_archive(Home(home)), ignore_cache=True).failures:
         raise KernelhouseError("\n".join(failures))
@@ -213,12 +213,12 @@ def rebuild(*, home: PathLike | None = None) -> int:
 
 def verify(folder: PathLike | None = None) -> list[str]:
     """Check a home or a Parquet snapshot. Returns a line for each fault, with its remedy."""
-    from ..warehouse.build import export_files
-    from . import verifying
+    from ..warehouse.export import export_files
+    from .health.verify import faults
 
     home = Home(folder)
     if folder is None or home.archive.exists():
-        return list(verifying.faults(_with_archive(home)))
+        return list(faults(_with_archive(home)))
     if not any(home.root.glob("*.parquet")) and not (home.root / export_files.MANIFEST).exists():
         raise InputError(
             f"{folder} is not a Parquet snapshot. Name a folder that `kernelhouse export` wrote."
@@ -228,6 +228,7 @@ def verify(folder: PathLike | None = None) -> list[str]:
 
 def write_report(file: PathLike, *, home: PathLike | None = None) -> Contents:
     """Write the HTML report, over nothing but an empty or HTML file. Returns what the page holds."""
+    from .ingest.upgrade import open_home
     from .report import page
 
     if (path := Path(file).expanduser()).exists():
@@ -241,12 +242,13 @@ def write_report(file: PathLike, *, home: PathLike | None = None) -> Contents:
             raise InputError(
                 f"{path} exists and is not HTML, so it is left alone. Name another, such as report.html."
             )
-    return page.write(Home(home), path)
+    open_home(folder := Home(home), warn_if_behind=False).close()  # This upgrades an old home.
+    return page.write(folder, path)
 
 
 def doctor(*, home: PathLike | None = None) -> list[Diagnosis]:
     """What is configured, what is missing and how to fix it. It makes no network request."""
-    from .doctor import examine
+    from .health.doctor import examine
 
     return list(examine(Home(home)))
 

@@ -12,7 +12,17 @@ from dagster import (
 )
 
 from ..sources.cg import LOCAL
-from .assets import checks, files, kernels, outputs, rerun_jobs, resources, retries, upstreams, warehouse
+from .orchestration.assets import (
+    checks,
+    files,
+    kernels,
+    outputs,
+    rerun_jobs,
+    resources,
+    retries,
+    upstreams,
+    warehouse,
+)
 
 # The names that `kernelhouse run --only` takes.
 INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.rerun}

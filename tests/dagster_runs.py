@@ -17,8 +17,9 @@ from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import InProcessWorkspaceLoadTarget
 
 from kernelhouse.kernels.pyc.manifest import MANIFEST
-from kernelhouse.pipeline import definitions, launch
+from kernelhouse.pipeline import definitions
 from kernelhouse.pipeline.definitions import defs
+from kernelhouse.pipeline.orchestration import launch
 
 RETRIES = ("FROM_FAILURE", "FROM_ASSET_FAILURE")
 TINY_CG = {"case": "dense-64", "candidates": "numpy-out", "rounds": 2}

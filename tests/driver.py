@@ -16,9 +16,10 @@ from unittest import mock
 
 import pytest
 
-from kernelhouse.pipeline import cli, publish, refresh
-from kernelhouse.pipeline.importing import import_paths
-from kernelhouse.pipeline.publish import update_database
+from kernelhouse.pipeline import cli
+from kernelhouse.pipeline.ingest import fetch, publish
+from kernelhouse.pipeline.ingest.imports import import_paths
+from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.pipeline.report import page
 from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.registry import SOURCES, load_settings
@@ -108,9 +109,9 @@ class House:
         with mock.patch.dict(os.environ, self.settings), self.home.writing():
             for name in names or ["sol-execbench"]:
                 if sample:
-                    snapshot = refresh.add_sample(self.home, SOURCES[name], refresh_id)
+                    snapshot = fetch.add_sample(self.home, SOURCES[name], refresh_id)
                 else:
-                    snapshot = refresh.fetch(self.home, SOURCES[name], load_settings(), refresh_id)
+                    snapshot = fetch.fetch(self.home, SOURCES[name], load_settings(), refresh_id)
             if publish:
                 update_database(self.home)
         return snapshot

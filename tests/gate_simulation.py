@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelhouse.pipeline import gate
+from kernelhouse.pipeline.regression import gate
 from kernelhouse.sources.timings.timing import Case, Machine, Timing
 
 TICK = 1.024

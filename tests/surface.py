@@ -127,7 +127,7 @@ def dagster(module="kernelhouse.pipeline.definitions", label="dagster"):
 
 
 def fleet():
-    return dagster("kernelhouse.pipeline.fleet.definitions", "fleet")
+    return dagster("kernelhouse.pipeline.orchestration.fleet.definitions", "fleet")
 
 
 def everything_but_the_fleet(house):

@@ -21,7 +21,7 @@ from kernelhouse.pipeline import cli
 from kernelhouse.pipeline.cli import workloads
 from kernelhouse.pipeline.cli.options import EXAMPLE_FILES
 from kernelhouse.sources.registry import FORMATS, SETTINGS, SOURCES
-from kernelhouse.warehouse.build.export import export_to_home
+from kernelhouse.warehouse.export.parquet import export_to_home
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATE = runpy.run_path(ROOT / "docs" / "generate.py")

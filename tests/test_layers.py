@@ -1,7 +1,8 @@
-"""Imports run one way between the layers, and in no circle. Imports inside functions count."""
+"""Imports run one way between the layers, and in no circle. Imports inside functions and strings count."""
 
 import ast
 import graphlib
+import re
 from functools import cache
 from importlib.util import resolve_name
 
@@ -32,15 +33,18 @@ ALLOWED = {
 
 @cache
 def imports(module):
-    """Every module that `module` names in an import statement."""
+    """Every module that `module` names in an import statement, or in a string that could start it."""
     package = module if FILES[module].name == "__init__.py" else module.rpartition(".")[0]
-    found = set()
-    for node in ast.walk(ast.parse(FILES[module].read_text())):
+    found, nodes = set(), list(ast.walk(ast.parse(FILES[module].read_text())))
+    docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
         if isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             origin = resolve_name("." * node.level + (node.module or ""), package)
             found |= {name if (name := f"{origin}.{alias.name}") in FILES else origin for alias in node.names}
+        elif isinstance(node, ast.Constant) and id(node) not in docstrings and "`" not in str(node.value):
+            found |= set(re.findall(r"kernelhouse(?:\.\w+)+", str(node.value))) - {module}
     return found
 
 

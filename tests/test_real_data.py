@@ -17,7 +17,7 @@ import jsonschema
 import pytest
 from driver import SHARED, House, needs_real_data
 
-from kernelhouse.pipeline.importing import add_published_notes
+from kernelhouse.pipeline.ingest.imports import add_published_notes
 from kernelhouse.sources.base import http
 from kernelhouse.warehouse.build import integrity
 from kernelhouse.warehouse.model.operations import classify

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from .build import export_citation
 from .errors import InputError
+from .export import citation
 from .marts.kernelbench import scorecard, scoring
 from .marts.sol import standings, targets
 from .opening import open_database
@@ -98,8 +98,8 @@ class Warehouse:
         if run is None:
             if not self._db.export_checksum:
                 raise InputError("Name a run to cite, or export a snapshot and open that.")
-            cited = export_citation.citation(self._home.root)
-            return {"text": export_citation.text, "bibtex": export_citation.bibtex}[format](cited)
+            cited = citation.citation(self._home.root)
+            return {"text": citation.text, "bibtex": citation.bibtex}[format](cited)
         return {"text": citing.text, "bibtex": citing.bibtex}[format](citing.citation(self._db, run))
 
     def targets(self, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
@@ -179,7 +179,7 @@ class Warehouse:
 
         `unrestricted` leaves out published rows whose terms limit reuse. Returns the manifest.
         """
-        from .build.export import export
+        from .export.parquet import export
 
         return export(self._db, Path(folder).expanduser(), sources, unrestricted, names)
 

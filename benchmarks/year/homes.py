@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from unittest import mock
 
-from kernelhouse.pipeline import importing, refresh
+from kernelhouse.pipeline.ingest import fetch, imports
 from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.registry import load_settings
 from kernelhouse.warehouse.model.snapshots import ArchivedFile
@@ -42,7 +42,7 @@ def make(site: Site, days: int, daily: Home, peer: Home, folder: Path) -> None:
             if day * IMPORTS_A_YEAR // 365 > len(imports):
                 imports.append(evaluation(folder / f"model-{len(imports)}", problems=100))
                 _import(daily, imports[-1:])
-            refresh.staging(daily).stage(Archive(daily.archive).snapshots())
+            fetch.staging(daily).stage(Archive(daily.archive).snapshots())
             print(f"\rDay {day} of {days}", end="", file=sys.stderr)
         print(file=sys.stderr)
         everything = (
@@ -74,4 +74,4 @@ def _archive(home: Home, source: str, refresh_id: str, files: Iterable[tuple[Fil
 
 
 def _import(home: Home, paths: list[Path]) -> None:
-    importing.import_paths(home, paths, ImportOptions(level=1), load_settings(), paths[0].parent.name)
+    imports.import_paths(home, paths, ImportOptions(level=1), load_settings(), paths[0].parent.name)

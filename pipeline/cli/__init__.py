@@ -17,7 +17,7 @@ from . import output
 from .interrupts import exit_on_interrupt
 from .options import examples
 
-# The sections of `--help`. Each command is a module of this package.
+# The sections of `--help`. Each command is a module of `commands`.
 SECTIONS = {
     "Get results": ("run", "ui", "import_", "withdraw"),
     "Look things up": ("find", "best", "leaderboard", "records", "changes", "show", "compare", "sql"),
@@ -58,7 +58,7 @@ def _app(commands: Sequence[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for command in commands:
-        app.add_typer(import_module(f".{command}", __name__).app)
+        app.add_typer(import_module(f".commands.{command}", __name__).app)
     app.callback()(_options)
     return app
 

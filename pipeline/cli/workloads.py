@@ -13,7 +13,7 @@ from .. import api
 from . import output
 
 if TYPE_CHECKING:
-    from ..reruns import Rerun
+    from ..ingest.reruns import Rerun
 
 # The flags are the harness's, which runs without Typer on a bare GPU machine.
 PARSES_ITS_OWN_FLAGS: dict[str, Any] = {

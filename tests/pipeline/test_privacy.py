@@ -19,7 +19,7 @@ from made_up_timings import google_benchmark, nvbench, nvbench_state
 from kernelhouse.sources.base.git import Mirror
 from kernelhouse.sources.base.source import FetchError
 from kernelhouse.warehouse import Warehouse, schema
-from kernelhouse.warehouse.build import export, export_files, privacy
+from kernelhouse.warehouse.export import export_files, parquet, privacy
 from kernelhouse.warehouse.model.addresses import public
 from kernelhouse.warehouse.storage import archive
 from kernelhouse.warehouse.storage.archive import Archive
@@ -92,7 +92,7 @@ def test_an_earlier_export_stays_unless_it_holds_something_withdrawn(house, tmp_
     def kept():
         house.publish()
         with house.home.writing():
-            export.export_to_home(house.home)
+            parquet.export_to_home(house.home)
         return sorted(int(path.name[:6]) for path in house.home.exports.glob("0*"))
 
     for name in ("first", "second"):
@@ -141,7 +141,7 @@ def test_credentials_that_an_earlier_release_stored_are_neither_shown_nor_export
         recorder.errors.append(f"{url} answered HTTP 403.")
         recorder.commit()
         house.publish()
-        leaky, manifest = export.export_to_home(house.home)
+        leaky, manifest = parquet.export_to_home(house.home)
     del manifest["checksum"]
     export_files.write_manifest(leaky, manifest | {"schema_version": 2})
     copy = shutil.copytree(leaky, tmp_path / "copy")
@@ -156,7 +156,7 @@ def test_credentials_that_an_earlier_release_stored_are_neither_shown_nor_export
 
     house("rebuild")
     with house.home.writing():
-        export.export_to_home(house.home)
+        parquet.export_to_home(house.home)
     assert not markers(views(house.home.root), contents(house.home.exports), house("doctor", status=1).out)
 
 

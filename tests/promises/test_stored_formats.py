@@ -51,6 +51,7 @@ def version_1_database(house):
 
 
 def test_a_version_1_home_upgrades_itself_on_the_first_read(house, version_1_database):
+    house.outputs = True
     shutil.copytree(V1 / "archive", house.home.archive)
     archive = {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()}
     assert "Upgrading" in house.with_report_scripts()("find").err

@@ -1,1 +1,1 @@
-"""Building, checking and publishing the database, and exporting it. Nothing here names a source."""
+"""Building, checking and publishing the database. Nothing here names a source."""

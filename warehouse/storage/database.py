@@ -36,7 +36,7 @@ class Stamp(NamedTuple):
 
 
 class OutdatedError(KernelhouseError):
-    """The file has an earlier schema. `warehouse.opening.open_database` upgrades it."""
+    """The file has an earlier schema. `warehouse.opening.open_database` can read it."""
 
 
 def connect(path: str | Path = ":memory:", **config: Any) -> duckdb.DuckDBPyConnection:

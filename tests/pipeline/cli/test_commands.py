@@ -10,7 +10,7 @@ from driver import House
 from fake_sol import FakeSol, submission
 from made_up import write
 
-from kernelhouse.pipeline.launch import INPUTS
+from kernelhouse.pipeline.orchestration.launch import INPUTS
 
 HOSTILE = [
     "x'); DROP TABLE runs; --",

@@ -12,7 +12,7 @@ import pytest
 from made_up import write
 from made_up_timings import table
 
-from kernelhouse.pipeline import publish
+from kernelhouse.pipeline.ingest import publish
 from kernelhouse.warehouse.storage.database import connect
 
 

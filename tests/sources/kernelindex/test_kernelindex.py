@@ -8,7 +8,7 @@ from driver import House
 from fake_sol import FakeSol
 from made_up import catalog, catalog_rows, write
 
-from kernelhouse.pipeline import refresh
+from kernelhouse.pipeline.ingest import fetch
 from kernelhouse.warehouse.model.canonical import digest
 from kernelhouse.warehouse.model.manifest import comparison_key
 
@@ -76,7 +76,7 @@ def test_a_catalog_with_the_wrong_hash_or_a_local_address_is_refused(house, sol,
     for changes, cause in [({"sha256": "0" * 64}, "SHA-256"), ({"url": local.as_uri()}, "not a web address")]:
         snapshot = serve(house, sol, catalog(rows), **changes)
         with house.home.writing():
-            assert cause in snapshot.errors[0] and refresh.stage(house.home, snapshot).records == 0
+            assert cause in snapshot.errors[0] and fetch.stage(house.home, snapshot).records == 0
 
 
 @pytest.mark.parametrize("altered", ["run", "environment", "comparisonKey"])

@@ -12,7 +12,8 @@ from driver import House
 from fake_sol import submission
 from made_up import write
 
-from kernelhouse.pipeline import api, publish
+from kernelhouse.pipeline import api
+from kernelhouse.pipeline.ingest import publish
 from kernelhouse.warehouse import KernelhouseError, Warehouse, schema
 from kernelhouse.warehouse.build import memory
 

@@ -7,7 +7,7 @@ import pytest
 from driver import House
 from fake_sol import FakeSol, kernel, submission
 
-from kernelhouse.pipeline.publish import update_database
+from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.sources.sol import definitions
 from kernelhouse.sources.sol.replies import Definition
 from kernelhouse.warehouse.model import manifest

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelhouse.pipeline.cli import best
+from kernelhouse.pipeline.cli.commands import best
 from kernelhouse.warehouse import InputError, Warehouse
 
 NORMS = {"rmsnorm_h4096", "025_rmsnorm_h4096", "rmsnorm/backward", "fused_add_rmsnorm"}

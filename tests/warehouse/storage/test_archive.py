@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelhouse.warehouse.build import export
+from kernelhouse.warehouse.export import parquet
 from kernelhouse.warehouse.model.snapshots import ArchivedFile
 from kernelhouse.warehouse.storage.blobs import Blobs, DamagedArchiveError
 
@@ -24,7 +24,7 @@ def test_an_unchanged_upstream_adds_a_record_and_nothing_else(house, sol):
 def test_verify_names_the_file_with_one_flipped_byte(house, sol):
     house.fetch()
     with house.home.writing():
-        snapshot, _ = export.export_to_home(house.home)
+        snapshot, _ = parquet.export_to_home(house.home)
     house("verify")
     archived = [next(house.home.archive.glob(pattern)) for pattern in ("blobs/*/*", "snapshots/*")]
     for path in (*archived, snapshot / "runs.parquet", snapshot / "manifest.json"):

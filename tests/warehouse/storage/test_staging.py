@@ -14,8 +14,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from made_up import write
 
-from kernelhouse.pipeline import importing, refresh, withdrawing
-from kernelhouse.pipeline.publish import update_database
+from kernelhouse.pipeline.ingest import fetch, imports, withdrawals
+from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.sources import registry
 from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.sol.runs import Contest
@@ -91,13 +91,13 @@ def test_any_sequence_of_changes_gives_the_rows_of_a_rebuild_from_nothing(sol, t
         if step == "import":
             file = write(folder / f"run-{choice % 2}" / "e.json", made_up.evaluation(1 + choice % 3))
             with house.home.writing():
-                importing.import_paths(
+                imports.import_paths(
                     house.home, [file], ImportOptions(level=1), registry.load_settings(), str(index)
                 )
         elif step == "withdraw":
             snapshots = Archive(house.home.archive).snapshots()
             with house.home.writing():
-                withdrawing.withdraw(house.home, [snapshots[choice % len(snapshots)].id], str(index))
+                withdrawals.withdraw(house.home, [snapshots[choice % len(snapshots)].id], str(index))
         else:
             if step == "submit":
                 sol.submissions.append(
@@ -170,7 +170,7 @@ def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_p
         normalize = memory_hog.normalize
         monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
         monkeypatch.setattr(workers, "LARGEST_FILE_IN_PROCESS", 600)
-    monkeypatch.setattr(refresh, "staging", lambda home: Staging(home, normalize, registry.parser_version))
+    monkeypatch.setattr(fetch, "staging", lambda home: Staging(home, normalize, registry.parser_version))
     big = write(tmp_path / "big" / "b.json", made_up.baseline(*[1.0] * 9))
     error = house("import", big, status=1).err
     assert big.as_uri() in error and "memory" in error and "withdraw" in error

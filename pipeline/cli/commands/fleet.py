@@ -1,0 +1,102 @@
+"""`kernelhouse fleet worker`, `fleet run` and `fleet ui`"""
+
+import os
+from argparse import ArgumentParser
+from typing import Annotated
+
+import typer
+
+from ....warehouse.errors import InputError
+from ....warehouse.storage.home import Home
+from ... import api
+from .. import output
+from ..options import examples, listed
+from ..workloads import errors_naming_flags
+
+_SERVICES = "Redis and PostgreSQL"
+
+app = typer.Typer(
+    name="fleet",
+    help="Rerun benchmarks on pools of workers. It needs Redis, PostgreSQL and the extra `fleet`.",
+    epilog=examples("fleet worker h100", "fleet run --preset quick", "fleet ui", need=_SERVICES),
+    no_args_is_help=True,
+)
+
+
+@app.command(epilog=examples("fleet worker h100", need=_SERVICES))
+def worker(pool: Annotated[str, typer.Argument(metavar="POOL", help="Its kind, such as h100.")]) -> None:
+    """Serve one pool on this machine, one benchmark at a time."""
+    from ...orchestration.fleet import services
+    from ...orchestration.fleet.settings import PREFIX, pool_name
+
+    try:
+        # A worker knows no pool but its own, so adding one restarts nothing.
+        os.environ[f"{PREFIX}POOLS"] = pool_name(pool)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    settings = services.checked_settings()
+    services.require(settings)
+    from ...orchestration.fleet.worker import serve
+
+    raise typer.Exit(serve(settings, pool))
+
+
+@app.command(
+    epilog=examples(
+        "fleet run --preset quick",
+        "fleet run --pool h100,b200 --device cuda --preset targets",
+        "fleet run kernelbench --level 1",
+        "fleet run pyc --pool h100",
+        need=_SERVICES,
+    ),
+    options_metavar="[cg|kernelbench|pyc] [OPTIONS]",
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)
+def run(
+    context: typer.Context,
+    pools: Annotated[
+        list[str] | None,
+        typer.Option("--pool", metavar="NAME,...", help="Only these pools. Default: every one."),
+    ] = None,
+) -> None:
+    """Time a workload on each pool, and publish the results. The default is cg.
+
+    For kernelbench and pyc, the workers execute the repository's code. Each workload also takes those
+    options of its own command that the UI offers, such as:
+
+    \b
+    --preset, --device, --case   for cg, as in `kernelhouse bench`
+    --repo, --level, --problem   for kernelbench, as in `kernelhouse rerun`
+    --repo, --kernel             for pyc
+    """
+    from ...orchestration.fleet import services
+
+    services.checked_settings()
+    from ...orchestration.fleet import coordinator
+
+    words = list(context.args)
+    workload = words.pop(0) if words and not words[0].startswith("-") else "cg"
+    parser = ArgumentParser(f"kernelhouse fleet run {workload}", add_help=False)
+    for name, field in coordinator.job_of(workload).config.model_fields.items():
+        if field.annotation is bool:
+            parser.add_argument(f"--no-{name}", dest=name, action="store_false")
+        else:
+            parser.add_argument(f"--{name}")
+    with errors_naming_flags():
+        outcome = api.fleet_rerun(workload, pools=listed(pools), **vars(parser.parse_args(words)))
+    for pool, failures in outcome.pools.items():
+        output.say(f"{pool}: {'failed' if failures else 'published'}")
+    output.exit_on_failure(outcome.failures)
+
+
+@app.command(epilog=examples("fleet ui", "fleet ui --port 3001", need=_SERVICES))
+def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000) -> None:
+    """Open the fleet's Dagster UI, where each pool is a partition."""
+    from ...orchestration.fleet import services
+
+    services.require(services.checked_settings())
+    from ...orchestration import instance
+    from ...orchestration.fleet import coordinator, definitions
+
+    home = Home()
+    instance.serve(home, port, definitions.__name__, coordinator.prepare(home))

@@ -1,0 +1,38 @@
+"""`kernelhouse note`"""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from ... import api
+from .. import output
+from ..options import Format, FormatOption, RunArgument, examples
+from ..output import say, short
+
+app = typer.Typer()
+
+
+class Kind(StrEnum):
+    REPRODUCED = "reproduced"
+    NOT_REPRODUCED = "not-reproduced"
+    COMMENT = "comment"
+
+
+@app.command(epilog=examples('note submission/35829 "Within 2% on our B200" --kind reproduced'))
+def note(
+    run: RunArgument,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What you found.")],
+    kind: Annotated[Kind, typer.Option(help="What sort of note it is.")] = Kind.COMMENT,
+    how: FormatOption = Format.TABLE,
+) -> None:
+    """Attach a note to a run.
+
+    It appears in show and in the export, and never changes evidence or rank. withdraw removes it.
+    """
+    written = api.note(run, text, kind=kind.value)
+    if how == Format.JSON:
+        output.as_json(written.as_dict())
+    else:
+        say(f"Noted on {short(written.run_digest)}. To remove the note, withdraw {written.id}.")
+    output.exit_on_failure(written.failures)

@@ -1,0 +1,130 @@
+"""`kernelhouse show`"""
+
+import typer
+
+from ....warehouse.markup import duration
+from ....warehouse.queries import run_details, wording
+from ....warehouse.storage.database import Row
+from ...ingest.upgrade import open_home
+from .. import output
+from ..options import Format, FormatOption, RunArgument, examples
+from ..output import say, short
+
+app = typer.Typer()
+# What a rerun can find out about its problem's correctness check.
+_WEAK_CHECKS = {"zeros_pass": "all zeros pass", "ignores_inputs": "the output for other inputs passes"}
+
+
+@app.command(epilog=examples("show submission/35829", "show 640226648ae6 --format json"))
+def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
+    """Show a run's figures, method, findings, reruns, notes and provenance."""
+    with open_home() as db:
+        run = run_details.show(db, name)
+    if how == Format.JSON:
+        output.as_json(run)
+        return
+    say(f"{run['implementation'] or 'A run'} on {run['benchmark']}", bold=True)
+    output.fields(_figures(run) | _place(run) | _facts(run))
+    say(f"Comparable within group {short(run['group_key'])}", bold=True)
+    output.fields({"family": run["family"], **run["facets"]})
+    sections = {
+        "Findings": ["{code}: {detail}".format_map(finding) for finding in run["findings"]],
+        "Reruns": list(map(_rerun, run["replications"])),
+        "Notes": [_note(note, run) for note in run["notes"]],
+        "Also measured, in ways that cannot be compared": [_other_source(o, run) for o in run["elsewhere"]],
+        "Provenance": [
+            "{fetched_at:%Y-%m-%d} by {route} (snapshot {snapshot_id}): {url}".format_map(seen)
+            for seen in run["provenance"]
+        ],
+        "Other versions": [
+            f"{short(v['run_digest'])} by {v['route']}: {wording.figures(v)}" for v in run["versions"]
+        ],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            say(heading, bold=True)
+            for line in lines:
+                say(f"  {line}")
+
+
+def _figures(run: Row) -> Row:
+    flags = {
+        "sample": run["is_sample"],
+        "no longer listed": run["listed"] is False,
+        "an old version": not run["is_current"],
+    }
+    low, high = duration(run["low_ns"]), duration(run["high_ns"])
+    statistic = wording.statistic(run["statistic"], run["suite_cases"])
+    score = wording.score(run["score"], run["latency_ns"], run["time_ns"])
+    spread = [f"{name} {duration(run[f'{name}_ns'])}" for name in ("min", "max", "std") if run[f"{name}_ns"]]
+    rates = _joined(wording.rate(run["tflops"], "TFLOP/s"), wording.rate(run["gbytes_per_s"], "GB/s"))
+    return {
+        "status": ", ".join([run["status"], *(flag for flag, holds in flags.items() if holds)]),
+        "reason": (run["details"] or {}).get("reason"),
+        "time": run["time_ns"] and f"{duration(run['time_ns'])} ({statistic})",
+        "interval": (low != high and f"{low} to {high}, from {wording.BASES[run['interval_basis']]}") or None,
+        "spread": _joined(*spread, run["samples"] and wording.count(run["samples"], "sample")),
+        "score": wording.rate(score, run["score_unit"]) if run["score_unit"] else score,
+        "score on the board": run["board_score"] if run["board_score"] != run["score"] else None,
+        "throughput": rates and rates + (f" ({statistic})" if run["suite_cases"] else ""),
+        "share of peak": run["peak_share"]
+        and f"{wording.share(run['peak_share'])} of the {run['peak_of']}'s, limited by {run['limited_by']}",
+    }
+
+
+def _place(run: Row) -> Row:
+    tied = ", within noise of the leader" if run["within_noise"] else ""
+    behind = run["leader_digest"] != run["run_digest"] and run["times_the_leader"]
+    return {
+        "rank": run["rank"] and f"{run['rank']} of {run['group_size']}{tied}",
+        "leader": f"{behind:#.3g}× the time of {run['leader']} ({short(run['leader_digest'])})"
+        if behind
+        else None,
+        "bound": run["times_the_bound"]
+        and f"{run['times_the_bound']:#.3g}× the bound of {duration(run['bound_ns'])}",
+        "speed-up": _joined(
+            run["speedup_over_reference"] and f"{run['speedup_over_reference']:.2f}× reference",
+            run["cases_compared"] and f"{run['cases_faster'] or 0:g}/{run['cases_compared']:g} cases faster",
+        ),
+    }
+
+
+def _facts(run: Row) -> Row:
+    terms = "your own measurement" if run["users_own"] else f"licence: {run['licence'] or 'unknown'}"
+    return {
+        "correctness": run["correctness"],
+        "weak check": _joined(
+            *(words for flaw, words in _WEAK_CHECKS.items() if (run["details"] or {}).get(flaw))
+        ),
+        "harness": _joined(run["harness"], run["timer"] and f"timer {run['timer']}"),
+        "hardware": run["hardware"] or (run["architecture"] and f"an unnamed {run['architecture']} GPU"),
+        "operation": _joined(run["operation"], run["direction"]),
+        "models": _joined(*run["models"]),
+        "inputs": output.inputs(run),
+        "observed": run["observed_at"] and f"{run['observed_at']:%Y-%m-%d %H:%M} UTC",
+        "source": f"{run['source']} ({run['evidence']}); {terms}",
+        "external id": run["external_id"],
+        "code": run["code_url"],
+        "code's licence": run["code_licence"],
+        "digest": run["run_digest"],
+    }
+
+
+def _rerun(rerun: Row) -> str:
+    took = f" took {rerun['ratio']:#.3g} times as long" if rerun["ratio"] else " cannot be held against it"
+    return f"{rerun['verdict']}: {short(rerun['rerun_digest'])}{took}. {rerun['caveat'] or ''}".strip()
+
+
+def _note(note: Row, run: Row) -> str:
+    version = f", on version {short(note['noted_digest'])}" * (note["noted_digest"] != run["run_digest"])
+    return f"{note['noted_at']:%Y-%m-%d} {note['kind']}: {note['text']} (note {note['note_id']}{version})"
+
+
+def _other_source(other: Row, run: Row) -> str:
+    what = other["benchmark"] or wording.count(other["problems"], f"{run['operation']} problem")
+    same = ", the same definition" if other["same_definition"] else ""
+    return f"{other['source']}: {what}{same} ({wording.count(other['groups'], 'group')})"
+
+
+def _joined(*parts: str | None) -> str:
+    return ", ".join(filter(None, parts))

@@ -1,0 +1,1 @@
+"""`kernelhouse doctor` and `kernelhouse verify`."""

@@ -1,0 +1,1 @@
+"""Changing a home: fetching, importing, withdrawing, notes and reruns, and publishing after each."""

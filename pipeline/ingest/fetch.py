@@ -1,0 +1,101 @@
+"""Fetching a source into the archive, and staging a snapshot. Each needs the writer's lock."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from ...sources import registry
+from ...sources.base.settings import Settings
+from ...sources.base.source import FetchContext, FetchError, NotConfiguredError, Source
+from ...warehouse.model.snapshots import Snapshot
+from ...warehouse.storage.archive import Archive, in_force
+from ...warehouse.storage.home import Home
+from ...warehouse.storage.staging import REPEATED_MODES, Staging, series_name
+
+log = logging.getLogger(__name__)
+
+RESUME_WITHIN = timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class Staged:
+    """What one snapshot's normalizing gave."""
+
+    snapshot: Snapshot
+    records: int
+    rejects: list[dict[str, Any]]
+    reject_count: int
+    notices: list[dict[str, Any]]
+    preview: list[dict[str, Any]]
+    failure: str | None = None
+    """Why it could not be read at all."""
+
+
+def fetch(home: Home, source: Source, settings: Settings, refresh: str) -> Snapshot:
+    """Archive what can be had of a source. A failure is in the snapshot's `errors`."""
+    if source.fetch is None:
+        raise NotConfiguredError("It has nothing to fetch; its results are imported.")
+    archive = Archive(home.archive)
+    recorder = archive.record(source.name, "fetch", refresh)
+    context = FetchContext(
+        settings, recorder, home.cache, _interrupted(archive, source), lambda s: _track(s, source.name)
+    )
+    try:
+        source.fetch(context)
+    except FetchError as error:
+        recorder.errors.append(str(error))
+    except NotConfiguredError:
+        raise
+    except Exception as error:
+        # Recorded too, or `doctor` and `snapshots` would show the fetch before as the last.
+        recorder.errors.append(f"The fetch failed with {type(error).__name__}.")
+        recorder.commit()
+        raise
+    return recorder.commit()
+
+
+def add_sample(home: Home, source: Source, refresh: str) -> Snapshot:
+    if source.sample is None:
+        raise NotConfiguredError("It has no sample; run without --sample to fetch it.")
+    archive = Archive(home.archive)
+    recorder = archive.record(source.name, "sample", refresh)
+    source.sample(recorder)
+    return recorder.commit()
+
+
+def stage(home: Home, snapshot: Snapshot) -> Staged:
+    """Normalize a snapshot, unless that is done, and say what it holds."""
+    name = series_name(snapshot)
+    related = Archive(home.archive).snapshots() if snapshot.mode in REPEATED_MODES else [snapshot]
+    if not (name and (series := staging(home).stage(related, only=name).get(name))):
+        return Staged(snapshot, 0, [], 0, [], [])
+    found = series.first_rows(snapshot, {"runs": 5, "rejects": 20, "notices": 20})
+    (records, preview), (reject_count, rejects), (_, notices) = found.values()
+    return Staged(
+        snapshot, records, rejects, reject_count, notices, preview, series.failures.get(snapshot.id)
+    )
+
+
+def staging(home: Home) -> Staging:
+    return Staging(home, registry.normalize, registry.parser_version)
+
+
+def _interrupted(archive: Archive, source: Source) -> Snapshot | None:
+    """The fullest of the recent fetches that failed since the last complete one."""
+    since = (datetime.now(UTC) - RESUME_WITHIN).replace(tzinfo=None).isoformat()
+    failed: list[Snapshot] = []
+    for snapshot in in_force(archive.snapshots()):
+        if (snapshot.source, snapshot.mode) == (source.name, "fetch"):
+            failed = [] if snapshot.complete else [*failed, snapshot]
+    recent = [snapshot for snapshot in failed if snapshot.fetched_at > since]
+    return max(reversed(recent), key=lambda snapshot: len(snapshot.entries), default=None)
+
+
+def _track(items: Sequence[Any], description: str) -> Iterable[Any]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(items, description, console=console, transient=True, disable=not console.is_terminal)

@@ -1,0 +1,1 @@
+"""Dagster: the assets, their jobs, the instance and the fleet."""

@@ -1,0 +1,86 @@
+"""The staged assets. One shows the data that the archive holds, whether or not this run added any."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import duckdb
+from dagster import AssetKey, MaterializeResult
+
+from ....warehouse.errors import KernelhouseError
+from ....warehouse.model.snapshots import Snapshot
+from ....warehouse.storage.archive import Archive, in_force
+from ....warehouse.storage.database import Database, Row
+from ....warehouse.storage.home import Home
+from ....warehouse.storage.staging import series_name
+from ...ingest import fetch
+from . import metadata, outcomes, queries, retries
+
+
+def stage(context: outcomes.Context, home: Home, label: str, snapshot: Snapshot) -> None:
+    """Stage a snapshot and log what it holds. Raises if it is unreadable, unless `publish` will say so."""
+    staged = fetch.stage(home, snapshot)
+    if not staged.failure:
+        metadata.log_staged(label, staged)
+    elif "publish" not in retries.steps(context):
+        raise KernelhouseError(staged.failure)
+
+
+def staged_result(
+    context: outcomes.Context,
+    home: Home,
+    key: AssetKey,
+    select: Callable[[Sequence[Snapshot]], Sequence[Snapshot]],
+    notes: Sequence[str] = (),
+    **more: Any,
+) -> MaterializeResult[Any]:
+    """Describe the snapshots that `select` picks from those in force. It never raises.
+
+    A snapshot that cannot be staged is only counted here, since the step `publish` reports it.
+    """
+    staged: list[fetch.Staged] = []
+    unreadable: list[str] = []
+    new: list[Row] = []
+    with outcomes.catching(context, unreadable), home.writing():
+        snapshots = Archive(home.archive).snapshots()
+        current = in_force(snapshots)
+        # Loading the same sample twice adds no rows.
+        chosen = list({s.content_id: s for s in select(current)}.values())
+        counts = _published_counts(home) if len(chosen) > 1 else {}
+        for snapshot in chosen:
+            # Staging costs a query for each snapshot, and only the newest is previewed.
+            if snapshot is not chosen[-1] and (row := counts.get(snapshot.id)):
+                staged.append(fetch.Staged(snapshot, row["runs"], [], row["rejects"], [], []))
+                continue
+            with outcomes.catching(context, unreadable):
+                staged.append(fetch.stage(home, snapshot))
+                unreadable += filter(None, [staged[-1].failure])
+        ours = select([snapshot for snapshot in current if snapshot.refresh == context.run.run_id])
+        more["rows from this run"], new = _new_rows(home, snapshots, ours)
+    with outcomes.catching(context, unreadable):
+        if unreadable:
+            notes = [*notes, f"Snapshots that could not be read, and are not counted: {len(unreadable)}."]
+        return metadata.staged_result(key, staged, new, notes, **more)
+    return MaterializeResult(asset_key=key, metadata={"note": "Its rows could not be described."})
+
+
+def _new_rows(home: Home, archive: Sequence[Snapshot], ours: Sequence[Snapshot]) -> tuple[int, list[Row]]:
+    """How many runs our snapshots were the first to hold, and a few of them."""
+    count, first = 0, list[Row]()
+    with duckdb.connect() as db:
+        for snapshot in reversed(ours):
+            name = series_name(snapshot)
+            series = fetch.staging(home).stage(archive, only=name).get(name) if name else None
+            if series and series.count("runs"):
+                files = {table: list(map(str, series.files(table))) for table in ("runs", "spans")}
+                given = {**files, "number": snapshot.number}
+                [(found, rows)] = db.execute(queries.text("new_rows"), given).fetchall()
+                count, first = count + found, first + rows
+    return count, first
+
+
+def _published_counts(home: Home) -> dict[str, Row]:
+    try:
+        with Database(home) as db:
+            return {row["snapshot_id"]: row for row in queries.query(db, "snapshot_counts").rows()}
+    except KernelhouseError:  # Nothing is published yet, or an earlier release built it.
+        return {}

@@ -1,0 +1,185 @@
+"""Launching the fleet's jobs from the machine that holds the home."""
+
+import logging
+import multiprocessing
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any
+
+from dagster import Config, DagsterInstance, build_reconstructable_job
+
+from ....kernels.api import OptionError
+from ....warehouse.errors import InputError
+from ....warehouse.storage.durable import write_file
+from ....warehouse.storage.home import Home
+from ...ingest import reruns
+from .. import killed_runs
+from ..assets import rerun_jobs as one_machine
+from ..launch import execute, failures
+from . import assets, definitions, rerun_jobs, services
+from .executor import PARTITION_TAG
+from .mailbox import Mailbox
+from .settings import PREFIX, FleetSettings
+
+log = logging.getLogger(__name__)
+
+_CANCEL_WITHIN_S = 10
+
+
+@dataclass(frozen=True)
+class PoolJob:
+    """The job that reruns one workload on a pool."""
+
+    name: str
+    step: str
+    config: type[Config]
+    title: str
+
+
+JOBS = {
+    "cg": PoolJob(
+        definitions.rerun_job.name, assets.rerun_on_pool.op.name, assets.PoolRerunConfig, "the CG solvers"
+    ),
+    **{
+        w.name: PoolJob(w.job_name, rerun_jobs.step_name(w), w.config, w.title) for w in one_machine.WORKLOADS
+    },
+}
+
+
+@dataclass(frozen=True)
+class FleetRerun:
+    """The outcome of a rerun on several pools."""
+
+    pools: dict[str, list[str]]
+    """What failed on each pool."""
+    leftovers: list[str]
+    """What failed in publishing the results that earlier runs left in the mailbox."""
+
+    @property
+    def failures(self) -> list[str]:
+        return [*(f"{pool}: {line}" for pool, lines in self.pools.items() for line in lines), *self.leftovers]
+
+
+def prepare(home: Home) -> Path:
+    """The folder for `DAGSTER_HOME`: the settings of one machine, with PostgreSQL as storage."""
+    here, folder = Path(__file__).parent, home.root / "fleet"
+    parts = [(parent / "dagster.yaml").read_bytes() for parent in (here.parent, here)]
+    write_file(folder / "dagster.yaml", b"\n".join(parts))
+    # Opening it makes Dagster's tables, which runs that start together would race to do.
+    with DagsterInstance.from_config(str(folder)) as instance:
+        killed_runs.mark_failed(instance)
+    return folder
+
+
+def job_of(workload: str) -> PoolJob:
+    if workload not in JOBS:
+        raise InputError(f"There is no workload {workload!r}. Choose from {', '.join(JOBS)}.")
+    return JOBS[workload]
+
+
+def rerun(
+    home: Home, settings: FleetSettings, workload: str, pools: Sequence[str], options: Mapping[str, Any]
+) -> FleetRerun:
+    """Rerun a workload on these pools, or on all. A bad option raises `OptionError` at once."""
+    if unknown := [pool for pool in pools if pool not in settings.pools]:
+        raise InputError(
+            f"There is no pool {unknown[0]!r}. {PREFIX}POOLS names: {', '.join(settings.pools)}."
+        )
+    job, config = job_of(workload), _step_config(workload, options)
+    services.require(settings)
+    dagster_home = prepare(home)
+    by_pool = _run_on_pools(dagster_home, job, config, list(dict.fromkeys(pools)) or settings.pools)
+    if not Mailbox(settings).waiting():
+        return FleetRerun(by_pool, [])
+    return FleetRerun(by_pool, _execute(dagster_home, definitions.collect_job.name, {}, {}))
+
+
+def _step_config(workload: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the options here, and spell them as the launchpad does."""
+    fields = JOBS[workload].config.model_fields
+    given = {name: value for name, value in options.items() if value is not None and value != ""}
+    if unknown := [name for name in given if name not in fields]:
+        raise OptionError(unknown[0], f"a fleet has no such option; choose from {', '.join(fields)}")
+    reruns.WORKLOADS[workload].parse(given)
+    config: dict[str, Any] = {}
+    for name, value in given.items():
+        if fields[name].annotation is bool:
+            config[name] = value
+        elif fields[name].annotation == int | None:
+            config[name] = int(value)
+        else:
+            config[name] = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return config
+
+
+def _run_on_pools(
+    dagster_home: Path, job: PoolJob, config: dict[str, Any], pools: list[str]
+) -> dict[str, list[str]]:
+    """One Dagster run for each pool, each in a process of its own, so that none waits for another."""
+    spawn, processes, listening = multiprocessing.get_context("spawn"), [], {}
+    for pool in pools:
+        log.info("%s: waiting for a worker to time %s.", pool, job.title)
+        receiver, sender = spawn.Pipe(duplex=False)
+        processes.append(spawn.Process(target=_run_on_pool, args=(sender, dagster_home, job, config, pool)))
+        processes[-1].start()
+        sender.close()
+        listening[receiver] = pool
+    found = {pool: ["Its process ended without a result."] for pool in pools}
+    try:
+        while listening:
+            for receiver in [one for one in wait(list(listening)) if isinstance(one, Connection)]:
+                try:
+                    message = receiver.recv()
+                except EOFError:
+                    del listening[receiver]
+                    continue
+                if isinstance(message, list):
+                    found[listening[receiver]] = message
+                else:
+                    log.log(*message)
+    except KeyboardInterrupt:
+        # A terminal's Ctrl-C reaches them too. Either signal makes Dagster withdraw the step.
+        for process in processes:
+            process.join(_CANCEL_WITHIN_S)
+            process.terminate()
+        raise
+    finally:
+        for process in processes:
+            process.join()
+    return found
+
+
+class _Forwarder(logging.Handler):
+    """Sends log lines to the parent process."""
+
+    def __init__(self, parent: Connection) -> None:
+        super().__init__()
+        self._parent = parent
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._parent.send((record.levelno, record.getMessage()))
+
+
+def _run_on_pool(
+    parent: Connection, dagster_home: Path, job: PoolJob, config: dict[str, Any], pool: str
+) -> None:
+    logger = logging.getLogger("kernelhouse")
+    logger.addHandler(_Forwarder(parent))
+    logger.setLevel(logging.INFO)
+    # The pools' runs take turns at the writer's lock, which is not worth a warning.
+    logging.getLogger(Home.__module__).setLevel(logging.ERROR)
+    try:
+        parent.send(
+            _execute(dagster_home, job.name, {"ops": {job.step: {"config": config}}}, {PARTITION_TAG: pool})
+        )
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[str, str]) -> list[str]:
+    with DagsterInstance.from_config(str(dagster_home)) as instance:
+        reconstructable = build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
+        return failures(execute(instance, reconstructable, definitions.__name__, config, tags))

@@ -1,0 +1,1 @@
+"""`kernelhouse check`: the regression gate and its baselines."""

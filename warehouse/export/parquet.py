@@ -1,0 +1,149 @@
+"""Writing Parquet snapshots: one file per view, and a manifest. The same data always gives the same bytes."""
+
+import fcntl
+import getpass
+import os
+import re
+import shutil
+import socket
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from .. import schema
+from ..build.memory import restoring_limit, with_least_memory
+from ..errors import InputError, KernelhouseError
+from ..storage.database import SCHEMA_VERSION, Database, literal, read_parquet
+from ..storage.durable import UNFINISHED, move_into_place, sha256_of
+from ..storage.home import Home
+from . import export_rows, privacy
+from .export_files import MANIFEST, damage, is_export, write_manifest
+
+KEPT_EXPORTS = 3
+# Small row groups bound the memory that the widest views take.
+_PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 32768"
+
+
+def export(
+    db: Database,
+    folder: Path,
+    sources: Sequence[str] | None = None,
+    unrestricted: bool = False,
+    names: Sequence[str] | None = None,
+) -> dict[str, Any]:
+    """Write a snapshot into `folder`, over an earlier one but over nothing else. Returns its manifest."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder to export into.")
+    selection = export_rows.select(db, sources, unrestricted, names)
+    files, aside = [*(f"{view}.parquet" for view in schema.views()), MANIFEST], folder / UNFINISHED
+    with _locked(folder):
+        if (taken := [name for name in files if (folder / name).exists()]) and not is_export(folder):
+            raise InputError(
+                f"{folder / taken[0]} exists and is not from a kernelhouse snapshot. Name another folder."
+            )
+        shutil.rmtree(aside, ignore_errors=True)
+        aside.mkdir()
+        try:
+            with db.lock:
+                manifest = _write(db, aside, selection)
+            # The manifest first: it marks the folder as ours, and exposes an export that a kill cut short.
+            for name in reversed(files):
+                move_into_place(aside / name, folder / name)
+        except duckdb.IOException as error:
+            raise KernelhouseError(f"{folder} could not be written: {error}") from None
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
+    return manifest
+
+
+def export_to_home(home: Home) -> tuple[Path, dict[str, Any]]:
+    """Export into `exports/`, and point `exports/latest` at it. Needs the writer's lock.
+
+    The oldest exports are deleted, and so is any that holds credentials or something withdrawn since.
+    """
+    aside = Path(tempfile.mkdtemp(dir=home.scratch))
+    with Database(home) as db:
+        manifest = _write(db, aside, export_rows.Selection())
+        [number] = db.sql("SELECT coalesce(core.newest(), 0)").column()
+        leaky = {old for old in home.exports.glob("[0-9]*-*") if privacy.is_leaky(db, old)}
+    folder = home.exports / f"{number:06d}-{manifest['checksum'][:12]}"
+    home.exports.mkdir(exist_ok=True)
+    if folder.exists() and any(damage(folder)):
+        folder.rename(tempfile.mkdtemp(dir=home.scratch))
+    if not folder.exists():
+        aside.chmod(0o755)
+        move_into_place(aside, folder)
+    link = aside.with_suffix(".link")
+    link.symlink_to(folder.name)
+    link.replace(home.exports / "latest")
+    earlier = set(home.exports.glob("[0-9]*-*")) - {folder}
+    for old in earlier - set(sorted(earlier - leaky, reverse=True)[: KEPT_EXPORTS - 1]):
+        old.rename(tempfile.mkdtemp(dir=home.scratch))
+    return folder, manifest
+
+
+def personal_labels(db: Database, folder: Path) -> list[str]:
+    """An export's labels that hold this user's or machine's name. Digests cover them, so they stay."""
+    words = [socket.gethostname().partition(".")[0]]
+    with suppress(OSError, KeyError):
+        words.append(getpass.getuser())
+    pattern = rf"(?i)(^|[^\pL\pN])({'|'.join(map(re.escape, words))})($|[^\pL\pN])"
+    runs, groups = (read_parquet([folder / f"{view}.parquet"]) for view in ("runs", "groups"))
+    return db.sql(
+        f"""SELECT DISTINCT label FROM (
+                SELECT unnest([r.details ->> 'name', g.facets ->> 'host']) AS label
+                FROM {runs} r JOIN {groups} g USING (group_key)
+                WHERE r.users_own OR r.evidence = 'controlled')
+            WHERE regexp_matches(label, $pattern) ORDER BY label""",
+        pattern=pattern,
+    ).column()
+
+
+def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict[str, Any]:
+    tables = {}
+    [manifests] = db.sql("SELECT count(*) FROM core.manifests").column()
+    for view, about in schema.views().items():
+        columns, file = schema.columns(db.connection, view), folder / f"{view}.parquet"
+        rows = f"FROM ({selection.query(view, columns)}) ORDER BY {schema.sort_order(view)}"
+        count = _copy(db, rows, file, manifests)
+        tables[view] = {
+            "file": file.name,
+            "rows": count,
+            "sha256": sha256_of(file),
+            "description": about,
+            "columns": {column: schema.describe(view, column) for column in columns},
+        }
+    sources, runs = (read_parquet([folder / f"{view}.parquet"]) for view in ("sources", "runs"))
+    in_use = f"FROM {sources} WHERE source IN (SELECT source FROM {runs} WHERE NOT users_own) ORDER BY source"
+    limits = {"limited_to": selection.sources} | ({"names": selection.names} if selection.names else {})
+    return write_manifest(
+        folder,
+        {"schema_version": SCHEMA_VERSION, **limits, "licences": db.sql(in_use).rows(), "tables": tables},
+    )
+
+
+def _copy(db: Database, rows: str, file: Path, manifests: int) -> int:
+    """Write a query's rows, and count them. The database has so many `manifests`."""
+
+    def copy(memory_limit: str) -> int:
+        db.connection.execute(f"SET memory_limit = '{memory_limit}'")
+        return int(db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()[0])
+
+    with restoring_limit(db.connection):
+        return with_least_memory(copy, manifests)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Two exports to one folder take turns."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

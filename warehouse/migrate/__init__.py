@@ -1,0 +1,1 @@
+"""Reading a database of an earlier version, or a Parquet snapshot."""
