@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -14,6 +15,7 @@ from .marts.kernelbench import scorecard, scoring
 from .marts.sol import standings, targets
 from .opening import open_database
 from .queries import best, boards, citing, comparing, history, lookup, run_details, search
+from .queries.answer import Answer, page_slice
 from .queries.axes import Axes
 from .storage.database import Row
 from .storage.home import Home
@@ -26,13 +28,21 @@ class Warehouse:
     """A read-only view of the warehouse as it was when opened. Open another to see a later refresh.
 
     `home` is the folder that `KERNELHOUSE_HOME` names by default, or a Parquet snapshot. Threads may
-    share one. A run is named by its digest, a
-    unique prefix of that, or its external id. A name that is unknown or ambiguous raises `InputError`.
+    share one. A run is named by its digest, a unique prefix of that, or its external id. A name that is
+    unknown or ambiguous raises `InputError`. `limit` and `offset` choose a page of the rows.
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
         self._home = Home(home)
         self._db = open_database(self._home)
+        self._last = threading.local()
+
+    def caveats(self) -> list[str]:
+        """The caveats of this thread's last answer, which the command prints on stderr.
+
+        If it had no rows, they say why. A caveat about one row is a column of that row.
+        """
+        return list(getattr(self._last, "caveats", ()))
 
     def sql(self, query: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> pl.DataFrame:
         """Any read-only query, with `?` or `$name` parameters."""
@@ -46,12 +56,14 @@ class Warehouse:
         gpu: str | None = None,
         source: str | None = None,
         dtype: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> pl.DataFrame:
         """Matching problems from every source: a row for each of their groups, with its leader.
 
         Where `suite_cases` is set, the leader's figures are averages over a suite, whatever `axes` asks for.
         """
-        return _answer_frame(search.find(self._db, text, axes, gpu, source, dtype))
+        return self._frame(search.find(self._db, text, axes, gpu, source, dtype), limit, offset)
 
     def best(
         self,
@@ -63,13 +75,16 @@ class Warehouse:
         gpu: str | None = None,
         source: str | None = None,
         direction: Literal["forward", "backward", "both"] | None = None,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> pl.DataFrame:
         """Each group's leader for an operation, by size, or one for each kernel of a `model`.
 
         `match` says whether a row has the `axes` exactly, is the nearest below or above, or is a suite.
         An axis may have a list of values. `remarks` and `caveats` qualify each row.
         """
-        return _answer_frame(best.best(self._db, operation, model, axes, dtype, gpu, source, direction))
+        found = best.best(self._db, operation, model, axes, dtype, gpu, source, direction)
+        return self._frame(found, limit, offset)
 
     def leaderboard(
         self, text: str, *, gpu: str | None = None, source: str | None = None, as_of: str | int | None = None
@@ -192,28 +207,14 @@ class Warehouse:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-
-def _answer_frame(answer: search.Answer) -> pl.DataFrame:
-    """Its columns have the same types whatever the rows. If there are none, the log says why."""
-    import polars as pl
-
-    if not answer.rows:
-        logging.getLogger(__name__).warning("%s", answer.why_nothing)
-    types = {"remarks": pl.List(pl.String), "caveats": pl.List(pl.String), "groups": pl.Int64()}
-    queried = answer.query.database.sql(f"FROM ({answer.query.sql}) LIMIT 0").frame().schema
-    schema = dict(queried) | {name: types.get(name, pl.String()) for name in answer.added}
-    return _frame(answer.rows, ("shapes", "axes", "sizes"), schema)
+    def _frame(self, answer: Answer, limit: int | None = None, offset: int = 0) -> pl.DataFrame:
+        page = answer.page(limit, offset)
+        self._last.caveats = page.caveats
+        if not answer.rows:
+            logging.getLogger(__name__).warning("%s", " ".join(answer.caveats))
+        # Sliced as a frame, so that every page has the same types.
+        return answer.frame()[page_slice(limit, offset)]
 
 
-def _frame(
-    rows: Sequence[Row], as_json: Sequence[str] = (), schema: Mapping[str, pl.DataType] | None = None
-) -> pl.DataFrame:
-    """`as_json` names columns of no fixed shape, which stay JSON text as they do in the views."""
-    import json
-
-    import polars as pl
-
-    flat = [
-        row | {name: None if row[name] is None else json.dumps(row[name]) for name in as_json} for row in rows
-    ]
-    return pl.DataFrame(flat, schema, infer_schema_length=None)
+def _frame(rows: Sequence[Row], as_json: Sequence[str] = ()) -> pl.DataFrame:
+    return Answer(list(rows)).frame(as_json)

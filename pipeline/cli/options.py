@@ -20,6 +20,15 @@ class RowsFormat(StrEnum):
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print it.")]
 RowsFormatOption = Annotated[RowsFormat, typer.Option("--format", help="How to print it.")]
+LimitOption = Annotated[
+    int | None, typer.Option(min=1, max=10**12, metavar="N", help="At most this many rows.")
+]
+OffsetOption = Annotated[
+    int, typer.Option(min=0, max=10**12, metavar="N", help="Skip this many rows first.", show_default=False)
+]
+AllOption = Annotated[
+    bool, typer.Option("--all", help="Do not shorten the table. JSON and CSV are never shortened.")
+]
 GpuOption = Annotated[str | None, typer.Option(help="Only this GPU, such as B200.")]
 SourceOption = Annotated[str | None, typer.Option(help="Only this source, such as kernelbench.")]
 RUN_HELP = "A digest, a unique prefix of one, or an external id."

@@ -8,7 +8,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, time
 from decimal import Decimal
@@ -19,6 +19,7 @@ from typing import Any, TextIO
 import typer
 
 from ...warehouse import markup
+from ...warehouse.queries.answer import Answer
 from ...warehouse.queries.wording import first_few
 
 
@@ -57,6 +58,28 @@ def note(text: str, colour: str | None = None) -> None:
 
 def error(text: str) -> None:
     note(f"Error: {text}", "red")
+
+
+def answer(found: Answer, how: str, draw: Callable[[Answer], None], *, single: bool = False) -> None:
+    """Print the rows as `csv` or `json`, or else with `draw`. The caveats go to stderr in every format.
+
+    The database must still be open. With `single`, the JSON is the one row, and not a list.
+    """
+    if single and how == "json":
+        as_json(found.rows[0])
+    elif how in ("csv", "json"):
+        as_data(found.columns(), (list(row.values()) for row in found.rows), how)
+    elif found.rows or found.related:
+        draw(found)
+    caveats(found.caveats)
+
+
+def caveats(sentences: Iterable[str]) -> None:
+    # So that they follow the rows if both streams go to one file.
+    with ignoring_closed_pipe(sys.stdout):
+        sys.stdout.flush()
+    for sentence in sentences:
+        note(sentence, "yellow")
 
 
 def table(rows: Sequence[Mapping[str, Any]], right: Collection[str] = ()) -> None:

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..model.model_names import model_name
 from ..storage.database import Database, Row
 from . import caveats, lookup, search, sizes
+from .answer import Answer
 from .axes import Axes, Size, asked_sizes, axis_value, common_sizes, compare
 from .matching import Search, Word
 from .scripts import script
@@ -29,7 +30,7 @@ def best(
     gpu: str | None = None,
     source: str | None = None,
     direction: str | None = None,
-) -> search.Answer:
+) -> Answer:
     """Each group's leader: single cases by size, and then suites. None is ranked against another.
 
     Each row's `match` is exact, below, above, largest or suite.
@@ -46,14 +47,14 @@ def best(
     found = query.rows()
     ranked = [row for row in found if row["leader_digest"]]
     if found and not ranked:
-        return search.Answer(query, added, [], "Nothing that matches has a ranked run.")
+        return Answer([], ["Nothing that matches has a ranked run."], query, added)
     crowds = caveats.Crowds(ranked)
     # A kernel of a model may lack an axis, but one that they all lack is a mistake.
     usable = [] if search.lacking_axes(ranked, asked[0]) else asked
     by_size = [_each_kernel(ranked, size, crowds) if model else _at_size(ranked, size) for size in usable]
     matches = sizes.once_each((match for matches in by_size for match in matches), ranked)
     if not matches:
-        return search.Answer(query, added, [], search.why_nothing(db, wanted, asked, ranked))
+        return Answer([], [search.why_nothing(db, wanted, asked, ranked)], query, added)
     matches.sort(key=lambda match: match.kind == "suite")
     licences = code_licences(db, [row["leader_digest"] for row, *_ in matches if row["leader_code_url"]])
     rows = caveats.described(matches, crowds)
@@ -72,12 +73,10 @@ def best(
         for size, matches in zip(asked, by_size, strict=True)
         if any(match.kind in ("below", "above") for match in matches)
     ]
-    heading = search.no_such_size(missing) if missing else None
+    notes = [f"{search.no_such_size(missing)} The nearest below and above are shown."] if missing else []
     if model:
-        heading = "Each kernel at the largest of its sizes" + " that are nearest to those asked for" * bool(
-            axes
-        )
-    return search.Answer(query, added, rows, heading=heading)
+        notes = [f"Each kernel is at the largest of its sizes{' nearest to those asked for' * bool(axes)}."]
+    return Answer(rows, notes, query, added)
 
 
 def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str | None]:

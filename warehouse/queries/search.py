@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from ..storage.database import Database, Query, Row, literal
+from ..storage.database import Database, Row, literal
 from . import caveats, sizes
+from .answer import Answer
 from .axes import Axes, Size, asked_sizes, common_sizes, compare
 from .matching import Search, Word, dtype_filter, gpu_filter, parse
 from .search_terms import VOCABULARY, squash, usual_axis
@@ -14,26 +14,6 @@ from .wording import either, listed
 COLUMNS = "* EXCLUDE (size, text, title_text, terms, lines)"
 _SUGGESTED = 4
 _AXES_NAMED = 12
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What `find` or `best` found. The front ends only show it."""
-
-    query: Query
-    """Its columns come first in each row."""
-    added: Sequence[str]
-    """The columns that follow them."""
-    rows: list[Row]
-    why_nothing: str | None = None
-    heading: str | None = None
-    """How the single cases were chosen, if not simply by their size: for `find`, those of `nearest`."""
-    nearest: list[Row] = field(default_factory=list)
-    """For `find`, the single cases next to a size that none has."""
-
-    def columns(self) -> list[str]:
-        with self.query.database.lock:
-            return list(self.rows[0]) if self.rows else [*self.query.table()[0], *self.added]
 
 
 def search_for(
@@ -52,7 +32,8 @@ def find(
 ) -> Answer:
     """A row for each matching group. The operation that was asked for comes first, and small sizes do.
 
-    The order is by name and size: nothing here ranks one group against another.
+    Groups are ordered by name and size, and never ranked. If no single case has a size that was asked for,
+    `related` has those of the nearest sizes.
     """
     asked, search = asked_sizes(axes), search_for(db, text, gpu, source, dtype)
     first = "".join(f"operation IS DISTINCT FROM {literal(operation)}, " for operation in search.operations)
@@ -67,19 +48,15 @@ def find(
     missing = [size for size in asked if size and listed(size) not in timed]
     near = sizes.once_each((match for size in missing for match in sizes.nearest(found, size)), found)
     crowds = caveats.Crowds(found)
-    return Answer(
-        query,
-        caveats.COLUMNS,
-        caveats.described(exact, crowds),
-        why_nothing=None if exact else why_nothing(db, search, asked, found),
-        heading=no_such_size(missing) if near else None,
-        nearest=caveats.described(near, crowds),
-    )
+    notes = [] if exact else [why_nothing(db, search, asked, found)]
+    if near:
+        notes.append(no_such_size(missing))
+    rows, nearest = (caveats.described(matches, crowds) for matches in (exact, near))
+    return Answer(rows, notes, query, caveats.COLUMNS, related=nearest)
 
 
 def no_such_size(missing: Sequence[Size]) -> str:
-    named = either([listed(size, ", ") for size in missing], most=4)
-    return f"No single case has {named}. The nearest below and above are shown."
+    return f"No single case has {either([listed(size, ', ') for size in missing], most=4)}."
 
 
 def lacking_axes(rows: Sequence[Row], size: Size) -> list[str]:

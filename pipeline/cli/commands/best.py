@@ -15,7 +15,16 @@ from ....warehouse.queries.search_terms import usual_axis
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import GpuOption, RowsFormat, RowsFormatOption, SourceOption, examples
+from ..options import (
+    AllOption,
+    GpuOption,
+    LimitOption,
+    OffsetOption,
+    RowsFormat,
+    RowsFormatOption,
+    SourceOption,
+    examples,
+)
 from ..output import say, short
 from ..search_options import AxisOption, DtypeOption, axes
 
@@ -53,9 +62,9 @@ def best(
     gpu: GpuOption = None,
     source: SourceOption = None,
     direction: Annotated[Direction | None, typer.Option(help="The pass. [default: forward]")] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Print every line; JSON and CSV always do.")
-    ] = False,
+    everything: AllOption = False,
+    limit: LimitOption = None,
+    offset: OffsetOption = 0,
     how: RowsFormatOption = RowsFormat.TABLE,
 ) -> None:
     """Show the best known results of an operation, by size.
@@ -66,22 +75,16 @@ def best(
         found = best_results(
             db, " ".join(text or ()), model, axes(axis), dtype, gpu, source, direction and direction.value
         )
-        if found.why_nothing:
-            output.note(found.why_nothing)
-        if how != RowsFormat.TABLE:
-            output.as_data(found.columns(), [list(row.values()) for row in found.rows], how)
-        elif found.rows:
-            _print(found.rows, found.heading, None if everything else _LINES_SHOWN)
+        most = None if everything or limit else _LINES_SHOWN
+        output.answer(found.page(limit, offset), how, lambda page: _print(page.rows, most))
 
 
-def _print(rows: list[Row], heading: str | None, most: int | None) -> None:
+def _print(rows: list[Row], most: int | None) -> None:
     cases = [row for row in rows if row["match"] != "suite"]
     suites = [row for row in rows if row["match"] == "suite"]
     shown = cases[:most] + suites[:most]
     links = {link: number for number, link in enumerate(dict.fromkeys(filter(None, map(_link, shown))), 1)}
     if cases:
-        if heading:
-            say(heading, bold=True)
         _table(cases, most, links)
     if suites:
         say("Suites:", bold=True)

@@ -6,11 +6,21 @@ from typing import Annotated
 import typer
 
 from ....warehouse.queries import search, wording
+from ....warehouse.queries.answer import Answer
 from ....warehouse.queries.axes import implied_sizes
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import GpuOption, RowsFormat, RowsFormatOption, SourceOption, examples
+from ..options import (
+    AllOption,
+    GpuOption,
+    LimitOption,
+    OffsetOption,
+    RowsFormat,
+    RowsFormatOption,
+    SourceOption,
+    examples,
+)
 from ..output import say, short
 from ..search_options import AxisOption, DtypeOption, axes
 
@@ -32,9 +42,9 @@ def find(
     axis: AxisOption = None,
     gpu: GpuOption = None,
     source: SourceOption = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Print every match; JSON and CSV always do.")
-    ] = False,
+    everything: AllOption = False,
+    limit: LimitOption = None,
+    offset: OffsetOption = 0,
     how: RowsFormatOption = RowsFormat.TABLE,
     dtype: DtypeOption = None,
 ) -> None:
@@ -44,15 +54,16 @@ def find(
     """
     with open_home() as db:
         found = search.find(db, " ".join(text or ()), axes(axis), gpu, source, dtype)
-        if found.why_nothing and (how != RowsFormat.TABLE or not found.nearest):
-            output.note(found.why_nothing)
-        if how != RowsFormat.TABLE:
-            return output.as_data(found.columns(), [list(row.values()) for row in found.rows], how)
-    _print_problems(found.rows, bool(axis), everything)
-    if found.heading:
-        say(found.heading, "yellow")
-        _print_problems(found.nearest, True, everything)
-    return None
+        output.answer(
+            found.page(limit, offset), how, lambda page: _print(page, bool(axis), everything or bool(limit))
+        )
+
+
+def _print(found: Answer, by_size: bool, everything: bool) -> None:
+    _print_problems(found.rows, by_size, everything)
+    if found.related:
+        say("The nearest sizes below and above:", "yellow")
+        _print_problems(list(found.related), True, everything)
 
 
 def _print_problems(rows: list[Row], by_size: bool, everything: bool) -> None:

@@ -102,7 +102,7 @@ def test_a_repeated_axis_gives_each_value(model_kernels, warehouse):
         assert [row["axes"]["m"] for row in rows] == [1, 8192]
     assert warehouse.best("gemm", axes={"m": [64, 100]})["match"].to_list() == ["exact", "above"]
     assert len(warehouse.best("gemm", model=MODEL, axes={"batch": 1, "batch_size": 64})) == 2
-    assert "No single case has m=100." in model_kernels("best", "gemm", "--axis", "m=64,m=100").out
+    assert "No single case has m=100." in model_kernels("best", "gemm", "--axis", "m=64,m=100").err
 
 
 @pytest.mark.parametrize("value", [64.0, np.int64(64), np.float32(64), np.array([64])])

@@ -1,0 +1,76 @@
+"""What a read command returns: rows and their caveats. The terminal and `Warehouse` only show it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from ..errors import InputError
+from ..storage.database import Query, Row
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Answer:
+    rows: list[Row]
+    """A caveat about one row is in that row's `caveats` or `remarks` column."""
+    caveats: Sequence[str] = ()
+    """Sentences about the whole answer. If there are no rows, they say why."""
+    query: Query | None = None
+    """Gives the first columns their names and types, even if there are no rows."""
+    added: Sequence[str] = ()
+    """The columns that follow the query's."""
+    related: Sequence[Row] = ()
+    """Rows of another kind that a table shows too, such as a board's reference times."""
+    heading: str | None = None
+    """A summary of all the rows, for the top of a table."""
+
+    def page(self, limit: int | None = None, offset: int = 0) -> Self:
+        """At most `limit` rows, after the first `offset`. A caveat says if any were left out."""
+        total, rows = len(self.rows), self.rows[page_slice(limit, offset)]
+        if len(rows) == total:
+            return self
+        return replace(self, rows=rows, caveats=[*self.caveats, page_caveat(offset, len(rows), total)])
+
+    def columns(self) -> list[str]:
+        if self.rows or not self.query:
+            return list(self.rows[0]) if self.rows else list(self.added)
+        with self.query.database.lock:
+            return [*_without_rows(self.query).table()[0], *self.added]
+
+    def frame(self, as_json: Sequence[str] = ()) -> "pl.DataFrame":
+        """The query's JSON columns, and those in `as_json`, are JSON text, as they are in the views."""
+        import polars as pl
+
+        schema = None
+        if self.query:
+            types = {"remarks": pl.List(pl.String), "caveats": pl.List(pl.String), "groups": pl.Int64()}
+            added = {name: types.get(name, pl.String()) for name in self.added}
+            schema = dict(_without_rows(self.query).frame().schema) | added
+            as_json = [name for name, kind in schema.items() if kind == pl.String]
+        rows = [
+            row | {name: json.dumps(row[name]) for name in as_json if isinstance(row[name], dict | list)}
+            for row in self.rows
+        ]
+        return pl.DataFrame(rows, schema or self.columns(), infer_schema_length=None)
+
+
+def page_slice(limit: int | None, offset: int) -> slice:
+    if offset < 0 or (limit is not None and limit < 1):
+        raise InputError(f"The limit must be 1 or more, and the offset 0 or more, not {limit} and {offset}.")
+    return slice(offset, None if limit is None else offset + limit)
+
+
+def page_caveat(offset: int, shown: int, total: int | None) -> str:
+    """`total` is None if more rows follow, but were not counted."""
+    if not shown:
+        return f"The offset {offset:,} skips every row. There are {total:,}."
+    end = offset + shown
+    rows = f"These are rows {offset + 1:,} to {end:,}" + ("." if total is None else f" of {total:,}.")
+    return rows if end == total else f"{rows} For more, raise the limit, or set the offset to {end}."
+
+
+def _without_rows(query: Query) -> Query:
+    return replace(query, sql=f"FROM ({query.sql}\n) LIMIT 0")
