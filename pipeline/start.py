@@ -1,26 +1,52 @@
-"""The `kernelhouse` script. It imports nothing slow before it can answer Ctrl-C."""
+"""The `kernelhouse` script, which answers Ctrl-C. It imports nothing slow before it can do so."""
 
 import gc
 import os
 import signal
+import sys
+import threading
+from collections.abc import Callable
 
-
-def _exit_interrupted(*_: object) -> None:
-    os._exit(128 + signal.SIGINT)
+INTERRUPTED = 128 + signal.SIGINT
+# These have child processes or a Dagster run to end. The others stop at once: every write survives a kill.
+_STOP_IN_ORDER = {"run", "ui", "bench", "rerun", "fleet"}
 
 
 def main() -> None:
-    usual = signal.getsignal(signal.SIGINT)
-    # A shell's background job ignores the signal, and should go on doing so.
-    at_once = usual if usual == signal.SIG_IGN else _exit_interrupted
-    signal.signal(signal.SIGINT, at_once)
-    from . import cli
+    interrupted = threading.Event()
+    stop_queries: Callable[[], None] | None = None
 
+    def watch(pipe: int) -> None:
+        """In a thread, since Python runs no signal handler while DuckDB or other compiled code is busy."""
+        while number := os.read(pipe, 1):
+            if number[0] == signal.SIGINT:
+                if stop_queries is None:
+                    os._exit(INTERRUPTED)
+                interrupted.set()
+                stop_queries()
+
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
+    threading.Thread(target=watch, args=[reading], daemon=True).start()
     try:
-        signal.signal(signal.SIGINT, usual)
+        from ..warehouse.storage.database import interrupt_all
+        from . import cli
+
+        if _STOP_IN_ORDER.intersection(sys.argv[1:2]):
+            stop_queries = interrupt_all
         cli.main()
-    except KeyboardInterrupt:
-        _exit_interrupted()
+    except BaseException as error:
+        # A query that was stopped raises an error of its own, which the command may take for a failure.
+        succeeded = isinstance(error, SystemExit) and not error.code
+        if isinstance(error, KeyboardInterrupt) or (interrupted.is_set() and not succeeded):
+            raise SystemExit(INTERRUPTED) from None
+        raise
     finally:
-        signal.signal(signal.SIGINT, at_once)
+        if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # A shell's background job ignores it.
+            signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
         gc.freeze()  # Else Python spends a fifth of a second collecting what the exit frees anyway.
+
+
+if __name__ == "__main__":
+    main()

@@ -28,7 +28,7 @@ from kernelhouse.warehouse.storage.home import Home
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
-COMMAND = [sys.executable, "-P", "-m", "kernelhouse.pipeline.cli"]
+COMMAND = [sys.executable, "-P", "-m", "kernelhouse.pipeline.start"]
 needs_real_data = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data is not beside the checkout")
 
 

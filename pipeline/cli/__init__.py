@@ -14,7 +14,6 @@ from typer.core import TyperGroup
 from ...warehouse.errors import KernelhouseError
 from ...warehouse.storage import address_space
 from . import output
-from .interrupts import exit_on_interrupt
 from .options import examples
 
 # The sections of `--help`. Each command is a module of `commands`.
@@ -27,8 +26,6 @@ SECTIONS = {
     "Maintain": ("doctor", "verify", "rebuild"),
 }
 COMMANDS = [command for section in SECTIONS.values() for command in section]
-
-_STOP_THEIR_CHILDREN = {"run", "ui", "bench", "rerun", "fleet"}
 
 
 class _InSections(TyperGroup):
@@ -98,8 +95,7 @@ def main() -> None:
     try:
         if any("\udc80" <= character <= "\udcff" for argument in sys.argv[1:] for character in argument):
             _refuse_undecodable()
-        with exit_on_interrupt(at_once=_STOP_THEIR_CHILDREN.isdisjoint(sys.argv[1:2])):
-            _run_command()
+        _run_command()
     except KernelhouseError as error:
         output.error(str(error))
         sys.exit(error.exit_status)

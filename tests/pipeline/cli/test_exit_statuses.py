@@ -1,10 +1,8 @@
 """Neither a closed pipe nor Ctrl-C changes what an exit status means."""
 
 import os
-import signal
 import subprocess
 import sys
-import threading
 from unittest import mock
 
 import made_up
@@ -13,7 +11,6 @@ from made_up import write
 from made_up_timings import table
 
 from kernelhouse.pipeline.ingest import publish
-from kernelhouse.warehouse.storage.database import connect
 
 
 @pytest.fixture
@@ -38,14 +35,23 @@ def test_a_closed_pipe_hides_no_failed_import(house, tmp_path, closed_pipe):
     assert house.one("SELECT count(*) FROM runs") == 1
 
 
-def test_ctrl_c_during_a_query_of_a_run_is_no_failure(house, monkeypatch):
-    def endless(home):
-        with connect() as connection:
-            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
-            connection.execute("SELECT sum(hash(range)) FROM range(1000000000000000)").fetchall()
+def test_ctrl_c_during_a_query_of_a_run_is_no_failure(house):
+    script = """if True:
+        import os, sys, threading
+        from kernelhouse.pipeline import start
+        from kernelhouse.pipeline.ingest import publish
+        from kernelhouse.warehouse.storage.database import connect
 
-    monkeypatch.setattr(publish, "publish", endless)
-    assert "Error" not in house("run", "--sample", "--only", "pyc", status=130).err
+        def endless(*_, **__):
+            with connect() as connection:
+                threading.Timer(0.3, os.kill, [os.getpid(), 2]).start()
+                connection.execute("SELECT sum(hash(range)) FROM range(1000000000000000)").fetchall()
+
+        publish.publish, sys.argv[1:] = endless, ["run", "--sample", "--only", "pyc"]
+        start.main()"""
+    command = [sys.executable, "-P", "-c", script]
+    done = subprocess.run(command, env=house.environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 130 and "Error" not in done.stderr
 
 
 def test_ctrl_c_while_the_command_still_loads_is_quiet():

@@ -313,7 +313,7 @@ def test_it_loads_nothing_slow(history, tmp_path):
         "-X",
         "importtime",
         "-m",
-        "kernelhouse.pipeline.cli",
+        "kernelhouse.pipeline.start",
         "check",
         file,
         "--against",
