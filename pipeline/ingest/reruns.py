@@ -2,13 +2,11 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from ...kernels.api import CgOptions, KernelBenchOptions, PycOptions, WorkloadOptions, start
 from ...sources import registry
@@ -19,7 +17,7 @@ from ...warehouse.marts.reruns.verdicts import describe_verdicts
 from ...warehouse.model.snapshots import Snapshot
 from ...warehouse.storage.archive import Archive
 from ...warehouse.storage.database import Database
-from ...warehouse.storage.home import Home
+from ...warehouse.storage.home import Home, waiting_lock
 
 log = logging.getLogger(__name__)
 
@@ -116,20 +114,9 @@ def verdicts(home: Home, campaign: str) -> str:
         return describe_verdicts(db, campaign)
 
 
-@contextmanager
-def _timing_lock(folder: Path) -> Iterator[None]:
-    """Admit one campaign at a time. Take it before the writer's lock, never while holding that."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / "timing.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        log.warning("Another rerun is being timed. Waiting for it, so that neither disturbs the other.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+def _timing_lock(folder: Path) -> AbstractContextManager[object]:
+    """Admit one campaign at a time, so that none disturbs another. Take it before the writer's lock."""
+    return waiting_lock(folder / "timing.lock", "Another rerun is being timed")
 
 
 def _notify(line: str) -> None:

@@ -1,18 +1,17 @@
 """Writing Parquet snapshots: one file per view, and a manifest. The same data always gives the same bytes."""
 
-import fcntl
 import getpass
-import os
 import re
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
+from filelock import FileLock
 
 from .. import schema
 from ..build.memory import restoring_limit, with_least_memory
@@ -40,7 +39,9 @@ def export(
         raise InputError(f"{folder} is a file. Name a folder to export into.")
     selection = export_rows.select(db, sources, unrestricted, names)
     files, aside = [*(f"{view}.parquet" for view in schema.views()), MANIFEST], folder / UNFINISHED
-    with _locked(folder):
+    # Two exports to one folder take turns.
+    with FileLock(lock := folder / ".lock"), ExitStack() as afterwards:
+        afterwards.callback(lock.unlink)
         if (taken := [name for name in files if (folder / name).exists()]) and not is_export(folder):
             raise InputError(
                 f"{folder / taken[0]} exists and is not from a kernelhouse snapshot. Name another folder."
@@ -135,15 +136,3 @@ def _copy(db: Database, rows: str, file: Path, manifests: int) -> int:
 
     with restoring_limit(db.connection):
         return with_least_memory(copy, manifests)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Two exports to one folder take turns."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

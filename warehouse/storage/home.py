@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,6 +15,18 @@ log = logging.getLogger(__name__)
 
 # The homes whose lock this process holds.
 _being_written: set[Path] = set()
+
+
+def waiting_lock(path: Path, busy: str) -> AbstractContextManager[object]:
+    """Take a file lock, saying `busy` if that means waiting."""
+    from filelock import FileLock, Timeout  # Readers need not pay for this import.
+
+    lock = FileLock(path, is_singleton=True)
+    try:
+        return lock.acquire(timeout=0)
+    except Timeout:
+        log.warning("%s; waiting for it.", busy)
+        return lock.acquire()
 
 
 class Home:
@@ -46,30 +58,24 @@ class Home:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the only writer. The OS frees the lock if its holder dies, and a holder may nest."""
-        from filelock import FileLock, Timeout  # Readers need not pay for this import.
-
         address_space.fit()
         self.require_usable_path()
         self._claim()
-        lock = FileLock(self.root / "writer.lock", is_singleton=True)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            log.warning("Another kernelhouse process is writing to %s; waiting for it.", self.root)
-            lock.acquire()
-        outermost = lock.lock_counter == 1
-        try:
-            if outermost:
-                _being_written.add(self.root)
+        with waiting_lock(
+            self.root / "writer.lock", f"Another kernelhouse process is writing to {self.root}"
+        ):
+            if self.is_being_written_here:
+                yield
+                return
+            _being_written.add(self.root)
+            try:
                 shutil.rmtree(self.scratch, ignore_errors=True)
-            for folder in (self.scratch, self.cache):
-                folder.mkdir(exist_ok=True)
-            yield
-        finally:
-            if outermost:
+                for folder in (self.scratch, self.cache):
+                    folder.mkdir(exist_ok=True)
+                yield
+            finally:
                 shutil.rmtree(self.scratch, ignore_errors=True)
                 _being_written.discard(self.root)
-            lock.release()
 
     def _claim(self) -> None:
         """Some of a home's folders get emptied, so a folder that has its own of those names is refused."""
