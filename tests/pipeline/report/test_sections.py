@@ -81,6 +81,7 @@ def test_an_evaluation_has_one_denominator_and_a_dot_opens_its_group(desktop):
         "100 problems, 5% compiled and 4% are correct; 95 are missing"
     )
     expect(desktop("#evaluations")).to_contain_text("a wrong kernel passes problem 23.")
+    expect(desktop("#evaluations")).to_contain_text("3 times could not be fully checked")
     assert desktop.cells("#evaluations") == [["torch-eager", "3%", "2%", "1%", "1.47×"]]
     desktop("#hosts .mark-symbol path").first.click()
     expect(desktop(".board")).to_contain_text("torch-compile-inductor")
