@@ -40,6 +40,7 @@ class Timing(Row):
 class Check(Row):
     shape: Label = None
     max_abs_diff: Finite
+    sees_nan: bool = False
 
 
 class Result(Row):
@@ -103,12 +104,16 @@ class Reader:
             ]
         conditions = Conditions(*gemm.manifests(), self._protocol, self._environment)
         program = placeholders.implementation(conditions.operation, row.kernel, row.code_digest)
+        check = row.check if row.check and row.check.sees_nan else None
         details: PycRerun = {
             **origin.details(campaign, row.code_digest, row.reason, samples),
-            "checked_at": row.check.shape if row.check else None,
-            "max_abs_diff": row.check.max_abs_diff if row.check else None,
+            "checked_at": check.shape if check else None,
+            "max_abs_diff": check.max_abs_diff if check else None,
         }
-        unchecked = Finding("correctness_unchecked", "It printed no check of its output.")
+        unchecked = Finding(
+            "correctness_unchecked",
+            "Its check would pass an output of NaN." if row.check else "It printed no check of its output.",
+        )
         title = ", ".join(filter(None, (campaign.host, campaign.gpu, gemm.precision)))
         return Run(
             key=origin.key(external_id),
@@ -129,7 +134,7 @@ class Reader:
             observed_at=campaign.started_at,
             evidence="controlled",
             details=details,
-            findings=[unchecked] if middle and not row.check else [],
+            findings=[unchecked] if middle and not check else [],
         )
 
 

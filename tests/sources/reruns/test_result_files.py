@@ -115,6 +115,30 @@ def test_a_kernel_has_its_median_process_and_says_if_nothing_checked_it(imported
     ) == [("checked", 1, 200_000, 300_000, None), ("unchecked", 2, 400_000, 420_000, "correctness_unchecked")]
 
 
+def test_the_sandbox_tf32_and_a_check_that_misses_nan_are_told_apart(house, tmp_path):
+    method = rerun("kernelbench")["campaign"]["method"]
+    on = method | {"tf32_variables": {"TORCH_ALLOW_TF32_CUBLAS_OVERRIDE": "1"}}
+    off = method | {"tf32_variables": {"NVIDIA_TF32_OVERRIDE": "0"}}
+    result = timed(1, 2.0, **audited())
+    files = [
+        rerun("kernelbench", result, id="earlier release"),
+        rerun("kernelbench", result, id="off", sandbox=False, method=off),
+        rerun("kernelbench", result, id="on", sandbox=True, method=on, precision="tf32"),
+        rerun("pyc", kernel("blind", 0.2, check={"shape": "512x512x512", "max_abs_diff": 0})),
+    ]
+    house("import", *(write(tmp_path / f"{n}.json", file) for n, file in enumerate(files)))
+    assert house.rows("SELECT campaign, sandbox, precision FROM kernelbench_audit ORDER BY 1") == [
+        ("earlier release", False, "fp32"),
+        ("off", False, "fp32"),
+        ("on", True, "tf32"),
+    ]
+    assert house.column("SELECT runs FROM groups") == [1] * 4
+    assert house.rows(
+        "SELECT code, details ->> 'checked_at' FROM runs JOIN findings USING (run_digest, source) "
+        "WHERE source = 'pyc-local'"
+    ) == [("correctness_unchecked", None)]
+
+
 def test_a_resumed_campaign_replaces_its_unfinished_file(house, tmp_path):
     unfinished = write(tmp_path / "a.json", rerun("kernelbench", timed(1, 2.0), complete=False))
     finished = write(tmp_path / "b.json", rerun("kernelbench", timed(1, 2.0), timed(2, 3.0)))

@@ -34,6 +34,15 @@ def test_a_problem_that_raises_fails_the_job_after_the_rest_is_published(house, 
     assert run.shown["outputs/report"]["path"].value == str(house.home.report)
 
 
+def test_where_there_is_no_sandbox_a_job_fails_unless_it_is_turned_off(house, tmp_path, monkeypatch):
+    monkeypatch.setenv("KERNELHOUSE_TEST_LANDLOCK_ABI", "0")
+    repo = str(pyc_folder(tmp_path / "pyc"))
+    assert "set sandbox to false" in Dagster(house)("rerun_pyc", time_pyc={"repo": repo}).errors
+    assert not house.home.database.exists()
+    unconfined = Dagster(house)("rerun_pyc", time_pyc={"repo": repo, "sandbox": False})
+    assert "it has nothing to run" in unconfined.errors
+
+
 def test_the_command_names_the_repository_archives_and_prints_json(house, tmp_path):
     repo = pyc_folder(tmp_path / "pyc")
 
