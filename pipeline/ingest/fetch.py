@@ -1,6 +1,5 @@
 """Fetching a source into the archive, and staging a snapshot. Each needs the writer's lock."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -13,8 +12,6 @@ from ...warehouse.model.snapshots import Snapshot
 from ...warehouse.storage.archive import Archive, in_force
 from ...warehouse.storage.home import Home
 from ...warehouse.storage.staging import REPEATED_MODES, Staging, series_name
-
-log = logging.getLogger(__name__)
 
 RESUME_WITHIN = timedelta(hours=6)
 

@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from ...sources import registry
-from ...sources.base.reading import tidy
+from ...sources.base import sniffing
+from ...sources.base.reading import FileError, tidy
 from ...sources.base.settings import Settings
-from ...sources.base.source import FetchContext, FileError, Format, ImportOptions, flag
+from ...sources.base.source import FetchContext, Format, ImportOptions, flag
 from ...warehouse.errors import InputError
 from ...warehouse.markup import printable
 from ...warehouse.model.snapshots import Snapshot
@@ -19,7 +20,6 @@ from ...warehouse.storage.archive import Archive, ArchiveRecorder
 from ...warehouse.storage.database import Database
 from ...warehouse.storage.home import Home
 from . import fetch, file_search
-from .file_search import Found, PassedOver
 from .withdrawals import imports_in_force, record_withdrawal
 
 MAX_LABEL = 100
@@ -127,28 +127,23 @@ def import_paths(
     """Archive and stage files and folders. If a file named outright is refused, nothing is imported."""
     _check_arguments(paths, options)
     archive, outcome, drafts = Archive(home.archive), Import(refresh_id[:12]), []
-    for found in file_search.search(paths, options, format_id, skip=home.root):
-        if isinstance(found, Found):
-            format, path = found.format, found.document.path
+    given = asdict(options) | {"format": format_id}
+    for path, root in file_search.files(paths, skip=home.root):
+        try:
+            format, document = file_search.identify(path, root, given)
             source = registry.SOURCE_OF_FORMAT[format.id]
             recorder = archive.record(source.name, "import", refresh_id, format=format.id)
-            recorder.add("file", path.resolve().as_uri(), found.document.content)
-            try:
-                format.annotate(found.document, options, FetchContext(settings, recorder, home.cache))
-                drafts.append((path, format, recorder))
-            except FileError as error:
-                if found.document.root is None:
-                    raise
-                if error.needs_option:
-                    outcome.passed_over[path] = error.reason
-                else:
-                    outcome.failures.append(str(error))
-        elif isinstance(found, PassedOver):
-            outcome.passed_over[found.path] = found.reason
-        else:
-            outcome.failures.append(found.message)
-        # Or the last file's bytes would stay in memory while staging reads them again.
-        del found
+            recorder.add("file", path.resolve().as_uri(), document.content)
+            format.annotate(document, options, FetchContext(settings, recorder, home.cache))
+            drafts.append((path, format, recorder))
+            del document  # Or the last file's bytes would stay in memory while staging reads them again.
+        except FileError as error:
+            if root is None:
+                raise
+            if error.skip:
+                outcome.passed_over[path] = error.reason
+            else:
+                outcome.failures.append(str(error))
     if not drafts:
         raise _nothing_found(paths, outcome)
     for path, format, _ in drafts:
@@ -201,9 +196,9 @@ def _nothing_found(paths: Sequence[Path], outcome: Import) -> InputError:
     if outcome.failures:
         return InputError("\n".join(outcome.failures))
     for path, reason in outcome.passed_over.items():
-        if reason != file_search.UNKNOWN_FORMAT:
+        if reason != sniffing.UNKNOWN_FORMAT:
             return InputError(f"There is nothing to import. {path} was passed over: {reason}.")
-    return file_search.with_formats(f"{paths[0]} holds no file of a known format.")
+    return sniffing.with_formats(f"{paths[0]} holds no file of a known format.", registry.FORMATS)
 
 
 def _commit(

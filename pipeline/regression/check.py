@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ...sources.base.reading import Document, read_file
-from ...sources.timings.readers import benchmark_name, reader_of
+from ...sources.base import sniffing
+from ...sources.base.reading import Document, FileError, read_file
+from ...sources.timings.readers import READERS, benchmark_name
 from ...sources.timings.timing import Machine, Options, Timing, TimingFile
 from ...warehouse.errors import InputError
 from ...warehouse.queries import lookup
@@ -151,10 +152,10 @@ def _read_file(path: Path, format_id: str | None, options: Options) -> TimingFil
         )
     try:
         document = Document(path, read_file(path))
-        reader = reader_of(document, {**options, "format": format_id})
+        reader = sniffing.choose(document, READERS, {**options, "format": format_id})
         file = reader.read(document.content, {**options, "benchmark": benchmark_name(path)})
     except (ValueError, OSError) as error:
-        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+        raise FileError(path, error) from None
     # A row that is left out could be the one that regressed.
     if file.rejects:
         lines = [f"{place}: {reason}." for place, reason in file.rejects]

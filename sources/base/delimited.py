@@ -52,6 +52,10 @@ class Table:
             if line > self._header_line and cells != self.header and not _is_comment(cells):
                 yield line, cells
 
+    def record(self, cells: Sequence[str]) -> dict[str, str]:
+        """A row by the `keys` of its columns. One with no heading, such as pandas' index, is left out."""
+        return {key: cell for key, cell in zip(self.keys, self.padded(cells), strict=True) if key}
+
     def padded(self, cells: Sequence[str]) -> list[str]:
         """A cell for each column. Raises ValueError if there are more."""
         if len(cells) > len(self.header):

@@ -14,6 +14,8 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from ...warehouse.errors import InputError
+
 MAX_BYTES = 512 * 2**20
 MAX_DEPTH = 100
 HEAD_BYTES = 2**20
@@ -30,6 +32,16 @@ class UnreadableError(ValueError):
 
 class NotJsonError(UnreadableError):
     """It is not broken JSON, but something else altogether."""
+
+
+class FileError(InputError):
+    """One file cannot be used. If it was found in a folder, the others are still imported."""
+
+    def __init__(self, path: Path, cause: str | Exception, skip: bool = False) -> None:
+        self.reason = str(getattr(cause, "strerror", cause))
+        self.skip = skip
+        """The file is not broken, so in a folder it is passed over and is no failure."""
+        super().__init__(f"{path} cannot be read: {self.reason}.")
 
 
 class Repeated:
@@ -89,12 +101,17 @@ def parse(text: bytes) -> Any:
         raise UnreadableError("it holds an integer of thousands of digits") from None
 
 
+def parse_file(content: bytes) -> Any:
+    """`parse`, for a file that may be compressed or not in UTF-8."""
+    return parse(utf8(content))
+
+
 def parse_reply(text: bytes) -> Any:
     """JSON that a server wrote: nearly always strict, and so read many times faster."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
-        return parse(utf8(text))
+        return parse_file(text)
 
 
 def lines(content: bytes) -> Iterator[tuple[int, bytes]]:

@@ -1,11 +1,12 @@
 """Settings. A source declares its own, and each is read from the variable `KERNELHOUSE_<NAME>`."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Generic, Literal, TypeVar, cast
 
-from pydantic import AfterValidator, Field, SecretStr, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, create_model
+from pydantic_settings import BaseSettings
 
 from ...warehouse.errors import InputError
 
@@ -42,23 +43,17 @@ class Settings:
     """The values of settings: `settings[URL]` is the override, else the variable, else the default."""
 
     def __init__(self, overrides: Mapping[str, Any] | None = None) -> None:
-        variables = {
-            name.upper().removeprefix("KERNELHOUSE_").lower(): value
-            for name, value in os.environ.items()
-            if value and name.upper().startswith("KERNELHOUSE_")
-        }
-        self._given = variables | {k: v for k, v in (overrides or {}).items() if v is not None}
+        self._overrides = {name: value for name, value in (overrides or {}).items() if value is not None}
 
     def __getitem__(self, setting: Setting[Value]) -> Value:
-        if setting.name not in self._given:
-            return setting.default
         try:
-            return cast(Value, _PARSERS[setting.kind].validate_python(self._given[setting.name]))
+            found = _model(setting.name, setting.kind)(**self._overrides)
         except ValidationError as error:
             raise InputError(
                 f"{setting.variable}: {error.errors()[0]['msg'].removeprefix('Value error, ')}. "
                 "Correct it, or unset it to use the default."
             ) from None
+        return cast(Value, dict(found)[setting.name] if found.model_fields_set else setting.default)
 
 
 def _fits_in_a_header(token: SecretStr) -> SecretStr | None:
@@ -69,15 +64,22 @@ def _fits_in_a_header(token: SecretStr) -> SecretStr | None:
     return SecretStr(text) if text else None
 
 
-_TEXT = TypeAdapter(str)
-_PARSERS: dict[Kind, TypeAdapter[Any]] = {
-    "text": _TEXT,
-    "url": _TEXT,
-    "location": _TEXT,
-    "secret": TypeAdapter(Annotated[SecretStr, AfterValidator(_fits_in_a_header)]),
-    "seconds": TypeAdapter(Annotated[float, Field(ge=0, le=3600)]),
-    "timeout": TypeAdapter(Annotated[float, Field(gt=0, le=3600)]),
+_TYPES: dict[Kind, Any] = {
+    "secret": Annotated[SecretStr, AfterValidator(_fits_in_a_header)],
+    "seconds": Annotated[float, Field(ge=0, le=3600)],
+    "timeout": Annotated[float, Field(gt=0, le=3600)],
 }
+
+
+class _Variables(BaseSettings, env_prefix="KERNELHOUSE_", env_ignore_empty=True, extra="ignore"):
+    """Each setting gets its own subclass, so that `doctor` can report a bad one and still show the rest."""
+
+
+@cache
+def _model(name: str, kind: Kind) -> type[BaseSettings]:
+    field: dict[str, Any] = {name: (_TYPES.get(kind, str), Field(None, validate_default=False))}
+    return create_model(name, __base__=_Variables, **field)
+
 
 REQUEST_INTERVAL = Setting("request_interval_s", "Seconds between two requests to one host.", 0.12, "seconds")
 REQUEST_TIMEOUT = Setting("request_timeout_s", "Seconds to wait for a server to answer.", 15.0, "timeout")

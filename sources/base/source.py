@@ -1,49 +1,26 @@
 """What a source and a file format are, and what they are handed."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from ...warehouse.errors import InputError
 from ...warehouse.markup import printable
 from ...warehouse.model.runs import Family, Publisher
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Recorder, Snapshot
 from .reading import Document, tidy
 from .settings import Setting, Settings
+from .sniffing import Sniffer
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 
 Normalize = Callable[[Snapshot, Sink], None]
 """Turns a snapshot into runs. It reads that snapshot and nothing else."""
-Option = Literal[
-    "name",
-    "host",
-    "level",
-    "revision",
-    "precision",
-    "commit",
-    "gpu",
-    "unit",
-    "time_column",
-    "name_column",
-    "axis_columns",
-]
 
 
 class FetchError(Exception):
     """An upstream could not be read. What was fetched before it is kept."""
-
-
-class FileError(InputError):
-    """One file cannot be imported. If it was found in a folder, the others still are."""
-
-    def __init__(self, path: Path, reason: str, needs_option: bool = False) -> None:
-        super().__init__(f"{path} cannot be read: {reason}.")
-        self.reason = reason
-        self.needs_option = needs_option
-        """It is not broken, and may hold no results at all. In a folder it is passed over."""
 
 
 class NotConfiguredError(Exception):
@@ -95,23 +72,16 @@ def flag(option: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Format:
+class Format(Sniffer):
     """A kind of file that users import."""
 
-    id: str
-    """What snapshots store and `--as` takes. It never changes."""
-    title: str
-    sniff: Callable[[Document], bool]
-    """True if the file is in this format. Call it through `claims`."""
     normalize: Normalize
-    options: Sequence[Option] = ()
-    """The import's options that it uses."""
+    options: Sequence[str] = ()
+    """The fields of `ImportOptions` that it uses."""
     annotate: Callable[[Document, ImportOptions, FetchContext], None] = lambda *_: None
     """Adds to the import's snapshot whatever `normalize` needs besides the file. It may raise InputError."""
     pass_over: Callable[[Document], str | None] = lambda _: None
     """Why a file of this format has nothing to import, such as "it holds no results". None if it has."""
-    is_asked_for: Callable[[Document, Mapping[str, Any]], bool] = lambda *_: False
-    """True if the options, with `--as` as `format`, give it a file that `sniff` may not claim."""
     companions: Sequence[str] = ()
     """Names of files beside it that `annotate` reads. They are not listed as passed over."""
     next_step: str | None = None
@@ -120,13 +90,6 @@ class Format:
     """The titles that archive format 1 stored in place of the id."""
     takes_over: Sequence[str] = ()
     """Aliases of other formats. A file archived under one is read in this format if `sniff` claims it."""
-
-    def claims(self, document: Document) -> bool:
-        """True if the file is in this format. A sniffer that fails on a strange file does not claim it."""
-        try:
-            return bool(self.sniff(document))
-        except Exception:
-            return False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..base.delimited import NO_VALUE, Numbers
-from .timing import Timing, number_text, usable
+from . import fields
+from .timing import Timing
 from .units import Unit
 
 # On these axes `128,128` is two sizes, and not one number.
@@ -42,7 +43,7 @@ class Samples:
         decimals, exponent, number = len(digits[1] or ""), digits[2], float(text)
         # `1e-05` is how an exact number is printed at its shortest.
         step = 0.0 if exponent and not decimals else float(f"1e{int(exponent or 0) - decimals}") * unit.scale
-        return Value(cell, unit, usable(number * unit.scale), step, number == 0 and decimals > 0)
+        return Value(cell, unit, fields.usable(number * unit.scale), step, number == 0 and decimals > 0)
 
     def add(self, timing: Timing, value: Value) -> None:
         self._added.setdefault(id(timing), (timing, []))[1].append(value)
@@ -96,4 +97,4 @@ def axis(cell: str, column: str, numbers: Numbers) -> str:
         number = numbers.read(cell)
     except ValueError:
         return cell.replace(",", "")  # Sizes are whole, so 1,024 is 1024.
-    return cell if number is None else number_text(number)
+    return cell if number is None else fields.number_text(number)

@@ -3,29 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ..base.dates import utc_time, zoned_time
-from ..base.reading import Document, UnreadableError, parse, utf8
-from .timing import (
-    MAX_LABEL,
-    Case,
-    Options,
-    Summary,
-    Timing,
-    TimingFile,
-    json_flag,
-    json_number,
-    json_objects,
-    label,
-    required_label,
-    sample_count,
-    sorted_axes,
-    usable,
-)
+from ..base.reading import Document
+from . import fields
+from .timing import Case, Options, Summary, Timing, TimingFile
 from .units import NANOSECONDS, parse_unit
 
+ID, TITLE = "google-benchmark", "Google Benchmark results (JSON)"
 _OLD_AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)")
 _CLOCKS = ("manual_time", "real_time", "process_time")
 # How long a benchmark ran does not change what it timed.
@@ -36,7 +21,7 @@ _ARGUMENT = re.compile(r"(?:([\w ]+):)?(-?\d[\d.]*[kMGs]?)")
 class _Row(NamedTuple):
     place: str
     aggregate: str | None
-    fields: dict[str, Any]
+    values: dict[str, Any]
 
 
 class _Instance(NamedTuple):
@@ -51,17 +36,12 @@ def sniff(document: Document) -> bool:
 
 
 def read(content: bytes, options: Options) -> TimingFile:
-    file, whole = TimingFile(options), parse(utf8(content))
-    if not isinstance(whole, dict) or not whole.get("benchmarks"):
-        raise UnreadableError("it has no `benchmarks`. Write it with --benchmark_format=json")
-    context = whole["context"] if isinstance(whole.get("context"), dict) else {}
-    with suppress(ValueError):
-        # A date with no zone is the user's local time, so the instant is unknown.
-        if zoned_time(context.get("date")).tzinfo:
-            file.observed_at = utc_time(context["date"])
+    whole = fields.harness_json(content, "--benchmark_format=json")
+    context = fields.section(whole.get("context"))
+    file = TimingFile(options, observed_at=fields.observed_at(context.get("date")))
 
     host, conditions = context.get("host_name"), _conditions(context)
-    instances = _instances(file, json_objects(whole["benchmarks"], "benchmarks"))
+    instances = _instances(file, fields.objects(whole["benchmarks"], "benchmarks"))
     cases = {}
     for instance in instances:
         with file.rejecting(instance.rows[0].place):
@@ -83,13 +63,13 @@ def _instances(file: TimingFile, rows: list[dict[str, Any]]) -> list[_Instance]:
     names = {str(row.get("name")).strip() for row in rows}
     instances: list[_Instance] = []
     latest: dict[tuple[str, ...], _Instance] = {}
-    for index, fields in enumerate(rows):
+    for index, values in enumerate(rows):
         with file.rejecting(place := f"benchmarks[{index}]"):
-            name, aggregate = _name(fields, names)
+            name, aggregate = _name(values, names)
             if aggregate not in (None, "mean", "median", "stddev"):
                 continue
-            row = _Row(place, aggregate, fields)
-            key = (name, str(fields.get("family_index")), str(fields.get("per_family_instance_index")))
+            row = _Row(place, aggregate, values)
+            key = (name, str(values.get("family_index")), str(values.get("per_family_instance_index")))
             if key not in latest or _starts_again(latest[key], row):
                 latest[key] = _Instance(name, [])
                 instances.append(latest[key])
@@ -101,12 +81,12 @@ def _starts_again(instance: _Instance, row: _Row) -> bool:
     """Older files do not number their benchmarks, so only the order of the rows shows a second one."""
     if row.aggregate:
         return any(earlier.aggregate == row.aggregate for earlier in instance.rows[-3:])
-    if "family_index" in row.fields:
+    if "family_index" in row.values:
         return False
     first, last = instance.rows[0], instance.rows[-1]
     return (
         bool(last.aggregate)
-        or row.fields.get("repetition_index") == first.fields.get("repetition_index") == 0
+        or row.values.get("repetition_index") == first.values.get("repetition_index") == 0
     )
 
 
@@ -114,11 +94,11 @@ def _add(file: TimingFile, instance: _Instance, case: Case, host: Any) -> Timing
     timing, aggregates, count = None, {}, None
     for place, aggregate, row in instance.rows:
         with file.rejecting(place):
-            crashed, skipped = json_flag(row.get("error_occurred")), json_flag(row.get("skipped"))
+            crashed, skipped = fields.flag(row.get("error_occurred")), fields.flag(row.get("skipped"))
             time = None if crashed or skipped else _time(row)
             timing = timing or file.timing(case, place, host=host)
             if aggregate:
-                aggregates[aggregate], count = time, json_number(row.get("repetitions"), "repetitions")
+                aggregates[aggregate], count = time, fields.number(row.get("repetitions"), "repetitions")
             elif time:
                 timing.samples.append(time)
             else:
@@ -126,7 +106,7 @@ def _add(file: TimingFile, instance: _Instance, case: Case, host: Any) -> Timing
                 why = ascii(str(message)[:150])[1:-1]
                 timing.add_failure(why, skipped=skipped and not crashed, crashed=crashed)
     if timing and aggregates:
-        _summarize(timing, aggregates, sample_count(count))
+        _summarize(timing, aggregates, fields.sample_count(count))
     return timing
 
 
@@ -134,21 +114,21 @@ def _conditions(context: dict[str, Any]) -> dict[str, str]:
     """`mhz_per_cpu` is left out: it is a reading, which drifts on one machine."""
     caches = [
         f"L{cache.get('level')} {cache.get('type')} {size / 1024:g} KiB"
-        for cache in json_objects(context.get("caches"), "caches")
-        if (size := json_number(cache.get("size"), "a cache's size"))
+        for cache in fields.objects(context.get("caches"), "caches")
+        if (size := fields.number(cache.get("size"), "a cache's size"))
     ]
-    cores = json_number(context.get("num_cpus"), "num_cpus")
+    cores = fields.number(context.get("num_cpus"), "num_cpus")
     conditions = {
         "CPU": f"{cores:g} cores" if cores else None,
-        "CPU caches": label(", ".join(caches)[:MAX_LABEL], "caches"),
-        "build type": label(context.get("library_build_type"), "library_build_type"),
+        "CPU caches": fields.label(", ".join(caches)[: fields.MAX_LABEL], "caches"),
+        "build type": fields.label(context.get("library_build_type"), "library_build_type"),
     }
     return {name: text.lower() if name == "build type" else text for name, text in conditions.items() if text}
 
 
 def _threads(instance: _Instance) -> float:
     named = re.search(r"/threads:(\d+)$", instance.name)
-    return json_number(instance.rows[0].fields.get("threads", named and named[1]), "threads") or 1
+    return fields.number(instance.rows[0].values.get("threads", named and named[1]), "threads") or 1
 
 
 def _thread_counting(instance: _Instance, context: dict[str, Any]) -> dict[str, str]:
@@ -184,15 +164,15 @@ def _time(row: dict[str, Any]) -> float | None:
     unit = parse_unit(str(row.get("time_unit", "ns")))
     if unit is None or unit.name != NANOSECONDS:
         raise ValueError(f"time_unit ({row['time_unit']!r:.20}) should be ns, us, ms or s")
-    time = json_number(row["real_time"], "real_time")
-    return time and usable(time * unit.scale)
+    time = fields.number(row["real_time"], "real_time")
+    return time and fields.usable(time * unit.scale)
 
 
 def _settings(instance: _Instance) -> Collection[str]:
     """`iterations:N` is an argument of that name, and no setting, if the benchmark ran another number."""
     fixed = re.findall(r"/iterations:(\d{1,18})\b", instance.name)
     for _, aggregate, row in instance.rows if fixed else ():
-        ran = json_number(row.get("iterations"), "iterations")
+        ran = fields.number(row.get("iterations"), "iterations")
         if ran and not aggregate and ran != int(fixed[-1]) * _threads(instance):
             return _SETTINGS - {"iterations"}
     return _SETTINGS
@@ -221,7 +201,7 @@ def _case(name: str, settings: Collection[str]) -> Case:
         else:
             axes[argument[1]] = argument[2]
     protocol = " ".join(["Google Benchmark", *clocks])
-    return Case(required_label("/".join(words), "name"), sorted_axes(axes.items()), protocol)
+    return Case(fields.required_label("/".join(words), "name"), fields.sorted_axes(axes.items()), protocol)
 
 
 def _summarize(timing: Timing, figures: dict[str, float | None], samples: int | None) -> None:

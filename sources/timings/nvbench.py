@@ -3,26 +3,12 @@
 import re
 from typing import Any
 
-from ..base.reading import Document, UnreadableError, parse, utf8
-from .timing import (
-    Case,
-    Options,
-    Summary,
-    TimingFile,
-    deviation,
-    json_flag,
-    json_number,
-    json_objects,
-    label,
-    number_text,
-    numbered_models,
-    required_label,
-    sample_count,
-    sorted_axes,
-    usable,
-)
+from ..base.reading import Document
+from . import fields
+from .timing import Case, Options, Summary, TimingFile, numbered_models
 
-# The first that a state has is its run. A batch has a warm cache, so it is another protocol.
+ID, TITLE = "nvbench", "nvbench results (--json)"
+# A state's run is the first of these that it has. A batch has a warm cache, so it is another protocol.
 _MEASUREMENTS = (
     ("nvbench cold", "nv/cold", "gpu"),
     ("nvbench batch", "nv/batch", "gpu"),
@@ -41,17 +27,16 @@ def sniff(document: Document) -> bool:
 
 
 def read(content: bytes, options: Options) -> TimingFile:
-    file, whole = TimingFile(options), parse(utf8(content))
-    if not isinstance(whole, dict) or not whole.get("benchmarks"):
-        raise UnreadableError("it has no `benchmarks`. Write it with nvbench's --json")
+    file, whole = TimingFile(options), fields.harness_json(content, "nvbench's --json")
     gpus = {
-        str(d.get("id")): label(d.get("name"), "name") for d in json_objects(whole.get("devices"), "devices")
+        str(d.get("id")): fields.label(d.get("name"), "name")
+        for d in fields.objects(whole.get("devices"), "devices")
     }
     states = []
-    for number, benchmark in enumerate(json_objects(whole["benchmarks"], "benchmarks")):
+    for number, benchmark in enumerate(fields.objects(whole["benchmarks"], "benchmarks")):
         with file.rejecting(f"benchmarks[{number}]"):
-            name = required_label(benchmark.get("name"), "name")
-            for index, state in enumerate(json_objects(benchmark.get("states"), "states")):
+            name = fields.required_label(benchmark.get("name"), "name")
+            for index, state in enumerate(fields.objects(benchmark.get("states"), "states")):
                 states.append((f"benchmarks[{number}].states[{index}]", name, state))
     used = {str(state.get("device")) for *_, state in states}
     numbered = numbered_models(card for card in gpus.items() if card[0] in used)
@@ -75,27 +60,27 @@ def _add(
 ) -> None:
     values = {
         str(summary.get("tag")).strip().lower(): item.get("value")
-        for summary in json_objects(state.get("summaries"), "summaries")
-        for item in json_objects(summary.get("data"), "data")
+        for summary in fields.objects(state.get("summaries"), "summaries")
+        for item in fields.objects(summary.get("data"), "data")
         if str(item.get("name")).strip().lower() == "value"
     }
     protocol, prefix, clock = next(
         (m for m in _MEASUREMENTS if any(tag.startswith(f"{m[1]}/") for tag in values)), _MEASUREMENTS[0]
     )
     mean_s, noise, samples = (
-        json_number(values.get(tag), tag)
+        fields.number(values.get(tag), tag)
         for tag in (
             f"{prefix}/time/{clock}/mean",
             f"{prefix}/time/{clock}/stdev/relative",
             f"{prefix}/sample_size",
         )
     )
-    mean = usable(mean_s and mean_s * 1e9)
-    axes = [_axis(axis) for axis in json_objects(state.get("axis_values"), "axis_values")]
-    reason = label(str(state.get("skip_reason") or "")[:150], "skip_reason")
-    case = file.numbered(Case(name, sorted_axes([*axes, *more]), protocol), str(state.get("device")))
+    mean = fields.usable(mean_s and mean_s * 1e9)
+    axes = [_axis(axis) for axis in fields.objects(state.get("axis_values"), "axis_values")]
+    reason = fields.label(str(state.get("skip_reason") or "")[:150], "skip_reason")
+    case = file.numbered(Case(name, fields.sorted_axes([*axes, *more]), protocol), str(state.get("device")))
     timing = file.timing(case, place, gpu)
-    if json_flag(state.get("is_skipped")):
+    if fields.flag(state.get("is_skipped")):
         if reason and _CRASH.search(reason):
             timing.add_failure(reason, crashed=True)
         else:
@@ -106,11 +91,11 @@ def _add(
     elif mean is None:
         timing.add_failure("it has no mean time")
     else:
-        timing.add_summary(Summary(mean, "mean", sample_count(samples), deviation(noise, mean)))
+        timing.add_summary(Summary(mean, "mean", fields.sample_count(samples), fields.deviation(noise, mean)))
 
 
 def _axis(axis: dict[str, Any]) -> tuple[str, Any]:
-    name, value = required_label(axis.get("name"), "an axis's name"), axis.get("value")
-    if axis.get("type") == "float64" and (number := json_number(value, name)) is not None:
-        value = number_text(number)
+    name, value = fields.required_label(axis.get("name"), "an axis's name"), axis.get("value")
+    if axis.get("type") == "float64" and (number := fields.number(value, name)) is not None:
+        value = fields.number_text(number)
     return name, value

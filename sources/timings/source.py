@@ -11,10 +11,10 @@ from ...warehouse.model.runs import Family, Group, Problem, Publisher, Run, inte
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
-from ..base.reading import Document, tidy, utf8
+from ..base.reading import Document, FileError, tidy, utf8
 from ..base.rows import rejecting
-from ..base.source import FetchContext, FileError, Format, ImportOptions, Option, Source
-from .readers import READERS, TABLE, TRITON, Reader, benchmark_name, is_asked_for, read_import
+from ..base.source import FetchContext, Format, ImportOptions, Source
+from .readers import READERS, TABLE, TRITON, Reader, benchmark_name, read_import
 from .timing import Case, Summary, Timing, TimingFile
 from .units import OptionError
 
@@ -38,12 +38,13 @@ RATES = Family(
     ranked_by="score",
     **_FACETS,
 )
+_OPTIONS = ("name", "commit", "gpu", "host")
 _SAMPLES_KEPT = 1000
 
 
 def _annotate(reader: Reader, document: Document, options: ImportOptions, context: FetchContext) -> None:
     recorder = context.recorder
-    given = {name: tidy(getattr(options, name)) for name in _options(reader)}
+    given = {name: tidy(getattr(options, name)) for name in (*_OPTIONS, *reader.options)}
     # No default for the host: two folders of one machine's results must pair up.
     recorder.options |= {name: value for name, value in given.items() if value}
     recorder.options["name"] = tidy(options.labels(document)["name"]) or "unnamed"
@@ -61,7 +62,7 @@ def _annotate(reader: Reader, document: Document, options: ImportOptions, contex
             head = document.content
         file = reader.read(head, recorder.options | named)
     except ValueError as error:
-        raise FileError(document.path, str(error), isinstance(error, OptionError)) from None
+        raise FileError(document.path, error, skip=isinstance(error, OptionError)) from None
     if not file.timings and not file.rejects and document.start_is_whole:
         raise FileError(document.path, "it holds no timings. Check that the benchmark ran")
     if file.named_after_file:
@@ -209,20 +210,13 @@ def _protocol(name: str, host: str | None) -> Manifest:
     return PROTOCOL({"harness": {"name": name[:100]}, "measurement": measurement}, named(name))
 
 
-def _options(reader: Reader) -> tuple[Option, ...]:
-    common: tuple[Option, ...] = ("name", "commit", "gpu", "host")
-    if reader is TABLE:
-        return (*common, "unit", "time_column", "name_column", "axis_columns")
-    return (*common, "unit", "axis_columns") if reader is TRITON else common
-
-
 def _format(reader: Reader) -> Format:
     return Format(
         id=reader.id,
         title=reader.title,
-        options=_options(reader),
+        options=(*_OPTIONS, *reader.options),
         sniff=reader.sniff,
-        is_asked_for=partial(is_asked_for, reader),
+        is_asked_for=reader.is_asked_for,
         annotate=partial(_annotate, reader),
         normalize=_normalize,
         next_step="check NEW_FILE --against {name}{options}",

@@ -9,19 +9,9 @@ from typing import Any, NamedTuple
 from ...warehouse.model.dtypes import precision
 from ..base.delimited import NO_VALUE, NUMBER, Numbers, column_key, find_table, read_table
 from ..base.reading import Document, UnreadableError, utf8
-from . import cells, columns
+from . import cells, columns, fields
 from .grid import Grid, json_cell, json_samples, of_csv, of_json
-from .timing import (
-    MAX_NAME,
-    Case,
-    Options,
-    Timing,
-    TimingFile,
-    label,
-    numbered_models,
-    required_label,
-    sorted_axes,
-)
+from .timing import Case, Options, Timing, TimingFile, numbered_models
 from .units import NANOSECONDS, OptionError, Unit, given_unit, parse_unit
 
 PROTOCOL = "table"
@@ -61,6 +51,11 @@ def sniff(document: Document, time_column: str | None = None) -> bool:
     is_table = first is not document.head or b"\n{" in document.start.strip()
     values = [json_samples(json_cell(value))[0] for value in first.values()]
     return _is_header(time_column, list(first), values if is_table else [])
+
+
+def has_time_column(document: Document, options: Options) -> bool:
+    """True if it is a table with the column that `--time-column` names."""
+    return bool(options.get("time_column")) and sniff(document, options["time_column"])
 
 
 def has_one_time(document: Document) -> bool:
@@ -266,16 +261,16 @@ def _unit(file: TimingFile, heading: str, in_cell: str) -> Unit:
 def _timing(
     labels: dict[str, Any], axes: list[tuple[str, str]], unit: Unit, place: str, file: TimingFile
 ) -> Timing:
-    dtype = label(labels.get("dtype"), "dtype")
+    dtype = fields.label(labels.get("dtype"), "dtype")
     case = Case(
-        required_label(labels.get("name", file.options.get("benchmark")), "name"),
-        sorted_axes(axes),
+        fields.required_label(labels.get("name", file.options.get("benchmark")), "name"),
+        fields.sorted_axes(axes),
         PROTOCOL,
         unit.name,
         dtype=dtype and precision(dtype),
-        implementation=label(labels.get("implementation"), "implementation", MAX_NAME),
+        implementation=fields.label(labels.get("implementation"), "implementation", fields.MAX_NAME),
     )
-    if commit := label(labels.get("commit"), "commit"):
+    if commit := fields.label(labels.get("commit"), "commit"):
         if commit != (file.commit or commit):
             raise ValueError(f"its commit is not {file.commit}, as above. Put each commit in its own file")
         file.commit = commit

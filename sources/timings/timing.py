@@ -1,23 +1,17 @@
 """What every format of timings is read into."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from statistics import fmean, median
 from typing import Any, Literal, NamedTuple
 
-from ..base.reading import tidy
+from .fields import label, usable
 from .units import NANOSECONDS, OptionError
 
-MAX_LABEL = 200
-MAX_NAME = 20_000
-"""Templated kernels' names run to thousands of characters."""
-MAX_AXES = 50
-_LARGEST = 1e15
-_SMALLEST = 1e-9
 # A sample this many robust standard deviations from the median, such as a first call that compiled,
 # says nothing of the spread.
 _OUTLIER = 5
@@ -137,12 +131,12 @@ class Timing:
         """None if it failed."""
         if not self.samples:
             return self.reported
-        middle = _median(self.samples)
+        middle = median(self.samples)
         if len(self.samples) == 1:
             return Summary(middle, None, 1, None)
-        limit = _OUTLIER * 1.4826 * _median([abs(sample - middle) for sample in self.samples])
+        limit = _OUTLIER * 1.4826 * median([abs(sample - middle) for sample in self.samples])
         kept = [s for s in self.samples if abs(s - middle) <= limit or not limit or len(self.samples) < 5]
-        mean = math.fsum(kept) / len(kept)
+        mean = fmean(kept)
         stdev = math.sqrt(math.fsum((sample - mean) ** 2 for sample in kept) / (len(kept) - 1))
         return Summary(middle, "median", len(self.samples), stdev)
 
@@ -202,49 +196,6 @@ class TimingFile:
             self.rejects.append((place, str(error)))
 
 
-def usable(value: float | None) -> float | None:
-    """`value` if it is a positive number, else None. Raises ValueError if it cannot be a time or a rate."""
-    if value is None or not 0 < value < math.inf:
-        return None
-    if not _SMALLEST <= value <= _LARGEST:
-        raise ValueError(f"its value ({value:g}, in nanoseconds if a time) is out of range. Check the unit")
-    return value
-
-
-def label(value: Any, what: str, limit: int = MAX_LABEL) -> str | None:
-    """Text that names something, tidied. None if it is blank."""
-    if value is None:
-        return None
-    if not isinstance(value, str | int | float):
-        raise ValueError(f"{what} should be text, given once")
-    text: str | None = tidy(str(value))
-    if text and (len(text) > limit or re.search("[\ud800-\udfff\0]", text)):
-        raise ValueError(f"{what} should be valid text of at most {limit:,} characters")
-    return text
-
-
-def required_label(value: Any, what: str, limit: int = MAX_NAME) -> str:
-    if (text := label(value, what, limit)) is None:
-        raise ValueError(f"{what} is missing")
-    return text
-
-
-def number_text(value: float) -> str:
-    """One spelling for a number on an axis: 1024.0 is `1024`."""
-    return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(value)
-
-
-def sorted_axes(axes: Iterable[tuple[str, Any]]) -> tuple[tuple[str, str], ...]:
-    """Axes as a `Case` holds them, less the blank ones."""
-    texts = [
-        (required_label(name, "an axis's name", MAX_LABEL), label(value, name, MAX_NAME))
-        for name, value in axes
-    ]
-    if len(texts) > MAX_AXES:
-        raise ValueError(f"it has more than the limit of {MAX_AXES} axes")
-    return tuple(sorted((name, text) for name, text in texts if text is not None))
-
-
 def numbered_models(cards: Iterable[tuple[Any, str | None]]) -> set[str | None]:
     """The models whose cards need their number as an axis, given each card's number and model.
 
@@ -252,38 +203,3 @@ def numbered_models(cards: Iterable[tuple[Any, str | None]]) -> set[str | None]:
     """
     counts = Counter(model for _, model in set(cards))
     return {model for model, count in counts.items() if count > 1 and (len(counts) > 1 or model is None)}
-
-
-def sample_count(value: float | None) -> int | None:
-    return int(value) if value and 1 <= value < 2**53 else None
-
-
-def deviation(value: float | None, scale: float) -> float | None:
-    """A reported standard deviation, scaled. Harnesses write infinity or NaN where they have none."""
-    return value * scale if value is not None and 0 <= value * scale < _LARGEST else None
-
-
-def json_number(value: Any, what: str) -> float | None:
-    """A number that JSON holds as itself or as text. None for null."""
-    try:
-        if not isinstance(value, bool):
-            return None if value is None else float(value)
-    except (TypeError, ValueError):
-        pass
-    raise ValueError(f"{what} ({value!r:.40}) should be a number")
-
-
-def json_objects(value: Any, what: str) -> list[dict[str, Any]]:
-    """A list of objects. nvbench writes an empty one as null."""
-    if value is not None and not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
-        raise ValueError(f"{what} should be a list of objects")
-    return value or []
-
-
-def json_flag(value: Any) -> bool:
-    return str(value).lower() in ("true", "1")
-
-
-def _median(values: Sequence[float]) -> float:
-    ordered = sorted(values)
-    return (ordered[len(ordered) // 2] + ordered[~(len(ordered) // 2)]) / 2

@@ -8,22 +8,9 @@ from typing import Literal, NamedTuple
 
 from ..base.delimited import Numbers, column_key, find_table, has_columns, read_table
 from ..base.reading import Document, UnreadableError
-from . import cells, columns
+from . import cells, columns, fields
 from .nvbench import THROTTLED
-from .timing import (
-    MAX_NAME,
-    Case,
-    Options,
-    Summary,
-    Timing,
-    TimingFile,
-    deviation,
-    label,
-    numbered_models,
-    required_label,
-    sample_count,
-    sorted_axes,
-)
+from .timing import Case, Options, Summary, Timing, TimingFile, numbered_models
 from .units import Unit, parse_unit
 
 
@@ -242,7 +229,7 @@ class _Reading:
         elif not time.statistic:
             self.samples.add(timing, value)
         elif value.sample:
-            timing.add_summary(Summary(value.sample, time.statistic, sample_count(count), stdev))
+            timing.add_summary(Summary(value.sample, time.statistic, fields.sample_count(count), stdev))
         else:
             timing.add_failure(f"its value is {value.cell or 'blank'}")
         if outcome in ("unverified", "skipped") and value.sample:
@@ -257,18 +244,18 @@ class _Reading:
             given.append(("device", number))
         axes = [(name, cells.axis(cell, column_key(name), self.numbers)) for name, cell in given if cell]
         case = Case(
-            required_label(self.cell(row, tool.name), "the name"),
-            sorted_axes(axes),
+            fields.required_label(self.cell(row, tool.name), "the name"),
+            fields.sorted_axes(axes),
             time.protocol,
             unit.name,
-            implementation=label(self.cell(row, tool.implementation), "the provider", MAX_NAME),
+            implementation=fields.label(self.cell(row, tool.implementation), "the provider", fields.MAX_NAME),
         )
         timing = self.file.timing(
             self.file.numbered(case, (number, gpu)) if time.statistic else case, place, gpu
         )
         if tool.axes_are_launch:
             timing.launch_axes = tuple(header[n] for n in self.axes)
-        if capability := label(self.cell(row, tool.compute_capability), "the compute capability"):
+        if capability := fields.label(self.cell(row, tool.compute_capability), "the compute capability"):
             timing.conditions["compute capability"] = capability.replace(",", ".").removesuffix(".0")
         return timing
 
@@ -297,7 +284,7 @@ class _Reading:
             cell, scale = row[n], value / (100 if "%" in self.table.header[n] + row[n] else 1)
         else:
             cell, scale = self.cell(row, self.tool.stdev), self.unit(row, time).scale
-        return deviation(self.numbers.read(cell.removesuffix("%")), scale)
+        return fields.deviation(self.numbers.read(cell.removesuffix("%")), scale)
 
 
 def _at(row: Sequence[str], column: int) -> str:

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from ..base.delimited import NO_VALUE, NUMBER, Numbers, Table, find_table, read_table
 from ..base.reading import Document, UnreadableError
-from . import cells, columns
-from .timing import Case, Options, TimingFile, required_label, sorted_axes
+from . import cells, columns, fields
+from .timing import Case, Options, TimingFile
 from .units import OptionError, Unit, given_unit, parse_unit
 
 PROTOCOL = "triton perf_report"
@@ -71,19 +71,22 @@ def read(content: bytes, options: Options) -> TimingFile:
     if others := [table.header[n] for n in rest if n not in axes]:
         file.note(f"Left out, as their unit is not a time or a rate: {', '.join(others)}.")
 
-    benchmark, samples = required_label(options.get("benchmark"), "the file's name"), cells.Samples(numbers)
+    benchmark, samples = (
+        fields.required_label(options.get("benchmark"), "the file's name"),
+        cells.Samples(numbers),
+    )
     spelled = {
         n: cells.spellings(["", *(row[n] for row in rows if n < len(row))], axes[n], numbers) for n in axes
     }
     for line, row in table.rows():
         with file.rejecting(f"line {line}"):
             row = table.padded(row)
-            if not (point := sorted_axes((name, spelled[n][row[n]]) for n, name in axes.items())):
+            if not (point := fields.sorted_axes((name, spelled[n][row[n]]) for n, name in axes.items())):
                 raise ValueError("its x columns are blank")
             for n, (provider, unit) in providers.items():
                 with file.rejecting(place := f"line {line}, {provider}"):
                     value = samples.read(row[n], table.header[n], unit)
-                    name = required_label(provider, "a provider")
+                    name = fields.required_label(provider, "a provider")
                     case = Case(benchmark, point, PROTOCOL, unit.name, implementation=name)
                     samples.add(file.timing(case, place), value)
     samples.finish()

@@ -6,6 +6,7 @@ import pytest
 
 from kernelhouse.sources import registry
 from kernelhouse.sources.base import versions
+from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.warehouse import InputError
 from kernelhouse.warehouse.model.snapshots import Snapshot
 
@@ -15,6 +16,11 @@ def test_no_two_formats_or_settings_share_a_name():
     names = [name for format in formats for name in (format.id, *format.aliases)]
     names += [setting.variable for setting in registry.SETTINGS]
     assert len(set(names)) == len(names)
+
+
+def test_formats_name_only_options_that_an_import_has():
+    used = {option for format in registry.FORMATS.values() for option in format.options}
+    assert used == set(vars(ImportOptions()))
 
 
 def test_settings_are_typed_and_a_bad_one_is_named(monkeypatch):

@@ -8,9 +8,10 @@ import pytest
 from made_up import json_lines
 from made_up_timings import google_benchmark, nvbench, nvbench_state, table
 
+from kernelhouse.sources.base import sniffing
 from kernelhouse.sources.base.reading import Document
 from kernelhouse.sources.registry import FORMATS
-from kernelhouse.sources.timings.readers import read_import, reader_of
+from kernelhouse.sources.timings.readers import READERS, read_import
 from kernelhouse.warehouse.errors import InputError
 from kernelhouse.warehouse.storage.archive import Archive
 
@@ -24,7 +25,7 @@ def read(source, **options):
     """As `check` reads it. `import` must choose the same reader."""
     content = source.read_bytes() if isinstance(source, Path) else source
     document = Document(Path("file"), content.encode() if isinstance(content, str) else content)
-    reader = reader_of(document, options)
+    reader = sniffing.choose(document, READERS, options)
     if not options.keys() & {"format", "time_column"}:
         assert [format.id for format in FORMATS.values() if format.claims(document)] == [reader.id]
     file = reader.read(document.content, {"benchmark": "file"} | options)
