@@ -55,7 +55,7 @@ def test_a_working_tree_has_a_commit_only_while_it_is_unchanged(clone, check_out
     git(root, "remote", "add", "origin", "https://user:secret@example.invalid/fork")
     clean = check_out(root)
     assert (clean.commit, clean.repository) == (new, "https://example.invalid/fork")
-    assert f"from {root} at commit {new}" in clean.notice("it")
+    assert f"from {root} at commit {new}" in clean.notice("it", confined=True)
     (root / FILE).write_text("edited")
     edited = check_out(root)
     assert (edited.commit, (edited.folder / FILE).read_text()) == (None, "edited")
