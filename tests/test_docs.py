@@ -23,7 +23,7 @@ from kernelhouse.pipeline.cli.options import EXAMPLE_FILES
 from kernelhouse.sources.registry import FORMATS, SETTINGS, SOURCES
 from kernelhouse.warehouse.export.parquet import export_to_home
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATE = runpy.run_path(ROOT / "docs" / "generate.py")
 COMMANDS = typer.main.get_command(cli.app)
 OUR_COMMAND = re.compile(
@@ -145,7 +145,7 @@ def test_the_tables_name_every_page_setting_family_format_and_finding():
     code = "".join(path.read_text() for path in (ROOT / "sources").rglob("*.py"))
     families = {family.name for source in SOURCES.values() for family in source.families}
     for page, names in {
-        "README.md": [f"(docs/{page.name})" for page in PAGES[1:]],
+        "README.md": [f"({page.relative_to(ROOT)})" for page in PAGES[1:]],
         "docs/operations.md": [f"`{setting.variable}`" for setting in SETTINGS],
         "docs/comparability.md": [f"`{name}`" for name in (*families, *re.findall(r'Finding\("(\w+)', code))],
         "docs/your-results.md": [f"`{format_id}`" for format_id in FORMATS],

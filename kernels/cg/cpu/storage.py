@@ -1,4 +1,8 @@
-"""Chooses how to hold a symmetric matrix, from its entries alone, and converts it."""
+"""Chooses how to hold a symmetric matrix, from its entries alone, and converts it.
+
+Well filled: a triangle. Few diagonals: diagonals. Clustered entries: 2×2 squares. Else slices of four rows.
+Api scope times the conversion, so it reads triangles and irregular CSR in place.
+"""
 
 from typing import NamedTuple, TypeAlias
 

@@ -1,4 +1,7 @@
-"""Chooses a kernel and its shape from a matrix's size and pattern. Needs no GPU."""
+"""Chooses a kernel and its shape from a matrix's size and pattern. Needs no GPU.
+
+The first storage that fits is taken: those that stay on the chip come before those that stream from memory.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
