@@ -72,13 +72,16 @@ def utf8(content: bytes) -> bytes:
 
 
 def table_text(content: bytes) -> str:
-    """The text of a CSV file, which Excel on Windows saves as cp1252."""
-    from bs4.dammit import UnicodeDammit
+    """The text of a CSV file. Bytes that are not UTF-8 are cp1252, as Excel on Windows saves them."""
+    return utf8(content).decode(errors="kernelhouse.cp1252")
 
-    if not (data := utf8(content)):
-        return ""  # The library would log that it could not decode it.
-    # Latin-1 takes any bytes, so nothing is left for the library to guess.
-    return UnicodeDammit(data, ["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("kernelhouse.cp1252", _as_cp1252)
 
 
 def parse(text: bytes) -> Any:
