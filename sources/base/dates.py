@@ -12,8 +12,15 @@ _LONGEST = 100
 _ZONES = {"UTC": 0, "GMT": 0, "UT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
 _ZONES |= {"JST": 9, "KST": 9, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _YEAR_FIRST = re.compile(r"\b\d{4}([-/. ]\d\d?[-/. ]\d|\d{4})")
-# People and JavaScript mean east by GMT+2. dateutil would read it as POSIX does, as west.
-_BEFORE_AN_OFFSET = re.compile(r"(UTC|GMT) *(?=[+-]\d)")
+# Spellings that dateutil would misread or refuse, and what replaces each.
+_RESPELLED = {
+    r"(UTC|GMT) *(?=[+-]\d)": " ",  # People and JavaScript mean east by GMT+2. POSIX means west.
+    r"((?: |:\d\d)[+-]\d\d:?\d\d) (\(.*\)|[A-Z]{3,5})$": r"\1",  # An offset needs no zone's name.
+    r"(?<=\d)_(?=\d)": " ",
+    # A time as file names have it. Its minutes would be taken for an offset.
+    r"(?<=\d{4}-\d\d-\d\d)[ T-](\d\d)-(\d\d)-(\d\d)": r" \1:\2:\3",
+    r"(?<=\d{4}-\d\d-\d\d)[ T-](\d\d)-(\d\d)": r" \1:\2",
+}
 
 
 class _UnknownZoneError(Exception):
@@ -45,8 +52,10 @@ def _only_reading(value: str) -> datetime | None:
     """None unless opposite assumptions, on the order of the parts and on missing ones, give one time."""
     from dateutil import parser
 
-    text = _BEFORE_AN_OFFSET.sub(" ", " ".join(value.upper().split()))
-    parse = partial(parser.parse, text, tzinfos=partial(_zone, text))
+    text = " ".join(value.upper().split())
+    for spelling, plain in _RESPELLED.items():
+        text = re.sub(spelling, plain, text)
+    parse = partial(parser.parse, text, tzinfos=_zone)
     any_order = not _YEAR_FIRST.search(text)
     try:
         one = parse(default=datetime(2000, 1, 1))
@@ -58,8 +67,8 @@ def _only_reading(value: str) -> datetime | None:
     return one if one == other else None
 
 
-def _zone(text: str, name: str | None, offset_s: int | None) -> timezone | None:
-    if name is None or (offset_s is not None and f"({name})" in text):
+def _zone(name: str | None, offset_s: int | None) -> timezone | None:
+    if name is None:
         return None if offset_s is None else timezone(timedelta(seconds=offset_s))
     if name not in _ZONES or offset_s:
         raise _UnknownZoneError(f"{name} with an offset" if offset_s else name)

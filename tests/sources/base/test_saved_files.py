@@ -176,6 +176,21 @@ def test_a_day_and_month_in_either_order_are_read_unless_that_is_a_guess():
         utc_time("01/02/2026")
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("20260522_101500", "2026-05-22_10-15-00", "2026-05-22 10-15-00", "2026-05-22-10-15"),
+        *(
+            "2026-05-22 18:15:00 +0800 CST",
+            "Fri May 22 2026 12:15:00 GMT+0200 (Central European Summer Time)",
+        ),
+        "22-May-2026 12:15 CEST",
+    ],
+)
+def test_times_as_file_names_go_and_javascript_write_them(spelling):
+    assert utc_time(spelling) == datetime(2026, 5, 22, 10, 15)
+
+
 def test_the_afternoon_is_kept_beside_a_zone():
     assert utc_time("22 May 2026 10:00 PM UTC") == datetime(2026, 5, 22, 22)
 
@@ -213,6 +228,12 @@ def test_a_compressed_file_that_is_cut_off_anywhere_is_refused(compress):
 def test_a_table_has_the_same_text_in_any_usual_encoding(encoding):
     text = "name,time (µs),note\r\nrms,1.5,5 € – café"
     assert reading.table_text(text.encode(encoding)) == text
+
+
+def test_a_stray_byte_or_a_cut_character_changes_nothing_else_in_a_table():
+    start = "name,time (µs)\nnorm×2,1.5\n"
+    assert reading.table_text(start.encode() + "café,2".encode("cp1252")) == f"{start}café,2"
+    assert reading.table_text(f"{start}é".encode()[:-1]).startswith(start)
 
 
 def test_a_head_that_ends_inside_a_character_is_still_utf_8(monkeypatch):
