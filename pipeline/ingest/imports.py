@@ -135,6 +135,8 @@ def import_paths(
             recorder = archive.record(source.name, "import", refresh_id, format=format.id)
             recorder.add("file", path.resolve().as_uri(), document.content)
             format.annotate(document, options, FetchContext(settings, recorder, home.cache))
+            if options.host and "host" in recorder.options and not _was_given_host(recorder.draft()):
+                recorder.options["host_was_given"] = True
             drafts.append((path, format, recorder))
             del document  # Or the last file's bytes would stay in memory while staging reads them again.
         except FileError as error:
@@ -248,7 +250,9 @@ def _names_host(new: Snapshot, old: Snapshot) -> bool:
 
 
 def _was_given_host(snapshot: Snapshot) -> bool:
-    """An import stores its host alike whether it was given, or taken from a folder's name."""
+    """It is recorded only where the host is the folder's name, which is also the default."""
+    if snapshot.options.get("host_was_given"):
+        return True
     folder = tidy(printable(Path(unquote(snapshot.entries[0].url)).parent.name))
     of_a_tree = any("taken to share the host" in note for note in snapshot.notes)
     return snapshot.options.get("host") not in (None, folder) and not of_a_tree

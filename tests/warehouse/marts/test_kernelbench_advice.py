@@ -74,6 +74,12 @@ def test_following_the_advice_on_hosts_leaves_one_copy_and_ends_it(house, tmp_pa
     added = set(scores(house)) - {(name, "box") for name in imports}
     assert added == {("plain", "second"), ("copy", "mistaken"), ("other", "box")} and len(scores(house)) == 6
 
+    # A host that was given is meant, even if it is the folder's name.
+    write(tmp_path / "rig" / "eval_results.json", evaluation(4))
+    house.stage(tmp_path / "rig", level=1, host="rig")
+    assert house.stage(tmp_path / "rig", level=1, host="rig").files[0].already_imported
+    assert house.stage(tmp_path / "rig", level=1, host="second").files[0].replaces == []
+
 
 def test_declaring_what_it_names_or_fetching_the_revision_that_it_names_gives_a_score(house, tmp_path):
     repository = Repository(tmp_path / "repo")
