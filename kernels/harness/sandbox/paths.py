@@ -6,11 +6,13 @@ project's folder has its .env, and /proc has other processes' command lines.
 
 import glob
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,6 +32,9 @@ _DEVICES = (
     "dev/null dev/zero dev/random dev/urandom dev/nvidia* dev/dxg dev/kfd dev/dri/render* proc/self/task"
 )
 _TOOLS = ("nvcc", "ptxas", "gcc", "g++", "cc", "c++", "as", "ld", "ninja")
+_LINKING_MODULES = """
+    _bz2.* _ctypes.* _curses.* _decimal.* _lzma.* _sqlite3.* _ssl.* _uuid.* pyexpat.* readline.* zlib.*
+    torch/_C.*.so numpy/*core/_multiarray_umath.*.so"""
 # These may be editable installs, which lie outside the environment.
 _PACKAGES = ("torch", "torchgen", "functorch", "triton", "transformers", "einops")
 
@@ -61,6 +66,7 @@ def installed_software() -> list[Path]:
         *_matching(Path("/"), _SYSTEM),
         *tools,
         *_python_packages(),
+        *_linked_libraries(frozenset([*tools, *_compiled_parts(prefixes)])),
         *(path for folder in _listed("CPATH") for path in _matching(folder, "*.h *.hpp *.cuh */*.h")),
     ]
     for folder in _listed("LD_LIBRARY_PATH", "LIBRARY_PATH"):
@@ -78,6 +84,23 @@ def _tools() -> Iterator[Path]:
     for name in (*_TOOLS, *filter(None, named), sys.executable):
         if found := shutil.which(name):
             yield Path(found).resolve()
+
+
+def _compiled_parts(prefixes: Iterable[Path]) -> Iterator[Path]:
+    for prefix in prefixes:
+        yield from _matching(prefix, "libexec/gcc/*/*/cc1plus")
+    for entry in (Path(entry).absolute() for entry in sys.path):
+        if entry.name in ("lib-dynload", "site-packages", "dist-packages"):
+            yield from _matching(entry, _LINKING_MODULES)
+
+
+@cache
+def _linked_libraries(binaries: frozenset[Path]) -> list[Path]:
+    """Spack and Homebrew keep each library in a folder of its own, which only the binaries name."""
+    if not (ldd := shutil.which("ldd")):
+        return []
+    listing = subprocess.run([ldd, *binaries], capture_output=True).stdout
+    return [Path(os.fsdecode(path)) for path in set(re.findall(rb"\s(/.+) \(0x", listing))]
 
 
 def _python_packages() -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -139,6 +140,25 @@ def test_software_among_the_users_files_opens_none_of_them(tmp_path, monkeypatch
     assert [name for name in software + private if is_readable(tmp_path / name)] == software
     project = Path(__file__).parents[3]
     assert not any(map(is_readable, [project / ".env", Path("/etc/shadow"), Path("/usr/src/app/.env")]))
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_a_library_that_only_a_binary_names_can_be_loaded(tmp_path, monkeypatch):
+    """As in a Python that Spack or Homebrew built."""
+    library, module = tmp_path / "zlib-1.3/libzz.so", tmp_path / "lib-dynload/zlib.so"
+    linked = ["-Wl,--no-as-needed", f"-L{library.parent}", "-lzz", f"-Wl,-rpath,{library.parent}"]
+    for path, flags in ((library, []), (module, linked)):
+        path.parent.mkdir()
+        subprocess.run(["gcc", "-shared", "-xc", os.devnull, "-o", path, *flags], check=True)
+    monkeypatch.syspath_prepend(module.parent)
+    readable = sandbox.installed_software()
+    assert [path for path in readable if path.is_relative_to(tmp_path)] == [library]
+    load = [sys.executable, "-c", f"import ctypes; ctypes.CDLL('{module}')"]
+    home = tmp_path / "home"
+    with Worker(
+        environment_without_secrets(home), home, sandbox.Access([*readable, module], [home])
+    ) as worker:
+        assert worker.call(run_program, Program(load))["stderr"] == ""
 
 
 def test_what_confined_code_leaves_does_not_run_when_its_worker_starts_again(tmp_path, monkeypatch):
