@@ -11,6 +11,7 @@ from .operations import words
 Shapes = Mapping[str, Sequence[int | str]]
 
 _ROW_WISE = ("rmsnorm", "add_rmsnorm", "layernorm", "softmax", "activation", "scan")
+_SIZED_BY_AXES = (*_ROW_WISE, "reduction", "elementwise")
 # The share of its inputs that an operation cannot avoid reading. A strided window may step over some.
 _SHARE_READ = {
     **dict.fromkeys((*_ROW_WISE, "groupnorm", "norm_other", "reduction", "elementwise", "loss"), 1.0),
@@ -40,6 +41,7 @@ _SIZE_NAMES = {
     "elements": r"numel|(n_?|num_)?elements",
     "setting": r"seed|block(_?size|_\w)?|(num_)?(warps|stages|threads)",
 }
+_LENGTHS = ("numel", "elements", "n_elements", "num_elements", "n")  # not `size`, which may be in bytes
 
 
 class Work(NamedTuple):
@@ -65,7 +67,7 @@ def work_of(
         sizes = []
     if not shapes:
         axes = _axes_in_name(name) | dict(axes)
-        sizes = _row_wise_shapes(operation, axes) if operation in _ROW_WISE else []
+        sizes = _row_wise_shapes(operation, axes) if operation in _SIZED_BY_AXES else []
     if operation in ("gemm", "gemv"):
         return _product(name, sizes, axes, dtypes, output_dtypes)
     flops = elements = read = None
@@ -77,6 +79,9 @@ def work_of(
         if operation in _SHARE_READ and not _SELECTIVE.search(words(name)):
             # Indices and flags, which follow the data, may be narrower than it is.
             read = _SHARE_READ[operation] * (sum(counts) if all(map(storage_width, dtypes)) else counts[0])
+    elif not shapes and operation in _SIZED_BY_AXES and not _SELECTIVE.search(words(name)):
+        # This may be only one dimension of the input, so it bounds the time but gives no throughput.
+        read = next((float(axes[axis]) for axis in _LENGTHS if 0 < axes.get(axis, 0) < 2**63), None)
     width = min(_widths(name, dtypes), default=None)
     return Work(flops, elements and width and elements * width, elements, read and width and read * width)
 

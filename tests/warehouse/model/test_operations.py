@@ -6,6 +6,7 @@ from kernelhouse.warehouse.model.dtypes import compute_dtypes
 from kernelhouse.warehouse.model.model_names import model_name, models
 from kernelhouse.warehouse.model.operations import _RULES, classify, direction
 from kernelhouse.warehouse.model.runs import Problem
+from kernelhouse.warehouse.model.work import Work, work_of
 from kernelhouse.warehouse.queries.search_terms import OPERATIONS
 
 
@@ -36,6 +37,14 @@ def test_a_name_and_its_inputs_give_the_operation(name, inputs, operation):
 
 def test_every_operation_can_be_searched_for():
     assert {rule.operation for rule in _RULES} | {"other"} == set(OPERATIONS)
+
+
+@pytest.mark.parametrize(
+    ("name", "axes"),
+    [("sum", {"n": 64}), ("relu", {"n": 64}), ("vector_add", {"numel": 64}), ("sum", {"m": 8, "n": 8})],
+)
+def test_a_timings_length_bounds_what_it_reads_but_gives_no_throughput(name, axes):
+    assert work_of(classify(name, ()), name, None, axes, ["fp32"]) == Work(read_bytes=256)
 
 
 def test_direction():
