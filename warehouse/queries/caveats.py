@@ -101,7 +101,9 @@ def _about_leader(row: Row, crowds: Crowds) -> Iterator[tuple[str, str]]:
         )
     if row["entrants"] == 1:
         yield "", "A leader with 1 entrant has beaten nothing."
-    if (row["leader_peak_share"] or 0) > 1:
+    if "beats_peak" in row["leader_findings"]:
+        yield "", "A beats_peak time is quicker than its GPU allows: the run skips work, or is timed wrongly."
+    elif (row["leader_peak_share"] or 0) > 1:
         yield "", "A share past 100% may come from a cache, or from tensor cores of a lower precision."
     yield from ((mark, "") for mark in (*row["leader_replications"], *row["leader_findings"]))
     yield from (("", caveat) for caveat in wording.caveats([row["leader_replication_caveat"]]))

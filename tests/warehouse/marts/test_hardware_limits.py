@@ -139,6 +139,11 @@ def test_ones_own_rmsnorm_has_a_share_and_cannot_be_impossibly_fast(house):
         ("rmsnorm_h4096", None, None, True),
         ("rmsnorm_honest", 11_886, 1.5, False),
     ]
+    with Warehouse(house.home.root) as warehouse:
+        leaders = warehouse.best("rmsnorm").to_dicts()
+    said = {row["benchmark"]: " ".join(row["caveats"]) for row in leaders}
+    assert "quicker than its GPU allows" in said["rmsnorm"] and "cache" not in said["rmsnorm"]
+    assert "may come from a cache" in said["rmsnorm_honest"]
 
 
 def test_only_a_network_that_convolves_is_held_against_tf32(house):
