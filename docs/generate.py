@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from kernelhouse.pipeline import api, cli
-from kernelhouse.pipeline.cli import workloads
+from kernelhouse.pipeline.cli.commands import workloads
 from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.warehouse import Warehouse, markup, schema
 from kernelhouse.warehouse.storage.database import Database

@@ -1,33 +1,28 @@
 """`python -m kernelhouse.kernels`: the workloads on a machine without the rest of kernelhouse."""
 
 import sys
-from importlib import import_module
 
 from .harness import cli
+from .registry import WORKLOADS
 
 PROG = "python -m kernelhouse.kernels"
-_RERUNS = ("kernelbench", "pyc")
-_RERUN_USAGE = f"""\
-usage: {PROG} rerun {{{",".join(_RERUNS)}}} [option ...]
-
-Time a published benchmark's code on this machine. Each takes --help."""
+_COMMANDS = "commands, each with its own --help:\n" + "\n".join(
+    f"  {PROG} {workload.command:<18} {workload.summary}" for workload in WORKLOADS.values()
+)
 
 
 def main(argv: list[str]) -> int:
-    """Run CG, or after `rerun` the named workload. Only that one's libraries have to be installed."""
-    match argv:
-        case ["rerun", name, *flags] if name in _RERUNS:
-            parser = import_module(f".{name}.cli", __package__).parser(f"{PROG} rerun {name}")
-        case ["rerun", "-h" | "--help"]:
-            print(_RERUN_USAGE)
-            return 0
-        case ["rerun", *_]:
-            print(_RERUN_USAGE, file=sys.stderr)
-            return 2
-        case [*flags]:
-            parser = import_module(".cg.cli", __package__).parser(PROG)
-            parser.epilog += f"\n\nFor KernelBench and PyC, see: {PROG} rerun --help"
-    return cli.main(parser, flags)
+    """Run the workload whose command `argv` starts with. The default is CG."""
+    for workload in WORKLOADS.values():
+        if argv[: len(words := workload.command.split())] == words:
+            return cli.main(cli.Parser(f"{PROG} {workload.command}", workload.options), argv[len(words) :])
+    if argv and not argv[0].startswith("-"):
+        wants_help = argv[-1] in ("-h", "--help")
+        print(_COMMANDS, file=sys.stdout if wants_help else sys.stderr)
+        return 0 if wants_help else 2
+    parser = cli.Parser(PROG, WORKLOADS["cg"].options)
+    parser.epilog = f"{parser.epilog}\n\n{_COMMANDS}"
+    return cli.main(parser, argv)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How the command line, Dagster and the fleet start a workload.
+"""Running a workload from Python, with no warehouse.
 
 options = CgOptions(case=("dense-64",))   # or CgOptions.parse({"case": "dense-64,poisson-8"})
 options.validate()                        # quick; raises OptionError
@@ -7,10 +7,12 @@ result = start(options, out=Path("cg.json"))
 
 from .cg.options import CgOptions
 from .harness.campaign import Result, start
-from .harness.errors import CampaignError, InputError, Interrupted, OptionError
+from .harness.errors import CampaignError, Interrupted, OptionError
 from .harness.options import WorkloadOptions
 from .kernelbench.options import KernelBenchOptions
 from .pyc.options import PycOptions
+
+InputError = OptionError  # A released name of this module.
 
 __all__ = [
     "CampaignError",

@@ -58,7 +58,7 @@ def rerun(
     `workload` is a name, with the `options` of its command, or options from `kernelhouse.kernels.api`.
     `out` also keeps the result file there. After an interruption, the same call resumes the campaign.
     """
-    from ..kernels.api import CampaignError, OptionError
+    from ..kernels.harness.errors import CampaignError, OptionError
     from .ingest import reruns
     from .ingest.publish import publish
 
@@ -76,7 +76,7 @@ def rerun(
         unread = publish(folder).failures
     except KernelhouseError as error:  # The timings are archived, and still worth returning.
         return replace(outcome, failures=[*outcome.failures, str(error)])
-    verdicts = None if outcome.workload == "cg" else reruns.verdicts(folder, outcome.campaign)
+    verdicts = reruns.verdicts(folder, outcome.workload, outcome.campaign)
     return replace(outcome, failures=[*outcome.failures, *unread], verdicts=verdicts)
 
 
@@ -87,7 +87,7 @@ def fleet_rerun(
 
     It starts processes, so a script must call it under `if __name__ == "__main__"`.
     """
-    from ..kernels.api import OptionError
+    from ..kernels.harness.errors import OptionError
     from .orchestration.fleet import services
 
     settings = services.checked_settings()

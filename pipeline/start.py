@@ -8,8 +8,9 @@ import threading
 from collections.abc import Callable
 
 INTERRUPTED = 128 + signal.SIGINT
-# These have child processes or a Dagster run to end. The others stop at once: every write survives a kill.
-_STOP_IN_ORDER = {"run", "ui", "bench", "rerun", "fleet"}
+# These and the workloads have child processes or a Dagster run to end. The other commands stop at once,
+# since every write survives a kill.
+_STOP_IN_ORDER = {"run", "ui", "fleet"}
 
 
 def main() -> None:
@@ -30,10 +31,12 @@ def main() -> None:
     signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
     threading.Thread(target=watch, args=[reading], daemon=True).start()
     try:
+        from ..kernels.registry import WORKLOADS
         from ..warehouse.storage.database import interrupt_all
         from . import cli
 
-        if _STOP_IN_ORDER.intersection(sys.argv[1:2]):
+        workloads = {workload.command.split()[0] for workload in WORKLOADS.values()}
+        if (_STOP_IN_ORDER | workloads).intersection(sys.argv[1:2]):
             stop_queries = interrupt_all
         cli.main()
     except BaseException as error:

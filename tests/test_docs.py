@@ -18,7 +18,7 @@ from driver import ROOT, House
 from made_up import write
 
 from kernelhouse.pipeline import cli
-from kernelhouse.pipeline.cli import workloads
+from kernelhouse.pipeline.cli.commands import workloads
 from kernelhouse.pipeline.cli.options import EXAMPLE_FILES
 from kernelhouse.sources.registry import FORMATS, SETTINGS, SOURCES
 from kernelhouse.warehouse.export.parquet import export_to_home

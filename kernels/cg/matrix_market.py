@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .method import InputError, Matrix
+from ..harness.errors import OptionError
+from .method import Matrix
 
 MAX_ROWS = 20_000_000
 MAX_DENSE_ROWS = 16_384
@@ -63,11 +64,15 @@ def read_matrix(path: Path) -> Matrix:
         return _assemble_dense(header, entries) if header.dense else _assemble_sparse(header, entries)
     except _ContentError as error:
         line = error.line if error.entry is None else _line_of_entry(path, error.entry)
-        raise InputError(f"{path}{f', line {line}' if line else ''}: {error}") from None
+        raise OptionError("matrix", f"{path}{f', line {line}' if line else ''}: {error}") from None
     except (OSError, EOFError, zlib.error) as error:
         if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"{path}: {error.strerror}; give the path of a Matrix Market file") from None
-        raise InputError(f"{path}: the compressed data is damaged ({error}); fetch it again") from None
+            raise OptionError(
+                "matrix", f"{path}: {error.strerror}; give the path of a Matrix Market file"
+            ) from None
+        raise OptionError(
+            "matrix", f"{path}: the compressed data is damaged ({error}); fetch it again"
+        ) from None
 
 
 @contextmanager

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..harness.errors import IneligibleError as IneligibleError
-from ..harness.errors import InputError as InputError
 
 Vector: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = Any  # a C-ordered float64 array, or a SciPy CSR array with sorted columns

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..harness.errors import OptionError
-from ..harness.options import WorkloadOptions, check_choices, check_range
+from ..harness.options import WorkloadOptions, check_choices, option
 from ..harness.workload import Plan
 from .candidates import ENTRIES
 from .cases import CASES, SUITES, Device
-from .plan import Configuration, plan
+from .plan import FILE_DEFAULTS, FIXTURE_DEFAULTS, Configuration, plan
 from .presets import PRESETS, Grid
 from .problems import SEED
 from .workload import campaign_plan
@@ -18,48 +18,70 @@ MAX_THREADS = 1024
 
 # A suite may also be named as result files name it.
 _SUITE_LABELS = {s.label.format(device=device): name for name, s in SUITES.items() for device in ENTRIES}
+_CANDIDATES = " ".join(f"On {device}: {', '.join(names)}." for device, names in ENTRIES.items())
+_PRESETS = "\n".join(f"  {name:<8} {preset.summary}" for name, preset in PRESETS.items())
+_EPILOG = f"""\
+presets:
+{_PRESETS}
+
+examples:
+  %(prog)s --preset quick
+  %(prog)s --case dense-256 --threads 2 --scope api --candidates native,numpy-dsymv
+
+examples that need the made-up files in a clone's docs/examples:
+  %(prog)s --matrix docs/examples/chain.mtx
+
+examples that need a GPU:
+  %(prog)s --preset targets --device cuda --host h100 --out h100.json
+
+exit status: 0 done; 1 a candidate or a worker failed; 2 bad usage or an unreadable input"""
+
+
+def _defaults(name: str) -> str:
+    return f"Default: {getattr(FIXTURE_DEFAULTS, name)}; for a matrix file, {getattr(FILE_DEFAULTS, name)}."
 
 
 @dataclass(frozen=True, kw_only=True)
 class CgOptions(WorkloadOptions):
-    """A preset, and what overrides it. An empty tuple or None leaves the choice to the preset."""
+    """Time conjugate-gradient solvers against each other, and write the samples to a file.
+
+    The options override the preset. A LIST is comma-separated.
+    """
 
     workload = "cg"
+    epilog = _EPILOG
+    views = "the views cg_runs and cg_speedups"
 
-    preset: str = "default"
-    device: str = "cpu"
-    suite: tuple[str, ...] = ()
-    case: tuple[str, ...] = ()
-    matrix: tuple[Path, ...] = ()
-    candidates: tuple[str, ...] = ()
-    preconditioner: tuple[str, ...] = ()
-    algorithm: tuple[str, ...] = ()
-    scope: tuple[str, ...] = ()
-    threads: tuple[int, ...] = ()
-    refresh: tuple[int, ...] = ()
-    maxiter: int | None = None
-    rounds: int | None = None
-    warmups: int | None = None
-    repetitions: int | None = None
-    seed: int = SEED
+    preset: str = option("default", "A ready-made campaign.", choices=PRESETS)
+    device: str = option("cpu", "Where the solvers run.", choices=ENTRIES)
+    suite: tuple[str, ...] = option((), f"{', '.join(SUITES)}.")
+    case: tuple[str, ...] = option((), "Fixtures by name, such as dense-1024 or poisson-64.", choices=CASES)
+    matrix: tuple[Path, ...] = option(
+        (), "A symmetric positive definite Matrix Market file, plain or gzipped. You can give several."
+    )
+    candidates: tuple[str, ...] = option((), _CANDIDATES)
+    preconditioner: tuple[str, ...] = option(
+        (), f"none, jacobi. {_defaults('preconditioner')}", choices=("none", "jacobi")
+    )
+    algorithm: tuple[str, ...] = option((), "standard, explicit.", choices=("standard", "explicit"))
+    scope: tuple[str, ...] = option(
+        (), "prepared, api, session (CUDA).", choices=("prepared", "api", "session")
+    )
+    threads: tuple[int, ...] = option((), "CPU threads, such as 1,2.", least=1, most=MAX_THREADS)
+    refresh: tuple[int, ...] = option(
+        (),
+        f"Restart every N updates; with 0, only after a false convergence. {_defaults('residual_refresh')}",
+        most=10**9,
+    )
+    maxiter: int | None = option(None, f"The most updates. {_defaults('maxiter')}", least=1, most=10**9)
+    rounds: int | None = option(None, "Timed rounds, rounded up to whole Williams cycles.", least=1)
+    warmups: int | None = option(None, "Untimed rounds before the timed ones.")
+    repetitions: int | None = option(None, "Solves in one sample.", least=1)
+    seed: int = option(SEED, "The seed of the problems.")
 
     def validate(self) -> None:
-        check_choices("preset", [self.preset], PRESETS)
-        check_choices("device", [self.device], ENTRIES)
+        super().validate()
         check_choices("suite", self._suites, SUITES)
-        check_choices("case", self.case, CASES)
-        check_choices("preconditioner", self.preconditioner, ("none", "jacobi"))
-        check_choices("algorithm", self.algorithm, ("standard", "explicit"))
-        check_choices("scope", self.scope, ("prepared", "api", "session"))
-        for threads in self.threads:
-            check_range("threads", threads, 1, MAX_THREADS)
-        for refresh in self.refresh:
-            check_range("refresh", refresh, 0, 10**9)
-        check_range("maxiter", self.maxiter, 1, 10**9)
-        check_range("rounds", self.rounds, 1)
-        check_range("warmups", self.warmups, 0)
-        check_range("repetitions", self.repetitions, 1)
-        check_range("seed", self.seed, 0)
         known = ENTRIES[cast(Device, self.device)]
         if unknown := [name for name in self.candidates if name not in known]:
             problem = f"there is no {unknown[0]!r} on {self.device}; choose from {', '.join(known)}"

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from scipy import sparse
 
-from ..harness.errors import InputError, OptionError
+from ..harness.errors import OptionError
 from .candidates import ENTRIES, line_up
 from .cases import SUITES, Case, Device, Suite
 from .matrix_market import read_matrix
@@ -101,10 +101,7 @@ def _file_suites(paths: Sequence[Path]) -> list[Suite]:
             raise OptionError(
                 "matrix", f"two files are called {path.name}, which names their case; rename one"
             )
-        try:
-            matrix = read_matrix(path)
-        except InputError as error:
-            raise OptionError("matrix", str(error)) from error
+        matrix = read_matrix(path)
         cases[path.name] = Case(
             path.name, matrix.shape[0], "csr" if sparse.issparse(matrix) else "dense", path=str(path)
         )

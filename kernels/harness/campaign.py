@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from .errors import CampaignError, Interrupted, WorkerError
 from .options import WorkloadOptions
 from .progress import ProgressBar
 from .result_file import ResultFile, now
-from .workload import Document, Fact, Plan, Step
+from .workload import Document, Fact, Plan, Record, Step
 
 # Short steps are saved together, or writing the file would take longer than they do.
 _SAVE_EVERY_S = 1.0
@@ -30,13 +30,17 @@ class Result:
     """How a sitting ended."""
 
     path: Path
-    document: Document
+    document: Document = field(repr=False)
     complete: bool
     """Every step has its record, so the file can be imported. Otherwise the same call resumes it."""
     failures: list[str]
     """A line for each thing that failed. A complete campaign can have some."""
     summary: str
     """Plain text for a terminal."""
+    rows: list[Record] | None
+    """The results as a list, if the workload gives one."""
+    exit_status: int
+    """The command's exit status, unless there are failures."""
 
 
 def _to_stderr(line: str) -> None:
@@ -86,8 +90,10 @@ def start(
             raise Interrupted(out) from None
         except OSError as error:
             raise CampaignError(str(error)) from error
+    document = file.document
+    failures, rows = plan.failures(document), plan.rows(document) if plan.rows else None
     return Result(
-        out, file.document, file.complete, plan.failures(file.document), plan.summary(file.document)
+        out, document, file.complete, failures, plan.summary(document), rows, plan.exit_status(document)
     )
 
 

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from . import sandbox
 from .errors import OptionError, one_line
-from .options import WorkloadOptions, check_range
+from .options import WorkloadOptions, option
 from .processes import environment_without_secrets
 from .workload import Fact
 
@@ -57,19 +57,20 @@ class Checkout:
 class RerunOptions(WorkloadOptions):
     """The options of a workload that runs fetched code."""
 
-    upstream: ClassVar[str]
+    upstream: ClassVar[str]  # the default repository
+    setting_prefix: ClassVar[str]  # of the settings that end in _REPO and _REVISION
 
-    repo: str | None = None
-    """A git address, a clone or a plain folder. Default: KERNELHOUSE_<WORKLOAD>_REPO, or upstream."""
-    revision: str | None = None
-    """Default: a folder's files as they are, or else HEAD."""
-    timeout: int = 300
-    """Seconds that one problem or program may take."""
-    sandbox: bool = True
-    """False runs the code unconfined."""
+    repo: str | None = option(
+        None,
+        "A git address, a clone or a plain folder, whose code is executed. "
+        "Default: {cls.setting_prefix}_REPO, or {cls.upstream}.",
+    )
+    revision: str | None = option(None, "A branch, tag or commit. Default: a folder as it is, or HEAD.")
+    timeout: int = option(300, "Seconds for one problem or program.", least=1, most=86400)
+    sandbox: bool = option(True, "Use the sandbox, which keeps the code from your files and the network.")
 
     def validate(self) -> None:
-        check_range("timeout", self.timeout, 1, 86400)
+        super().validate()
         self._source()
 
     def readable_software(self) -> list[Path] | None:
@@ -100,12 +101,12 @@ class RerunOptions(WorkloadOptions):
         return Checkout(git.extract(commit, folders, scratch / "checkout"), address, recorded, commit)
 
     def _source(self) -> tuple[str, str | None]:
-        prefix = f"KERNELHOUSE_{self.workload.upper()}"
+        prefix = self.setting_prefix
         repo = self.repo or os.environ.get(f"{prefix}_REPO") or self.upstream
         revision = self.revision or (None if self.repo else os.environ.get(f"{prefix}_REVISION"))
-        for option, value in (("repo", repo), ("revision", revision or "")):
+        for name, value in (("repo", repo), ("revision", revision or "")):
             if value.startswith("-") or not value.isprintable():
-                raise OptionError(option, f"git cannot take {_without_credentials(value)!r}")
+                raise OptionError(name, f"git cannot take {_without_credentials(value)!r}")
         return repo, revision or None
 
 

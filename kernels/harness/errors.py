@@ -5,11 +5,7 @@ from pathlib import Path
 MAX_REASON = 600
 
 
-class InputError(Exception):
-    """An option or a file cannot be used; the message names it, the place and the remedy."""
-
-
-class OptionError(InputError):
+class OptionError(Exception):
     """One option cannot be used. Nothing was timed or written.
 
     `option` is its field's name, which is also its key in Dagster's launchpad.
@@ -21,10 +17,6 @@ class OptionError(InputError):
 
     def __str__(self) -> str:
         return f"{self.option}: {self.problem}"
-
-    @property
-    def flag(self) -> str:
-        return "--no-sandbox" if self.option == "sandbox" else f"--{self.option.replace('_', '-')}"
 
 
 class IneligibleError(Exception):

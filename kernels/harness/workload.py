@@ -57,6 +57,8 @@ class Plan:
     identity: Mapping[str, Fact]
     header: Mapping[str, Any] = field(default_factory=dict)  # further fields of `campaign`
     notice: str | None = None  # shown before anything runs
+    rows: Callable[[Document], list[Record]] | None = None  # what `--format json` prints instead of the file
+    exit_status: Callable[[Document], int] = lambda _: 0  # used when there are no failures
     step_noun: str = "steps"
     on_complete: Callable[[Document], object] = lambda _: None
     close: Callable[[], object] = lambda: None  # frees what planning started, whether or not a step ran

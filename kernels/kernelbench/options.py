@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..harness.checkout import RerunOptions
 from ..harness.errors import OptionError
-from ..harness.options import check_choices, check_range
+from ..harness.options import check_choices, option
 from ..harness.timers import StoppingRule
 from ..harness.workload import Plan
 from . import problems
@@ -19,40 +19,49 @@ INPUTS = ("device", "cpu")
 
 _MODE_ALIASES = {mode.label: name for name, mode in MODES.items()} | {"default": "compile"}
 _PROBLEMS = re.compile(r"(?:(?:level)?([0-9]{1,3})/)?([0-9]{1,9})(?:-([0-9]{1,4}))?")
+_EPILOG = """\
+examples that need a GPU and the network:
+  %(prog)s --level 1 --host my-h100
+  %(prog)s --revision 423217d --problem 1/42,2/1-10 --mode compile --precision bf16
+
+examples that need PyTorch and your own problems:
+  %(prog)s --repo ~/my-problems --device cpu --baseline results/timing/my-box
+
+exit status: 0 done; 1 a problem failed; 2 bad usage, an unreadable repository, or no GPU"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class KernelBenchOptions(RerunOptions):
-    """Which reference models to time, in one mode and one precision."""
+    """Time KernelBench's reference models here, and audit its check.
+
+    This executes the repository's Python code.
+    """
 
     workload = "kernelbench"
+    epilog = _EPILOG
+    views = "the views replications and kernelbench_audit"
     upstream = "https://github.com/ScalingIntelligence/KernelBench"
+    setting_prefix = "KERNELHOUSE_KERNELBENCH"
 
-    level: tuple[int, ...] = ()
-    """Default: all but level 4."""
-    problem: tuple[str, ...] = ()
-    """Such as `1/42` or `2/1-10`. With one level, the number is enough."""
-    mode: str = "eager"
-    precision: str = "fp32"
-    """fp32 becomes tf32 where a variable turns TF32 on."""
-    trials: int | None = None
-    """A fixed count. Default: until the mean is steady."""
-    device: str = "cuda"
-    inputs: str = "device"
-    """Where inputs and weights are made. `cpu` gives upstream's values, slowly."""
-    audit: bool = True
-    baseline: Path | None = None
-    """A file or a folder in which to write upstream's `baseline_time_torch.json` as well."""
+    level: tuple[int, ...] = option((), "Such as 1,2. Default: all but level 4.", most=999)
+    problem: tuple[str, ...] = option((), "Such as 1/42,2/1-10. With one level, the number is enough.")
+    mode: str = option("eager", f"{', '.join(MODES)}.")
+    precision: str = option("fp32", "fp32 becomes tf32 if a variable turns TF32 on.", choices=PRECISIONS)
+    trials: int | None = option(
+        None, "A fixed count; upstream's is 100. Default: until the mean is steady.", least=1, most=10_000
+    )
+    device: str = option("cuda", "Where the models run.", choices=DEVICES)
+    inputs: str = option(
+        "device", "Where to make inputs and weights. cpu gives upstream's values, slowly.", choices=INPUTS
+    )
+    audit: bool = option(True, "Audit each problem and count its FLOPs and bytes.")
+    baseline: Path | None = option(
+        None, "Also write upstream's baseline_time_torch.json to this folder or file."
+    )
 
     def validate(self) -> None:
         super().validate()
         check_choices("mode", [_MODE_ALIASES.get(self.mode, self.mode)], MODES)
-        check_choices("precision", [self.precision], PRECISIONS)
-        check_choices("device", [self.device], DEVICES)
-        check_choices("inputs", [self.inputs], INPUTS)
-        check_range("trials", self.trials, 1, 10_000)
-        for level in self.level:
-            check_range("level", level, 0, 999)
         self._chosen()
         if self.device == "cpu" and self.precision == "tf32":
             raise OptionError("precision", "tf32 needs a GPU; use fp32 on the CPU")

@@ -4,21 +4,33 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..harness.checkout import RerunOptions
-from ..harness.options import check_choices
+from ..harness.options import check_choices, option
 from ..harness.workload import Plan
 from .manifest import FOLDERS, read_kernels
 from .workload import campaign_plan
 
+_EPILOG = """\
+examples that need a GPU, nvcc and the network:
+  %(prog)s --host my-h100
+  %(prog)s --revision fdf1563 --kernel hopper_cublaslt_bf16,hopper_tensor_core_bf16_async
+
+exit status: 0 done; 1 a kernel failed, or none could run here; 2 bad usage or an unreadable repository"""
+
 
 @dataclass(frozen=True, kw_only=True)
 class PycOptions(RerunOptions):
-    """Which of PyC's kernels to compile and time."""
+    """Compile PyC's CUDA kernels with nvcc, and time them here.
+
+    This executes the repository's code.
+    """
 
     workload = "pyc"
+    epilog = _EPILOG
+    views = "the view replications"
     upstream = "https://github.com/DarkStarStrix/PyC"
+    setting_prefix = "KERNELHOUSE_PYC"
 
-    kernel: tuple[str, ...] = ()
-    """Names from the repository's manifest. Default: all."""
+    kernel: tuple[str, ...] = option((), "Names from the repository's manifest. Default: all.")
 
     def plan(self, scratch: Path) -> Plan:
         software = self.readable_software()

@@ -11,17 +11,19 @@ import duckdb
 import typer
 from typer.core import TyperGroup
 
+from ...kernels.registry import WORKLOADS
 from ...warehouse.errors import KernelhouseError
 from ...warehouse.storage import address_space
 from . import output
 from .options import examples
 
-# The sections of `--help`. Each command is a module of `commands`.
+_WORKLOAD_COMMANDS = dict.fromkeys(workload.command.split()[0] for workload in WORKLOADS.values())
+# The sections of `--help`. Each command is a module of `commands`; the workloads share one.
 SECTIONS = {
     "Get results": ("run", "ui", "import_", "withdraw"),
     "Look things up": ("find", "best", "leaderboard", "records", "changes", "show", "compare", "sql"),
     "Judge your own kernels": ("score", "check", "target", "standings"),
-    "Measure and reproduce": ("rerun", "bench", "fleet", "note"),
+    "Measure and reproduce": (*_WORKLOAD_COMMANDS, "fleet", "note"),
     "Share": ("report", "export", "cite"),
     "Maintain": ("doctor", "verify", "rebuild"),
 }
@@ -54,8 +56,8 @@ def _app(commands: Sequence[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for command in commands:
-        app.add_typer(import_module(f".commands.{command}", __name__).app)
+    for module in dict.fromkeys("workloads" if name in _WORKLOAD_COMMANDS else name for name in commands):
+        app.add_typer(import_module(f".commands.{module}", __name__).app)
     app.callback()(_options)
     return app
 

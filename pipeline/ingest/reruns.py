@@ -3,12 +3,14 @@
 import json
 import logging
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...kernels.api import CgOptions, KernelBenchOptions, PycOptions, WorkloadOptions, start
+from ...kernels.harness.campaign import Result, start
+from ...kernels.harness.errors import Interrupted
+from ...kernels.harness.options import WorkloadOptions
+from ...kernels.registry import WORKLOADS, Workload
 from ...sources import registry
 from ...sources.base.reading import Document
 from ...warehouse import markup
@@ -22,43 +24,35 @@ from ...warehouse.storage.home import Home, waiting_lock
 log = logging.getLogger(__name__)
 
 
-WORKLOADS: dict[str, type[WorkloadOptions]] = {
-    options.workload: options for options in (CgOptions, KernelBenchOptions, PycOptions)
-}
-
-
 @dataclass(frozen=True)
-class Rerun:
-    """The outcome of one campaign."""
+class Rerun(Result):
+    """The outcome of one campaign. If it is not `complete`, nothing was archived."""
 
     workload: str
     campaign: str
     host: str
-    complete: bool
-    """If false, nothing was archived, and the same options resume the campaign."""
-    failures: list[str]
-    summary: str
-    """Plain text for a terminal."""
     snapshot: Snapshot | None
     """None if the campaign is unfinished, or was sent to a coordinator."""
     out: Path | None
-    """The result file, if one was asked for."""
-    document: dict[str, Any] = field(repr=False)
-    """The content of the result file."""
+    """The result file, if one was asked for. Otherwise the file at `path` is deleted once archived."""
     size: int
     """The result file's size in bytes."""
     verdicts: str | None = None
     """How the published runs compare, once a rerun of KernelBench or PyC is published."""
 
 
+def workload_named(name: str) -> Workload:
+    if name not in WORKLOADS:
+        raise InputError(f"There is no workload {name!r}. Choose from {', '.join(WORKLOADS)}.")
+    return WORKLOADS[name]
+
+
 def options_for(workload: str | WorkloadOptions, given: Mapping[str, Any]) -> WorkloadOptions:
-    """A workload's validated options, from its name or its options so far. Raises `OptionError`."""
-    if not isinstance(workload, str):
-        (options := replace(workload, **given)).validate()
-        return options
-    if workload not in WORKLOADS:
-        raise InputError(f"There is no workload {workload!r}. Choose from {', '.join(WORKLOADS)}.")
-    return WORKLOADS[workload].parse(given)
+    """Validated options, from a workload's name or from options that `given` overrides."""
+    if isinstance(workload, str):
+        return workload_named(workload).options.parse(given)
+    (options := replace(workload, **given)).validate()
+    return options
 
 
 def time_here(home: Home, options: WorkloadOptions, refresh_id: str, out: Path | None = None) -> Rerun:
@@ -75,23 +69,25 @@ def time_campaign(
 
     Without `out`, the file waits in `folder` until `store` has returned. Raises what the harness raises.
     """
-    with _timing_lock(folder):
-        result = start(options, out=out, folder=folder, notify=_notify)
+    # One campaign at a time, so that none disturbs another. Take this lock before the writer's.
+    with waiting_lock(folder / "timing.lock", "Another rerun is being timed"):
+        try:
+            result = start(options, out=out, folder=folder, notify=_notify)
+        except Interrupted:
+            log.info("Interrupted. Run the same command to do what is left.")
+            raise
         content = result.path.read_bytes()
         snapshot = store(content) if result.complete else None
         if result.complete and out is None:
             result.path.unlink()
     campaign = result.document["campaign"]
     return Rerun(
+        **vars(result),
         workload=options.workload,
         campaign=campaign["id"],
         host=campaign["host"],
-        complete=result.complete,
-        failures=result.failures,
-        summary=result.summary,
         snapshot=snapshot,
         out=out,
-        document=result.document,
         size=len(content),
     )
 
@@ -108,15 +104,12 @@ def archive_result(home: Home, content: bytes, refresh_id: str) -> Snapshot:
         return recorder.commit()
 
 
-def verdicts(home: Home, campaign: str) -> str:
-    """One line on how the published runs compare with a campaign that is in the warehouse."""
+def verdicts(home: Home, workload: str, campaign: str) -> str | None:
+    """One line on how the published runs compare with a campaign, if its workload reruns them."""
+    if workload not in WORKLOADS or not WORKLOADS[workload].checks_published_runs:
+        return None
     with Database(home) as db:
         return describe_verdicts(db, campaign)
-
-
-def _timing_lock(folder: Path) -> AbstractContextManager[object]:
-    """Admit one campaign at a time, so that none disturbs another. Take it before the writer's lock."""
-    return waiting_lock(folder / "timing.lock", "Another rerun is being timed")
 
 
 def _notify(line: str) -> None:

@@ -23,7 +23,7 @@ from .assets import outcomes
 log = logging.getLogger(__name__)
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError", "InterruptException")
+_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
 
 
 def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
@@ -39,18 +39,7 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
             f"Dagster could not write its history in {home.dagster}: {getattr(error, 'orig', error)}. "
             "Make room and run the command again."
         ) from None
-    # DuckDB turns Ctrl-C into an error of its own, so that Dagster sees only a step that failed.
-    if any(_is_interrupt(event.step_failure_data.error) for event in result.get_step_failure_events()):
-        raise KeyboardInterrupt
     return failures(result)
-
-
-def _is_interrupt(error: Any) -> bool:
-    """True if Ctrl-C is among the causes of an error that Dagster recorded."""
-    if not error:
-        return False
-    stopped_query = error.message.strip() == "RuntimeError: Query interrupted"
-    return stopped_query or error.cls_name in _INTERRUPTS or _is_interrupt(error.cause)
 
 
 def _execute(home: Home, assets: list[AssetKey], sample: bool) -> JobExecutionResult:

@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
+from ....kernels.registry import WORKLOADS
 from ....warehouse.errors import InputError
 from ....warehouse.storage.home import Home
 from ... import api
 from .. import output
 from ..options import examples, listed
-from ..workloads import errors_naming_flags
+from .workloads import PASSES_FLAGS_ON, errors_naming_flags
 
 _SERVICES = "Redis and PostgreSQL"
 
@@ -49,8 +50,8 @@ def worker(pool: Annotated[str, typer.Argument(metavar="POOL", help="Its kind, s
         "fleet run pyc --pool h100",
         need=_SERVICES,
     ),
-    options_metavar="[cg|kernelbench|pyc] [OPTIONS]",
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    options_metavar=f"[{'|'.join(WORKLOADS)}] [OPTIONS]",
+    context_settings=PASSES_FLAGS_ON,
 )
 def run(
     context: typer.Context,
@@ -61,29 +62,25 @@ def run(
 ) -> None:
     """Time a workload on each pool, and publish the results. The default is cg.
 
-    For kernelbench and pyc, the workers execute the repository's code. Each workload also takes those
-    options of its own command that the UI offers, such as:
+    For kernelbench and pyc, the workers execute the repository's code. Each workload also takes the
+    options of its own command, except --out and --format. For example:
 
     \b
     --preset, --device, --case   for cg, as in `kernelhouse bench`
     --repo, --level, --problem   for kernelbench, as in `kernelhouse rerun`
     --repo, --kernel             for pyc
     """
-    from ...orchestration.fleet import services
-
-    services.checked_settings()
-    from ...orchestration.fleet import coordinator
+    from ....kernels.harness.cli import add_flags
+    from ...ingest.reruns import workload_named
 
     words = list(context.args)
-    workload = words.pop(0) if words and not words[0].startswith("-") else "cg"
-    parser = ArgumentParser(f"kernelhouse fleet run {workload}", add_help=False)
-    for name, field in coordinator.job_of(workload).config.model_fields.items():
-        if field.annotation is bool:
-            parser.add_argument(f"--no-{name}", dest=name, action="store_false")
-        else:
-            parser.add_argument(f"--{name}")
-    with errors_naming_flags():
-        outcome = api.fleet_rerun(workload, pools=listed(pools), **vars(parser.parse_args(words)))
+    workload = workload_named(words.pop(0) if words and not words[0].startswith("-") else "cg")
+    add_flags(
+        parser := ArgumentParser(f"kernelhouse fleet run {workload.name}", add_help=False), workload.options
+    )
+    options = vars(parser.parse_intermixed_args(words))
+    with errors_naming_flags(workload):
+        outcome = api.fleet_rerun(workload.name, pools=listed(pools), **options)
     for pool, failures in outcome.pools.items():
         output.say(f"{pool}: {'failed' if failures else 'published'}")
     output.exit_on_failure(outcome.failures)

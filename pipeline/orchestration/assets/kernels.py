@@ -1,21 +1,19 @@
 """Controlled CG reruns on this machine's CPU and GPU."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dagster import AssetExecutionContext, AssetKey, AssetSpec, Config, MaterializeResult, multi_asset
-from pydantic import Field
+from dagster import AssetExecutionContext, AssetKey, AssetSpec, MaterializeResult, multi_asset
 
-from ....kernels.api import CgOptions, OptionError
+from ....kernels.api import CgOptions, OptionError, WorkloadOptions
 from ....kernels.cg import cuda
-from ....kernels.cg.presets import PRESETS
 from ....sources.cg import LOCAL
 from ....warehouse import markup
 from ....warehouse.storage.home import Home
 from ...ingest import fetch, reruns
-from . import metadata, outcomes, stored
+from . import launchpad, metadata, outcomes, stored
 from .resources import HomeResource, UpstreamsResource
 from .upstreams import keys
 
@@ -30,39 +28,8 @@ RERUNS_PASS = outcomes.StepCheck(
     description="The last rerun started, every worker ran, and every solver passed the residual gate.",
     on_failure="A CG rerun failed. What did finish is kept.",
 )
-
-
-class RerunConfig(Config):
-    """The options of `kernelhouse bench`. An empty one is left to the preset; lists are comma-separated."""
-
-    # Empty, not null: the launchpad leaves out an option whose default is null.
-    preset: str = Field(default="default", description=f"One of {', '.join(PRESETS)}.")
-    suite: str | None = Field(default="", description="Such as dense, csr or sparse-solvers.")
-    case: str | None = Field(default="", description="Such as dense-1024 or poisson-64.")
-    matrix: str | None = Field(default="", description="The path of your own Matrix Market file.")
-    candidates: str | None = Field(default="", description="Such as native,numpy-out.")
-    preconditioner: str | None = Field(default="", description="none, jacobi")
-    algorithm: str | None = Field(default="", description="standard, explicit")
-    scope: str | None = Field(default="", description="prepared, api, session (CUDA)")
-    threads: str | None = Field(default="", description='CPU threads, in quotes, such as "1,2".')
-    fetch: str | None = Field(
-        default="",
-        description='Updates between restarts, in quotes, such as "0,50". 0 restarts only if it must.',
-    )
-    maxiter: int | None = Field(default=0, description="The most updates. 0 leaves it to the preset.")
-    rounds: int | None = Field(default=0, description="Timed rounds. 0 leaves them to the preset.")
-    host: str | None = Field(
-        default="", description="This machine's name in the results. Default: its host name."
-    )
-
-    def options(self, device: str) -> CgOptions:
-        """Raises `OptionError`, which names the option as the launchpad does."""
-        return CgOptions.parse(given_options(self.model_dump()) | {"device": device})
-
-
-def given_options(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out the options that the launchpad leaves empty or 0."""
-    return {name: value for name, value in config.items() if value or value is False}
+# The selected assets choose the device.
+CONFIG = {name: field for name, field in launchpad.schema(CgOptions).items() if name != "device"}
 
 
 @dataclass
@@ -76,10 +43,7 @@ class Campaigns:
 
 
 def time_devices(
-    context: AssetExecutionContext,
-    config: RerunConfig,
-    devices: Sequence[str],
-    time: Callable[[CgOptions], reruns.Rerun],
+    context: AssetExecutionContext, devices: Sequence[str], time: Callable[[WorkloadOptions], reruns.Rerun]
 ) -> Campaigns:
     """Run one campaign for each device. A failure on one does not stop the other.
 
@@ -96,7 +60,9 @@ def time_devices(
             continue
         with outcomes.catching(context, campaigns.causes):
             try:
-                options = config.options(device)
+                options = launchpad.parse(
+                    CgOptions, {**context.op_execution_context.op_config, "device": device}
+                )
                 log.info("%s: timing the CG solvers on the %s.", LOCAL.name, _DEVICE_NAMES[device])
                 outcome = time(options)
             except OptionError as error:
@@ -132,15 +98,12 @@ def time_devices(
         ),
     ],
     can_subset=True,
+    config_schema=CONFIG,
 )
-def rerun(
-    context: AssetExecutionContext, config: RerunConfig, house: HomeResource, upstreams: UpstreamsResource
-) -> Iterator[Any]:
+def rerun(context: AssetExecutionContext, house: HomeResource, upstreams: UpstreamsResource) -> Iterator[Any]:
     home, run_id = house.home, context.run.run_id
     devices = [device for device, key in DEVICES.items() if key in context.selected_asset_keys]
-    campaigns = time_devices(
-        context, config, devices, lambda options: reruns.time_here(home, options, run_id)
-    )
+    campaigns = time_devices(context, devices, lambda options: reruns.time_here(home, options, run_id))
     causes = campaigns.causes
     snapshots = {device: one.snapshot for device, one in campaigns.finished.items() if one.snapshot}
     with outcomes.catching(context, causes), home.writing():

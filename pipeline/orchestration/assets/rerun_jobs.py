@@ -1,18 +1,16 @@
-"""The jobs that rerun KernelBench and PyC.
+"""A job for each workload except CG, which is an asset.
 
 They execute fetched code, so they are made of ops and not of assets: "Materialize all", `kernelhouse run`
-and the schedule can never reach them.
+and the schedule can never start them.
 """
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from dagster import (
     AssetKey,
     AssetMaterialization,
-    Config,
     In,
     JobDefinition,
     Nothing,
@@ -23,131 +21,66 @@ from dagster import (
     job,
     op,
 )
-from pydantic import Field
 
 from ....kernels.api import WorkloadOptions
-from ....kernels.kernelbench.method import MODES, PRECISIONS
+from ....kernels.registry import WORKLOADS, Workload
 from ....warehouse import markup
 from ...ingest import fetch, reruns
-from . import metadata, outcomes, outputs, retries, upstreams, warehouse
-from .kernels import given_options
+from . import launchpad, metadata, outcomes, outputs, retries, upstreams, warehouse
 from .resources import HomeResource
 
 log = logging.getLogger(__name__)
 
 AFTER = {"after": In(Nothing)}
 _PARTLY_FAILED = "Part of the rerun failed. The rest is kept."
+BY_JOB = {one.command.replace(" ", "_"): one for one in WORKLOADS.values() if one.name != "cg"}
 
 
-class RepositoryConfig(Config):
-    repo: str | None = Field(
-        default="",
-        description="A git address, a clone or a plain folder, whose code is executed. "
-        "Default: KERNELHOUSE_KERNELBENCH_REPO or KERNELHOUSE_PYC_REPO, or else upstream.",
-    )
-    revision: str | None = Field(default="", description="A commit, in quotes, or a branch. Default: HEAD.")
-    timeout: int | None = Field(
-        default=0, description="Seconds for one problem or program. 0 is the default."
-    )
-    sandbox: bool = Field(
-        default=True, description="Confine the code. False puts your files and the network in its reach."
-    )
-    host: str | None = Field(
-        default="", description="This machine's name in the results. Default: its host name."
-    )
+def _source(workload: Workload) -> str:
+    return f"{workload.name}-local"
 
 
-class KernelBenchConfig(RepositoryConfig):
-    """The options of `kernelhouse rerun kernelbench`. An empty one has its default."""
-
-    level: str | None = Field(default="", description='In quotes, such as "1,2". Default: all but level 4.')
-    problem: str | None = Field(default="", description="Such as 1/42,2/1-10.")
-    mode: str | None = Field(default="", description=f"One of {', '.join(MODES)}. Default: eager.")
-    precision: str | None = Field(default="", description=f"One of {', '.join(PRECISIONS)}. Default: fp32.")
-    trials: int | None = Field(default=0, description="A fixed count. 0 stops once the mean is steady.")
-    device: str | None = Field(default="", description="cuda or cpu. Default: cuda.")
-    inputs: str | None = Field(
-        default="", description="Where inputs are made: device, or cpu as upstream does."
-    )
-    audit: bool = Field(default=True, description="Audit each problem, and count its FLOPs and bytes.")
-    baseline: str | None = Field(default="", description="Where to write upstream's baseline file as well.")
-
-
-class PycConfig(RepositoryConfig):
-    """The options of `kernelhouse rerun pyc`. An empty one has its default."""
-
-    kernel: str | None = Field(
-        default="", description="Comma-separated names from the manifest. Default: all."
-    )
+def time_workload(
+    context: OpExecutionContext, timer: Callable[[WorkloadOptions], reruns.Rerun]
+) -> reruns.Rerun:
+    """Run the campaign that the op's configuration describes. Fails at once if it gives no result."""
+    workload, outcome = BY_JOB[context.job_name], None
+    causes: list[str] = []
+    with outcomes.catching(context, causes):
+        outcome = timer(launchpad.parse(workload.options, context.op_config))
+        log.info("%s", markup.terminal(outcome.summary, keep="\n"))
+        causes += outcome.failures
+    source, facts = _source(workload), {"campaign": outcome.campaign} if outcome else {}
+    outcomes.record_attempt(context, upstreams.keys(source)[1], "rerun", source, causes, **facts)
+    if not (outcome and outcome.complete):
+        raise outcomes.failure(f"The job {context.job_name} gave no result.", causes)
+    return outcome
 
 
-@dataclass(frozen=True)
-class FetchedWorkload:
-    """A workload that runs a repository's code."""
+def publishing_job(name: str, steps: Sequence[OpDefinition], where: str, **more: Any) -> JobDefinition:
+    """A job that runs `steps` in order, and publishes."""
+    about = f"{BY_JOB[name].summary} {where}, publish and export. It executes the code that its options name."
 
-    name: str
-    title: str
-    config: type[Config]
+    @job(name=name, description=about, **more)
+    def rerun() -> None:
+        done = steps[0]()
+        for step in (*steps[1:], publish_rerun):
+            done = step(after=done)
 
-    @property
-    def source(self) -> str:
-        return f"{self.name}-local"
-
-    @property
-    def job_name(self) -> str:
-        return f"rerun_{self.name}"
-
-    def time(
-        self, context: OpExecutionContext, timer: Callable[[WorkloadOptions], reruns.Rerun]
-    ) -> reruns.Rerun:
-        """Run the campaign that the op's configuration describes. Fails at once if it gives no result."""
-        causes: list[str] = []
-        outcome = None
-        with outcomes.catching(context, causes):
-            outcome = timer(reruns.WORKLOADS[self.name].parse(given_options(context.op_config)))
-            log.info("%s", markup.terminal(outcome.summary, keep="\n"))
-            causes += outcome.failures
-        facts = {"campaign": outcome.campaign} if outcome else {}
-        outcomes.record_attempt(
-            context, upstreams.keys(self.source)[1], "rerun", self.source, causes, **facts
-        )
-        if not (outcome and outcome.complete):
-            raise outcomes.failure(f"The rerun of {self.title} gave no result.", causes)
-        return outcome
-
-    def job(self, steps: Sequence[OpDefinition], where: str, **more: Any) -> JobDefinition:
-        """A job that runs `steps` in order, and publishes."""
-        description = (
-            f"Time {self.title} {where}, publish and export. It executes the code of the repository that "
-            "the launchpad names."
-        )
-
-        @job(name=self.job_name, description=description, **more)
-        def rerun() -> None:
-            done = steps[0]()
-            for step in (*steps[1:], publish_rerun):
-                done = step(after=done)
-
-        return rerun
-
-
-WORKLOADS = (
-    FetchedWorkload("kernelbench", "KernelBench's reference models", KernelBenchConfig),
-    FetchedWorkload("pyc", "PyC's kernels", PycConfig),
-)
+    return rerun
 
 
 @op(ins=AFTER, out=Out(Nothing))
 def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
     """Publish, and bring the pages of the assets up to date."""
-    home = house.home
+    home, workload = house.home, BY_JOB[context.job_name]
     causes, views = warehouse.publish_views(context, home)
     attempts = outcomes.attempts(context, context.run_id)
-    verdicts = [reruns.verdicts(home, one["campaign"].value) for one in attempts if "campaign" in one]
+    campaigns = [attempt["campaign"].value for attempt in attempts if "campaign" in attempt]
+    verdicts = [line for one in campaigns if (line := reruns.verdicts(home, workload.name, one))]
     for line in verdicts:
         log.info("%s", line)
-    [source] = [workload.source for workload in WORKLOADS if workload.job_name == context.job_name]
-    staged = upstreams.staged_result(context, home, source, verdicts)
+    staged = upstreams.staged_result(context, home, _source(workload), verdicts)
     for result in (staged, *views, outputs.export_result(home), outputs.report_result(home)):
         assert isinstance(result.asset_key, AssetKey)
         context.log_event(AssetMaterialization(result.asset_key, metadata=result.metadata))
@@ -165,22 +98,18 @@ def hand_on(context: OpExecutionContext, causes: Sequence[str]) -> Iterator[Outp
         raise outcomes.failure(_PARTLY_FAILED, causes)
 
 
-def _job_on_this_machine(workload: FetchedWorkload) -> JobDefinition:
-    @op(
-        name=f"time_{workload.name}",
-        config_schema=workload.config.to_config_schema().as_field(),
-        out=Out(Nothing),
-    )
+def _job_on_this_machine(name: str, workload: Workload) -> JobDefinition:
+    @op(name=f"time_{workload.name}", config_schema=launchpad.schema(workload.options), out=Out(Nothing))
     def time(context: OpExecutionContext, house: HomeResource) -> Iterator[Any]:
         """Time the workload, and archive its result file."""
         home = house.home
-        outcome = workload.time(context, lambda options: reruns.time_here(home, options, context.run_id))
+        outcome = time_workload(context, lambda options: reruns.time_here(home, options, context.run_id))
         assert outcome.snapshot
         with home.writing():
-            metadata.log_staged(workload.source, fetch.stage(home, outcome.snapshot))
+            metadata.log_staged(_source(workload), fetch.stage(home, outcome.snapshot))
         yield from hand_on(context, outcome.failures)
 
-    return workload.job([time], "on this machine")
+    return publishing_job(name, [time], "on this machine")
 
 
-JOBS = [_job_on_this_machine(workload) for workload in WORKLOADS]
+JOBS = [_job_on_this_machine(name, workload) for name, workload in BY_JOB.items()]

@@ -10,12 +10,13 @@ from dagster import (
     AssetExecutionContext,
     AssetKey,
     AssetSpec,
+    Field,
     MaterializeResult,
+    Noneable,
     RetryPolicy,
     StaticPartitionsDefinition,
     multi_asset,
 )
-from pydantic import Field
 
 from ....kernels.api import WorkloadOptions
 from ....sources.cg import LOCAL
@@ -41,14 +42,10 @@ MAILBOX_DRAINED = outcomes.StepCheck(
     description="Every result file in the mailbox was archived.",
     on_failure="Some result files could not be collected. Those not archived stay in the mailbox.",
 )
-
-
-class PoolRerunConfig(kernels.RerunConfig):
-    """The options of `kernelhouse bench`. An empty one is left to the preset; lists are comma-separated."""
-
-    device: str | None = Field(
-        default=None, description="cpu or cuda. Default: the CPU, and the GPU if the worker has one."
-    )
+_DEVICE = Field(
+    Noneable(str), "", description="cpu or cuda. Default: the CPU, and the GPU if the worker has one."
+)
+CONFIG = {**kernels.CONFIG, "device": _DEVICE}
 
 
 @multi_asset(
@@ -63,18 +60,20 @@ class PoolRerunConfig(kernels.RerunConfig):
             partitions_def=POOLS,
         ),
     ],
+    config_schema=CONFIG,
     op_tags=ON_A_WORKER,
     retry_policy=RETRY_ONCE,
 )
-def rerun_on_pool(context: AssetExecutionContext, config: PoolRerunConfig) -> Iterator[Any]:
-    pool, devices = context.partition_key, [config.device] if config.device else list(kernels.DEVICES)
-    campaigns = kernels.time_devices(context, config, devices, partial(time_and_send, pool))
+def rerun_on_pool(context: AssetExecutionContext) -> Iterator[Any]:
+    pool, asked = context.partition_key, context.op_execution_context.op_config["device"]
+    devices = [asked] if asked else list(kernels.DEVICES)
+    campaigns = kernels.time_devices(context, devices, partial(time_and_send, pool))
     RERUNS_PASS.record(context, f"{LOCAL.name} on {pool}", campaigns.causes)
 
     sent = {device: kernels.campaign_facts(outcome) for device, outcome in campaigns.finished.items()}
     for device, facts in sent.items():
         yield MaterializeResult(asset_key=kernels.DEVICES[device], metadata=facts)
-    unasked = dict.fromkeys(kernels.DEVICES.keys() - devices, f"Only {config.device} was asked for.")
+    unasked = dict.fromkeys(kernels.DEVICES.keys() - devices, f"Only {asked} was asked for.")
     for device, reason in (unasked | campaigns.skipped).items():
         yield metadata.skipped_result(kernels.DEVICES[device], reason)
     preview = metadata.table(list(sent.values()), ["campaign", "host", "bytes"])

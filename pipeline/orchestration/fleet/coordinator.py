@@ -2,22 +2,21 @@
 
 import logging
 import multiprocessing
-import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from dagster import Config, DagsterInstance, build_reconstructable_job
+from dagster import DagsterInstance, build_reconstructable_job
 
-from ....kernels.api import OptionError
 from ....warehouse.errors import InputError
 from ....warehouse.storage.durable import write_file
 from ....warehouse.storage.home import Home
 from ...ingest import reruns
 from .. import killed_runs
-from ..assets import rerun_jobs as one_machine
+from ..assets.rerun_jobs import BY_JOB
 from ..launch import execute, failures
 from . import assets, definitions, rerun_jobs, services
 from .executor import PARTITION_TAG
@@ -27,25 +26,10 @@ from .settings import PREFIX, FleetSettings
 log = logging.getLogger(__name__)
 
 _CANCEL_WITHIN_S = 10
-
-
-@dataclass(frozen=True)
-class PoolJob:
-    """The job that reruns one workload on a pool."""
-
-    name: str
-    step: str
-    config: type[Config]
-    title: str
-
-
-JOBS = {
-    "cg": PoolJob(
-        definitions.rerun_job.name, assets.rerun_on_pool.op.name, assets.PoolRerunConfig, "the CG solvers"
-    ),
-    **{
-        w.name: PoolJob(w.job_name, rerun_jobs.step_name(w), w.config, w.title) for w in one_machine.WORKLOADS
-    },
+# For each workload, its job and the step that takes its options.
+_JOBS = {
+    "cg": (definitions.rerun_job.name, assets.rerun_on_pool.op.name),
+    **{workload.name: (job, rerun_jobs.step_name(workload)) for job, workload in BY_JOB.items()},
 }
 
 
@@ -74,12 +58,6 @@ def prepare(home: Home) -> Path:
     return folder
 
 
-def job_of(workload: str) -> PoolJob:
-    if workload not in JOBS:
-        raise InputError(f"There is no workload {workload!r}. Choose from {', '.join(JOBS)}.")
-    return JOBS[workload]
-
-
 def rerun(
     home: Home, settings: FleetSettings, workload: str, pools: Sequence[str], options: Mapping[str, Any]
 ) -> FleetRerun:
@@ -88,7 +66,10 @@ def rerun(
         raise InputError(
             f"There is no pool {unknown[0]!r}. {PREFIX}POOLS names: {', '.join(settings.pools)}."
         )
-    job, config = job_of(workload), _step_config(workload, options)
+    reruns.options_for(workload, options)
+    job, step = _JOBS[workload]
+    given = {name: _as_config(value) for name, value in options.items() if value not in (None, "")}
+    config = {"ops": {step: {"config": given}}}
     services.require(settings)
     dagster_home = prepare(home)
     by_pool = _run_on_pools(dagster_home, job, config, list(dict.fromkeys(pools)) or settings.pools)
@@ -97,31 +78,20 @@ def rerun(
     return FleetRerun(by_pool, _execute(dagster_home, definitions.collect_job.name, {}, {}))
 
 
-def _step_config(workload: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Check the options here, and spell them as the launchpad does."""
-    fields = JOBS[workload].config.model_fields
-    given = {name: value for name, value in options.items() if value is not None and value != ""}
-    if unknown := [name for name in given if name not in fields]:
-        raise OptionError(unknown[0], f"a fleet has no such option; choose from {', '.join(fields)}")
-    reruns.WORKLOADS[workload].parse(given)
-    config: dict[str, Any] = {}
-    for name, value in given.items():
-        if fields[name].annotation is bool:
-            config[name] = value
-        elif fields[name].annotation == int | None:
-            config[name] = int(value)
-        else:
-            config[name] = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return config
+def _as_config(value: Any) -> Any:
+    """An option's value as run configuration. Paths stay as typed, for the worker to resolve."""
+    if isinstance(value, list | tuple):
+        return [str(item) for item in value]
+    return value if isinstance(value, bool) else str(value)
 
 
 def _run_on_pools(
-    dagster_home: Path, job: PoolJob, config: dict[str, Any], pools: list[str]
+    dagster_home: Path, job: str, config: dict[str, Any], pools: list[str]
 ) -> dict[str, list[str]]:
     """One Dagster run for each pool, each in a process of its own, so that none waits for another."""
     spawn, processes, listening = multiprocessing.get_context("spawn"), [], {}
     for pool in pools:
-        log.info("%s: waiting for a worker to time %s.", pool, job.title)
+        log.info("%s: waiting for a worker to run %s.", pool, job)
         receiver, sender = spawn.Pipe(duplex=False)
         processes.append(spawn.Process(target=_run_on_pool, args=(sender, dagster_home, job, config, pool)))
         processes[-1].start()
@@ -163,20 +133,14 @@ class _Forwarder(logging.Handler):
         self._parent.send((record.levelno, record.getMessage()))
 
 
-def _run_on_pool(
-    parent: Connection, dagster_home: Path, job: PoolJob, config: dict[str, Any], pool: str
-) -> None:
+def _run_on_pool(parent: Connection, dagster_home: Path, job: str, config: dict[str, Any], pool: str) -> None:
     logger = logging.getLogger("kernelhouse")
     logger.addHandler(_Forwarder(parent))
     logger.setLevel(logging.INFO)
     # The pools' runs take turns at the writer's lock, which is not worth a warning.
     logging.getLogger(Home.__module__).setLevel(logging.ERROR)
-    try:
-        parent.send(
-            _execute(dagster_home, job.name, {"ops": {job.step: {"config": config}}}, {PARTITION_TAG: pool})
-        )
-    except KeyboardInterrupt:
-        sys.exit(130)
+    with suppress(KeyboardInterrupt):  # The parent reports it.
+        parent.send(_execute(dagster_home, job, config, {PARTITION_TAG: pool}))
 
 
 def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[str, str]) -> list[str]:

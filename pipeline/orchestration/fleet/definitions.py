@@ -3,16 +3,16 @@
 from dagster import Definitions, JobDefinition, define_asset_job
 
 from ... import definitions as one_machine
-from ..assets import kernels
+from ..assets import kernels, launchpad
 from . import rerun_jobs
-from .assets import MAILBOX_DRAINED, RERUNS_PASS, PoolRerunConfig, collect, rerun_on_pool
+from .assets import CONFIG, MAILBOX_DRAINED, RERUNS_PASS, collect, rerun_on_pool
 from .executor import fleet_executor
 
 rerun_job = define_asset_job(
     "rerun_cg",
     one_machine.with_downstream([rerun_on_pool]),
     description="Time the CG solvers on a pool, publish and export. Each partition is a pool.",
-    config={"ops": {rerun_on_pool.op.name: {"config": PoolRerunConfig().model_dump()}}},
+    config=launchpad.defaults(rerun_on_pool.op.name, CONFIG),
 )
 collect_job = define_asset_job(
     "collect_reruns",

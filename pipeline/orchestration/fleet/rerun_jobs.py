@@ -1,4 +1,4 @@
-"""The KernelBench and PyC reruns on a pool: a worker times them, and the coordinator publishes."""
+"""Each workload except CG on a pool: a worker times it, and the coordinator publishes."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,7 +6,9 @@ from typing import Any
 
 from dagster import JobDefinition, Nothing, OpExecutionContext, Out, op
 
-from ..assets.rerun_jobs import AFTER, WORKLOADS, FetchedWorkload, hand_on
+from ....kernels.registry import Workload
+from ..assets import launchpad
+from ..assets.rerun_jobs import AFTER, BY_JOB, hand_on, publishing_job, time_workload
 from ..assets.resources import HomeResource
 from .assets import POOLS, RETRY_ONCE, drain_mailbox, time_and_send
 from .executor import ON_A_WORKER
@@ -18,25 +20,21 @@ def collect_rerun(context: OpExecutionContext, house: HomeResource) -> Iterator[
     yield from hand_on(context, drain_mailbox(context, house.home))
 
 
-def step_name(workload: FetchedWorkload) -> str:
+def step_name(workload: Workload) -> str:
     return f"time_{workload.name}_on_pool"
 
 
-def _job(workload: FetchedWorkload) -> JobDefinition:
-    @op(
-        name=step_name(workload),
-        config_schema=workload.config.to_config_schema().as_field(),
-        out=Out(Nothing),
-        tags=ON_A_WORKER,
-        retry_policy=RETRY_ONCE,
-    )
+def _job(name: str, workload: Workload) -> JobDefinition:
+    step, schema = step_name(workload), launchpad.schema(workload.options)
+
+    @op(name=step, config_schema=schema, out=Out(Nothing), tags=ON_A_WORKER, retry_policy=RETRY_ONCE)
     def time(context: OpExecutionContext) -> Iterator[Any]:
         """Time the workload, and put its result file in the mailbox."""
-        outcome = workload.time(context, partial(time_and_send, context.partition_key))
+        outcome = time_workload(context, partial(time_and_send, context.partition_key))
         yield from hand_on(context, outcome.failures)
 
-    defaults = {"ops": {step_name(workload): {"config": workload.config().model_dump()}}}
-    return workload.job([time, collect_rerun], "on a pool", partitions_def=POOLS, config=defaults)
+    defaults = launchpad.defaults(step, schema)
+    return publishing_job(name, [time, collect_rerun], "on a pool", partitions_def=POOLS, config=defaults)
 
 
-JOBS = [_job(workload) for workload in WORKLOADS]
+JOBS = [_job(name, workload) for name, workload in BY_JOB.items()]

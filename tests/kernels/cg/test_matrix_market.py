@@ -10,7 +10,7 @@ import scipy.io
 from scipy import sparse
 
 from kernelhouse.kernels.cg.matrix_market import read_matrix
-from kernelhouse.kernels.cg.method import InputError
+from kernelhouse.kernels.harness.errors import OptionError
 
 EXPECTED = [[4, -1, 0], [-1, 5, 2], [0, 2, 6]]
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n"
@@ -117,12 +117,12 @@ def test_what_scipy_writes_is_read_back_exactly(tmp_path: Path, shape: str, n: i
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_refused_with_its_file_and_place(tmp_path: Path, fault: str) -> None:
     content, message = FAULTS[fault]
-    with pytest.raises(InputError, match=rf"a\.mtx.*{message}"):
+    with pytest.raises(OptionError, match=rf"a\.mtx.*{message}"):
         read_matrix(saved(tmp_path, content))
 
 
 def test_a_fault_far_into_a_file_has_the_right_line(tmp_path: Path) -> None:
-    with pytest.raises(InputError, match="line 70003: expected"):
+    with pytest.raises(OptionError, match="line 70003: expected"):
         read_matrix(saved(tmp_path, SYMMETRIC + "1 1 70001\n" + "1 1 1\n" * 70_000 + "1 1 x\n"))
 
 
@@ -130,5 +130,5 @@ def test_what_is_not_a_matrix_file_is_named(tmp_path: Path) -> None:
     with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
         archive.add(saved(tmp_path, PLAIN), "a/a.mtx")
     for name, message in (("a.tar.gz", "unpack it"), ("absent.mtx", "No such file"), (".", "directory")):
-        with pytest.raises(InputError, match=message):
+        with pytest.raises(OptionError, match=message):
             read_matrix(tmp_path / name)

@@ -126,7 +126,8 @@ def test_what_a_worker_started_ends_when_its_parent_is_killed(tmp_path):
 def test_the_reruns_need_only_the_standard_library_to_start():
     script = (
         "import sys; before = set(sys.modules)\n"
-        "import kernelhouse.kernels.kernelbench.cli, kernelhouse.kernels.pyc.cli\n"
+        "import kernelhouse.kernels.kernelbench.options, kernelhouse.kernels.pyc.options\n"
+        "import kernelhouse.kernels.__main__\n"
         "print(*set(sys.modules) - before)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

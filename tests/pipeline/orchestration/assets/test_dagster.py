@@ -19,10 +19,11 @@ from dagster_runs import TINY_CG, Dagster, assets, rows
 from fake_sol import submission
 from made_up_reruns import audited, rerun, timed
 
+from kernelhouse.kernels.registry import WORKLOADS
 from kernelhouse.pipeline.definitions import defs
 from kernelhouse.pipeline.ingest import reruns
 from kernelhouse.pipeline.orchestration import instance
-from kernelhouse.pipeline.orchestration.assets import checks, files, kernels, rerun_jobs, resources
+from kernelhouse.pipeline.orchestration.assets import checks, files, launchpad, resources
 from kernelhouse.sources.base.settings import Setting
 
 HOSTILE = "<script>alert(1)</script> ![x](http://127.0.0.1:9/x) **bold** '; --"
@@ -62,11 +63,10 @@ def test_every_asset_job_ends_with_the_snapshot_and_the_report(job):
     assert {AssetKey(["outputs", "report"]), AssetKey(["outputs", "parquet_snapshot"])} <= made
 
 
-@pytest.mark.parametrize(
-    "options", [kernels.RerunConfig, files.ImportConfig, *(w.config for w in rerun_jobs.WORKLOADS)]
-)
-def test_no_option_defaults_to_null_which_the_launchpad_would_hide(options):
-    assert None not in options().model_dump().values()
+def test_no_option_defaults_to_null_which_the_launchpad_would_hide():
+    fields = [field for one in WORKLOADS.values() for field in launchpad.schema(one.options).values()]
+    assert None not in [field.default_value for field in fields]
+    assert None not in files.ImportConfig().model_dump().values()
 
 
 def test_a_new_setting_appears_in_the_launchpad_and_a_secret_only_by_its_variable(monkeypatch):
