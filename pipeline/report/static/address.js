@@ -15,13 +15,14 @@ function go(address, { typing = false, returning = false } = {}) {
 
 const choose = (changes, how) => go(linkTo({ ...chosen(), ...changes }), how);
 
-/** Fills a select from [value, label, heading] options. A value that it does not offer is shown as such. */
+/** Fills a select. An option is [value, label, heading], or just a value. A value that it does not offer is shown as such. */
 function offer(select, options, value) {
+  const entries = options.map((entry) => [entry].flat());
   const option = ([key, label]) => new Option(label ?? key, key);
-  const sections = [...Map.groupBy(options, ([, , heading]) => heading)];
+  const sections = [...Map.groupBy(entries, ([, , heading]) => heading)];
   fill(
     select,
-    options.every(([key]) => key !== value) && h("option", { value, disabled: true }, `${value} (not in this page)`),
+    entries.every(([key]) => key !== value) && h("option", { value, disabled: true }, `${value} (not in this page)`),
     sections.map(([label, own]) => (label ? h("optgroup", { label }, own.map(option)) : own.map(option))),
   );
   select.value = value;
@@ -32,10 +33,10 @@ function offer(select, options, value) {
 function menu(key, label, options, value, besides = {}) {
   const select = h("select", { id: `choose-${key}`, ariaLabel: label });
   select.oninput = () => choose({ ...besides, [key]: select.value });
-  return h("label", {}, label, offer(select, options, value));
+  return h("label", label, offer(select, options, value));
 }
 
-/** What a link gets that names something which is not here. */
+/** The message for a link to something that this page does not hold. */
 function notHere(noun, value, instead) {
-  return h("p.empty", { role: "status" }, `This page has no ${noun} “`, h("bdi", {}, value), "”. ", instead);
+  return h("p.empty", { role: "status" }, `This page has no ${noun} “`, h("bdi", value), "”. ", instead);
 }

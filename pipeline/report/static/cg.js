@@ -1,16 +1,39 @@
 // The CG section: one campaign's losses, and the speed-ups of one solver in one configuration.
 
-const SCOPES = { prepared: "solve only", api: "whole call", session: "workspace reused" };
+// The parts of case and configuration names, in words.
+const WORDS = new Map(
+  Object.entries({
+    poisson: "Poisson",
+    scaled: "scaled Poisson",
+    none: "no preconditioner",
+    jacobi: "Jacobi preconditioner",
+    prepared: "solve only",
+    api: "setup and solve",
+    session: "workspace reused",
+    fused0: "separate vector loops",
+    fused1: "fused vector loops",
+    host: "host execution mode",
+    device: "device execution mode",
+    release: "plain build",
+    blas: "BLAS build",
+    openmp: "OpenMP build",
+    standard: "standard CG",
+    explicit: "explicit residual",
+    large: "large sizes",
+  }),
+);
+const SOLVERS = { "native-blas": "CG with BLAS", "native-pcg": "Preconditioned CG", "cuda-cublas": "CG with cuBLAS" };
+const inWords = (part) => WORDS.get(part) ?? part;
 const WORK_SHAPES = { same: "circle", differs: "triangle", unknown: "square" };
 
 const setupOf = (row) => `${row.candidate} in ${row.configuration}`;
-// Both call a solver `native`.
+// Both projects have a solver named `native`, so say whose it is.
 const authorOf = ({ evidence }) => (evidence === "controlled" ? "kernelhouse" : "cgpy");
 const isBehind = (row) => row.speedup < 1;
 const cgVerdict = (row) =>
   row.speedup_low > 1 ? "faster" : row.speedup_high != null && row.speedup_high < 1 ? "slower" : "tie";
 const behindText = (rows) =>
-  rows.some(isBehind) ? ` (behind in ${count(howMany(rows, isBehind))} of ${count(rows.length)})` : "";
+  rows.some(isBehind) ? ` (behind in ${count(howMany(rows, isBehind))} of ${plural(rows.length, "comparison")})` : "";
 
 function campaignLabel(rows) {
   const [{ host, observed_at, evidence, is_sample, campaign }] = rows;
@@ -25,17 +48,17 @@ function campaignLabel(rows) {
   return present(about).join(", ") + behindText(rows);
 }
 
-/** Each setup in words. The parts of a configuration's name are added only where the words leave two alike. */
+/** Each setup in words. Where two would read the same, add the parts of their names that differ. */
 function setupLabels(setups) {
   const words = (rows) => {
     const [{ device, threads, preconditioner, scope, refresh }] = rows;
     const cases = distinct(rows.map(({ case_name }) => case_name.split("-")[0]));
     const about = [
-      cases.length > 2 ? `${cases.length} kinds of matrix` : listed(cases),
-      preconditioner === "none" ? "no preconditioner" : preconditioner,
-      SCOPES[scope] ?? scope,
+      cases.length > 2 ? `${cases.length} kinds of matrix` : `${listed(cases.map(inWords))} matrices`,
+      inWords(preconditioner),
+      inWords(scope),
       device === "cpu" && threads && plural(threads, "thread"),
-      refresh != null && refresh !== 50 && `refresh ${refresh}`,
+      refresh != null && refresh !== 50 && (refresh ? `restart every ${refresh} steps` : "no periodic restart"),
     ];
     return present(about).join(", ");
   };
@@ -47,7 +70,10 @@ function setupLabels(setups) {
     const parts = alike.map(([{ configuration }]) => configuration.split("-"));
     alike.forEach((rows, i) => {
       const own = parts[i].filter((part) => !parts.every((other) => other.includes(part)));
-      labels.set(setupOf(rows[0]), [words(rows), ...own].join(", "));
+      labels.set(
+        setupOf(rows[0]),
+        [words(rows), ...own.map(inWords)].join(", ").replace(/^./, (c) => c.toUpperCase()),
+      );
     });
   }
   return labels;
@@ -74,7 +100,7 @@ function cgPage(state) {
     { setup: "" },
   );
   if (!campaigns.has(campaign))
-    return [about, h("div.choices", {}, campaignMenu), notHere("campaign", campaign, "Choose one above.")];
+    return [about, h("div.choices", campaignMenu), notHere("campaign", campaign, "Choose one above.")];
 
   const setups = Map.groupBy(campaigns.get(campaign), setupOf);
   const labels = setupLabels(setups);
@@ -84,10 +110,9 @@ function cgPage(state) {
   const setupMenu = menu("setup", "Solver and configuration", options, setup, { campaign });
   return [
     about,
-    h("div.choices", {}, campaignMenu, setupMenu),
+    h("div.choices", campaignMenu, setupMenu),
     h(
       "div.stack",
-      {},
       setups.has(setup)
         ? setupCard(setups.get(setup), labels.get(setup))
         : notHere("configuration", setup, "Choose one above."),
@@ -100,14 +125,15 @@ function cgPage(state) {
   ];
 }
 
-const solverText = ({ candidate, device }) => `${candidate} on the ${device === "cpu" ? "CPU" : "GPU"}`;
+const solverText = ({ candidate, device }) =>
+  `${SOLVERS[candidate] ?? "CG"} on the ${device === "cpu" ? "CPU" : "GPU"} (${candidate})`;
 
 const SPEEDUP_COLUMNS = [
-  { title: "Case", cell: (row) => groupLink(row.group, row.case_name) },
-  { title: "Peer", cell: (row) => row.peer },
-  { title: "Speed-up", kind: "number", cell: (row) => h("b", {}, times(row.speedup)) },
-  { title: "Verdict", cell: (row) => verdictTag(cgVerdict(row)) },
-  { title: "Interval", kind: "number", cell: (row) => `${times(row.speedup_low)} to ${times(row.speedup_high)}` },
+  plainColumn("Case", (row) => groupLink(row.group, row.case_name)),
+  plainColumn("Peer", (row) => row.peer),
+  numberColumn("Speed-up", (row) => h("b", times(row.speedup))),
+  plainColumn("Verdict", (row) => verdictTag(cgVerdict(row))),
+  numberColumn("Interval", (row) => `${times(row.speedup_low)} to ${times(row.speedup_high)}`),
 ];
 
 function setupCard(rows, label) {
@@ -116,16 +142,16 @@ function setupCard(rows, label) {
   const work = (row) => (row.work === "same" ? "same" : [tag(row.work, "warning"), ` ${row.peer_counts}`]);
   const columns = [
     SPEEDUP_COLUMNS,
-    { title: "Solver's time", kind: "number", cell: (row) => duration(row.latency_ns) },
-    { title: "Peer's time", kind: "number", cell: (row) => duration(row.peer_latency_ns) },
-    { title: "Solver's work", kind: "number", cell: (row) => row.counts },
-    { title: "Peer's work", cell: work },
+    numberColumn("Solver's time", (row) => duration(row.latency_ns)),
+    numberColumn("Peer's time", (row) => duration(row.peer_latency_ns)),
+    numberColumn("Solver's work", (row) => row.counts),
+    plainColumn("Peer's work", work),
   ];
   return h(
     "div.card",
     { id: "cg-results" },
-    h("h3", {}, title),
-    h("p", {}, label, " ", h("span.id", {}, configuration)),
+    h("h3", title),
+    h("p", label, " ", h("span.id", configuration)),
     quiet(
       evidence === "controlled" ? "Measured by kernelhouse's harness. " : "As its authors reported it. ",
       "Right of 1×, the solver is faster; a line is the interval. Work is iterations / matrix products / restarts.",
@@ -155,14 +181,9 @@ function lossesCard(rows, labels, otherCampaigns) {
   return h(
     "div.card",
     { id: "cg-losses" },
-    h("h3", {}, "Where it loses"),
+    h("h3", "Where it loses"),
     quiet(summary),
-    behind.length > 0 &&
-      table(
-        [SPEEDUP_COLUMNS, { title: "Solver and configuration", kind: "prose wide", cell: setup }],
-        behind,
-        FIRST_ROWS,
-      ),
+    behind.length > 0 && table([SPEEDUP_COLUMNS, wideColumn("Solver and configuration", setup)], behind, FIRST_ROWS),
     otherCampaigns.map(
       ([campaign, theirs]) =>
         theirs.some(isBehind) && quiet("Also in ", link({ view: "cg", campaign }, campaignLabel(theirs))),

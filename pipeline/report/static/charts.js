@@ -88,9 +88,9 @@ function legend(title, entries) {
   const item = ([label, colour, shape = "circle"]) => {
     const symbol = h(`span.symbol.${shape}`);
     symbol.style.background = colour;
-    return h("li", {}, symbol, h("bdi", {}, label));
+    return h("li", symbol, h("bdi", label));
   };
-  return h("ul.legend", { ariaLabel: title }, h("li.quiet", {}, title), entries.map(item));
+  return h("ul.legend", { ariaLabel: title }, h("li.quiet", title), entries.map(item));
 }
 
 const seriesLegend = (title, names) =>

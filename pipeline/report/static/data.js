@@ -25,7 +25,7 @@ const RUNS = Map.groupBy(
   rowsOf("runs").sort((a, b) => a.place - b.place),
   (run) => run.group,
 );
-/** The fullest first. `held` is a group's runs in this page, in the order of their places. */
+/** Largest first. `held` is the group's runs that this page holds, in rank order. */
 const GROUPS = new Map(
   rowsOf("groups").map((group) => [group.id, Object.assign(group, { held: RUNS.get(group.id) ?? [] })]),
 );

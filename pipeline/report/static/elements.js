@@ -2,8 +2,9 @@
 
 const byId = (id) => document.getElementById(id);
 
-/** h("p.quiet", {title}, "text", node). A child that is false, null or empty is left out. */
-function h(selector, properties, ...children) {
+/** h("p.quiet", {title}, "text", node). The properties are optional. A false, null or empty child is left out. */
+function h(selector, ...children) {
+  const properties = children[0]?.constructor === Object ? children.shift() : {};
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), properties);
   element.classList.add(...classes);
@@ -15,11 +16,13 @@ function fill(element, ...children) {
   element.replaceChildren(...present(children));
 }
 
-const quiet = (...text) => h("p.quiet", {}, text);
-const code = (text) => h("code", {}, text);
-const tag = (text, kind = "plain") => [" ", h(`span.tag.${kind}`, {}, text)];
-const nothing = (...text) => h("p.card.empty", {}, text);
-const introduction = (title, ...text) => [h("h2", {}, title), h("p.lead", {}, text)];
+const quiet = (...text) => h("p.quiet", text);
+const remark = (...text) => h("p.remark", text);
+const card = (title, ...content) => h("div.card", h("h3", title), content);
+const code = (text) => h("code", text);
+const tag = (text, kind = "plain") => [" ", h(`span.tag.${kind}`, text)];
+const nothing = (...text) => h("p.card.empty", text);
+const introduction = (title, ...text) => [h("h2", title), h("p.lead", text)];
 /** A long name, free to wrap after each underscore. */
 const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);
 
@@ -27,7 +30,7 @@ const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")])
 function firstItems(parent, items, element, first) {
   fill(parent, items.slice(0, first).map(element));
   if (items.length <= first) return null;
-  const more = h("button", {}, `Show all ${count(items.length)}`);
+  const more = h("button", `Show all ${count(items.length)}`);
   more.onclick = () => {
     parent.append(...items.slice(first).map(element));
     more.remove();
@@ -38,42 +41,32 @@ function firstItems(parent, items, element, first) {
   return more;
 }
 
-/** A column is {title, cell(row), kind}. One that is false is left out, and so is one that is `optional` and empty. */
+/** A table's column. `cell(row)` gives its content, and `kind` its CSS classes. */
+const columnOf = (kind, more) => (title, cell) => ({ title, cell, kind, ...more });
+const plainColumn = columnOf("");
+const numberColumn = columnOf("number");
+const proseColumn = columnOf("prose");
+const wideColumn = columnOf("prose wide");
+const optionalNumberColumn = columnOf("number", { optional: true });
+
+/** A column that is false is left out, and so is one that is `optional` and empty. */
 function table(columns, rows, first = Infinity) {
   const hasText = (column) => !column.optional || rows.some((row) => present([column.cell(row)]).length);
   const shown = present(columns).filter(hasText);
-  const cell = (name, column, content) => {
-    const element = h(name, { className: column.kind ?? "" }, content);
-    element.dataset.title = column.title;
-    return element;
+  const line = (name, content) => {
+    const cells = shown.map((column) => h(name, { className: column.kind ?? "" }, content(column)));
+    cells.forEach((cell, n) => (cell.dataset.title = shown[n].title));
+    return h("tr", cells);
   };
-  const head = h(
-    "thead",
-    {},
-    h(
-      "tr",
-      {},
-      shown.map((column) => cell("th", column, column.title)),
-    ),
-  );
+  const head = line("th", (column) => column.title);
   const body = h("tbody");
-  const more = firstItems(
-    body,
-    rows,
-    (row) =>
-      h(
-        "tr",
-        {},
-        shown.map((column) => cell("td", column, column.cell(row))),
-      ),
-    first,
-  );
-  return [h("div.scrolls", { tabIndex: 0 }, h("table", {}, head, body)), more];
+  const more = firstItems(body, rows, (row) => line("td", (column) => column.cell(row)), first);
+  return [h("div.scrolls", { tabIndex: 0 }, h("table", h("thead", head), body)), more];
 }
 
 /** A closed section, whose content is made when it is first opened. */
 function folded(summary, content) {
-  const details = h("details", {}, h("summary", {}, summary));
+  const details = h("details", h("summary", summary));
   details.addEventListener("toggle", () => details.append(...present([content()])), { once: true });
   return details;
 }

@@ -39,11 +39,11 @@ function problemItem(groups, filters) {
   ];
   const item = link(
     { ...filters, group: group.id },
-    h("span.name", {}, breakable(group.benchmark)),
-    h("span.quiet", {}, present(about).join(" · ")),
+    h("span.name", breakable(group.benchmark)),
+    h("span.quiet", present(about).join(" · ")),
   );
   item.dataset.problem = problemOf(group);
-  return h("li", {}, item);
+  return h("li", item);
 }
 
 let listing = {};
@@ -74,7 +74,7 @@ function whyNothing(filters, words) {
   const instead = unfiltered
     ? link({ q: filters.q }, `Show the ${count(unfiltered)} of any source and GPU`)
     : link({}, "Show every problem");
-  return h("p.empty", {}, unknown ? `Nothing matches “${unknown.typed}”. ` : "Nothing matches all of that. ", instead);
+  return h("p.empty", unknown ? `Nothing matches “${unknown.typed}”. ` : "Nothing matches all of that. ", instead);
 }
 
 function showFilters(filters) {
@@ -85,7 +85,7 @@ function showFilters(filters) {
     [["", "Every source"], ...sources.map((name) => [name, name === "yours" ? "Your own runs" : name])],
     filters.source,
   );
-  offer(byId("gpu"), [["", "Every GPU"], ...gpuChoices(filters.gpu).map((name) => [name])], filters.gpu);
+  offer(byId("gpu"), [["", "Every GPU"], ...gpuChoices(filters.gpu)], filters.gpu);
   const tiles = document.querySelectorAll("#boards .tiles a");
   const isChosen = (tile) => tile.dataset.source === filters.source;
   for (const tile of tiles) tile.href = linkTo({ ...filters, source: isChosen(tile) ? "" : tile.dataset.source });

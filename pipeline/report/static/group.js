@@ -1,4 +1,4 @@
-// One group: its leaderboard, its history, and why its neighbours are kept apart.
+// One group: its leaderboard, its history, and how the problem's other groups differ.
 
 const ENTRANTS = {
   every: "Every passed run is ranked",
@@ -18,18 +18,12 @@ function groupPage(group, neighbours, found) {
     heading(group),
     auditNotice(group),
     found.length > 0 &&
-      h(
-        "div.found",
-        {},
-        h("h3", {}, `${plural(found.length, "run")} found`),
-        runTable(group, found, { withIds: true }),
-      ),
-    TIMINGS.has(group.id) ? [h("h3", {}, "Over its imports"), timingHistory(group)] : recordSection(group),
+      h("div.found", h("h3", `${plural(found.length, "run")} found`), runTable(group, found, { withIds: true })),
+    TIMINGS.has(group.id) ? [h("h3", "Over its imports"), timingHistory(group)] : recordSection(group),
     ranked.length > 0 &&
       h(
         "div.board",
-        {},
-        h("h3", {}, "Leaderboard"),
+        h("h3", "Leaderboard"),
         quiet(`${ENTRANTS[family.entrants]}, by ${group.facets.unit ? "rate" : family.ranked_by}.`),
         runTable(group, ranked),
         runRemarks(ranked),
@@ -38,12 +32,12 @@ function groupPage(group, neighbours, found) {
       h(
         "details",
         { open: !ranked.length },
-        h("summary", {}, `${plural(others.length, "run")} not ranked`),
+        h("summary", `${plural(others.length, "run")} not ranked`),
         runTable(group, others),
       ),
     group.held.length < group.runs &&
-      h("p.notice", {}, `The page holds ${count(group.held.length)} of this group's ${count(group.runs)} runs.`),
-    h("h3", {}, "Measured the same way"),
+      h("p.notice", `The page holds ${count(group.held.length)} of this group's ${count(group.runs)} runs.`),
+    h("h3", "Measured the same way"),
     quiet(family.description),
     facts(group),
     neighbourSection(group, [...neighbours, ...(linked || [])]),
@@ -60,18 +54,16 @@ function heading(group) {
       operation && [" · ", operation],
       group.direction === "backward" && ", backward",
     ),
-    h("h2", {}, breakable(group.benchmark)),
+    h("h2", breakable(group.benchmark)),
     h(
       "p",
-      {},
       group.title,
       !group.device && group.architecture && tag("GPU not named"),
       " ",
       h("a.id", { href: linkTo({ group: group.id }), ariaLabel: "This group's link" }, `#${group.id}`),
     ),
-    inputs && h("p.remark", {}, inputs),
-    group.suite_cases &&
-      h("p.remark", {}, tag("suite"), ` Each time is ${suiteText(group)}, and answers for none of them.`),
+    inputs && remark(inputs),
+    group.suite_cases && remark(tag("suite"), ` Each time is ${suiteText(group)}. It is not the time of any one case.`),
   ];
 }
 
@@ -84,17 +76,15 @@ function facts(group) {
   return [
     h(
       "dl",
-      {},
-      Object.entries(group.facets).map(([name, value]) => [h("dt", {}, name), h("dd", {}, facetText(value))]),
+      Object.entries(group.facets).map(([name, value]) => [h("dt", name), h("dd", facetText(value))]),
     ),
-    missing.length > 0 &&
-      h("p.notice", {}, `Its ${missing.join(" and ")} is unknown, so this run is a group of its own.`),
+    missing.length > 0 && h("p.notice", `Its ${missing.join(" and ")} is unknown, so this run is a group of its own.`),
   ];
 }
 
-/** The facets that part two groups, as `kernelhouse compare` finds them: two unknowns do not agree. */
+/** The facets in which two groups differ, as in `kernelhouse compare`. An unknown facet always differs. */
 function differences(group, other) {
-  // Two harnesses have different facets, which it would be idle to list.
+  // Two harnesses have unrelated facets, so name only the harness.
   if (group.family !== other.family) return [{ name: "harness", here: group.family, there: other.family }];
   const [here, there] = [group.facets, other.facets];
   const names = Object.keys({ ...here, ...there }).filter(
@@ -106,7 +96,7 @@ function differences(group, other) {
 }
 
 function compareAdvice({ held: [run] }, { held: [other] }) {
-  return run && other && h("p.remark", {}, code(`kernelhouse compare ${run.id} ${other.id}`), " names it.");
+  return run && other && remark(code(`kernelhouse compare ${run.id} ${other.id}`), " names it.");
 }
 
 function neighbourSection(group, neighbours) {
@@ -116,23 +106,18 @@ function neighbourSection(group, neighbours) {
     .sort((a, b) => a.apart.length - b.apart.length || naturally(a.other.title, b.other.title));
   const why = ({ name, here, there }, other) =>
     name === "comparison_key"
-      ? [h("p", {}, h("b", {}, "workload, protocol or environment"), " differs"), compareAdvice(group, other)]
-      : h("p", {}, h("b", {}, name), ` is ${there} `, h("span.quiet", {}, `(here: ${here})`));
+      ? [h("p", h("b", "workload, protocol or environment"), " differs"), compareAdvice(group, other)]
+      : h("p", h("b", name), ` is ${there} `, h("span.quiet", `(here: ${here})`));
   const title = (other) => (other.source === group.source ? other.title : `${other.source}: ${other.title}`);
   const columns = [
-    { title: "Group", kind: "prose", cell: ({ other }) => link({ ...chosen(), group: other.id }, title(other)) },
-    { title: "Runs", kind: "number", cell: ({ other }) => count(other.runs) },
-    {
-      title: "Kept apart because its",
-      kind: "prose",
-      cell: ({ other, apart }) => apart.map((facet) => why(facet, other)),
-    },
+    proseColumn("Group", ({ other }) => link({ ...chosen(), group: other.id }, title(other))),
+    numberColumn("Runs", ({ other }) => count(other.runs)),
+    proseColumn("Kept apart because its", ({ other, apart }) => apart.map((facet) => why(facet, other))),
   ];
   return h(
     "div.apart",
-    {},
-    h("h3", {}, "Kept apart"),
-    quiet("The same problem, measured in another way. Those times are not set beside these."),
+    h("h3", "Kept apart"),
+    quiet("The same problem, measured in another way. Those times cannot be compared with these."),
     table(columns, rows, FIRST_ROWS / 2),
   );
 }

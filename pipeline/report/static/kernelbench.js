@@ -39,20 +39,17 @@ function hostCard(rows) {
     `Of ${plural(rows.length, "problem")}, ${mode} is faster on ${faster}, ties on ${tie} and is slower on ${slower}. ` +
     `Median ${times(median)}, from ${times(sorted.at(-1).ratio)} to ${times(sorted[0].ratio)}.`;
   const columns = [
-    {
-      title: "Problem",
-      kind: "prose",
-      cell: (row) => [groupLink(row.group, breakable(row.benchmark)), row.marked && tag("finding", "warning")],
-    },
-    { title: "Speed-up", kind: "number", cell: (row) => times(row.ratio) },
-    { title: "Verdict", cell: (row) => verdictTag(row.verdict) },
-    { title: "Eager", kind: "number", cell: (row) => duration(row.eager_ns) },
-    { title: "Compiled", kind: "number", cell: (row) => duration(row.compiled_ns) },
+    proseColumn("Problem", (row) => [
+      groupLink(row.group, breakable(row.benchmark)),
+      row.marked && tag("finding", "warning"),
+    ]),
+    numberColumn("Speed-up", (row) => times(row.ratio)),
+    plainColumn("Verdict", (row) => verdictTag(row.verdict)),
+    numberColumn("Eager", (row) => duration(row.eager_ns)),
+    numberColumn("Compiled", (row) => duration(row.compiled_ns)),
   ];
-  return h(
-    "div.card",
-    {},
-    h("h3", {}, host, users_own && tag("yours")),
+  return card(
+    [host, users_own && tag("yours")],
     quiet(summary),
     rows.some((row) => row.marked) && seriesLegend("Problems", ["with no finding", "with a finding"]),
     chart("compile_speedups", rows, summary, levelsHeight(rows)),
@@ -77,23 +74,18 @@ function evaluationCard(evaluation) {
     `precision ${precision ?? "undeclared"}`,
     revision && `revision ${revision.slice(0, 12)}`,
   ];
-  return h(
-    "div.card",
-    {},
-    h("h3", {}, h("bdi", {}, name), `, level ${level}`),
+  return card(
+    [h("bdi", name), `, level ${level}`],
     quiet(present(conditions).join(" · ")),
     h(
       "p",
-      {},
       `Of the level's ${plural(level_problems, "problem")}, ${percent(evaluation.compile_rate)} compiled and ${percent(evaluation.correct_rate)} are correct`,
       missing > 0 && `; ${count(missing)} ${missing === 1 ? "is" : "are"} missing`,
       `. It has ${plural(samples, "sample")} of ${plural(problems, "problem")}.`,
     ),
-    scores.length ? scoreFigures(name, scores) : h("p.notice", {}, evaluation.why_no_speedup),
+    scores.length ? scoreFigures(name, scores) : h("p.notice", evaluation.why_no_speedup),
     weak &&
-      h(
-        "p.remark",
-        {},
+      remark(
         `At an audited revision, a wrong kernel passes problem${weak.length > 1 ? "s" : ""} ${listed(weak.map(String))}. `,
         "Their correct samples stay trusted here, as the code that they were checked against is unknown.",
       ),
@@ -111,16 +103,16 @@ function scoreFigures(name, scores) {
     score.suspects > 0 && line(score, `… without ${plural(score.suspects, "suspect")}`, "trusted_"),
   ]);
   const columns = [
-    { title: "Baseline", kind: "prose", cell: ({ label }) => label },
-    [0, 1, 2].map((p) => ({ title: `fast_${p}`, kind: "number", cell: ({ shares }) => percent(shares[p]) })),
-    { title: "Geomean", kind: "number", cell: ({ geomean }) => (geomean ? times(geomean) : "–") },
+    proseColumn("Baseline", ({ label }) => label),
+    [0, 1, 2].map((p) => numberColumn(`fast_${p}`, ({ shares }) => percent(shares[p]))),
+    numberColumn("Geomean", ({ geomean }) => (geomean ? times(geomean) : "–")),
   ];
   const unchecked = Math.max(...scores.map((score) => score.unchecked));
   return [
     seriesLegend("Baseline", scores.map(({ baseline }) => baseline).sort()),
     chart("fast_p", scores, `fast_p of ${name}. The table below has the figures.`),
     table(columns, present(lines)),
-    scores.some(({ suspects }) => suspects) && h("p.remark", {}, "A dashed curve counts suspect samples as failures."),
-    unchecked > 0 && h("p.remark", {}, `${plural(unchecked, "time")} could not be fully checked against the GPU's limits.`),
+    scores.some(({ suspects }) => suspects) && remark("A dashed curve counts suspect samples as failures."),
+    unchecked > 0 && remark(`${plural(unchecked, "time")} could not be fully checked against the GPU's limits.`),
   ];
 }

@@ -18,7 +18,7 @@ const USUAL_AXES = new Map(Object.entries(DATA.vocabulary.axes));
 /** A group's fixed sizes, after those that they imply, such as its context length. */
 const allSizesOf = (group) => [...Object.entries(group.implied), ...sizesOf(group)];
 
-/** The same, as `hidden_size=4096` under each axis's usual name. A batch of whole sequences is no count of rows. */
+/** Those sizes as `hidden_size=4096`, by their usual names. `batch_size` is dropped where tokens are counted. */
 function axesOf(group) {
   const countsTokens = group.implied.num_tokens && !group.operation.startsWith("attention");
   return allSizesOf(group)
@@ -31,14 +31,12 @@ function operationsPage(state) {
   const tile = ([op, groups]) =>
     h(
       "li",
-      {},
       h(
         "a.card",
         { href: linkTo({ view: "operations", op }) },
-        h("span.name", {}, op),
+        h("span.name", op),
         h(
           "span.quiet",
-          {},
           `${plural(distinct(groups.map(problemOf)).length, "problem")}, ${plural(distinct(groups.map(originOf)).length, "source")}`,
         ),
       ),
@@ -49,7 +47,7 @@ function operationsPage(state) {
       "Operations",
       "One operation in every source that measures it: the best known result at each size, and how near it comes to the GPU's peak.",
     ),
-    operations.length ? h("ul.tiles.every", {}, operations.map(tile)) : nothing("No run is ranked yet."),
+    operations.length ? h("ul.tiles.every", operations.map(tile)) : nothing("No run is ranked yet."),
   ];
 }
 
@@ -77,16 +75,9 @@ function operationPage(state) {
     ),
     h(
       "div.choices",
-      {},
-      menu(
-        "op",
-        "Operation",
-        [...OPERATIONS.keys()].sort().map((name) => [name]),
-        op,
-        { gpu: "", dtype: "", pass: "", axis: "" },
-      ),
-      menu("gpu", "GPU", [["", "Every GPU"], ...gpus.map((name) => [name])], gpu),
-      menu("dtype", "Data type", [["", "Every type"], ...dtypes.sort().map((name) => [name])], dtype),
+      menu("op", "Operation", [...OPERATIONS.keys()].sort(), op, { gpu: "", dtype: "", pass: "", axis: "" }),
+      menu("gpu", "GPU", [["", "Every GPU"], ...gpus], gpu),
+      menu("dtype", "Data type", [["", "Every type"], ...dtypes.sort()], dtype),
       menu("pass", "Pass", passes, pass),
       menu("axis", "Size", [["", "Every size"], ...sizes.map((size) => [size, size, size.split("=")[0]])], axis),
     ),
@@ -110,30 +101,20 @@ function operationResults(groups) {
   const sweeps = sweepsOf(cases);
   const cards = h("div.stack");
   return [
-    sweeps.length > 0 && [h("h3", {}, "Time against size"), cards, firstItems(cards, sweeps, sweepCard, FIRST_SWEEPS)],
+    sweeps.length > 0 && [h("h3", "Time against size"), cards, firstItems(cards, sweeps, sweepCard, FIRST_SWEEPS)],
     cases.length > 0 && [
-      h("h3", {}, "The leader at each size, smallest first"),
-      h("div.card.cases", {}, leaderTable(cases.sort(bySize)), leaderRemarks(cases)),
+      h("h3", "The leader at each size, smallest first"),
+      h("div.card.cases", leaderTable(cases.sort(bySize)), leaderRemarks(cases)),
     ],
     suites.length > 0 && [
-      h("h3", {}, "Suites"),
-      h(
-        "div.card.suites",
-        {},
-        quiet("Each time is an average over many sizes, and holds for no one of them."),
-        leaderTable(suites),
-      ),
+      h("h3", "Suites"),
+      h("div.card.suites", quiet("A suite's time is an average over its sizes."), leaderTable(suites)),
     ],
   ];
 }
 
 function leaderTable(groups) {
-  const figure = (title, cell) => ({
-    title,
-    kind: "number",
-    optional: true,
-    cell: (group) => cell(leaderOf(group), group),
-  });
+  const figure = (title, cell) => optionalNumberColumn(title, (group) => cell(leaderOf(group), group));
   const size = (group) =>
     group.suite_cases
       ? `suite of ${plural(group.suite_cases, "case")}`
@@ -144,25 +125,17 @@ function leaderTable(groups) {
     run.findings?.map(({ code }) => tag(code, "warning")),
   ];
   const columns = [
-    {
-      title: "Problem and size",
-      kind: "prose wide",
-      cell: (group) => [groupLink(group.id, breakable(group.benchmark)), h("p.remark", {}, size(group))],
-    },
+    wideColumn("Problem and size", (group) => [groupLink(group.id, breakable(group.benchmark)), remark(size(group))]),
     figure("Time", (run, group) => duration(run.time_ns) || scoreText(run.score, group)),
     figure("Throughput", throughput),
     figure("Of peak", peakCell),
     figure("× bound", (run, group) => run.time_ns && boundOf(group) && times(run.time_ns / boundOf(group).time_ns)),
-    {
-      title: "Leader",
-      kind: "prose wide",
-      cell: (group) => [
-        runName(leaderOf(group)),
-        marks(leaderOf(group)),
-        group.newer_stack && tag("old stack", "warning"),
-        h("p.remark", {}, present(where(group)).join(" · ")),
-      ],
-    },
+    wideColumn("Leader", (group) => [
+      runName(leaderOf(group)),
+      marks(leaderOf(group)),
+      group.newer_stack && tag("old stack", "warning"),
+      remark(present(where(group)).join(" · ")),
+    ]),
     figure("Entrants", (_, group) => count(group.entrants)),
   ];
   return table(columns, groups, FIRST_ROWS);
@@ -175,5 +148,5 @@ function leaderRemarks(groups) {
       "There is no share of peak where the work or the GPU's peak is unknown.",
     groups.some((group) => leaderOf(group).peak_share > 1) && SHARE_PAST_PEAK,
   ];
-  return h("p.remark", {}, present(remarks).join(" "));
+  return remark(present(remarks).join(" "));
 }

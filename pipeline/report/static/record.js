@@ -25,7 +25,7 @@ function recordSection(group) {
     .map((run) => point("run", run, run.observed_at ?? run.first_seen_at, !run.observed_at));
   const points = [...others, ...records];
   const lines = (group.lines ?? []).filter(plottable).sort((a, b) => value(b) - value(a));
-  // Runs of one day, with no line to set them against, have no history to draw.
+  // Runs of one day, with no reference line, have no history to draw.
   if (!records.length || (!lines.length && new Set(points.map(({ at }) => day(at))).size < 2)) return null;
 
   const current = records.at(-1);
@@ -47,20 +47,20 @@ function recordSection(group) {
   };
   const description = "The record over time. The table below has its holders.";
   const columns = [
-    { title: "Held by", kind: "prose", cell: ({ name }) => h("bdi", {}, name) },
-    { title: "From", cell: ({ date }) => date },
-    { title: "Until", cell: ({ until }) => day(until) || "now" },
-    { title: "With", kind: "number", cell: ({ result }) => result },
+    proseColumn("Held by", ({ name }) => h("bdi", name)),
+    plainColumn("From", ({ date }) => date),
+    plainColumn("Until", ({ until }) => day(until) || "now"),
+    numberColumn("With", ({ result }) => result),
   ];
   return [
-    h("h3", {}, "The record"),
-    quiet(`${current.result}, by `, h("bdi", {}, current.name), ` (${current.date}). `, distanceFromBound(group)),
+    h("h3", "The record"),
+    quiet(`${current.result}, by `, h("bdi", current.name), ` (${current.date}). `, distanceFromBound(group)),
     chart(`record_${byScore ? "score" : "time"}`, [...points, end, ...guides], description, 260, {
       time_ticks: logTicks(values),
     }),
     folded("Who held the record, and when", () => [
       table(columns, records.toReversed(), FIRST_ROWS),
-      guides.length > 0 && h("p.remark", {}, `The dashed lines: ${guides.map(({ name }) => name).join("; ")}.`),
+      guides.length > 0 && remark(`The dashed lines: ${guides.map(({ name }) => name).join("; ")}.`),
     ]),
     coverageRemark(group),
   ];
@@ -77,5 +77,5 @@ function distanceFromBound(group) {
 
 function coverageRemark(group) {
   const note = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
-  return note && h("p.remark", {}, note);
+  return note && remark(note);
 }

@@ -16,7 +16,7 @@ function replicationsPage() {
   return [
     introduction(
       "Replications",
-      "Each rerun is held against the published run of the same problem and mode. It is a check, never a rank, and the published run stays as reported.",
+      "Each rerun is compared with the published run of the same problem and mode. The two are never ranked together, and the published run is unchanged.",
     ),
     checked.length
       ? h("div.panels", { id: "reruns" }, reruns.map(rerunCard))
@@ -50,31 +50,21 @@ function rerunCard(rows) {
   const doubtfulFirst = (a, b) =>
     (a.verdict === "reproduced") - (b.verdict === "reproduced") || naturally(a.benchmark, b.benchmark);
   const columns = [
-    {
-      title: "Problem",
-      kind: "prose wide",
-      cell: (row) => [
-        groupLink(row.group, breakable(row.benchmark)),
-        modes.length > 1 && [" ", breakable(row.implementation)],
-        h("p.remark", {}, row.note),
-      ],
-    },
-    { title: "Verdict", cell: (row) => verdictTag(row.verdict) },
-    { title: "Ratio", kind: "number", cell: (row) => row.ratio && times(row.ratio) },
-    { title: "Published", kind: "number", cell: (row) => duration(row.published_ns) },
-    { title: "Rerun", kind: "number", cell: (row) => row.ratio && duration(row.rerun_ns) },
+    wideColumn("Problem", (row) => [
+      groupLink(row.group, breakable(row.benchmark)),
+      modes.length > 1 && [" ", breakable(row.implementation)],
+      remark(row.note),
+    ]),
+    plainColumn("Verdict", (row) => verdictTag(row.verdict)),
+    numberColumn("Ratio", (row) => row.ratio && times(row.ratio)),
+    numberColumn("Published", (row) => duration(row.published_ns)),
+    numberColumn("Rerun", (row) => row.ratio && duration(row.rerun_ns)),
   ];
-  return h(
-    "div.card",
-    {},
-    h(
-      "h3",
-      {},
-      present([first.published_source, modes.length === 1 && modes[0]]).join(", "),
-      tag(first.bundled ? "bundled" : "yours"),
-    ),
+  const title = present([first.published_source, modes.length === 1 && modes[0]]).join(", ");
+  return card(
+    [title, tag(first.bundled ? "bundled" : "yours")],
     quiet(`Published on ${first.published_on}. Rerun on ${first.rerun_hardware}, ${day(first.rerun_at)}.`),
-    h("p", {}, summary),
+    h("p", summary),
     dots.length > 0 && [
       seriesLegend("Verdict", ["reproduced", "differs"]),
       chart("replications", dots, summary, levelsHeight(dots)),
@@ -91,44 +81,31 @@ function auditCards() {
   const weak = AUDITS.filter((audit) => weaknesses(audit).length);
   const gains = AUDITS.filter(({ tf32_speedup }) => tf32_speedup >= NOTABLE_TF32_GAIN);
   const problems = (audits) => distinct(audits.map(({ benchmark }) => benchmark)).length;
-  const problem = {
-    title: "Problem",
-    kind: "prose wide",
-    cell: (audit) => groupLink(audit.group, breakable(audit.benchmark)),
-  };
-  const card = (title, summary, columns, rows) =>
-    h(
-      "div.card",
-      {},
-      h("h3", {}, title),
-      quiet(summary),
-      rows.length > 0 && table([problem, ...columns], rows, FIRST_ROWS),
-    );
+  const problem = wideColumn("Problem", (audit) => groupLink(audit.group, breakable(audit.benchmark)));
+  const auditCard = (title, summary, columns, rows) =>
+    card(title, quiet(summary), rows.length > 0 && table([problem, ...columns], rows, FIRST_ROWS));
   return h(
     "div.panels",
     { id: "audit" },
-    card(
+    auditCard(
       "A wrong kernel passes",
       `${count(problems(weak))} of ${plural(problems(AUDITS), "audited problem")}. A correct sample of these proves nothing.`,
       [
-        { title: "The check passes", kind: "prose", cell: (audit) => listed(weaknesses(audit)) },
-        { title: "In", cell: (audit) => audit.precision },
+        proseColumn("The check passes", (audit) => listed(weaknesses(audit))),
+        plainColumn("In", (audit) => audit.precision),
       ],
       weak,
     ),
-    card(
+    auditCard(
       "TF32 alone is a speed-up",
       `On ${plural(problems(gains), "problem")}, allowing TF32 makes the reference at least ${NOTABLE_TF32_GAIN}× as fast, with no new kernel.`,
-      [
-        { title: "Gain", kind: "number", cell: (audit) => times(audit.tf32_speedup) },
-        { title: "On", cell: (audit) => audit.hardware },
-      ],
+      [numberColumn("Gain", (audit) => times(audit.tf32_speedup)), plainColumn("On", (audit) => audit.hardware)],
       gains,
     ),
   );
 }
 
-/** A warning on a group whose very code the audit found weak. */
+/** A warning if the audit found that a wrong kernel passes this group's problem, at the same code. */
 function auditNotice({ benchmark, facets }) {
   const audit = AUDITS.find(
     (one) =>
@@ -141,7 +118,6 @@ function auditNotice({ benchmark, facets }) {
     audit &&
     h(
       "p.notice",
-      {},
       `The audit found that KernelBench's check passes ${listed(weaknesses(audit))}, so a correct sample proves nothing.`,
     )
   );
@@ -149,16 +125,12 @@ function auditNotice({ benchmark, facets }) {
 
 function notesTable() {
   const columns = [
-    {
-      title: "Run",
-      kind: "prose",
-      cell: (note) => [
-        groupLink(note.group, breakable(note.benchmark)),
-        h("p.remark", {}, h("bdi", {}, note.name), ` ${note.run}`),
-      ],
-    },
-    { title: "Note", kind: "prose wide", cell: (note) => [verdictTag(note.kind), " ", h("bdi", {}, note.text)] },
-    { title: "Date", cell: (note) => day(note.noted_at) },
+    proseColumn("Run", (note) => [
+      groupLink(note.group, breakable(note.benchmark)),
+      remark(h("bdi", note.name), ` ${note.run}`),
+    ]),
+    wideColumn("Note", (note) => [verdictTag(note.kind), " ", h("bdi", note.text)]),
+    plainColumn("Date", (note) => day(note.noted_at)),
   ];
   return table(columns, NOTES, FIRST_ROWS);
 }

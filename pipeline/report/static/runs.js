@@ -1,4 +1,4 @@
-// A table of one group's runs, with what is known against or in favour of each.
+// A table of one group's runs, with each one's findings, reruns and notes.
 
 const FIRST_ROWS = 12;
 const RERUNS_OF = Map.groupBy(
@@ -13,7 +13,7 @@ const verdictTag = (verdict) => tag(verdict.replaceAll("_", " "), VERDICT_KINDS[
 const peakCell = (run) => run.peak_share != null && meter(run.peak_share, peakShare(run.peak_share));
 
 function runName(run) {
-  const name = h("bdi", {}, breakable(run.name ?? "unnamed"));
+  const name = h("bdi", breakable(run.name ?? "unnamed"));
   return run.code_url ? h("a", { href: run.code_url }, name) : name;
 }
 
@@ -21,23 +21,22 @@ function runTable(group, runs, { withIds = false } = {}) {
   const [leader, bound] = [leaderOf(group), boundOf(group)];
   const ratio = (run, other) =>
     run.rank && run.time_ns != null && other?.time_ns > 0 && times(run.time_ns / other.time_ns);
-  const figure = (title, cell) => ({ title, kind: "number", optional: true, cell });
   const columns = [
-    figure("Rank", (run) => run.rank && count(run.rank)),
+    optionalNumberColumn("Rank", (run) => run.rank && count(run.rank)),
     {
       title: "Entrant",
       kind: "prose entrant",
-      cell: (run) => [entrant(run), withIds && h("p.remark", {}, run.external_id)],
+      cell: (run) => [entrant(run), withIds && remark(run.external_id)],
     },
     { title: "Status", optional: true, cell: (run) => !run.rank && run.status },
     // Where times rank, a score is only that time in seconds.
     FAMILIES.get(group.family).ranked_by === "score" &&
-      figure(group.facets.unit ? "Rate" : "Score", (run) => scoreText(run.score, group)),
-    figure(group.suite_cases ? "Suite time" : "Time", (run) => duration(run.time_ns)),
-    group.entrants > 1 && figure("× leader", (run) => ratio(run, leader)),
-    figure("× bound", (run) => ratio(run, bound)),
-    figure(group.suite_cases ? "Suite throughput" : "Throughput", throughput),
-    figure("Of peak", peakCell),
+      optionalNumberColumn(group.facets.unit ? "Rate" : "Score", (run) => scoreText(run.score, group)),
+    optionalNumberColumn(group.suite_cases ? "Suite time" : "Time", (run) => duration(run.time_ns)),
+    group.entrants > 1 && optionalNumberColumn("× leader", (run) => ratio(run, leader)),
+    optionalNumberColumn("× bound", (run) => ratio(run, bound)),
+    optionalNumberColumn(group.suite_cases ? "Suite throughput" : "Throughput", throughput),
+    optionalNumberColumn("Of peak", peakCell),
     { title: "Date", optional: true, cell: (run) => day(run.observed_at) },
     { title: "Run", kind: "id", cell: (run) => run.id },
   ];
@@ -45,24 +44,24 @@ function runTable(group, runs, { withIds = false } = {}) {
 }
 
 function entrant(run) {
-  const remark = (label, ...text) => h("p.remark", {}, label, " ", text);
+  const tagged = (label, ...text) => remark(label, " ", text);
   const rerun = ({ verdict, ratio, rerun_hardware, note }) =>
-    remark(verdictTag(verdict), `A rerun on ${rerun_hardware} took ${times(ratio)} this time. `, note);
+    tagged(verdictTag(verdict), `A rerun on ${rerun_hardware} took ${times(ratio)} this time. `, note);
   return [
     runName(run),
-    run.commit_id && [" ", h("span.id", {}, run.commit_id)],
+    run.commit_id && [" ", h("span.id", run.commit_id)],
     run.within_noise && tag("within noise"),
     !run.listed && tag("no longer listed"),
     run.is_sample && tag("sample"),
-    run.findings?.map(({ code, detail }) => remark(tag(code, "warning"), detail)),
+    run.findings?.map(({ code, detail }) => tagged(tag(code, "warning"), detail)),
     RERUNS_OF.get(run.id)?.map(rerun),
     NOTES_OF.get(run.id)?.map(({ kind, text, noted_at }) =>
-      remark(tag(`note: ${kind}`, VERDICT_KINDS[kind]), h("bdi", {}, text), ` (${day(noted_at)})`),
+      tagged(tag(`note: ${kind}`, VERDICT_KINDS[kind]), h("bdi", text), ` (${day(noted_at)})`),
     ),
   ];
 }
 
-/** What a leaderboard's marks and figures rest on. */
+/** The footnotes of a leaderboard. */
 function runRemarks(runs) {
   const basis = DATA.vocabulary.interval_bases[runs[0].interval_basis];
   const remarks = [
@@ -70,5 +69,5 @@ function runRemarks(runs) {
       `A time within noise ties with the leader's.${basis ? ` The leader's interval is ${basis}.` : ""}`,
     runs.some((run) => run.peak_share > 1) && SHARE_PAST_PEAK,
   ];
-  return present(remarks).map((text) => h("p.remark", {}, text));
+  return present(remarks).map((text) => remark(text));
 }

@@ -109,7 +109,7 @@ function tailsOf(name) {
 
 const startsAWord = (group, part) => (group.nameTails ??= tailsOf(group.benchmark)).some((t) => t.startsWith(part));
 
-/** Lower is nearer: a run that was named, the very operation, the word in the problem's name, and the forward pass. */
+/** A sort key, lowest first. It favours a named run, the exact operation, a match in the name, and the forward pass. */
 function distance(group, words) {
   const missed = ({ terms, part, run }) => {
     if (run && group.held.some(run)) return -1;
@@ -127,7 +127,7 @@ function gpuNamed(text) {
   return GPUS.has(text) ? text : ([...GPUS.keys()].find((name) => spellings.includes(squashed(name))) ?? text);
 }
 
-/** One name for each filter: the chosen one, or else the fullest. */
+/** One name for each filter: the chosen one, or else the longest. */
 function gpuChoices(chosenName) {
   const alike = Map.groupBy(GPUS.keys(), (name) => JSON.stringify(GPUS.get(name)));
   const best = (names) => (names.includes(chosenName) ? chosenName : names.sort((a, b) => b.length - a.length)[0]);

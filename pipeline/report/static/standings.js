@@ -12,21 +12,12 @@ function standingsPage(state) {
   const collections = Map.groupBy(stacks.get(stack) ?? [], (row) => row.collection);
   return [
     about,
-    h(
-      "div.choices",
-      {},
-      menu(
-        "stack",
-        "Evaluation stack",
-        [...stacks.keys()].map((name) => [name]),
-        stack,
-      ),
-    ),
+    h("div.choices", menu("stack", "Evaluation stack", [...stacks.keys()], stack)),
     !stacks.has(stack)
       ? notHere("stack", stack, "Choose one above.")
       : state.entrant
         ? entrantCard(state.entrant, stack)
-        : h("div.panels", {}, [...collections].map(collectionCard)),
+        : h("div.panels", [...collections].map(collectionCard)),
   ];
 }
 
@@ -40,15 +31,15 @@ function entrantCard(name, stack) {
     .sort((a, b) => a.run.rank - b.run.rank || naturally(a.group.label, b.group.label));
   if (!entries.length) return notHere(`${stack} board with the entrant`, name, everyone);
   const columns = [
-    { title: "Kernel", kind: "prose wide", cell: ({ group }) => groupLink(group.id, breakable(group.benchmark)) },
-    { title: "Rank", kind: "number", cell: ({ group, run }) => `${count(run.rank)} of ${count(group.entrants)}` },
-    { title: "Score", kind: "number", cell: ({ group, run }) => scoreText(run.score, group) },
+    wideColumn("Kernel", ({ group }) => groupLink(group.id, breakable(group.benchmark))),
+    numberColumn("Rank", ({ group, run }) => `${count(run.rank)} of ${count(group.entrants)}`),
+    numberColumn("Score", ({ group, run }) => scoreText(run.score, group)),
   ];
   return h(
     "div.card",
     { id: "entrant" },
-    h("h3", {}, h("bdi", {}, name), ` on ${plural(entries.length, "board")} of ${stack}`),
-    h("p", {}, everyone),
+    h("h3", h("bdi", name), ` on ${plural(entries.length, "board")} of ${stack}`),
+    h("p", everyone),
     table(columns, entries, 2 * FIRST_ROWS),
   );
 }
@@ -56,14 +47,12 @@ function entrantCard(name, stack) {
 function collectionCard([collection, rows]) {
   const mostFirsts = Math.max(rows[0].firsts, 1);
   const columns = [
-    {
-      title: "Entrant",
-      kind: "prose",
-      cell: ({ name, stack }) => (name ? link({ view: "standings", stack, entrant: name }, h("bdi", {}, name)) : "unnamed"),
-    },
-    { title: "Firsts", kind: "number", cell: ({ firsts }) => meter(firsts / mostFirsts, count(firsts)) },
-    { title: "Boards", kind: "number", cell: ({ boards }) => count(boards) },
-    { title: "Mean score", kind: "number", cell: ({ mean_score }) => mean_score?.toFixed(4) },
+    proseColumn("Entrant", ({ name, stack }) =>
+      name ? link({ view: "standings", stack, entrant: name }, h("bdi", name)) : "unnamed",
+    ),
+    numberColumn("Firsts", ({ firsts }) => meter(firsts / mostFirsts, count(firsts))),
+    numberColumn("Boards", ({ boards }) => count(boards)),
+    numberColumn("Mean score", ({ mean_score }) => mean_score?.toFixed(4)),
   ];
-  return h("div.card", {}, h("h3", {}, collection), table(columns, rows, 10));
+  return card(collection, table(columns, rows, 10));
 }

@@ -6,10 +6,10 @@ const SIZE_FACETS = ["case", "axes", "shape", "workload", "comparison_key"];
 const sizesOf = (group) =>
   Object.entries(group.axes ?? {}).filter(([name, size]) => name !== "seed" && Number.isFinite(size));
 const sizesText = (sizes) => sizes.map(([name, size]) => `${name}=${size}`).join(" ");
-/** A problem's name, less a size at its end, as in `gemm 512x512x512`. */
+/** A problem's name, without a size at its end, as in `gemm 512x512x512`. */
 const sweptName = (group) => group.benchmark.replace(/[ -]\d+(x\d+)*$/, "");
 
-/** The sweeps among these groups. Sources take turns, each with its fullest first. */
+/** The sweeps among these groups. Sources take turns, each with its largest first. */
 function sweepsOf(groups) {
   const conditions = (group) => Object.entries(group.facets).filter(([name]) => !SIZE_FACETS.includes(name));
   const key = (group) =>
@@ -29,7 +29,7 @@ function sweep(groups) {
     groups.some((group) => group.axes?.[name] !== first.axes?.[name]),
   );
   const [axis, sizeOf] = sizeAxis(groups, varying);
-  // Two groups at one size would look like rivals, so only the fullest is drawn.
+  // Two groups at one size would look like rivals, so only the one with most runs is drawn.
   const bySize = Map.groupBy(
     groups.filter((group) => sizeOf(group) > 0),
     sizeOf,
@@ -56,7 +56,7 @@ function sizeAxis(groups, varying) {
 }
 
 function sweepCard({ first, varying, axis, steps, leftOut }) {
-  // Where an implementation has several ranked runs in a group, the first stands for it.
+  // Where an implementation has several ranked runs in a group, only its best is drawn.
   const runs = steps.flatMap(({ size, group }) =>
     [
       ...Map.groupBy(
@@ -101,22 +101,20 @@ function sweepCard({ first, varying, axis, steps, leftOut }) {
   const figure = (name, rows, what) =>
     h(
       "figure",
-      {},
       chart(name, rows, `${what} against ${axis}. The table below has the figures.`, 230, ticks),
-      h("figcaption", {}, axis),
+      h("figcaption", axis),
     );
   const columns = [
-    { title: "Size", kind: "prose", cell: ({ group }) => groupLink(group.id, where(group)) },
-    { title: "Implementation", kind: "prose", cell: ({ run }) => runName(run) },
-    { title: "Time", kind: "number", cell: ({ run }) => duration(run.time_ns) },
-    { title: "Throughput", kind: "number", optional: true, cell: ({ run }) => throughput(run) },
-    { title: "Of peak", kind: "number", optional: true, cell: ({ run }) => peakCell(run) },
+    proseColumn("Size", ({ group }) => groupLink(group.id, where(group))),
+    proseColumn("Implementation", ({ run }) => runName(run)),
+    numberColumn("Time", ({ run }) => duration(run.time_ns)),
+    optionalNumberColumn("Throughput", ({ run }) => throughput(run)),
+    optionalNumberColumn("Of peak", ({ run }) => peakCell(run)),
   ];
   const { host, configuration } = first.facets;
   return h(
     "div.card.sweep",
-    {},
-    h("h3", {}, breakable(sweptName(first))),
+    h("h3", breakable(sweptName(first))),
     quiet(
       present([
         sourceLabel(first),
@@ -130,20 +128,16 @@ function sweepCard({ first, varying, axis, steps, leftOut }) {
     seriesLegend("Implementation", names),
     h(
       "div.figures",
-      {},
       figure("sweep_time", points, "Time"),
       shares.length > 0 && figure("sweep_share", shares, "Share of peak"),
     ),
     entered.length > names.length &&
-      h(
-        "p.remark",
-        {},
+      remark(
         `Of ${count(entered.length)} implementations, ${names.length} are drawn: the leaders, and those that ran the most sizes.`,
       ),
-    slower > 0 &&
-      h("p.remark", {}, `Not drawn: ${plural(slower, "run")} with a faster one of the same name at that size.`),
+    slower > 0 && remark(`Not drawn: ${plural(slower, "run")} with a faster one of the same name at that size.`),
     leftOut > 0 &&
-      h("p.remark", {}, `Not drawn: ${plural(leftOut, "group")} with no size, or with the size of a fuller group.`),
+      remark(`Not drawn: ${plural(leftOut, "group")} with no size, or with the size of a group that has more runs.`),
     folded("The figures", () => table(columns, runs, 2 * FIRST_ROWS)),
   );
 }

@@ -10,11 +10,12 @@ const timingText = (row, group) => row.trouble ?? (duration(row.time_ns) || scor
 const importText = (row) => row.commit_id ?? row.import_name;
 /** Each name, and each implementation under it, has its own history. */
 const historyOf = (row) => present([row.import_name, row.variant]).join(" · ");
+const importCell = (row) => [h("bdi", row.import_name), " ", h("span.id", row.commit_id)];
 const isGone = (row) => row.newly_missing != null;
 
 function changeCell({ change }) {
   if (change == null) return null;
-  // One process cannot show less than 5%.
+  // Under 5% may be noise between processes.
   return Math.abs(change) > 0.05
     ? tag(`${signedPercent(change)}, ${change > 0 ? "slower" : "faster"}`, change > 0 ? "warning" : "good")
     : signedPercent(change);
@@ -39,7 +40,7 @@ function urgency(row) {
 function timingsPage() {
   const about = introduction(
     "Your timings",
-    "Each change is in time, from the timing before it under the same name. One past 5% is marked. ",
+    "Each change is the change in time since the previous timing of the same name. Those over 5% are marked. ",
     code("kernelhouse check"),
     " also weighs the samples' spread before it calls one a regression.",
   );
@@ -59,36 +60,26 @@ function timingsPage() {
     [...Map.groupBy(TIMINGS.get(group.id), historyOf).values()].map((rows) => ({ group, row: rows.at(-1) })),
   );
   const columns = [
-    {
-      title: "Benchmark",
-      kind: "prose wide",
-      cell: ({ group, row }) => [
-        groupLink(group.id, breakable(group.benchmark)),
-        row.variant && [" · ", h("bdi", {}, row.variant)],
-        h("p.remark", {}, group.title),
-      ],
-    },
-    { title: "Latest", kind: "number", cell: ({ group, row }) => (isGone(row) ? "missing" : timingText(row, group)) },
+    wideColumn("Benchmark", ({ group, row }) => [
+      groupLink(group.id, breakable(group.benchmark)),
+      row.variant && [" · ", h("bdi", row.variant)],
+      remark(group.title),
+    ]),
+    numberColumn("Latest", ({ group, row }) => (isGone(row) ? "missing" : timingText(row, group))),
     { title: "Change", kind: "prose", optional: true, cell: ({ row }) => latestChange(row) },
-    { title: "Import", cell: ({ row }) => [h("bdi", {}, row.import_name), " ", h("span.id", {}, row.commit_id)] },
-    { title: "Timings", kind: "number", cell: ({ row }) => count(row.step) },
+    plainColumn("Import", ({ row }) => importCell(row)),
+    numberColumn("Timings", ({ row }) => count(row.step)),
   ];
   const histories = groups.filter((group) => TIMINGS.get(group.id).some(({ step }) => step > 1));
-  const card = (group) =>
-    h(
-      "div.card",
-      {},
-      h("h3", {}, groupLink(group.id, breakable(group.benchmark))),
-      quiet(group.title),
-      timingHistory(group),
-    );
+  const historyCard = (group) =>
+    card(groupLink(group.id, breakable(group.benchmark)), quiet(group.title), timingHistory(group));
   const cards = h("div.panels", { id: "histories" });
   return [
     about,
     h(
       "div.card",
       { id: "latest" },
-      h("h3", {}, "The latest timings, worst change first"),
+      h("h3", "The latest timings, worst change first"),
       table(
         columns,
         latest.sort((a, b) => urgency(b.row) - urgency(a.row)),
@@ -96,9 +87,9 @@ function timingsPage() {
       ),
     ),
     histories.length > 0 && [
-      h("h3", {}, "Over their commits"),
+      h("h3", "Over their commits"),
       cards,
-      firstItems(cards, histories, card, FIRST_HISTORIES),
+      firstItems(cards, histories, historyCard, FIRST_HISTORIES),
     ],
   ];
 }
@@ -118,16 +109,12 @@ function timingHistory(group) {
       where: `${importText(row)}, ${day(row.timed_at)}`,
     }));
   const columns = [
-    {
-      title: "Import",
-      kind: "prose wide",
-      cell: (row) => [h("bdi", {}, row.import_name), " ", h("span.id", {}, row.commit_id)],
-    },
+    wideColumn("Import", importCell),
     { title: "Implementation", kind: "prose", optional: true, cell: (row) => row.variant },
-    { title: group.facets.unit ? "Rate" : "Time", kind: "number", cell: (row) => timingText(row, group) },
-    { title: "Change", kind: "number", optional: true, cell: changeCell },
-    { title: "Samples", kind: "number", optional: true, cell: (row) => row.sample_count && count(row.sample_count) },
-    { title: "Date", cell: (row) => day(row.timed_at) },
+    numberColumn(group.facets.unit ? "Rate" : "Time", (row) => timingText(row, group)),
+    optionalNumberColumn("Change", changeCell),
+    optionalNumberColumn("Samples", (row) => row.sample_count && count(row.sample_count)),
+    plainColumn("Date", (row) => day(row.timed_at)),
   ];
   return [
     rows.some(({ step }) => step > 1) && [
@@ -139,7 +126,7 @@ function timingHistory(group) {
         200,
       ),
       histories.length > drawn.length &&
-        h("p.remark", {}, `The chart draws ${drawn.length} of ${histories.length} histories. The table has them all.`),
+        remark(`The chart draws ${drawn.length} of ${histories.length} histories. The table has them all.`),
     ],
     table(columns, rows.toReversed(), FIRST_ROWS / 2),
   ];

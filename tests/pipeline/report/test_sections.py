@@ -1,5 +1,7 @@
 """The report's other sections in a real browser, held against the warehouse."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 from report_reader import HOSTILE, group_id
@@ -136,7 +138,9 @@ def test_the_cg_figures_are_the_warehouses(desktop, full):
         "groups => groups.flatMap(g => [...g.children].map(o => `${g.label}: ${o.text.split(' (')[0]}`))"
     )
     assert len(set(labels)) == len(labels) == 76
-    assert not any("f64" in label for label in labels)
+    assert not [
+        label for label in labels if re.search(r"f64|fused\d|release|, (host|device|blas)(,|$)", label)
+    ]
     desktop("#choose-setup").select_option(f"native in {configuration}")
     expect(desktop("#cg .mark-symbol.role-mark path")).to_have_count(len(expected))
     rows = desktop.cells("#cg-results")
