@@ -1,9 +1,9 @@
 """FlashInfer-Bench: the trace files that its users make. Its published traces come through KernelIndex."""
 
-from ..warehouse.model.manifest import PROTOCOL, named
 from ..warehouse.model.runs import Family, Publisher
 from ..warehouse.model.sink import Sink
 from ..warehouse.model.snapshots import Snapshot
+from .base import placeholders
 from .base.source import Format, Source
 from .sol import trace_lines, traces
 
@@ -26,13 +26,8 @@ FAMILY = Family(
 
 
 def _harness(timer: str) -> trace_lines.Harness:
-    protocol = PROTOCOL(
-        {
-            "harness": {"name": "FlashInfer-Bench"},
-            "measurement": {"timer": timer, "primaryStatistic": "mean"},
-            "comparability": {"family": FAMILY.name},
-        },
-        named("FlashInfer-Bench trace"),
+    protocol = placeholders.protocol(
+        "FlashInfer-Bench trace", {"name": "FlashInfer-Bench"}, timer, "mean", FAMILY.name
     )
     return trace_lines.Harness(PUBLISHER.name, FAMILY, protocol, statistic="mean", timer=timer)
 
@@ -42,7 +37,7 @@ _CUPTI, _CUDA_EVENTS = _harness("cupti"), _harness("cuda_events")
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
     file = trace_lines.TraceFile(snapshot, sink)
-    # Python shows a warning once in a process, so one line's log speaks for all of its environment's.
+    # Python logs a warning once per process, so one warning applies to all lines of that environment.
     without_cupti = file.environments_that_log("falling back to cuda events")
     for place, trace in file.lines():
         fell_back = trace.evaluation.environment.model_dump_json() in without_cupti
@@ -55,7 +50,7 @@ FORMAT = Format(
     # Archive format 1 filed these as SOL-ExecBench's.
     takes_over=(traces.TITLE,),
     options=("name", "host", "gpu"),
-    sniff=lambda document: trace_lines.is_trace(document) and not trace_lines.is_sols(document),
+    sniff=lambda document: trace_lines.is_trace(document) and not trace_lines.is_from_sol(document),
     pass_over=trace_lines.pass_over,
     annotate=trace_lines.annotate,
     normalize=normalize,

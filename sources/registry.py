@@ -1,4 +1,4 @@
-"""Every source, and all that is made from the list. To add a source, write its module and name it here."""
+"""The list of sources, with their formats and settings. To add one, write its module and list it here."""
 
 import hashlib
 from pathlib import Path
@@ -15,7 +15,7 @@ from .base.source import Format, Normalize
 from .base.versions import code_digest, package_of
 from .timings import source as timings
 
-_FIRST_HAND = (
+_DIRECT = (
     sol.SOURCE,
     flashinfer.SOURCE,
     kernelbench.SOURCE,
@@ -26,9 +26,9 @@ _FIRST_HAND = (
     reruns.PYC,
     timings.SOURCE,
 )
-_FAMILY_NAMES = frozenset(family.name for source in _FIRST_HAND for family in source.families)
+_FAMILY_NAMES = frozenset(family.name for source in _DIRECT for family in source.families)
 
-SOURCES = {source.name: source for source in (*_FIRST_HAND, kernelindex.source(_FAMILY_NAMES))}
+SOURCES = {source.name: source for source in (*_DIRECT, kernelindex.source(_FAMILY_NAMES))}
 PUBLISHERS = tuple(source.publisher for source in SOURCES.values())
 FORMATS = {format.id: format for source in SOURCES.values() for format in source.formats}
 SOURCE_OF_FORMAT = {format.id: source for source in SOURCES.values() for format in source.formats}
@@ -86,7 +86,7 @@ def parser_version(snapshot: Snapshot | None = None) -> str:
 
 
 def _possible_formats(snapshot: Snapshot) -> list[Format]:
-    """The formats that may take the snapshot's file over, and then the one that it was archived under."""
+    """The format that the file was archived under, last, after any whose `takes_over` names that one."""
     stored = snapshot.options.get("format")
     own = [format for format in FORMATS.values() if stored == format.id or stored in format.aliases]
     return [format for format in FORMATS.values() if own and stored in format.takes_over] + own

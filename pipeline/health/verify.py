@@ -13,7 +13,7 @@ from ...warehouse.storage.home import Home
 from ..ingest import publish
 from ..ingest.upgrade import open_home
 
-_REMEDY = "The next change mends that, and so does `kernelhouse rebuild`."
+_REMEDY = "Run `kernelhouse rebuild`, or let the next change repair it."
 
 
 def faults(home: Home) -> Iterator[str]:
@@ -26,7 +26,7 @@ def faults(home: Home) -> Iterator[str]:
         return
     try:
         yield from _database_faults(home)
-    except KernelhouseError as error:  # One more fault, which must not hide the archive's.
+    except KernelhouseError as error:  # Report it, and go on to the other checks.
         yield str(error)
     yield from (
         f"{path}, of the cache, is missing or damaged. {_REMEDY}" for path in staging.damaged_files(home)
@@ -34,7 +34,7 @@ def faults(home: Home) -> Iterator[str]:
 
 
 def out_of_date(home: Home, db: Database) -> Iterator[str]:
-    """A line for each way in which what was derived falls short of the archive. It reads no blob."""
+    """A line for each output that is out of step with the archive. It reads no archived file."""
     if lost := _lost_snapshots(home, db):
         yield (
             f"{home.archive} has lost {len(lost)} of the snapshots that the database was built from, such as "

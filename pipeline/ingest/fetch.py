@@ -18,7 +18,7 @@ RESUME_WITHIN = timedelta(hours=6)
 
 @dataclass(frozen=True)
 class Staged:
-    """What one snapshot's normalizing gave."""
+    """The outcome of normalizing one snapshot."""
 
     snapshot: Snapshot
     records: int
@@ -31,7 +31,7 @@ class Staged:
 
 
 def fetch(home: Home, source: Source, settings: Settings, refresh: str) -> Snapshot:
-    """Archive what can be had of a source. A failure is in the snapshot's `errors`."""
+    """Fetch a source into the archive. On a failure, keep what was fetched and set the `errors`."""
     if source.fetch is None:
         raise NotConfiguredError("It has nothing to fetch; its results are imported.")
     archive = Archive(home.archive)
@@ -80,7 +80,7 @@ def staging(home: Home) -> Staging:
 
 
 def _interrupted(archive: Archive, source: Source) -> Snapshot | None:
-    """The fullest of the recent fetches that failed since the last complete one."""
+    """The fetch to resume: the largest recent one that failed since the last complete one."""
     since = (datetime.now(UTC) - RESUME_WITHIN).replace(tzinfo=None).isoformat()
     failed: list[Snapshot] = []
     for snapshot in in_force(archive.snapshots()):

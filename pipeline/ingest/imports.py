@@ -93,7 +93,7 @@ class Import:
     """What one import did."""
 
     id: str = ""
-    """Names all that it added, for `withdraw`."""
+    """Pass it to `withdraw` to remove all that this import added."""
     files: list[Imported] = field(default_factory=list)
     passed_over: dict[Path, str] = field(default_factory=dict)
     """Files in a folder that were not imported, each with the reason."""
@@ -124,7 +124,7 @@ def import_paths(
     refresh_id: str,
     format_id: str | None = None,
 ) -> Import:
-    """Archive and stage files and folders. If a file named outright is refused, nothing is imported."""
+    """Archive and stage files and folders. If a file that the user named is refused, nothing is imported."""
     _check_arguments(paths, options)
     archive, outcome, drafts = Archive(home.archive), Import(refresh_id[:12]), []
     given = asdict(options) | {"format": format_id}
@@ -218,7 +218,7 @@ def _commit(
     others = [copy for copy in copies if copy not in same]
     already_imported = bool(same) and _is_duplicate_import(same[-1], draft, earlier, batch)
     snapshot = same.pop() if already_imported else recorder.commit()
-    # Also for a duplicate: the import that made it may have been killed before it got here.
+    # Do this for a duplicate too: the earlier import may have been killed before this step.
     if same:
         record_withdrawal(Archive(home.archive), same, draft.refresh)
     notes = [
@@ -238,7 +238,7 @@ def _also_imported(copies: Sequence[Snapshot]) -> str:
 
 
 def _labels(snapshot: Snapshot) -> list[str | None]:
-    """What tells two imports of one file apart. Its other options can only be corrections."""
+    """Two imports of one file coexist if these differ. Otherwise the later replaces the earlier."""
     return [snapshot.options.get(key) for key in ("name", "host", "mode", "commit")]
 
 
@@ -250,7 +250,7 @@ def _names_host(new: Snapshot, old: Snapshot) -> bool:
 
 
 def _was_given_host(snapshot: Snapshot) -> bool:
-    """It is recorded only where the host is the folder's name, which is also the default."""
+    """True if the host came from --host. `host_was_given` is stored only if it equals the default."""
     if snapshot.options.get("host_was_given"):
         return True
     folder = tidy(printable(Path(unquote(snapshot.entries[0].url)).parent.name))

@@ -1,4 +1,4 @@
-"""Opening a home for a command: one that an earlier release built is first published anew."""
+"""Opening a home for a command. If an earlier release built it, rebuild it first."""
 
 import logging
 

@@ -35,7 +35,7 @@ class Withdrawal:
 
 
 def withdraw(home: Home, targets: Sequence[str], refresh_id: str) -> Withdrawal:
-    """Take snapshots out of force by id, or imports by name, path or the id of the command that made them."""
+    """Withdraw snapshots by id, or imports by name, path or the id that `import` printed."""
     if not targets:
         raise InputError("There is nothing to withdraw. Give an import's name, path or id.")
     archive = Archive(home.archive)
@@ -59,7 +59,7 @@ def imports_in_force(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
 def _named(target: str, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
     imports = imports_in_force(snapshots)
     may_be_id = len(target) >= _SHORTEST_ID
-    # With the command's own withdrawals, so that the imports that it replaced come back.
+    # Include the command's own withdrawals, so that the imports that it replaced come back.
     of_one_command = [
         s for s in snapshots if s.refresh.startswith(target) and s.mode in ("import", "withdraw")
     ]

@@ -1,4 +1,4 @@
-"""Finding the timings that `check` holds a file against. Imports are read from the archive."""
+"""Finding the baseline timings for `check`. Imports are read from the archive."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -24,10 +24,10 @@ class Baseline(NamedTuple):
 
 
 def of_files(title: str, files: Sequence[TimingFile], new: TimingFile) -> Baseline:
-    """Where several files have a benchmark, the last that has a time for it stands."""
+    """Merge files into one baseline. If several have a benchmark, the last with a time for it wins."""
     notes = [f"A row of {title} could not be read ({p}: {why})." for f in files for p, why in f.rejects[:1]]
     timings: dict[tuple[Case, Machine], Timing] = {}
-    # A file that names no benchmark holds just one, and `old.csv` is surely the same one as `new.csv`.
+    # `old.csv` and `new.csv` name their benchmark after themselves, so rename the old one to pair them.
     ours, theirs = _file_names([new]), _file_names(files)
     if renamed := len(ours) == len(theirs) == 1 and ours != theirs:
         notes.append(f"Took {ours[0]} and {theirs[0]} for one benchmark, as the files name none.")
@@ -36,7 +36,7 @@ def of_files(title: str, files: Sequence[TimingFile], new: TimingFile) -> Baseli
             if file.named_after_file and renamed:
                 timing = replace(timing, case=timing.case._replace(benchmark=ours[0]))
             elif file.named_after_file and len(files) > 1 and timing.case.benchmark not in ours:
-                continue  # It has a file of its own, so it is not missing from this one.
+                continue  # Another file's benchmark, so do not report it as missing.
             key = timing.case, timing.machine
             if key not in timings or timing.samples or timing.reported:
                 timings[key] = timing
@@ -58,7 +58,7 @@ def of_imports(against: str, new: TimingFile, home: Home) -> Baseline:
     harnesses = set(map(_harness, new.timings.values()))
     for baseline in _by_commit(chosen, new):
         if machines := wanted & {t.machine for t in baseline.timings if (t.case, t.machine) in new.timings}:
-            # A commit's files from other harnesses are not missing from this one.
+            # Leave out other harnesses' timings, or they would be reported as missing.
             timings = [t for t in baseline.timings if t.machine in machines and _harness(t) in harnesses]
             found.append(baseline._replace(timings=timings))
             if not (wanted := wanted - machines):
@@ -87,7 +87,7 @@ def describe(options: Options) -> str:
 def _by_commit(imports: Sequence[Snapshot], new: TimingFile) -> Iterator[Baseline]:
     """All the imports of each commit, the newest commit first. A commit is read only if it is reached.
 
-    A commit is as old as its first import. The imports that name no commit are as new as their last.
+    Commits are ordered by their first import. Imports with no commit count as one, dated by the last.
     """
     commits: dict[str | None, list[Snapshot]] = {}
     for snapshot in imports:
@@ -99,7 +99,7 @@ def _by_commit(imports: Sequence[Snapshot], new: TimingFile) -> Iterator[Baselin
 
 
 def _current_files(imports: Sequence[Snapshot]) -> list[TimingFile]:
-    """With no commit to go by, a file replaces those from its path that share a benchmark with it."""
+    """For imports with no commit: a file replaces earlier ones from its path that share a benchmark."""
     later: dict[str, set[tuple[Case, Machine]]] = {}
     files = []
     for snapshot in reversed(imports):

@@ -1,6 +1,6 @@
 """`check`: reading a timing file and its baseline, and putting them through the gate. It stores nothing.
 
-It starts as quickly as a read command, so it imports neither the registry nor the warehouse's model.
+It starts as quickly as a read command, so it imports neither the registry nor pydantic.
 """
 
 import shlex
@@ -34,7 +34,7 @@ class Check:
     """Worst first."""
     notes: list[str]
     against_file: bool = False
-    """Then the options apply to the baseline too. An import keeps its own."""
+    """True if the baseline is a file, to which the options apply too. An import keeps its own options."""
 
     @property
     def verdict(self) -> Literal["passed", "regressed", "incomparable", "inconclusive"]:
@@ -97,7 +97,7 @@ def check_file(
     baseline = _baseline(against, new, format_id, options, home)
     timings = list(new.timings.values())
     lines = gate.compare(baseline.timings, timings, tolerance, allow_missing)
-    # The axes are worth a line where they were guessed, or may be why nothing paired.
+    # Show the axes if they were guessed, or may be why nothing paired.
     show_axes = options.get("unit") or all(
         line.change is None and line.verdict != "incomparable" for line in lines
     )

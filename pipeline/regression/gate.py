@@ -24,7 +24,7 @@ Verdict = Literal[
 FALSE_ALARMS = 0.05
 # The chance that noise lets one doubled time pass.
 MISSES = 0.01
-# A time that falls to 0 from this many of the file's last digits is a failure, and no speedup.
+# A time that falls to 0 from at least this many rounding steps counts as a failure, not a speedup.
 _STEPS_FROM_ZERO = 10
 
 
@@ -89,7 +89,7 @@ def _lines(old: Sequence[Timing], new: Sequence[Timing], tolerance: float) -> It
     timed_otherwise = {(_subject(timing), timing.machine): timing for timing in unpaired.values()}
     retuned = _retuned(unpaired.values(), (timing for key, timing in ours.items() if key not in theirs))
     old_machines, new_machines = ({timing.machine for timing in side} for side in (old, new))
-    # A machine that took another's place is incomparable. One that was added is only new.
+    # Timings from a machine that replaced another are `incomparable`. From an added one they are `new`.
     timed_elsewhere = {_subject(timing): timing for timing in old if timing.machine not in new_machines}
     level = FALSE_ALARMS / max(len(theirs) - len(unpaired) + len(retuned), 1)
     for key, timing in ours.items():
@@ -107,7 +107,7 @@ def _lines(old: Sequence[Timing], new: Sequence[Timing], tolerance: float) -> It
         elif line.verdict == "new" and timing.machine not in old_machines:
             line = replace(line, reason=f"the baseline has no time on {timing.machine}")
         yield line
-    # A file from other machines altogether is incomparable, and lacks nothing.
+    # If the two sides share no machine, report nothing as missing.
     if old_machines & new_machines:
         for timing in unpaired.values():
             verdict: Verdict = "skipped" if timing.skipped else "missing"
@@ -156,14 +156,14 @@ def _line(old: Timing | None, new: Timing, tolerance: float, level: float) -> Li
     if new.machine != old.machine:
         reason = f"measured on {new.machine}, and the baseline on {old.machine}"
         return replace(line, verdict="incomparable", reason=reason, baseline_machine=old.machine)
-    if reason := _measured_otherwise(old, new):
+    if reason := _method_changes(old, new):
         return replace(line, verdict="incomparable", reason=reason)
     if old.rounded_to_zero or new.rounded_to_zero:
         return _near_zero(line, old, new, tolerance)
     return _judged(line, difference(old, new), tolerance, level)
 
 
-def _measured_otherwise(old: Timing, new: Timing) -> str | None:
+def _method_changes(old: Timing, new: Timing) -> str | None:
     if new.unmeasured or old.unmeasured:
         return new.failure if new.unmeasured else f"in the baseline, {old.failure}"
     before, after = (
@@ -232,5 +232,5 @@ def _key(timing: Timing) -> tuple[Case, Machine]:
 
 
 def _subject(timing: Timing) -> Case:
-    """What was timed, whatever the way."""
+    """The case without its protocol and unit."""
     return timing.case._replace(protocol="", unit="")

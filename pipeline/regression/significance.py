@@ -1,6 +1,6 @@
-"""How much slower one timing is than another, and how much of that its samples and rounding leave open.
+"""The difference between two timings, with its uncertainty from noise and from rounding.
 
-All is on the logarithm of time, where a rate is the negative, so that half the rate is twice the time.
+It works on the logarithm of time. A rate's sign is flipped, so half the rate counts as twice the time.
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...sources.timings.timing import Timing
 
-# The share of samples cut from each end, which takes warm-ups and heavy tails with it.
+# The share of samples cut from each end, which removes warm-ups and heavy tails.
 _TRIM = 0.2
 _COARSEST_TICK = 0.15
 
@@ -38,12 +38,12 @@ class Difference:
     """0 with one sample a side."""
     degrees: float
     samples: int
-    """Those of the side that has fewer."""
+    """The sample count of the side that has fewer."""
     rounding: float
     """How much nearer to zero the size may be, given the files' rounding."""
 
     def margin(self, tail: float) -> float:
-        """What noise alone exceeds with the chance `tail`."""
+        """The difference that noise alone exceeds with probability `tail`."""
         if not self.standard_error:
             return 0.0
         # This is `scipy.stats.t.ppf`, without the second that importing `scipy.stats` takes.
@@ -61,7 +61,7 @@ def difference(old: Timing, new: Timing) -> Difference:
     size = after.centre - before.centre
     # Samples that tie are still uncertain by the timer's tick, which is at most the smallest gap.
     floor = _smallest_gap([*before.kept, *after.kept]) ** 2 / 12 if before.ties or after.ties else 0
-    # That floor is no estimate, so few samples do not make it less sure.
+    # That floor is not estimated from the samples, so give it many degrees of freedom.
     measured = [
         s if s.variance >= floor else s._replace(variance=floor, degrees=1000) for s in sides if s.degrees
     ]
@@ -100,7 +100,7 @@ def _side(timing: Timing) -> _Side:
         middle = statistics.median(logs)
         deviation = 1.4826 * count / (count - 0.8) * statistics.median(abs(x - middle) for x in logs)
         return _Side(middle, deviation**2, count, count - 1, logs[1:-1] or logs, ties)
-    # How often a coarse timer shows the next tick is what tells the time, so that tick is not trimmed.
+    # With a coarse timer, the share of samples on the next tick carries the signal. Do not trim them.
     reach = 1.5 * min(_smallest_gap(logs), _COARSEST_TICK) if ties else 0
     first, end = bisect_left(logs, logs[cut] - reach), bisect_right(logs, logs[~cut] + reach)
     kept = logs[first:end]

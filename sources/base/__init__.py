@@ -1,1 +1,1 @@
-"""What all sources share: their contract, HTTP and git, reading files, and validation."""
+"""What all sources share: the `Source` type, HTTP and git, reading files, and validation."""

@@ -33,13 +33,13 @@ def zoned_time(value: Any) -> datetime:
         # Unix time, in seconds or milliseconds, from 2001 to 2096.
         if 1e9 <= (number := float(value)) < 4e9 or 1e12 <= number < 4e12:
             return datetime.fromtimestamp(number / 1000 if number >= 1e12 else number, UTC)
-    if isinstance(value, str) and len(value) <= _LONGEST and (time := _only_reading(value)):
+    if isinstance(value, str) and len(value) <= _LONGEST and (time := _unambiguous(value)):
         return time
     raise ValueError(f"is not a date that can be read without guessing; {_EXAMPLE}")
 
 
 def utc_time(value: Any) -> datetime:
-    """The same in UTC with no zone attached, which is how a time that names no zone is read."""
+    """`zoned_time` converted to naive UTC. A time with no zone is taken as UTC."""
     time = value if isinstance(value, datetime) else zoned_time(value)
     try:
         return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
@@ -48,8 +48,8 @@ def utc_time(value: Any) -> datetime:
 
 
 @lru_cache(maxsize=256)
-def _only_reading(value: str) -> datetime | None:
-    """None unless opposite assumptions, on the order of the parts and on missing ones, give one time."""
+def _unambiguous(value: str) -> datetime | None:
+    """Parse it twice, with opposite day order and defaults. If the two disagree it is ambiguous: None."""
     from dateutil import parser
 
     text = " ".join(value.upper().split())

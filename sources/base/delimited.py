@@ -16,7 +16,7 @@ MAX_COLUMNS = 1000
 _LINES_BEFORE_HEADER = 50
 _DELIMITERS = ",;\t|"
 _GROUP_MARKS = re.compile(r"(?<=\d)[ '’_](?=\d{3}(?!\d))")
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -47,7 +47,7 @@ class Table:
         return [column_key(name) for name in self.header]
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """The line and cells of each row, less blank rows, comments, and a header that is repeated."""
+        """The line and cells of each row, without blank rows, comments or repeated headers."""
         for line, cells in _rows(self._text, self.delimiter):
             if line > self._header_line and cells != self.header and not _is_comment(cells):
                 yield line, cells
@@ -80,8 +80,12 @@ def has_columns(*patterns: str) -> IsHeader:
 
 
 def find_table(content: bytes, is_header: IsHeader) -> Table | None:
-    """The table whose header is among the file's first lines. The header also tells the delimiter."""
-    # Each format looks at one file's head in turn. A whole file is too large to keep.
+    """The table whose header is among the file's first lines. The header also gives the delimiter.
+
+    This is our own code because CSV sniffers guess from counts of delimiters, which a title or log lines
+    above the header mislead. We know which columns to look for.
+    """
+    # Every format sniffs the same head, so that is cached. A whole file is too large to cache.
     text, starts = (_cached_starts if len(content) <= HEAD_BYTES else _starts)(content)
     for delimiter, first in starts.items():
         for (line, row), (_, following) in pairwise([*first, (0, [])]):
@@ -100,7 +104,7 @@ def read_table(content: bytes, is_header: IsHeader, expected: str) -> Table:
 
 
 class Numbers:
-    """Reads the numbers of one file, whose decimal mark is told from those that fit only one."""
+    """Reads one file's numbers. Its decimal mark is inferred from unambiguous cells, such as 0,25."""
 
     def __init__(self, cells: Iterable[str], delimiter: str = ",") -> None:
         self._delimiter, votes = delimiter, dict.fromkeys(_NUMBER, 0)
@@ -113,7 +117,9 @@ class Numbers:
 
     def ambiguous(self, cells: Iterable[str]) -> str | None:
         """A cell such as 1.234, if no number showed which mark is the decimal one."""
-        return None if self._mark else min((c for c in cells if _EITHER.fullmatch(_plain(c))), default=None)
+        return (
+            None if self._mark else min((c for c in cells if _AMBIGUOUS.fullmatch(_plain(c))), default=None)
+        )
 
     def read(self, cell: str) -> float | None:
         """The number in a cell, or None if it holds none. Raises ValueError if it could be two."""
@@ -126,7 +132,7 @@ class Numbers:
         if not marks:
             return None
         mark = self._mark if self._mark in marks else marks[0]
-        if not self._mark and _EITHER.fullmatch(text):
+        if not self._mark and _AMBIGUOUS.fullmatch(text):
             if "," in text and self._delimiter != ";":
                 raise ValueError(
                     f"{cell!r} could be {text.replace(',', '')} or {text.replace(',', '.')}. "
@@ -146,14 +152,14 @@ def _plain(cell: str) -> str:
 
 
 def _is_comment(cells: Sequence[str]) -> bool:
-    """A name may start with `#` too, but then a value stands beside it."""
+    """A row that starts with `#` is a comment, unless another of its cells holds a value."""
     if not cells[0].startswith(("#", "```")) or re.match(r"#\d", cells[0]):
         return False
     return not any(cell and (NUMBER.match(cell) or NO_VALUE.fullmatch(cell)) for cell in cells[1:])
 
 
 def _starts(content: bytes) -> tuple[str, dict[str, list[tuple[int, list[str]]]]]:
-    """The text, and its first rows as each delimiter would part them."""
+    """The text, and its first rows split by each possible delimiter."""
     text = table_text(content)
     return text, {delimiter: list(_first_rows(text, delimiter)) for delimiter in _DELIMITERS}
 
@@ -162,7 +168,7 @@ _cached_starts = lru_cache(maxsize=1)(_starts)
 
 
 def _first_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """As many as can be read. What stops them is reported when the table is read."""
+    """The rows up to the first error. `Table.rows` reports that error later."""
     with suppress(UnreadableError):
         yield from islice(_rows(text[: 2**16], delimiter, strict=False), _LINES_BEFORE_HEADER)
 
@@ -174,7 +180,7 @@ def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int,
     try:
         for row in reader:
             # csv lets an open quote swallow the lines below. Its strict mode also refuses harmless
-            # padding, so that is kept for a cell that spans lines.
+            # padding, so use it only on a row that spans lines.
             if strict and row and (reader.line_num > start + 1 or row[-1].endswith("\n")):
                 list(read(lines[start : reader.line_num], strict=True))
             start = reader.line_num

@@ -24,7 +24,7 @@ LONGEST_WAIT_S = 120
 # A reply may take this many timeouts in all, so a server that drips bytes cannot hold a run.
 _TIMEOUTS_PER_REPLY = 8
 _CONNECT_TIMEOUT_S = 3.05
-# These quote the URLs and headers that a server sends.
+# These loggers quote URLs and headers, which may hold credentials.
 _LOGGERS = ("urllib3.connection", "urllib3.connectionpool", "urllib3.response")
 
 Check = Callable[[bytes], object]
@@ -65,7 +65,8 @@ class Client:
     def get(self, url: str, check: Check = reading.parse_reply, *, with_token: bool = False) -> bytes:
         """The body of a reply that passes `check`, which raises ValueError.
 
-        Retrying covers the check, since a maintenance page or half a body comes with status 200.
+        The retry loop is our own because a maintenance page or half a body comes with status 200, and
+        urllib3's `Retry` never sees the body.
         """
         return self.redacted(self._get(url, check, with_token))
 
@@ -95,7 +96,7 @@ class Client:
         return url, self.redacted(content)
 
     def read_verbatim(self, location: str, check: Check = reading.parse_reply) -> tuple[str, bytes]:
-        """The same with any credentials that the content repeats. Archive it only once `redacted`."""
+        """`read` without redaction. Pass the content through `redacted` before you archive it."""
         if is_remote(location):
             return public(location), self._get(location, check, with_token=False)
         local = url2pathname(urlsplit(location).path) if location.startswith("file:") else location
@@ -152,7 +153,7 @@ class Client:
         return body
 
     def redacted(self, body: bytes) -> bytes:
-        """`body` as it came, unless it holds a credential in any encoding that a reader would undo."""
+        """`body` with credentials removed, even if it is compressed. With none, it is unchanged."""
         if not self._redactor.secrets:
             return body
         try:

@@ -1,4 +1,4 @@
-"""What can be said of a problem, and of a timing, from its manifests alone."""
+"""Building a `Problem` from its manifests, and checking that a timing's statistics are consistent."""
 
 import re
 from collections import defaultdict
@@ -15,7 +15,7 @@ from ...warehouse.model.work import work_of
 
 
 def describe(source: str, benchmark: str, operation: Manifest, workload: Manifest, **more: Any) -> Problem:
-    """The problem that a WorkloadCase or a WorkloadSuite poses."""
+    """The `Problem` for an operation and its WorkloadCase or WorkloadSuite."""
     constants = {name: axis["value"] for name, axis in operation.spec["axes"].items() if "value" in axis}
     is_suite = workload.kind == "WorkloadSuite"
     cases = [constants | case["axes"] for case in (workload.spec["cases"] if is_suite else [workload.spec])]
@@ -46,7 +46,7 @@ def describe(source: str, benchmark: str, operation: Manifest, workload: Manifes
 
 
 def _definition(benchmark: str, operation: Manifest) -> str:
-    """Two sources define the same problem if its name, less any number, and its spec are equal.
+    """Two sources define the same problem if its name, without a leading number, and its spec are equal.
 
     `family` is each source's own label, and only some sources publish a `reference`.
     """
@@ -61,7 +61,7 @@ def _digest_of_definition(name: str, spec: str) -> str:
 
 
 def _mean_flops(benchmark: str, inputs: Sequence[str], cases: Sequence[Mapping[str, int]]) -> float | None:
-    """The geometric mean of the cases' FLOPs, as a suite's time is of their times."""
+    """The geometric mean of the cases' FLOPs, to match a suite's time, which is a geometric mean."""
     operation = classify(benchmark, tuple(inputs))
     if direction(benchmark, tuple(inputs)) != "forward":
         return None

@@ -31,7 +31,7 @@ class UnreadableError(ValueError):
 
 
 class NotJsonError(UnreadableError):
-    """It is not broken JSON, but something else altogether."""
+    """The file is not JSON at all, as opposed to broken JSON."""
 
 
 class FileError(InputError):
@@ -45,7 +45,7 @@ class FileError(InputError):
 
 
 class Repeated:
-    """Stands for the value of a key that an object has twice. Neither value can be trusted."""
+    """The value of a key that a JSON object has twice, since neither of the two can be trusted."""
 
 
 REPEATED = Repeated()
@@ -110,7 +110,7 @@ def parse_file(content: bytes) -> Any:
 
 
 def parse_reply(text: bytes) -> Any:
-    """JSON that a server wrote: nearly always strict, and so read many times faster."""
+    """JSON from a server. It is nearly always strict, so try the much faster orjson first."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -118,15 +118,16 @@ def parse_reply(text: bytes) -> Any:
 
 
 def lines(content: bytes) -> Iterator[tuple[int, bytes]]:
-    """The numbered lines of a JSON Lines file, less the blank ones."""
+    """The numbered lines of a JSON Lines file, without the blank ones."""
     return _lines(utf8(content))
 
 
 def records(content: bytes, wanted: bytes = b"") -> Iterator[tuple[str, Callable[[], Any]]]:
     """The place of each record of JSON Lines, and how to parse it. Only one is parsed at a time.
 
-    One array or object of the records, as `jq` writes them, is taken too, and is parsed whole.
-    A search names the lower-case text that is `wanted`, so that other lines need no parsing.
+    A JSON array of records, or one pretty-printed record, is accepted too, and is parsed whole.
+    `wanted` skips the lines that lack this lower-case text. Library readers of JSON Lines stop at a bad
+    line, or drop it without its number.
     """
     text = utf8(content)
     if _first_record(text) is None:
@@ -155,6 +156,14 @@ def streamed_records(stream: BinaryIO, wanted: bytes = b"") -> Iterator[tuple[st
                 yield f"line {number + offset - 1}", partial(parse, line)
 
 
+def or_error(read: Callable[[Any], Any], row: Any) -> Any:
+    """`read(row)`, or the ValueError that it raised, so that the row can be rejected later."""
+    try:
+        return read(row)
+    except ValueError as error:
+        return error
+
+
 def tidy(value: Any) -> Any:
     """One spelling for a label that is compared: composed accents, single spaces, and None if blank."""
     return (
@@ -163,7 +172,7 @@ def tidy(value: Any) -> Any:
 
 
 class Document:
-    """A file offered for import. Telling its format reads only its first `HEAD_BYTES`, as a rule."""
+    """A file to import or check. Only its first `HEAD_BYTES` are parsed, to choose its format."""
 
     def __init__(self, path: Path, content: bytes, root: Path | None = None) -> None:
         self.path, self.content = path, content

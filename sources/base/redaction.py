@@ -10,7 +10,7 @@ from ...warehouse.model.addresses import public
 REPLACEMENT = "[token]"
 # A shorter token would match ordinary data, and is no secret.
 _SHORTEST = 8
-# Other values of a query may be data that the reply rightly repeats.
+# Only these parameters are secrets. Others may be data, which must stay in the reply.
 _SECRET_PARAMETER = re.compile(
     r"[?&][^?&=]*(?:token|key|secret|sig|pass|auth|credential)[^?&=]*=([^&#]+)", re.I
 )
@@ -18,7 +18,7 @@ _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos"}
 
 
 class Redactor(logging.Filter):
-    """Finds a token as it is, and JSON-escaped, percent-encoded or HTML-escaped, in whole or in part."""
+    """Replaces secrets, even where some of their characters are JSON-, URL- or HTML-escaped."""
 
     def __init__(self, token: str = "") -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class Redactor(logging.Filter):
         self._add(token)
 
     def watch(self, url: str) -> None:
-        """Find this URL's credentials too."""
+        """Also redact the credentials in this URL."""
         for value in _SECRET_PARAMETER.findall(url):
             self._add(unquote(value))
         with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Validating one row of input: shared field types, rejects that say why, and drift."""
+"""Validating one row of input: shared field types, and the reason why a row is rejected."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from pydantic import (
 
 from ...warehouse.model.sink import Sink
 from .dates import utc_time as utc_time
-from .dates import zoned_time as zoned_time
+from .dates import zoned_time
 from .reading import REPEATED
 from .reading import tidy as tidy
 
@@ -36,12 +36,12 @@ def _not_a_flag(value: Any) -> Any:
 Instant = Annotated[
     NaiveDatetime | Annotated[datetime, PlainValidator(utc_time)], Field(union_mode="left_to_right")
 ]
-"""pydantic's own parser takes the usual spelling without a call into Python."""
+"""A time as naive UTC. pydantic's fast parser reads ISO 8601, and `utc_time` the rest."""
 ZonedTime = Annotated[
     Annotated[datetime, Field(gt=datetime(2002, 1, 1))] | Annotated[datetime, PlainValidator(zoned_time)],
     Field(union_mode="left_to_right"),
 ]
-"""The same, keeping its zone. The bound stops pydantic from taking 20260522 for Unix time."""
+"""A time that keeps its zone. The bound stops pydantic from taking 20260522 for Unix time."""
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Milliseconds = Annotated[Finite, Field(ge=1e-6, le=1e9), BeforeValidator(_not_a_flag)]
 """From a nanosecond to eleven days."""
@@ -53,7 +53,7 @@ Text = Annotated[str, StringConstraints(min_length=0)]
 
 
 class Row(BaseModel):
-    """A record of an upstream format. A field that it does not know is drift, not an error."""
+    """A record of an upstream format. An unknown field gives a `drift` notice, not an error."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
     unused: ClassVar[str] = ""
@@ -78,7 +78,7 @@ def why(error: ValueError) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     reasons = []
-    # Of a union's complaints about one field the last is the most general. Their labels are no names.
+    # A union gives one error for each member: keep the last, and drop the member's label from the path.
     by_field = {
         ".".join(str(step) for step in problem["loc"] if not _UNION_LABEL.fullmatch(str(step))): problem
         for problem in error.errors(include_url=False)
@@ -98,7 +98,7 @@ def why(error: ValueError) -> str:
 
 @contextmanager
 def rejecting(sink: Sink, locator: str) -> Iterator[None]:
-    """Turn a ValueError into a reject, so that the row's neighbours still load."""
+    """Turn a ValueError into a reject, so that the other rows still load."""
     try:
         yield
     except ValueError as error:

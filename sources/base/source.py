@@ -1,10 +1,11 @@
-"""What a source and a file format are, and what they are handed."""
+"""`Source` and `Format`, which each source declares, and the context and options that they get."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...warehouse.errors import InputError
 from ...warehouse.markup import printable
 from ...warehouse.model.runs import Family, Publisher
 from ...warehouse.model.sink import Sink
@@ -71,6 +72,18 @@ def flag(option: str) -> str:
     return "--axis-column" if option == "axis_columns" else f"--{option.replace('_', '-')}"
 
 
+def annotate_result_file(document: Document, options: ImportOptions, context: FetchContext) -> None:
+    """`Format.annotate` for a harness's result file: refuse any version but 1, and store `--host`."""
+    head = document.head if document.has("format_version") else document.read_past_head()
+    version = head.get("format_version", head.get("schema_version")) if isinstance(head, dict) else None
+    if version is None:
+        raise InputError(f"{document.path} has no format_version. Import the file as the harness wrote it.")
+    if str(version).strip() not in ("1", "1.0"):
+        raise InputError(f"{document.path} has format version {version!r:.40}. Upgrade kernelhouse.")
+    if options.host:
+        context.recorder.options["host"] = options.host.strip()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Format(Sniffer):
     """A kind of file that users import."""
@@ -89,7 +102,7 @@ class Format(Sniffer):
     aliases: Sequence[str] = ()
     """The titles that archive format 1 stored in place of the id."""
     takes_over: Sequence[str] = ()
-    """Aliases of other formats. A file archived under one is read in this format if `sniff` claims it."""
+    """Other formats' aliases. A file archived under one is read in this format if `sniff` accepts it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,11 +114,11 @@ class Source:
     settings: Sequence[Setting[Any]] = ()
     fetch: Callable[[FetchContext], None] | None = None
     sample: Callable[[Recorder], None] | None = None
-    """Adds the bundled sample, which gives way to the first complete fetch."""
+    """Adds the bundled sample. The first complete fetch replaces it."""
     normalize: Normalize | None = None
     """Reads what `fetch` and `sample` archived. An import is read by its format."""
     offline: bool = False
-    """Its fetch needs no network, so it runs beside the samples."""
+    """Its fetch needs no network, so `run --sample` runs it too."""
     formats: Sequence[Format] = ()
 
     @property

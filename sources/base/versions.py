@@ -1,4 +1,4 @@
-"""Digests of the code that reads a source, so that no edit can leave a stale cache."""
+"""A digest of a source's code. It is in the staging cache's key, so an edit invalidates the cache."""
 
 import hashlib
 import re

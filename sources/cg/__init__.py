@@ -1,30 +1,27 @@
 """Conjugate gradient: cgpy's published baseline, and result files of our harness and of `cgbench`."""
 
-from ..base.source import Format, Source
+from ..base.source import Format, Source, annotate_result_file
 from . import published, result_files
 from .runs import FAMILY
 
-_SPEEDUPS = 'sql "SELECT host, case_name, peer, speedup FROM cg_speedups"'
-CAMPAIGN = Format(
-    id=result_files.CAMPAIGN,
-    title="CG result file (kernelhouse bench)",
-    aliases=("CG result file (kernelhouse bench)",),
-    options=("host",),
-    sniff=lambda document: document.has("format_version", "campaign", "workers"),
-    annotate=result_files.annotate,
-    normalize=result_files.normalize,
-    next_step=_SPEEDUPS,
+
+def _format(id: str, title: str, *keys: str) -> Format:
+    return Format(
+        id=id,
+        title=title,
+        aliases=(title,),
+        options=("host",),
+        sniff=lambda document: document.has(*keys),
+        annotate=annotate_result_file,
+        normalize=result_files.normalize,
+        next_step='sql "SELECT host, case_name, peer, speedup FROM cg_speedups"',
+    )
+
+
+CAMPAIGN = _format(
+    result_files.CAMPAIGN, "CG result file (kernelhouse bench)", "format_version", "campaign", "workers"
 )
-ARTIFACT = Format(
-    id="cgbench",
-    title="CG result file (cgbench)",
-    aliases=("CG result file (cgbench)",),
-    options=("host",),
-    sniff=lambda document: document.has("schema_version", "spec", "cases"),
-    annotate=result_files.annotate,
-    normalize=result_files.normalize,
-    next_step=_SPEEDUPS,
-)
+ARTIFACT = _format("cgbench", "CG result file (cgbench)", "schema_version", "spec", "cases")
 BASELINE = Source(
     publisher=published.PUBLISHER,
     families=(FAMILY,),

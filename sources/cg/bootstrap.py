@@ -36,6 +36,6 @@ class Bootstrap:
 
 
 def _covering(resampled: np.ndarray, by_process: np.ndarray) -> tuple[float, float]:
-    # Resampling cannot see how two processes differ, so the interval covers each one's own figure too.
+    # Resampling misses the variation between processes, so widen the interval to cover each process.
     low, high = np.percentile(resampled, [2.5, 97.5])
     return float(min(low, by_process.min())), float(max(high, by_process.max()))

@@ -9,16 +9,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ...warehouse.errors import InputError
 from ...warehouse.model import specs
 from ...warehouse.model.canonical import digest
 from ...warehouse.model.details.cg import Work
 from ...warehouse.model.runs import Finding, Publisher, Run, interval
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Recorder, Snapshot
-from ..base.reading import Document, parse, utf8
+from ..base.reading import parse_file
 from ..base.rows import Finite, Instant, Name, Row, Text, Whole, rejecting
-from ..base.source import SAMPLE, FetchContext, ImportOptions
+from ..base.source import SAMPLE
 from .bootstrap import FEWEST_ROUNDS, MOST_ROUNDS, Bootstrap
 from .runs import PUBLISHED_REFRESH, Contest, preconditioner
 
@@ -128,18 +127,9 @@ def sample(recorder: Recorder) -> None:
     recorder.add("results", "kernelhouse's bundled sample", (SAMPLE / "cg-h100.json").read_bytes())
 
 
-def annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
-    head = document.head if isinstance(document.head, dict) else {}
-    version = head.get("format_version", head.get("schema_version"))
-    if str(version).strip() not in ("1", "1.0"):
-        raise InputError(f"{document.path} has format version {version!r}. Upgrade kernelhouse to read it.")
-    if options.host:
-        context.recorder.options["host"] = options.host
-
-
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
     for entry in snapshot.entries:
-        content = parse(utf8(snapshot.read(entry)))
+        content = parse_file(snapshot.read(entry))
         if ours := "workers" in content:
             file = CampaignFile.model_validate(content)
             campaign, workers = file.campaign, file.workers
@@ -163,11 +153,11 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
                         )
         for contest, processes in measured.items():
             with rejecting(sink, processes[0][2]):
-                _emit(contest, processes, sink)
+                _add_runs(contest, processes, sink)
 
 
 def _campaign_of(artifact: Worker) -> Campaign:
-    """An artifact is one process with no date or id, so its samples name it."""
+    """A `cgbench` file has no campaign id, so make one from a digest of its samples."""
     samples = []
     for raw in artifact.cases:
         try:
@@ -206,7 +196,7 @@ def _contest(campaign: Campaign, worker: Worker, case: Case, url: str, ours: boo
     )
 
 
-def _emit(contest: Contest, processes: list[tuple[Spec, Case, str]], sink: Sink) -> None:
+def _add_runs(contest: Contest, processes: list[tuple[Spec, Case, str]], sink: Sink) -> None:
     results: dict[str, list[Result]] = defaultdict(list)
     samples: dict[str, list[list[float]]] = defaultdict(list)
     for _, case, place in processes:

@@ -8,7 +8,7 @@ from typing import Literal, Unpack
 
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.details.cg import ResultDetails, RunDetails, Work
-from ...warehouse.model.manifest import PROTOCOL, Conditions, instant, named
+from ...warehouse.model.manifest import PROTOCOL, Conditions, named
 from ...warehouse.model.runs import Family, Finding, Group, Interval, Problem, Run
 from ..base import placeholders
 
@@ -100,16 +100,8 @@ class Contest:
         **given: Unpack[ResultDetails],
     ) -> Run:
         external_id = f"{self.campaign}/{self.configuration}/{self.case}/{candidate}"
-        result: specs.Result = {
-            "status": status,
-            "observedAt": instant(self.observed_at),
-            "sourceNative": {
-                "source": self.source,
-                "benchmark": self.case,
-                "externalId": external_id,
-                "metrics": {name: count for name, count in work.items() if isinstance(count, int)},
-            },
-        }
+        result = placeholders.result(self.source, self.case, external_id, status, self.observed_at)
+        result["sourceNative"]["metrics"] = {name: n for name, n in work.items() if isinstance(n, int)}
         if latency_ns:
             result["timing"] = {"primaryStatistic": "median", "latencyNs": {"median": latency_ns}}
         implementation = placeholders.implementation(

@@ -70,14 +70,9 @@ class Sample:
 def parse(content: bytes) -> Any:
     """The file's JSON value. JSON Lines give a list, with the error in place of an unreadable line."""
     try:
-        return reading.parse(reading.utf8(content))
+        return reading.parse_file(content)
     except UnreadableError:
-        lines: list[Any] = []
-        for _, line in reading.lines(content):
-            try:
-                lines.append(reading.parse(line))
-            except UnreadableError as error:
-                lines.append(error)
+        lines = [reading.or_error(reading.parse, line) for _, line in reading.lines(content)]
         if not any(isinstance(line, dict) for line in lines[:3]):
             raise
         return lines
@@ -138,7 +133,7 @@ def _sample(entry: Entry, ids: Ids, locator: str, sink: Sink) -> Sample:
 
 
 def _respelled(raw: dict[str, Any], ids: Ids) -> dict[str, Any]:
-    """A record with a number for `sample_3`, and no runtime for a failure's `n/a`."""
+    """Replace a sample id such as `sample_3` by its number, and drop a failed sample's runtime."""
     if isinstance(raw.get("sample_id"), str) and re.search("[a-z]", raw["sample_id"]):
         raw = raw | {"sample_id": ids.sample}
     return raw | {"runtime": None} if raw.get("correctness") is False else raw
@@ -155,7 +150,7 @@ def _timing(record: EvalRecord) -> Timing | None:
 
 
 def _errors(fields: Any) -> str:
-    """What a record says went wrong, less compilers' logs and tracebacks, which quote the kernel's code."""
+    """A record's error messages, without compiler logs and tracebacks, which quote the kernel's code."""
     if not isinstance(fields, dict):
         return f"{fields[:300]}\n" if isinstance(fields, str) else ""
     return "".join(

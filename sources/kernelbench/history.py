@@ -20,7 +20,7 @@ class FormerHost(TypedDict):
     host: str
     gpus: list[str]
     revision: str
-    """The last change to the timings that left them in place."""
+    """The last commit to the timings that still has this host."""
 
 
 def former_hosts(mirror: Mirror, revision: str) -> list[FormerHost]:

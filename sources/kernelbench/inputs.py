@@ -12,6 +12,7 @@ from ...warehouse.model.vocabulary import precision
 
 MAX_NUMBER = 2**53 - 1
 MAX_ITEMS = 1000
+_TOO_LONG = f"a sequence has more than the limit of {MAX_ITEMS} items"
 
 _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -25,6 +26,7 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.RShift: operator.rshift,
 }
 _CREATORS = {"rand", "randn", "zeros", "ones", "empty"}
+_SHAPED_LIKE = {"rand_like", "randn_like"}
 _KEEP_SHAPE = {
     "triu",
     "tril",
@@ -66,7 +68,7 @@ class Tensor:
 class Inputs:
     tensors: dict[str, Tensor]
     init_arguments: list[tuple[str | None, Any]]
-    """Each constructor argument's variable, if it is a bare one, and its value."""
+    """Each constructor argument: its variable's name, or None for an expression, and its value."""
 
 
 def read_inputs(module: ast.Module) -> Inputs:
@@ -179,7 +181,7 @@ class _Scope:
                 shadowed = any(name in scope for scope in self._names.maps[:-1])
                 items.append((None if shadowed else name, self._value(node)))
             if len(items) > MAX_ITEMS:
-                raise UnknownError(f"a sequence has more than the limit of {MAX_ITEMS} items")
+                raise UnknownError(_TOO_LONG)
         return items
 
     def _call(self, call: ast.Call) -> Any:
@@ -191,10 +193,7 @@ class _Scope:
                 return self._tensor([keywords["size"]] if "size" in keywords else call.args, keywords, "fp32")
             case ast.Attribute(ast.Name("torch"), "randint"):
                 return self._tensor([keywords.get("size") or call.args[-1]], keywords, "int64")
-            case ast.Attribute(ast.Name("torch"), name) if name in _KEEP_SHAPE or name in (
-                "rand_like",
-                "randn_like",
-            ):
+            case ast.Attribute(ast.Name("torch"), name) if name in _KEEP_SHAPE | _SHAPED_LIKE:
                 if isinstance(tensor := self._value(call.args[0]), Tensor):
                     return replace(tensor, dtype=_dtype(keywords, tensor.dtype))
             case ast.Attribute(owner, name) if name in _KEEP_SHAPE or name in _CASTS:
@@ -246,12 +245,12 @@ def _arithmetic(op: ast.operator, left: Any, right: Any) -> Any:
         return _broadcast([side for side in (left, right) if isinstance(side, Tensor)], op, (left, right))
     if isinstance(left, str) or isinstance(right, str):
         raise UnknownError("arithmetic on text is not evaluated")
-    # Checked beforehand, since computing these is itself the cost.
+    # Check first: computing a huge power or sequence could hang.
     if isinstance(op, ast.Pow | ast.LShift) and abs(right) > 64:
         raise UnknownError("an exponent is over the limit of 64")
     for sequence, times in ((left, right), (right, left)):
         if isinstance(op, ast.Mult) and isinstance(sequence, tuple) and times > MAX_ITEMS:
-            raise UnknownError(f"a sequence has more than the limit of {MAX_ITEMS} items")
+            raise UnknownError(_TOO_LONG)
     return _bounded(_ARITHMETIC[type(op)](left, right))
 
 
@@ -268,7 +267,7 @@ def _bounded(value: Any) -> Any:
     if isinstance(value, complex) or (isinstance(value, int | float) and not abs(value) <= MAX_NUMBER):
         raise UnknownError("a number is over the limit of 2^53")
     if isinstance(value, tuple | str) and _size(value) > MAX_ITEMS:
-        raise UnknownError(f"a sequence has more than the limit of {MAX_ITEMS} items")
+        raise UnknownError(_TOO_LONG)
     return value
 
 

@@ -49,10 +49,10 @@ _FAMILIES = {
 
 @dataclass(frozen=True)
 class Code:
-    """What a problem file's text says."""
+    """What was parsed from a problem file."""
 
     digest: str
-    """Of the code, comments and docstrings aside."""
+    """The code's digest, ignoring comments and docstrings."""
     inputs: Inputs | None = None
     why_unknown: str | None = None
     convolves: bool = False
@@ -63,7 +63,7 @@ def read_code(text: bytes) -> Code:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
-        digest = hashlib.sha256(ascii(_essence(module)).encode()).hexdigest()[:16]
+        digest = hashlib.sha256(ascii(_code_tree(module)).encode()).hexdigest()[:16]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return Code(hashlib.sha256(text).hexdigest()[:16], why_unknown="it is not Python that can be parsed")
     try:
@@ -198,13 +198,13 @@ def _whole_scalars(inputs: Inputs) -> dict[str, int]:
     return {name: value for name, value in _scalars(inputs).items() if isinstance(value, int)}
 
 
-def _essence(node: Any) -> Any:
+def _code_tree(node: Any) -> Any:
     """The tree without docstrings. Unlike `ast.dump`, this is the same on every Python version."""
     if isinstance(node, list):
-        return [_essence(item) for item in node if not _is_docstring(item)]
+        return [_code_tree(item) for item in node if not _is_docstring(item)]
     if not isinstance(node, ast.AST):
         return node
-    fields = [(name, _essence(value)) for name, value in ast.iter_fields(node)]
+    fields = [(name, _code_tree(value)) for name, value in ast.iter_fields(node)]
     return [type(node).__name__, *(field for field in fields if field[1] is not None and field[1] != [])]
 
 

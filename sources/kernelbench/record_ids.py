@@ -37,7 +37,7 @@ _LAST_LEVEL = 4
 
 @dataclass(frozen=True)
 class Entry:
-    """What stands where a record should."""
+    """One record of an evaluation file, not yet validated."""
 
     keys: tuple[str, ...]
     """The keys that lead to it."""
@@ -63,7 +63,7 @@ def is_record(raw: Any) -> bool:
 
 
 def entries(content: Any) -> list[Entry]:
-    """Every record, and whatever else stands under a problem's id or in a list of records."""
+    """Every record. Other values under a problem's id or in a list are included, to be rejected later."""
     return list(_walk(content, (), None, {}))
 
 
@@ -159,7 +159,7 @@ def _from_keys(keys: Sequence[str], ends_in_sample: bool) -> Ids:
             numbers.append(int(key))
         else:
             level, problem = _first(_number(key, _LEVEL), level), _number(key, _PROBLEM)
-    # Bare numbers fill in, from the outside, what the named keys left open.
+    # Keys that are bare numbers give the ids that are still unknown: level, then problem, then sample.
     open_ids = [name for name, id in zip(Ids._fields, (level, problem, sample), strict=True) if id is None]
     level_is_left_out = len(numbers) == 1 or (len(numbers) == 2 and sample is None and ends_in_sample)
     if level is None and problem is None and level_is_left_out:

@@ -4,17 +4,17 @@ import json
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest_bytes
 from ...warehouse.model.details.kernelbench import BaselineDetails
-from ...warehouse.model.manifest import IMPLEMENTATION, Conditions, Manifest, instant, named, token
+from ...warehouse.model.manifest import IMPLEMENTATION, Conditions, Manifest, named, token
 from ...warehouse.model.runs import Family, Finding, Group, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import ArchivedFile, Recorder, Snapshot
 from ..base.git import Mirror
-from ..base.matching import timing_match_key
-from ..base.reading import MAX_BYTES, parse, utf8
+from ..base.reading import MAX_BYTES, parse_file
 from ..base.rows import rejecting, utc_time
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
@@ -23,12 +23,7 @@ from .history import TIMING_FILE, TIMINGS, former_hosts
 from .problems import MAX_PROBLEM_BYTES, PUBLISHER, REPOSITORY, ProblemFile
 from .timings import Baseline
 
-REPO = Setting(
-    "kernelbench_repo",
-    "KernelBench's git repository: a URL or a path.",
-    "https://github.com/ScalingIntelligence/KernelBench",
-    "location",
-)
+REPO = Setting("kernelbench_repo", "KernelBench's git repository: a URL or a path.", REPOSITORY, "location")
 REVISION = Setting("kernelbench_revision", "The branch, tag or commit of KernelBench to read.", "HEAD")
 FAMILY = Family(
     name="kernelbench_baseline_timing",
@@ -110,23 +105,17 @@ class ProblemFiles:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._entries = {entry.name: entry for entry in snapshot.entries}
-        self._files: dict[tuple[str | None, int, str | None], ProblemFile] = {}
-        self._names: dict[tuple[str | None, int], dict[int, str]] = {}
+        self.file, self.names = cache(self._file), cache(self._names)
 
-    def file(self, commit: str | None, level: int, number: int, file_name: str | None) -> ProblemFile:
-        if (key := (commit, level, file_name or str(number))) not in self._files:
-            entry = self._entries.get(f"{commit}:KernelBench/level{level}/{file_name}")
-            text = self._snapshot.read(entry) if entry else None
-            self._files[key] = ProblemFile(level, number, file_name, commit, text)
-        return self._files[key]
+    def _file(self, commit: str | None, level: int, number: int, file_name: str | None) -> ProblemFile:
+        entry = self._entries.get(f"{commit}:KernelBench/level{level}/{file_name}")
+        return ProblemFile(level, number, file_name, commit, self._snapshot.read(entry) if entry else None)
 
-    def names(self, commit: str | None, level: int) -> dict[int, str]:
+    def _names(self, commit: str | None, level: int) -> dict[int, str]:
         """The file name of each of a level's problems, by number."""
-        if (commit, level) not in self._names:
-            pattern = re.compile(rf"{re.escape(str(commit))}:KernelBench/level{level}/(([0-9]{{1,9}})_.*)")
-            matches = filter(None, map(pattern.fullmatch, reversed(self._entries)))
-            self._names[commit, level] = {int(match[2]): match[1] for match in matches}
-        return self._names[commit, level]
+        pattern = re.compile(rf"{re.escape(str(commit))}:KernelBench/level{level}/(([0-9]{{1,9}})_.*)")
+        matches = filter(None, map(pattern.fullmatch, reversed(self._entries)))
+        return {int(match[2]): match[1] for match in matches}
 
 
 @dataclass(frozen=True)
@@ -142,7 +131,7 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
     for entry in snapshot.entries:
         if match := TIMING_FILE.fullmatch(entry.name):
             with rejecting(sink, entry.url):
-                baselines = timings.baselines(parse(utf8(snapshot.read(entry))), entry.url, sink)
+                baselines = timings.baselines(parse_file(snapshot.read(entry)), entry.url, sink)
                 files.append(_TimingFile(entry, match[1], match[2], baselines))
     for file in files:
         gpus = Counter(b.gpu for other in files if other.host == file.host for b in other.baselines if b.gpu)
@@ -152,7 +141,7 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
 
 
 def mixed_hardware(gpu: str | None, host: str, gpus: Counter[str]) -> list[Finding]:
-    """A finding for a row that did not run on the GPU that most of its host's rows did."""
+    """A finding if the row's GPU is not that of most rows from its host."""
     if gpu is None or gpus[gpu] > gpus.total() / 2:
         return []
     counts = ", ".join(f"{count} on {name}" for name, count in gpus.most_common())
@@ -186,7 +175,7 @@ def _run(
     mode = timings.mode(file.name)
     external_id = f"{file.host}/{mode.removesuffix('-eager')}/{timed.benchmark}"
     result = timings.result(
-        timing, baseline.status, instant(utc_time(indexed_at)), f"{file.host}/{file.name}", external_id
+        timing, baseline.status, utc_time(indexed_at), f"{file.host}/{file.name}", external_id
     )
     conditions = Conditions(*indexed.manifests, _PROTOCOL, vocabulary.environment(vocabulary.hardware(gpu)))
     facets = {
@@ -198,7 +187,7 @@ def _run(
     }
     return Run(
         key=f"{PUBLISHER.name}/{external_id}@{timed_commit}",
-        match_key=timing_match_key(result),
+        match_key=timings.match_key(result),
         record=conditions.record(_implementation(indexed, mode), result, named(external_id)),
         group=Group(FAMILY, facets, timed.problem, gpu, f"{file.host}, {gpu or 'not timed'}"),
         external_id=external_id,

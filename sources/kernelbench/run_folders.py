@@ -28,7 +28,7 @@ class RunFolder:
     """Where the level was read, in words."""
     name: str
     model: str | None
-    """The configured model, where the name does not tell it."""
+    """The model in the configuration, if the folder's name does not give it."""
     parent: Path
     """The folder that holds this run beside those of other models and levels."""
 
@@ -72,7 +72,7 @@ def model_of(name: str) -> str:
 
 
 def host_folder(run: RunFolder, root: Path) -> Path:
-    """The folder that names the host of a run found below `root`, so that it meets its baseline and rivals.
+    """The folder whose name is a run's default host. Its baseline and the other runs must get the same.
 
     That is the nearest folder above it that holds baselines, else the only folder of baselines beside it,
     else the folder that holds the runs.

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -13,6 +14,7 @@ from ...warehouse.model.details.kernelbench import Timed
 from ...warehouse.model.manifest import PROTOCOL, Manifest, kebab, named, nanoseconds
 from ...warehouse.model.runs import Family, Finding, Interval, interval
 from ...warehouse.model.sink import Sink
+from ..base import placeholders
 from ..base.problems import inconsistent_statistics
 from ..base.reading import REPEATED
 from ..base.rows import Finite, Label, Milliseconds, Row, Whole, rejecting
@@ -23,7 +25,7 @@ _SETTINGS_SECTIONS = ("meta", "metadata", "config", "settings")
 
 
 def _none_if_nan(value: Any) -> Any:
-    """The deviation of a single trial is NaN, and says nothing against its mean."""
+    """A single trial has a deviation of NaN, but its mean is still valid."""
     return None if str(value).lower() == "nan" else value
 
 
@@ -50,7 +52,7 @@ class Timing(Row):
         return [nanoseconds(max(self.mean - half, self.min or 0)), nanoseconds(self.mean + half)]
 
     def interval(self) -> Interval:
-        """The rounding is often the wider: 14.1 ms means ± 0.05 ms."""
+        """The 95% interval, widened to cover the rounding: 14.1 ms means ± 0.05 ms."""
         rounded = float(f"{self.mean:.3g}") == self.mean
         rounding_ns = 0.5e6 * 10 ** (math.floor(math.log10(self.mean)) - 2) if rounded else 0
         return interval(self.latency_ns, max(rounding_ns, 0.5), self.confidence95())
@@ -61,18 +63,17 @@ class Timing(Row):
 
 
 def result(
-    timing: Timing | None, status: specs.Status, observed_at: str, benchmark: str, external_id: str
+    timing: Timing | None,
+    status: specs.Status,
+    observed_at: datetime | None,
+    benchmark: str,
+    external_id: str,
 ) -> specs.Result:
-    native: specs.SourceNative = {
-        "source": "kernelbench",
-        "benchmark": benchmark[:200],
-        "externalId": external_id,
-    }
-    described: specs.Result = {"status": status, "observedAt": observed_at, "sourceNative": native}
+    described = placeholders.result("kernelbench", benchmark[:200], external_id, status, observed_at)
     if timing is None:
         return described
     figures = timing.model_dump(include={"mean", "std", "min", "max"}, exclude_none=True)
-    native["metrics"] = {f"{name}_ms": value for name, value in figures.items()}
+    described["sourceNative"]["metrics"] = {f"{name}_ms": value for name, value in figures.items()}
     latencies: specs.Latencies = {"mean": timing.latency_ns}
     if timing.min:
         latencies["minimum"] = nanoseconds(timing.min)
@@ -87,6 +88,15 @@ def result(
         std_ns = nanoseconds(timing.std)
         described["measurements"] = [{"metric": "latency", "statistic": "std", "unit": "ns", "value": std_ns}]
     return described
+
+
+def match_key(result: specs.Result) -> str | None:
+    """Joins a timing to KernelIndex's record of it, by id and figures. Their commits may differ."""
+    native = result.get("sourceNative")
+    if not (native and (metrics := native.get("metrics"))):
+        return None
+    figures = ",".join(f"{name}={float(value)!r}" for name, value in sorted(metrics.items()))
+    return f"{native['source']}/{native.get('externalId')}?{figures}"
 
 
 def protocol(family: Family, notes: str) -> Manifest:
@@ -164,7 +174,7 @@ def _entries(levels: Any, url: str, sink: Sink) -> Iterator[tuple[int, str, Any,
 
 
 def details(problem_id: int, timing: Timing | None, code: str | None) -> Timed:
-    """What scoring needs of any timing."""
+    """The details that `score` needs, for a baseline or a sample."""
     return {"problem_id": problem_id, "mean_ms": timing.mean if timing else None, "code": code}
 
 

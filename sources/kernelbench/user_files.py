@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...warehouse.model import specs, vocabulary
+from ...warehouse.model import vocabulary
 from ...warehouse.model.canonical import digest
 from ...warehouse.model.details.kernelbench import SampleDetails, UserBaselineDetails
-from ...warehouse.model.manifest import UNKNOWN_INSTANT, Conditions, named, token
+from ...warehouse.model.manifest import Conditions, named, token
 from ...warehouse.model.runs import Family, Finding, Group, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
-from ..base.reading import Document, parse, utf8
+from ..base.reading import Document, parse_file
 from ..base.rows import rejecting
 from ..base.source import Format
 from . import evaluations, record_ids, run_folders, timings
@@ -36,7 +36,7 @@ _PROTOCOL = timings.protocol(
 
 
 def is_evaluation(document: Document) -> bool:
-    """True if some record has KernelBench's verdicts, and stands under a key or names its problem."""
+    """True if some record has `compiled` and `correctness`, and a key or a field for its problem."""
     return any(
         record_ids.is_record(entry.raw)
         and (entry.keys or entry.field("task_id") or entry.field("problem_id"))
@@ -58,7 +58,7 @@ def is_baseline(document: Document) -> bool:
 
 def normalize_baseline(snapshot: Snapshot, sink: Sink) -> None:
     entry, precision = snapshot.entries[0], snapshot.options.get("precision")
-    content = parse(utf8(snapshot.read(entry)))
+    content = parse_file(snapshot.read(entry))
     stated = timings.settings(content).get("precision")
     if precision and isinstance(stated, str) and (stated := vocabulary.precision(stated[:40])) != precision:
         sink.notice(
@@ -66,17 +66,17 @@ def normalize_baseline(snapshot: Snapshot, sink: Sink) -> None:
             f"The file says {stated}, but it was imported as {precision}. "
             f"If the file is right, import it again with --precision {stated}.",
         )
-    _emit(timings.baselines(content, entry.url, sink), snapshot, sink)
+    _add_runs(timings.baselines(content, entry.url, sink), snapshot, sink)
 
 
 def normalize_evaluation(snapshot: Snapshot, sink: Sink) -> None:
     entry, level = snapshot.entries[0], snapshot.options.get("level")
-    _emit(
+    _add_runs(
         evaluations.samples(evaluations.parse(snapshot.read(entry)), level, entry.url, sink), snapshot, sink
     )
 
 
-def _emit(rows: Sequence[Baseline | Sample], snapshot: Snapshot, sink: Sink) -> None:
+def _add_runs(rows: Sequence[Baseline | Sample], snapshot: Snapshot, sink: Sink) -> None:
     options, problems = snapshot.options, ProblemFiles(snapshot)
     gpus = Counter(row.gpu for row in rows if row.gpu)
     for row in rows:
@@ -116,7 +116,7 @@ def _run(row: Baseline | Sample, snapshot: Snapshot, problems: ProblemFiles, fin
         findings = [*findings, *row.findings]
     file = problems.file(revision, row.level, row.number, file_name)
     external_id = f"{host}/{implementation}/level{row.level}/{row.number}"
-    result: specs.Result = timings.result(row.timing, row.status, UNKNOWN_INSTANT, f"{name}", external_id)
+    result = timings.result(row.timing, row.status, None, f"{name}", external_id)
     conditions = Conditions(*file.manifests, _PROTOCOL, vocabulary.environment(vocabulary.hardware(gpu)))
     program = placeholders.implementation(
         conditions.operation, implementation, revision, [token(precision)] if precision else []

@@ -17,7 +17,7 @@ PUBLISHER = Publisher(
 
 
 def source(reserved: Collection[str]) -> Source:
-    """`reserved` names the families of our own readers, whose groups a manifest cannot be put in."""
+    """`reserved` is the other sources' family names. KernelIndex's runs are kept out of those families."""
     read_catalog = partial(catalog.normalize, reserved=reserved)
     return Source(
         publisher=PUBLISHER,

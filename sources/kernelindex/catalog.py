@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 from urllib.parse import urljoin
 
@@ -11,7 +12,7 @@ from pydantic import Field
 
 from ...warehouse.model import manifest
 from ...warehouse.model.addresses import public
-from ...warehouse.model.manifest import Kind, Manifest
+from ...warehouse.model.manifest import Manifest
 from ...warehouse.model.runs import Finding, Publisher, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
@@ -21,7 +22,7 @@ from ..base.rows import Name, Row, Text, rejecting, why
 from ..base.settings import Setting
 from ..base.source import FetchContext, FetchError
 from . import titles
-from .indexed import Indexed, expect, verified
+from .indexed import KINDS, Indexed, expect, verified
 
 URL = Setting(
     "kernelindex_url",
@@ -117,7 +118,7 @@ def _read(content: bytes, url: str, sink: Sink, reserved: Collection[str]) -> No
     if not catalog.runs:
         sink.reject(url, "it holds no row of benchmark_runs")
     runs: list[tuple[int, Run, Publisher]] = []
-    # A successor may share its predecessor's key, and of two records the later wins.
+    # Superseded runs go first: a newer run may have the same key, and the last one added wins.
     for number, raw in sorted(catalog.runs, key=lambda run: str(run[1].get("id")) not in catalog.superseded):
         with rejecting(sink, f"{url} line {number}"):
             row = CatalogRun.model_validate(raw)
@@ -137,7 +138,7 @@ class _Catalog:
         self.runs: list[tuple[int, dict[str, Any]]] = []
         self._rows: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
         self.superseded: set[str] = set()
-        self._manifests: dict[tuple[str, str | None], Manifest] = {}
+        self._manifest = cache(self._verified)
 
     def add(self, line: Line, number: int) -> None:
         if line.table == "benchmark_runs":
@@ -161,13 +162,9 @@ class _Catalog:
             run=verified(row.manifests.get("run"), manifest.RUN, claimed=[row.runDigest]),
             protocol=verified(row.manifests.get("protocol"), manifest.PROTOCOL),
             environment=verified(row.manifests.get("environment"), manifest.ENVIRONMENT),
-            operation=self._manifest("operations", operation_id, "semanticDigest", manifest.OPERATION),
-            workload=self._manifest(
-                "workloads", row.workloadId, "workloadDigest", manifest.WORKLOAD_CASE, manifest.WORKLOAD_SUITE
-            ),
-            implementation=self._manifest(
-                "implementations", row.implementationId, "implementationDigest", manifest.IMPLEMENTATION
-            ),
+            operation=self._manifest("operation", operation_id, "semanticDigest"),
+            workload=self._manifest("workload", row.workloadId, "workloadDigest"),
+            implementation=self._manifest("implementation", row.implementationId, "implementationDigest"),
         )
         operation = Described.model_validate(self._row("operations", operation_id))
         project = Described.model_validate(self._rows["projects"].get(str(project_id), {}))
@@ -188,10 +185,6 @@ class _Catalog:
             raise ValueError(f"it refers to {row_id} in {table}, which the catalog lacks")
         return row
 
-    def _manifest(self, table: str, row_id: str | None, digest_field: str, *kinds: Kind[Any]) -> Manifest:
-        if (table, row_id) not in self._manifests:
-            row = self._row(table, row_id)
-            self._manifests[table, row_id] = verified(
-                row.get("manifest"), *kinds, claimed=[row.get(digest_field)]
-            )
-        return self._manifests[table, row_id]
+    def _verified(self, part: str, row_id: str | None, digest_field: str) -> Manifest:
+        row = self._row(f"{part}s", row_id)
+        return verified(row.get("manifest"), *KINDS[part], claimed=[row.get(digest_field)])

@@ -1,4 +1,4 @@
-"""A run as KernelIndex holds it: every digest recomputed, and its columns drawn from its manifests."""
+"""Turning KernelIndex's manifests into a run, after recomputing every digest."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ...warehouse.model import specs
+from ...warehouse.model import manifest, specs
 from ...warehouse.model.canonical import canonical
-from ...warehouse.model.manifest import (
-    API_VERSION,
-    UNKNOWN_INSTANT,
-    Kind,
-    Manifest,
-    Record,
-    comparison_key,
-    instant,
-)
+from ...warehouse.model.manifest import API_VERSION, UNKNOWN_INSTANT, Kind, Manifest, Record, instant
 from ...warehouse.model.runs import Family, Group, Interval, Problem, Run, interval
 from ..base.http import is_remote
-from ..base.matching import timing_match_key
 from ..base.problems import describe, inconsistent_statistics
 from ..base.rows import Name, Row, Text, utc_time
+from ..kernelbench import timings as kernelbench
 from ..sol import runs as sol
 
+KINDS: dict[str, tuple[Kind[Any], ...]] = {
+    "protocol": (manifest.PROTOCOL,),
+    "environment": (manifest.ENVIRONMENT,),
+    "operation": (manifest.OPERATION,),
+    "workload": (manifest.WORKLOAD_CASE, manifest.WORKLOAD_SUITE),
+    "implementation": (manifest.IMPLEMENTATION,),
+}
+"""The manifests that a run refers to, and the kinds that each may be."""
 _NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
 _KERNELBENCH_ID = re.compile(
     r"(?P<host>[^/]+)/(?P<mode>[^/]+)/(?P<problem>(?P<label>level[0-9]+/[0-9]+)_[^/]+)"
@@ -62,7 +62,7 @@ def expect(what: str, claimed: Any, computed: str) -> None:
 
 @dataclass(frozen=True)
 class Indexed:
-    """A run's manifest and those that came with it. Making one checks that they are the ones it names."""
+    """A run's manifest and its related ones. Raises ValueError if their digests do not match."""
 
     run: Manifest
     protocol: Manifest | None = None
@@ -83,7 +83,7 @@ class Indexed:
 
     @property
     def comparison_key(self) -> str | None:
-        return comparison_key(self.run.spec, self.workload.spec) if self.workload else None
+        return manifest.comparison_key(self.run.spec, self.workload.spec) if self.workload else None
 
     def as_run(
         self,
@@ -134,10 +134,10 @@ class Indexed:
             )
             run.score, run.statistic = native.get("metrics", {}).get("sol_score"), run.statistic and "geomean"
             run.precedence = sol.Precedence.CATALOG if self.workload else sol.Precedence.LONE_MANIFEST
-            # It may be part of a collection's entry, which has the key of that entry.
+            # If it is part of a collection's entry, it later takes that entry's key.
             run.match_key, run.key_is_provisional = sol.match_key(run), True
         elif timing:
-            run.match_key = timing_match_key(spec)
+            run.match_key = kernelbench.match_key(spec)
             run.implementation = "torch-eager" if timing["mode"] == "torch" else timing["mode"]
             run.group.title = f"{timing['host']}, {run.group.hardware or 'unknown GPU'}"
         return run
@@ -162,7 +162,7 @@ class Indexed:
         return Group(_family(name), facets, problem, gpu, title)
 
     def _implementation_name(self, author: str | None) -> str | None:
-        """A submission goes by its author, anything else by its title."""
+        """The author of a submission, or the title of anything else."""
         if not self.implementation:
             title = self.run.metadata.get("title")
             return str(title).split(" · ")[0] if title else None
@@ -189,7 +189,7 @@ def _family(name: str) -> Family:
         facets=("source", "comparison_key"),
         # The key already implies these; they are here so that `compare` can name them.
         optional_facets=("gpu", "case"),
-        # Each of GPU MODE's submissions is other code under its author's name. Elsewhere a name is one code.
+        # GPU MODE names different kernels after one author, so all rank. Elsewhere a name is one kernel.
         entrants="every" if name == "gpumode_kernelbot" else "best",
     )
 

@@ -6,17 +6,9 @@ from typing import Any
 from ...warehouse.model import manifest
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
-from ..base.reading import parse, utf8
+from ..base.reading import parse_file
 from ..base.rows import rejecting
-from .indexed import Indexed, verified
-
-_PARTS: dict[str, tuple[manifest.Kind[Any], ...]] = {
-    "protocol": (manifest.PROTOCOL,),
-    "environment": (manifest.ENVIRONMENT,),
-    "operation": (manifest.OPERATION,),
-    "workload": (manifest.WORKLOAD_CASE, manifest.WORKLOAD_SUITE),
-    "implementation": (manifest.IMPLEMENTATION,),
-}
+from .indexed import KINDS, Indexed, verified
 
 
 def is_manifest(content: Any) -> bool:
@@ -27,14 +19,14 @@ def is_manifest(content: Any) -> bool:
 def normalize(snapshot: Snapshot, sink: Sink, reserved: Collection[str]) -> None:
     [entry] = snapshot.entries
     with rejecting(sink, entry.url):
-        bundle = _whole_numbers(parse(utf8(snapshot.read(entry))))
+        bundle = _whole_numbers(parse_file(snapshot.read(entry)))
         run = verified(bundle.get("run", bundle), manifest.RUN, claimed=[bundle.get("runDigest")])
-        parts = {name: verified(bundle[name], *kinds) for name, kinds in _PARTS.items() if name in bundle}
+        parts = {name: verified(bundle[name], *kinds) for name, kinds in KINDS.items() if name in bundle}
         sink.run(Indexed(run, **parts).as_run(entry.url, reserved))
 
 
 def _whole_numbers(value: Any) -> Any:
-    """128338.0 has the digest of 128338, so a tool that saved it so has altered nothing."""
+    """Turn 128338.0 back into 128338. Some tools save it so, and the digest is the same."""
     if isinstance(value, dict):
         return {key: _whole_numbers(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -8,7 +8,7 @@ from ...warehouse.model.runs import Run
 
 
 def make_distinct(runs: Sequence[Run]) -> None:
-    """Add to each shared title the first things in which its groups differ, until they all do."""
+    """Where groups share a title, append what they differ in until each title is unique."""
     by_title: dict[tuple[str, str, str], dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         group = run.group
@@ -32,7 +32,7 @@ def make_distinct(runs: Sequence[Run]) -> None:
 
 
 def name_providers(runs: Sequence[Run]) -> None:
-    """The catalog gives several of Liger-Kernel's providers one title, as if they were one code."""
+    """Append the provider to a Liger-Kernel implementation's name, where several share the name."""
     by_name: dict[tuple[str, str | None], list[tuple[Run, str]]] = defaultdict(list)
     for run in runs:
         # Its ids are kernel/pass/provider/GPU/sizes/time.
@@ -48,7 +48,7 @@ def name_providers(runs: Sequence[Run]) -> None:
 
 
 def _traits(run: Run) -> Iterator[tuple[str, str]]:
-    """What may set a run's group apart, most telling first: each a name, and its words for a title."""
+    """What groups may differ in, most useful first, as (name, text for the title)."""
     shared = {manifest.kind: manifest.spec for manifest in run.record.shared}
     software = shared.get("ExecutionEnvironment", {}).get("software", {})
     yield "dtypes", "/".join(run.group.problem.dtypes)

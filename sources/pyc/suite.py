@@ -7,13 +7,13 @@ from pydantic import BeforeValidator, Field
 
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest
-from ...warehouse.model.manifest import PROTOCOL, UNKNOWN_INSTANT, Conditions, named, nanoseconds, token
+from ...warehouse.model.manifest import Conditions, named, nanoseconds, token
 from ...warehouse.model.runs import Family, Finding, Group, Publisher, Run, interval
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Recorder, Snapshot
 from ..base import placeholders
 from ..base.http import Client
-from ..base.reading import Document, parse, utf8
+from ..base.reading import Document, parse_file
 from ..base.rows import Finite, Label, Milliseconds, Name, Row, rejecting, tidy, why
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError, Format, NotConfiguredError, Source
@@ -36,16 +36,8 @@ FAMILY = Family(
     optional_facets=("lane",),
     entrants="best",
 )
-_PROTOCOL = PROTOCOL(
-    {
-        "harness": {"name": "PyC kernel harness", "repository": "https://github.com/DarkStarStrix/PyC"},
-        "measurement": {"timer": "harness_reported", "primaryStatistic": "min"},
-        "comparability": {"family": FAMILY.name},
-    },
-    named("PyC kernel suite"),
-)
-
-
+_HARNESS: specs.Harness = {"name": "PyC kernel harness", "repository": "https://github.com/DarkStarStrix/PyC"}
+_PROTOCOL = placeholders.protocol("PyC kernel suite", _HARNESS, "harness_reported", "min", FAMILY.name)
 BlankAsNull = BeforeValidator(tidy)
 
 
@@ -80,7 +72,7 @@ def fetch(context: FetchContext) -> None:
         url, content = client.read(location)
     context.recorder.add("suite", url, content)
     try:
-        Suite.model_validate(parse(utf8(content)))
+        Suite.model_validate(parse_file(content))
     except ValueError as error:
         raise FetchError(
             f"{url} is not a PyC kernel suite: {why(error)}. Check KERNELHOUSE_PYC_URL."
@@ -99,7 +91,7 @@ def sniff(document: Document) -> bool:
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
     for entry in snapshot.entries:
         occurrences: Counter[str] = Counter()
-        for index, raw in enumerate(Suite.read(parse(utf8(snapshot.read(entry))), sink).rows):
+        for index, raw in enumerate(Suite.read(parse_file(snapshot.read(entry)), sink).rows):
             with rejecting(sink, f"{entry.url} rows[{index}]"):
                 sink.run(_run(Readout.read(raw, sink), entry.url, occurrences))
 
@@ -117,16 +109,8 @@ def _run(row: Readout, url: str, occurrences: Counter[str]) -> Run:
     problem = gemm.problem(PUBLISHER.name)
     status: specs.Status = "passed" if row.best_ms else "incomplete_evidence"
     latency_ns = nanoseconds(row.best_ms) if row.best_ms else None
-    result: specs.Result = {
-        "status": status,
-        "observedAt": UNKNOWN_INSTANT,
-        "sourceNative": {
-            "source": PUBLISHER.name,
-            "benchmark": problem.benchmark,
-            "externalId": external_id,
-            "metrics": row.model_dump(include={"best_ms", "tflops"}, exclude_none=True),
-        },
-    }
+    result = placeholders.result(PUBLISHER.name, problem.benchmark, external_id, status)
+    result["sourceNative"]["metrics"] = row.model_dump(include={"best_ms", "tflops"}, exclude_none=True)
     if latency_ns:
         # `timing` needs a mean or a median, and a best time is neither.
         result["measurements"] = [

@@ -111,7 +111,7 @@ class Reader:
         how = f"{method.timer}, {method.warmups} warm-ups, {method.flush_bytes} bytes flushed"
         if campaign.device == "cpu":
             how += f", {environment.torch_threads} threads"
-        if self._precision != "tf32":  # which says it already
+        if self._precision != "tf32":  # `tf32` already implies these variables.
             how += "".join(f", {name}={value}" for name, value in sorted(method.tf32_variables.items()))
         self._protocol = PROTOCOL(
             {
@@ -210,7 +210,7 @@ def _confidence95(samples: list[int]) -> tuple[int, int] | None:
         return None
     mean = fmean(samples)
     error = math.sqrt(sum((sample - mean) ** 2 for sample in samples) / freedom / len(samples))
-    # Student's t from its series, within 2% from five samples on. SciPy would take longer to import.
+    # Student's t from its series, within 2% from five samples on. The result is in the run's digest.
     half = (1.96 + 2.372 / freedom + 2.823 / freedom**2) * error
     return max(math.floor(mean - half), min(samples)), min(math.ceil(mean + half), max(samples))
 

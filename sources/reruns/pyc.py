@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.details.reruns import PycRerun
-from ...warehouse.model.manifest import PROTOCOL, Conditions, named, nanoseconds
+from ...warehouse.model.manifest import Conditions, named, nanoseconds
 from ...warehouse.model.runs import Family, Finding, Group, Run, interval
 from ...warehouse.model.sink import Sink
 from ..base import placeholders
@@ -66,13 +66,9 @@ class Reader:
         software, self._environment = result_files.environment(
             campaign.gpu, {"nvcc": campaign.nvcc, "driver": driver}
         )
-        self._protocol = PROTOCOL(
-            {
-                "harness": {"name": "kernelhouse rerun pyc"},
-                "measurement": {"timer": "harness_reported", "primaryStatistic": "min"},
-                "comparability": {"family": origin.family.name},
-            },
-            named(origin.family.name),
+        family = origin.family.name
+        self._protocol = placeholders.protocol(
+            family, {"name": "kernelhouse rerun pyc"}, "harness_reported", "min", family
         )
         self._facets = {
             "architecture": campaign.arch and vocabulary.architecture(campaign.arch),
@@ -91,7 +87,7 @@ class Reader:
             raise ValueError("it is measured, but runs is empty")
         timings = row.runs if row.status == "measured" else []
         samples = [nanoseconds(timing.best_ms) for timing in timings]
-        # A published time is one process's best, so the typical best is its like, and not the least of all.
+        # A published time is one process's best, so compare it with the median of our processes' bests.
         middle = sorted(timings, key=lambda timing: timing.best_ms)[len(timings) // 2] if timings else None
         latency_ns = nanoseconds(middle.best_ms) if middle else None
         status: specs.Status = "passed" if middle else failure_status(row.reason)

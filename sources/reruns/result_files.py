@@ -7,16 +7,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...warehouse.errors import InputError
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.details.reruns import Rerun
-from ...warehouse.model.manifest import Manifest, instant, token
+from ...warehouse.model.manifest import Manifest, token
 from ...warehouse.model.runs import Family, Publisher, Run
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
-from ..base.reading import Document, parse, tidy, utf8
+from ..base import placeholders
+from ..base.reading import parse_file, tidy
 from ..base.rows import Instant, Label, Name, Row, Text, Whole, rejecting
-from ..base.source import FetchContext, Format, ImportOptions, Source
+from ..base.source import FetchContext, Format, Source, annotate_result_file
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("bundled")
@@ -59,7 +59,7 @@ class ResultFile(Row):
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a campaign's rows come from, and whose they are."""
+    """The file that a campaign's rows come from, and whether it is bundled or a user's."""
 
     source: str
     family: Family
@@ -91,11 +91,7 @@ class Origin:
     def result(
         self, campaign: Campaign, status: specs.Status, benchmark: str, external_id: str
     ) -> specs.Result:
-        return {
-            "status": status,
-            "observedAt": instant(campaign.started_at),
-            "sourceNative": {"source": self.source, "benchmark": benchmark[:200], "externalId": external_id},
-        }
+        return placeholders.result(self.source, benchmark[:200], external_id, status, campaign.started_at)
 
 
 ReadResult = Callable[[Any, Sink], Run | None]
@@ -109,7 +105,7 @@ class Workload:
     name: str
     title: str
     family: Family
-    """That of a user's reruns. The bundled ones have a copy of it, so the two never share a group."""
+    """The family of users' reruns. Bundled reruns get their own copy, so the two never share a group."""
     reader: Callable[[dict[str, Any], Origin], ReadResult]
     """Validates a file's `campaign`, and returns the reader of its results."""
 
@@ -119,7 +115,7 @@ class Workload:
             title=f"{self.title} rerun (kernelhouse rerun {self.name})",
             options=("host",),
             sniff=lambda document: tidy(document.head["format"]) == f"kernelhouse-{self.name}-rerun",
-            annotate=_annotate,
+            annotate=annotate_result_file,
             normalize=self.normalize,
             next_step='sql "SELECT rerun_host, verdict, count(*) FROM replications GROUP BY ALL"',
         )
@@ -155,7 +151,7 @@ class Workload:
     def normalize(self, snapshot: Snapshot, sink: Sink) -> None:
         family = self._bundled_family if snapshot.mode == "fetch" else self.family
         for entry in snapshot.entries:
-            file = ResultFile.model_validate(parse(utf8(snapshot.read(entry))))
+            file = ResultFile.model_validate(parse_file(snapshot.read(entry)))
             if host := snapshot.options.get("host"):
                 file.campaign["host"] = host
             read = self.reader(file.campaign, Origin(snapshot.source, family, entry.url))
@@ -173,22 +169,8 @@ class Workload:
                         sink.run(run)
 
 
-def _annotate(document: Document, options: ImportOptions, context: FetchContext) -> None:
-    head = document.head if document.has("format_version") else document.read_past_head()
-    version = head.get("format_version") if isinstance(head, dict) else None
-    if version is None:
-        raise InputError(f"{document.path} has no format_version. Import the file as the rerun wrote it.")
-    if str(version).strip() not in (f"{FORMAT_VERSION}", f"{FORMAT_VERSION}.0"):
-        raise InputError(
-            f"{document.path} has format version {version!r:.40}, and this kernelhouse reads version "
-            f"{FORMAT_VERSION}. Upgrade kernelhouse to read it."
-        )
-    if options.host:
-        context.recorder.options["host"] = options.host.strip()
-
-
 def failure_status(reason: str | None) -> specs.Status:
-    """The manifest's word for the harness's reason."""
+    """The manifest's status for the harness's failure message."""
     signs: dict[str, specs.Status] = {
         "it does not compile": "compile_error",
         "its result is wrong": "incorrect_numerical",

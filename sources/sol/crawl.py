@@ -67,7 +67,7 @@ class _Crawl:
         url = self._base + path
         if self._users_query:
             url += ("&" if "?" in path else "?") + self._users_query
-        # The other paths are public, and an expired token would only get them refused.
+        # Only /submissions gets the token. The rest is public, and an expired token would break it.
         body = self._client.get(url, data, with_token=model is Page)
         self._recorder.add(name, public(url), body, part)
         try:
@@ -114,7 +114,7 @@ class _Crawl:
                         raise
 
     def _resume(self, kernel: ListedKernel, boards: list[ArchivedFile]) -> bool:
-        """Reuse what an interrupted fetch got of this kernel, if its boards and count have not moved."""
+        """Reuse what an interrupted fetch got of this kernel, if its boards and count are unchanged."""
         earlier, interrupted = self._earlier.get(str(kernel.id), []), self._context.interrupted
         if not (
             interrupted

@@ -26,7 +26,8 @@ from .replies import (
 from .runs import Contest, Precedence
 
 _LINE_KINDS: dict[str, Literal["bound", "baseline"]] = {"SOL Bound": "bound", "Scoring Baseline": "baseline"}
-_MOVE_WITH_THE_BOARD = {"rank": None, "sol_score_diff": None}
+# These change whenever others submit, so they are left out of a row's checksum.
+_POSITION_FIELDS = {"rank": None, "sol_score_diff": None}
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
@@ -104,7 +105,7 @@ class _Kernel:
         contest, sink = self._contest(board.gpu_type, board.evaluation_stack_version), self._sink
         references = list(board.reference_entries)
         context = f"{self._context} {contest.group.key}".encode()
-        # The fields of the rows that were read. A row with others is read too, for its drift.
+        # A cached row is skipped only if one with the same fields was read, to report unknown fields.
         known_fields: set[tuple[str, ...]] = set()
         for index, raw in enumerate(board.rankings):
             if isinstance(raw, dict) and raw.get("is_reference"):
@@ -112,7 +113,7 @@ class _Kernel:
                 continue
             checksum = None
             if isinstance(raw, dict) and type(rank := raw.get("rank")) is int and 0 < rank < 2**31:
-                checksum = input_checksum(context, raw | _MOVE_WITH_THE_BOARD)
+                checksum = input_checksum(context, raw | _POSITION_FIELDS)
                 if checksum and sink.can_repeat(checksum) and tuple(raw) in known_fields:
                     sink.repeat(checksum, url, rank)
                     continue
@@ -159,9 +160,9 @@ class _Kernel:
             sink.run(run, checksum)
 
     def _rows_to_read(self, page: Page, url: str) -> list[tuple[int, Any, bytes | None]]:
-        """Repeat the rows that were read before, and return the others with their places and checksums.
+        """Reuse the cached rows, and return the others with their places and checksums.
 
-        The first of each group and set of fields is read all the same, for its group and its drift.
+        The first row of each group and set of fields is always read, to add its group and report drift.
         """
         sink, context, rows, kinds = self._sink, self._context.encode(), [], set()
         for index, raw in enumerate(page.submissions):
@@ -179,7 +180,7 @@ class _Kernel:
         return rows
 
     def _lines_from_definition(self, board: Group) -> None:
-        """For a board that was absent, or came without its reference lines."""
+        """Add the bound and the baseline from the definition, in case the board had none."""
         definition = self._definition
         if board.missing:
             return

@@ -44,12 +44,12 @@ class Precedence(IntEnum):
 
 
 def run_key(kernel_name: str, submission_id: int | str) -> str:
-    """An id alone is no key: one submission can be on several kernels."""
+    """The key includes the kernel, because one submission can be on several."""
     return f"sol-execbench/{kernel_name}/{submission_id}"
 
 
 def match_key(run: Run) -> str:
-    """KernelIndex knows part of a collection's entry only by its own id, so its figures must join them."""
+    """Joins part of a collection's entry to KernelIndex's record, by figures, since their ids differ."""
     return f"{run.group.key}/{run.implementation}/{run.latency_ns}/{run.score and float(run.score)!r}"
 
 
@@ -147,7 +147,7 @@ class Contest:
             {"name": name},
         )
         metrics = canonical({key: value for key in _METRICS if (value := fields[key]) is not None}).decode()
-        # KernelIndex says `mean` for what is a geometric mean, and its digests rest on that.
+        # KernelIndex says `mean` for what is a geometric mean, and that word is part of the digest.
         timing = (
             f'"timing":{{"latencyNs":{{"mean":{latency_ns}}},"primaryStatistic":"mean"}},'
             if latency_ns

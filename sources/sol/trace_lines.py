@@ -56,7 +56,7 @@ class Environment(Row):
 
     @property
     def gpu_name(self) -> str | None:
-        """The GPU's name. A device such as `cuda:0` is none."""
+        """The GPU's name. A device number such as `cuda:0` does not count."""
         others = (name for name in (self.device, self.gpu) if name and not _DEVICE_NUMBER.fullmatch(name))
         return self.hardware or next(others, None)
 
@@ -107,7 +107,7 @@ def is_trace(document: Document) -> bool:
     return isinstance(first, dict) and {"definition", "workload"} <= first.keys()
 
 
-def is_sols(document: Document) -> bool:
+def is_from_sol(document: Document) -> bool:
     """True if a trace has a field that only SOL-ExecBench writes, or names a kernel as its boards do."""
     return bool(_SOL_MARK.search(utf8(document.content)))
 
@@ -257,7 +257,7 @@ def _result(
     if status == "passed":
         performance = Performance.model_validate(evaluation.performance or {})
         latency_ns = nanoseconds(performance.latency_ms)
-        # Both formats' documents say `mean`, and digests rest on that. `Run.statistic` says what it is.
+        # Both formats' documents say `mean`, which is in the digest. `Run.statistic` has the real one.
         result["timing"] = {"primaryStatistic": "mean", "latencyNs": {"mean": latency_ns}}
         metrics["latency_ms"] = performance.latency_ms
         # Zero means that the reference was not timed.

@@ -1,9 +1,9 @@
 """Trace files of the `sol-execbench` command."""
 
-from ...warehouse.model.manifest import PROTOCOL, named
 from ...warehouse.model.runs import Family
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
+from ..base import placeholders
 from ..base.source import Format
 from . import trace_lines
 from .definitions import PUBLISHER
@@ -18,13 +18,8 @@ FAMILY = Family(
     noise=0.05,
     users_own=True,
 )
-_PROTOCOL = PROTOCOL(
-    {
-        "harness": {"name": "sol-execbench command"},
-        "measurement": {"timer": "harness_reported", "primaryStatistic": "mean"},
-        "comparability": {"family": FAMILY.name},
-    },
-    named("SOL-ExecBench trace"),
+_PROTOCOL = placeholders.protocol(
+    "SOL-ExecBench trace", {"name": "sol-execbench command"}, "harness_reported", "mean", FAMILY.name
 )
 # NVIDIA's timing code takes the median.
 _HARNESS = trace_lines.Harness(PUBLISHER.name, FAMILY, _PROTOCOL, statistic="median")
@@ -41,7 +36,7 @@ FORMAT = Format(
     title=TITLE,
     aliases=(TITLE,),
     options=("name", "host", "gpu"),
-    sniff=lambda document: trace_lines.is_trace(document) and trace_lines.is_sols(document),
+    sniff=lambda document: trace_lines.is_trace(document) and trace_lines.is_from_sol(document),
     pass_over=trace_lines.pass_over,
     annotate=trace_lines.annotate,
     normalize=normalize,

@@ -14,7 +14,7 @@ from .units import Unit
 _LISTS = re.compile(r"shape|dims|tile|block|grid|stride|version")
 _VERSIONS = re.compile(r"(.*_)?(ver|release|cuda|cudnn|rocm|driver|python|(py)?torch|triton|gcc|clang|nvcc)")
 _DIGITS = re.compile(r"[+-]?\d*(?:\.(\d*))?(?:[eE]([+-]?\d+))?")
-# A zero is a failure, and no rounding, if every other value is this many steps above it.
+# A 0.00 counts as a rounded time only if another value is within this many rounding steps of zero.
 _NEAR_ZERO = 100
 
 
@@ -24,7 +24,7 @@ class Value(NamedTuple):
     sample: float | None = None
     """In nanoseconds or the rate's unit. None if the cell holds no positive number."""
     step: float | None = None
-    """What its last digit is worth."""
+    """Its rounding step: 0.01 for 1.25, in the sample's unit."""
     may_be_rounded_zero: bool = False
 
 
@@ -49,7 +49,7 @@ class Samples:
         self._added.setdefault(id(timing), (timing, []))[1].append(value)
 
     def finish(self) -> None:
-        """Give each timing its samples. Writers drop trailing zeros, so the finest step is the file's."""
+        """Give each timing its samples. Writers drop trailing zeros, so the file's rounding is its finest."""
         by_unit = defaultdict(list)
         for _, values in self._added.values():
             for value in values:
@@ -68,7 +68,7 @@ class Samples:
             if zeros > len(timing.samples):
                 timing.samples, timing.rounded_to_zero = [], True
             else:
-                # The middle of what rounds to zero. Leaving them out would raise the median.
+                # Use the midpoint of the values that round to zero. Dropping them would raise the median.
                 timing.samples += [timing.rounding / 4] * zeros
 
 

@@ -39,7 +39,7 @@ def words(heading: str) -> str:
 
 @lru_cache(maxsize=4096)
 def time_unit(heading: str) -> Unit | None:
-    """The unit of a column that plainly holds times, of whatever kind."""
+    """The unit, if the heading names a time. A deviation such as `std_us` counts too."""
     stem, _, last = words(heading).rpartition("_")
     if per := re.fullmatch(r"(?:(.*)_)?([num]s)_per", stem):
         stem, last = per[1] or "time", per[2]
@@ -58,7 +58,7 @@ def unit(heading: str) -> Unit | None:
 
 
 def is_time(heading: str) -> bool:
-    """True if it plainly holds what a benchmark took, with a unit. A deviation does not."""
+    """True for a benchmark's time with a unit, such as `mean_us`. False for a deviation."""
     return bool(time_unit(heading)) and not _NO_TIME.fullmatch(words(heading).rpartition("_")[0])
 
 

@@ -51,7 +51,7 @@ def number_text(value: float) -> str:
 
 
 def sorted_axes(axes: Iterable[tuple[str, Any]]) -> tuple[tuple[str, str], ...]:
-    """Axes as a `Case` holds them, less the blank ones."""
+    """Axes as a `Case` holds them, without the blank ones."""
     texts = [
         (required_label(name, "an axis's name", MAX_LABEL), label(value, name, MAX_NAME))
         for name, value in axes

@@ -51,7 +51,7 @@ def read(content: bytes, options: Options) -> TimingFile:
         if (case := cases.get(instance.name)) is None:
             continue
         with file.rejecting(instance.rows[0].place):
-            # Where only a setting tells two benchmarks apart, it is an axis.
+            # If two benchmarks differ only in a setting such as `min_time`, keep it as an axis.
             case = file.numbered(_case(instance.name, ()) if shared[case] > 1 else case)
             if timing := _add(file, instance, case, host):
                 timing.conditions = conditions | _thread_counting(instance, context)
@@ -78,7 +78,7 @@ def _instances(file: TimingFile, rows: list[dict[str, Any]]) -> list[_Instance]:
 
 
 def _starts_again(instance: _Instance, row: _Row) -> bool:
-    """Older files do not number their benchmarks, so only the order of the rows shows a second one."""
+    """True if `row` starts a second benchmark of the same name. Older files show that only by row order."""
     if row.aggregate:
         return any(earlier.aggregate == row.aggregate for earlier in instance.rows[-3:])
     if "family_index" in row.values:
@@ -169,7 +169,7 @@ def _time(row: dict[str, Any]) -> float | None:
 
 
 def _settings(instance: _Instance) -> Collection[str]:
-    """`iterations:N` is an argument of that name, and no setting, if the benchmark ran another number."""
+    """The name's parts that are settings. `iterations:N` is a user's argument if it did not run N times."""
     fixed = re.findall(r"/iterations:(\d{1,18})\b", instance.name)
     for _, aggregate, row in instance.rows if fixed else ():
         ran = fields.number(row.get("iterations"), "iterations")
@@ -205,7 +205,7 @@ def _case(name: str, settings: Collection[str]) -> Case:
 
 
 def _summarize(timing: Timing, figures: dict[str, float | None], samples: int | None) -> None:
-    """Aggregates stand for a benchmark whose repetitions were not written."""
+    """Keep the median or mean, which is used if the file has no single repetitions."""
     if median := figures.get("median"):
         timing.reported = Summary(median, "median", samples, figures.get("stddev"))
     elif mean := figures.get("mean"):

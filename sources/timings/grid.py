@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 from ..base.delimited import Table, column_key
-from ..base.reading import REPEATED, UnreadableError, records, tidy
+from ..base.reading import REPEATED, UnreadableError, or_error, records, tidy
 
 
 class Grid(NamedTuple):
@@ -23,7 +23,7 @@ class Grid(NamedTuple):
 def of_csv(table: Table) -> Grid:
     if repeated := next((key for key in table.keys if key and table.keys.count(key) > 1), None):
         raise UnreadableError(f"it has two columns named {repeated!r}. Rename one")
-    rows = [(f"line {line}", _or_error(partial(table.padded, row))) for line, row in table.rows()]
+    rows = [(f"line {line}", or_error(table.padded, row)) for line, row in table.rows()]
     return Grid(table.header, rows, table.delimiter)
 
 
@@ -44,18 +44,11 @@ def of_json(text: bytes) -> Grid:
             row[n] = value
         return [json_cell(row[n]) if n in row else None for n in range(len(header))]
 
-    rows = [(place, _or_error(partial(row_of, parse))) for place, parse in records(text)]
+    rows = [(place, or_error(row_of, parse)) for place, parse in records(text)]
     for _, row in rows:
         if isinstance(row, list):
             row += [None] * (len(header) - len(row))
     return Grid(header, rows)
-
-
-def _or_error(make: Callable[[], list[Any]]) -> list[Any] | ValueError:
-    try:
-        return make()
-    except ValueError as error:
-        return error
 
 
 def json_cell(value: Any) -> str:

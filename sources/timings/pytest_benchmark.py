@@ -47,7 +47,7 @@ def _case(benchmark: dict[str, Any]) -> Case:
     # Tests in two modules may share a name.
     name = fields.required_label(benchmark.get("fullname") or benchmark.get("name"), "name")
     params, suffix = fields.section(benchmark.get("params")), f"[{benchmark.get('param')}]"
-    # An object's text may hold its address, so there the test's id stands for the parameters.
+    # An object's repr may hold a memory address. Then keep the test's id as the name, with no axes.
     is_plain = all(
         isinstance(v, str | int | float) and "UNSERIALIZABLE" not in str(v) for v in params.values()
     )

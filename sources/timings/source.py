@@ -6,7 +6,7 @@ from typing import Any
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest
 from ...warehouse.model.details.timings import RunDetails
-from ...warehouse.model.manifest import PROTOCOL, Conditions, Manifest, instant, named, token
+from ...warehouse.model.manifest import PROTOCOL, Conditions, Manifest, named, token
 from ...warehouse.model.runs import Family, Group, Problem, Publisher, Run, interval
 from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
@@ -114,15 +114,9 @@ def _run(timing: Timing, file: TimingFile, url: str) -> Run:
     implementation = case.implementation or name
     external_id = _shortened(f"{name}{f'@{commit}' if commit else ''}/{case.label}", 500)
     status = _status(timing, summary)
-    result: specs.Result = {
-        "status": status,
-        "observedAt": instant(file.observed_at),
-        "sourceNative": {
-            "source": PUBLISHER.name,
-            "benchmark": _shortened(case.benchmark, 200),
-            "externalId": external_id,
-        },
-    }
+    result = placeholders.result(
+        PUBLISHER.name, _shortened(case.benchmark, 200), external_id, status, file.observed_at
+    )
     columns = _add_figures(result, case, summary) if summary else {}
     operation, workload = placeholders.problem(
         _shortened(case._replace(implementation=None).label, 2000),
@@ -173,7 +167,7 @@ def _status(timing: Timing, summary: Summary | None) -> specs.Status:
 
 
 def _shortened(text: str, limit: int) -> str:
-    """Long names may differ only at their ends, so a digest stands for what is cut."""
+    """Long names may differ only at their ends, so a digest replaces what is cut."""
     return text if len(text) <= limit else f"{text[: limit - 13]}…{digest(text)[-12:]}"
 
 

@@ -38,7 +38,7 @@ class _Layout(NamedTuple):
     axes: dict[str, int]
     measurements: list[int]
     outcomes: list[int]
-    """Those such as `status`, which say whether a row's benchmark worked."""
+    """Columns such as `status`, which say whether a row's benchmark worked."""
 
 
 def sniff(document: Document, time_column: str | None = None) -> bool:
@@ -112,7 +112,7 @@ def _is_header(time_column: str | None, row: Sequence[str], following: Sequence[
         return column_key(time_column) in map(column_key, row)
     if _standard_times(row) and "name" in map(column_key, row):
         return True
-    # A title may end in a unit too, but no values stand below it.
+    # A title may end in a unit too, but has no numbers in the row below it.
     if not (times := _plain_times(row)) or len(following) > len(row) or any(map(NUMBER.fullmatch, row)):
         return False
     failed = any(following[n] and NO_VALUE.fullmatch(following[n]) for n in times if n < len(following))
@@ -150,7 +150,7 @@ def _layout(grid: Grid, file: TimingFile) -> _Layout:
     ]
     outcomes = [n for n in free if _is_outcome(keys[n], grid.cells(n))]
     free = [n for n in free if n not in outcomes]
-    # A column named `std` that holds `c++17` measures nothing.
+    # Check the cells too: a column named `std` may hold `c++17`.
     measurements = [
         n for n in free if columns.is_measurement(grid.header[n]) and all(map(_is_value, grid.cells(n)))
     ]

@@ -1,4 +1,4 @@
-"""What every format of timings is read into."""
+"""`TimingFile` and `Timing`, which every format of timings is read into."""
 
 import math
 from collections import Counter
@@ -13,7 +13,7 @@ from .fields import label, usable
 from .units import NANOSECONDS, OptionError
 
 # A sample this many robust standard deviations from the median, such as a first call that compiled,
-# says nothing of the spread.
+# is left out of the standard deviation.
 _OUTLIER = 5
 
 Options = Mapping[str, Any]
@@ -68,7 +68,7 @@ class Summary(NamedTuple):
     def standard_error(self) -> float | None:
         if self.stdev is None or not self.samples:
             return None
-        # That of a median is larger, by the square root of π/2 for normal samples.
+        # A median's standard error is larger, by the square root of π/2 for normal samples.
         return (1.2533 if self.statistic == "median" else 1) * self.stdev / math.sqrt(self.samples)
 
 
@@ -122,7 +122,7 @@ class Timing:
         self.reported = Summary(value, old.statistic, m + n if old.samples and new.samples else None, stdev)
 
     def add_failure(self, why: str, *, skipped: bool = False, crashed: bool = False) -> None:
-        """It counts as skipped only if nothing else went wrong."""
+        """Record why a sample is missing. A real failure takes priority over a skip."""
         if self.failure is None or (self.skipped and not skipped):
             self.failure, self.skipped = why, skipped
         self.crashed |= crashed
@@ -154,13 +154,13 @@ class TimingFile:
     axes: list[str] = field(default_factory=list)
     """The columns of a table that were taken as axes."""
     named_after_file: bool = False
-    """The file names no benchmark, so its own name stands in."""
+    """The file names no benchmark, so the file's name is used."""
     commit: str | None = None
     observed_at: datetime | None = None
     _seen: Counter[Hashable] = field(default_factory=Counter)
 
     def numbered(self, case: Case, card: Hashable = None) -> Case:
-        """`case` the first time that a card has it, and then `name #2`, so that equal names do not merge."""
+        """Rename a case that repeats on one GPU card to `name #2`, so that the two do not merge."""
         self._seen[case, card] += 1
         if (count := self._seen[case, card]) == 1:
             return case
@@ -197,9 +197,9 @@ class TimingFile:
 
 
 def numbered_models(cards: Iterable[tuple[Any, str | None]]) -> set[str | None]:
-    """The models whose cards need their number as an axis, given each card's number and model.
+    """The GPU models whose device number becomes an axis, given each card's (number, model).
 
-    None does if the model tells the cards apart, or if there is only one model.
+    It is empty if each card is a different model, or if all are the same known model.
     """
     counts = Counter(model for _, model in set(cards))
     return {model for model, count in counts.items() if count > 1 and (len(counts) > 1 or model is None)}

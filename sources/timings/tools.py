@@ -36,13 +36,13 @@ class Tool:
     axes: str = ".+"
     axes_are_launch: bool = False
     not_axes: str = ""
-    """Measurements, and the columns that have another role here, are never axes."""
+    """More columns that are not axes. Measurements, and columns named in other fields, never are."""
     x: tuple[str, str] = ("", "")
     """A column that names an axis, and the one that holds its value."""
     only: tuple[str, str] = ("", "")
-    """A column, and what it holds in the rows that are times."""
+    """A column and a pattern. Only the rows that match are read."""
     launch: str = ""
-    """Rows that agree on it are one sample."""
+    """The column of a launch's id. Rows with the same id are one sample."""
     count: str = ""
     stdev: str = ""
     noise: str = ""
@@ -147,10 +147,10 @@ def sniff(tool: Tool, document: Document) -> bool:
 
 
 def read(tool: Tool, content: bytes, options: Options) -> TimingFile:
-    return _Reading(tool, content, TimingFile(options)).read()
+    return _ToolTable(tool, content, TimingFile(options)).read()
 
 
-class _Reading:
+class _ToolTable:
     def __init__(self, tool: Tool, content: bytes, file: TimingFile) -> None:
         self.tool, self.file = tool, file
         self.table = read_table(content, has_columns(*tool.known_by), f"the columns of {tool.title}")
@@ -164,14 +164,14 @@ class _Reading:
         self.times = [(time, n) for time in tool.times for n in self.column(time.column)]
         roles = (tool.name, tool.implementation, tool.gpu, tool.card, tool.outcome, tool.not_axes)
         taken = {n for pattern in roles for n in self.column(pattern)}
-        # nvbench's first axes stand between the name and the outcome, and may be called anything.
+        # In nvbench, every column between the name and the outcome is an axis, whatever its heading.
         name, outcome = (min(self.column(pattern), default=0) for pattern in (tool.name, tool.outcome))
         self.forward = -1 if tool.outcome and outcome < name else 1
-        surely = range(name, outcome, self.forward) if tool.outcome else ()
+        known_axes = range(name, outcome, self.forward) if tool.outcome else ()
         self.axes = [
             n
             for n in self.column(tool.axes)
-            if n not in taken and (n in surely or not columns.is_measurement(self.table.header[n]))
+            if n not in taken and (n in known_axes or not columns.is_measurement(self.table.header[n]))
         ]
         # A comma inside an axis, as in `128,64`, says nothing of the decimal mark.
         measured = [n for n in range(len(self.table.header)) if n not in self.axes]
@@ -206,7 +206,7 @@ class _Reading:
 
     def add(self, row: Sequence[str], place: str) -> None:
         tool = self.tool
-        # A time whose every sample was dropped is blank, and must not give way to another protocol's.
+        # A time with 0 samples is blank. Keep it, and do not fall back to another protocol's time.
         time, column = next(
             ((time, n) for time, n in self.times if row[n] or self.count(row, n) == 0),
             self.times[0] if self.times else (tool.times[0], None),
@@ -273,7 +273,7 @@ class _Reading:
         return self.samples.read(cell, self.table.header[column], unit)
 
     def count(self, row: Sequence[str], time: int) -> float | None:
-        """Headings may repeat, and a time's count is the nearest before it."""
+        """The time's sample count. Several columns may hold counts: take the nearest before the time."""
         counts = self.column(self.tool.count)[:: self.forward]
         found = [n for n in counts if (time - n) * self.forward > 0] or counts
         digits = re.sub(r"[.,' ](?=\d{3})|x$", "", row[found[-1]]) if found else ""

@@ -16,7 +16,7 @@ from .units import OptionError, Unit, given_unit, parse_unit
 PROTOCOL = "triton perf_report"
 _HEADING = re.compile(r"(.+?) ?\(((?:[^()]|\([^()]*\))*)\)")
 _NAMED_TRITON = re.compile(r"triton", re.IGNORECASE)
-# How `perf_report` prints a size, and a script of one's own does not.
+# `perf_report` prints a size with six decimals, which users' own scripts rarely do.
 _SIZE = re.compile(r"\d+[.,]0{6}")
 _FRACTION = re.compile(
     r".|(.*_)?(p|prob\w*|dropout|sparsity|density|ratio|rate|frac\w*|scale|alpha|beta|eps)"
@@ -26,7 +26,7 @@ _Providers = dict[int, tuple[str, Unit]]
 
 
 def sniff(document: Document) -> bool:
-    """True only if it is surely Triton's."""
+    """True only for a file that no other tool is likely to have written."""
     return document.head is None and find_table(document.start, _is_surely_header) is not None
 
 
@@ -62,7 +62,7 @@ def read(content: bytes, options: Options) -> TimingFile:
     if len(set(providers.values())) < len(providers):
         raise UnreadableError("two of its columns have the same heading. Rename one")
     rest = [n for n, key in enumerate(table.keys) if key and n not in providers]
-    # A later column such as `Triton (MB)` is a value that cannot be ranked, and no axis.
+    # A later column such as `Triton (MB)` is neither an axis nor a time or rate.
     x = chosen or [n for n in rest if n < min(providers) or not _heading(table.header[n])]
     axes = {n: table.keys[n] for n in x}
     if len(set(axes.values())) < len(axes):
@@ -122,7 +122,7 @@ def _is_surely_header(row: Sequence[str], following: Sequence[str]) -> bool:
         return len(decimals) == 1 and (
             any(map(_SIZE.fullmatch, sizes[:-1])) or (is_named and 0 not in decimals)
         )
-    # The providers stand together, and share the plot's one label.
+    # Triton's provider columns are adjacent, and all have the same unit.
     first, last = min(units), max(units)
     if (
         len({unit for _, unit in units.values()}) > 1
@@ -164,7 +164,8 @@ def _x_columns(table: Table, rows: Sequence[Sequence[str]], numbers: Numbers) ->
         return bool(_HEADING.fullmatch(header[n]) or _NAMED_TRITON.search(header[n]) or has_failure)
 
     first = next((n for n in range(start + 1, last) if decimals[n] or is_provider(n)), last)
-    # A fractional x shows in round or evenly spaced values, in rows that only it tells apart, or in its name.
+    # A column of fractions may be an x if they are round or evenly spaced, if rows repeat without it,
+    # or if it has a name such as `dropout`.
     is_round = decimals[first] + 2 <= max(decimals[first:]) and decimals[first] <= 3
     rows_repeat = len(set(zip(*points[start:first], strict=True))) < len(rows)
     if (

@@ -17,7 +17,7 @@ _PER_SECOND = re.compile(r"(.{1,30}?)(?: ?/ ?| per )s(?:ec(?:ond)?)?|([kmgt]i?b)
 
 
 class OptionError(ValueError):
-    """An option that the file needs is missing or wrong, which is no fault of one row."""
+    """An option that the file needs is missing or wrong. It fails the whole file, not one row."""
 
 
 class Unit(NamedTuple):
@@ -42,7 +42,7 @@ def parse_unit(text: str) -> Unit | None:
         return Unit(f"{operations[1]}{operations[2]}/s".upper().replace("/S", "/s"))
     if rate := _PER_SECOND.fullmatch(text):
         what = (rate[1] or rate[2]).split()[-1]
-        # Gb is bits, but one who writes it all in lower case means bytes.
+        # `Gb` is bits, but `gb` usually means bytes.
         is_bytes = re.fullmatch("[kmgt]i?b", what)
         return Unit(f"{what.upper().replace('I', 'i') if is_bytes else what}/s")
     words = re.split(r"[ _,]+", text)

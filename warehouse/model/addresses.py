@@ -1,4 +1,4 @@
-"""Addresses without what is private in them: credentials, and the folders of a local file."""
+"""Removing the private parts of a URL or path: credentials, and a local file's folders."""
 
 import re
 from functools import lru_cache

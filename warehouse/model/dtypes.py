@@ -46,8 +46,8 @@ def dtypes_in_name(name: str) -> list[str]:
 def compute_dtypes(name: str, stored: Sequence[str]) -> list[str]:
     """The floating-point types that a problem computes in, the one that sets its speed first.
 
-    A name that states types is believed over the tensors, which may hold them packed, or hold scales.
-    Of two stated types the wider sets the speed; of stored ones, the wider are scales or statistics.
+    Types in the name take priority, widest first, since tensors may be packed or hold scales.
+    Otherwise use the tensors' types, narrowest first, since the wider ones are scales or statistics.
     """
     if stated := dtypes_in_name(name):
         return sorted(dict.fromkeys(stated), key=lambda dtype: -BYTES[storage_width(dtype) or dtype])

@@ -1,4 +1,4 @@
-"""What a source says about its results: families, problems, groups and runs."""
+"""The records that a source produces: publishers, families, problems, groups and runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -59,7 +59,7 @@ class Problem:
     dtypes: Sequence[str] = ()
     axes: Mapping[str, int | list[int]] | None = None
     flops: float | None = None
-    """Where they were counted, or averaged over a suite. Else they follow from the operation and sizes."""
+    """Set if counted, or averaged over a suite. Otherwise `work` computes them from the sizes."""
     output_dtypes: Sequence[str] = ()
     """The type of each tensor that it returns, where its source says."""
     description: str | None = None
@@ -79,7 +79,7 @@ class Problem:
 
     @property
     def operation(self) -> str:
-        """From its name and inputs; or from its first keyword, if the name is only that of its data."""
+        """Classified by name and inputs, or by the first keyword if the name only names a data set."""
         by_name = operations.classify(self.benchmark, tuple(self.shapes or ()))
         if by_name == "other" and self.keywords and not self.definition:
             return operations.classify(self.keywords[0])
@@ -127,7 +127,7 @@ class Group:
 
 
 class Interval(NamedTuple):
-    """Where a run's true time lies, and what says so."""
+    """The range of a run's true time, and what the range is based on."""
 
     low_ns: float
     high_ns: float
@@ -158,11 +158,11 @@ class Run:
     """One record of one result."""
 
     key: str | None
-    """Names the result across versions and routes. None: only its digest does."""
+    """Identifies the result across versions and routes. With None, its digest is used."""
     match_key: str | None = None
-    """What records of one result have in common, where their routes give it different keys."""
+    """Joins records of one result that came by different routes, with different keys."""
     key_is_provisional: bool = False
-    """If so, the record takes the key of the run that has its `match_key`."""
+    """If True, the record takes the key of the run that has its `match_key`."""
     other_id: str | None = None
     """A second external id by which the run can be found."""
     record: Record

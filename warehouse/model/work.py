@@ -1,4 +1,4 @@
-"""The FLOPs and the least memory traffic of an operation, where its sizes alone decide them."""
+"""The FLOPs and the least memory traffic of an operation, computed from its sizes."""
 
 import math
 import re
@@ -17,7 +17,7 @@ _SHARE_READ = {
     **dict.fromkeys((*_ROW_WISE, "groupnorm", "norm_other", "reduction", "elementwise", "loss"), 1.0),
     **dict.fromkeys(("conv", "pooling"), 0.5),
 }
-# These pick from their input, or may stop early, as a product can at zero.
+# These need not read all their input: they index into it, or can stop early, like a product at zero.
 _SELECTIVE = re.compile(r"index|scatter|gather|sparse|mask|paged|cache|ragged|prod\b")
 # FlashInfer-Bench's names state the constant axes, which its traces leave out.
 _AXES_IN_NAMES = tuple(
@@ -48,7 +48,7 @@ class Work(NamedTuple):
     flops: float | None = None
     least_bytes: float | None = None
     elements: float | None = None
-    """Those read and written, for when the data type is learnt elsewhere."""
+    """The number of elements read and written. It gives the bytes once the data type is known."""
     read_bytes: float | None = None
     """What every correct kernel must read of the inputs."""
 
@@ -75,9 +75,9 @@ def work_of(
         flops, elements = _paged_decode(name, axes)
     elif sizes and all(len(shape) <= 8 and all(0 < size < 2**63 for size in shape) for shape in sizes):
         counts = [float(math.prod(shape)) for shape in sizes]
-        elements = _row_wise(operation, name, counts, len(output_dtypes) or 1)
+        elements = _row_wise_elements(operation, name, counts, len(output_dtypes) or 1)
         if operation in _SHARE_READ and not _SELECTIVE.search(words(name)):
-            # Indices and flags, which follow the data, may be narrower than it is.
+            # With an integer or boolean input, count only the first: the later ones may be narrower.
             read = _SHARE_READ[operation] * (sum(counts) if all(map(storage_width, dtypes)) else counts[0])
     elif not shapes and operation in _SIZED_BY_AXES and not _SELECTIVE.search(words(name)):
         # This may be only one dimension of the input, so it bounds the time but gives no throughput.
@@ -160,7 +160,7 @@ def _paged_decode(name: str, axes: Mapping[str, int]) -> tuple[float | None, flo
 
 
 def _row_wise_shapes(operation: str, axes: Mapping[str, int]) -> list[list[int]]:
-    """The inputs of a timing that has only axes. There are none unless every axis has one clear meaning."""
+    """The input shapes, inferred from a timing's axes. Empty unless every axis has one clear meaning."""
     sizes: dict[str, int] = {}
     for axis, size in axes.items():
         role = next((role for role, names in _SIZE_NAMES.items() if re.fullmatch(names, axis)), None)
@@ -181,7 +181,7 @@ def _row_wise_shapes(operation: str, axes: Mapping[str, int]) -> list[list[int]]
     return [data] * (1 + (operation == "add_rmsnorm")) + [[columns]] * operation.endswith("norm")
 
 
-def _row_wise(operation: str, name: str, counts: list[float], outputs: int) -> float | None:
+def _row_wise_elements(operation: str, name: str, counts: list[float], outputs: int) -> float | None:
     """Each input is read once, and each output, which is as large as the first input, is written once."""
     if operation in ("rmsnorm", "layernorm"):
         return sum(counts) + counts[0]

@@ -13,7 +13,7 @@ class Work(TypedDict):
 
 
 class ResultDetails(TypedDict):
-    """What a reader says of one result, beyond its group and its work."""
+    """The details that differ between the results of one group."""
 
     preconditioner: str
     threads: int

@@ -4,7 +4,7 @@ from typing import Any, Literal, TypedDict
 
 
 class ProblemDetails(TypedDict):
-    """What a problem file's text says."""
+    """What was parsed from a problem file."""
 
     init_arguments: list[Any]
     convolves: bool
@@ -27,7 +27,7 @@ class BaselineDetails(Timed):
 
 
 class UserBaselineDetails(BaselineDetails):
-    """One from a user's file."""
+    """A baseline from a user's file."""
 
     name: str
 
@@ -38,7 +38,7 @@ class SampleDetails(Timed):
     role: Literal["sample"]
     name: str
     model: str
-    """What an evaluation shares with those of the same model on other levels."""
+    """The name without its level, which joins one model's evaluations across levels."""
     sample_id: int
     compiled: bool
     correct: bool

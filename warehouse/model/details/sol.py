@@ -4,7 +4,7 @@ from typing import TypedDict
 
 
 class KernelDetails(TypedDict):
-    """Of a kernel's problem."""
+    """The `details` of a kernel's problem."""
 
     kernel_id: int
     collection: str | None
@@ -15,7 +15,7 @@ class KernelDetails(TypedDict):
 
 
 class TraceDetails(TypedDict):
-    """Of one line of a trace file."""
+    """The `details` of a run from a trace file."""
 
     name: str
     host: str
