@@ -5,7 +5,7 @@ from ..warehouse.model.sink import Sink
 from ..warehouse.model.snapshots import Snapshot
 from .base import placeholders
 from .base.source import Format, Source
-from .sol import trace_lines, traces
+from .sol import trace_format, traces
 
 PUBLISHER = Publisher(
     name="flashinfer-bench",
@@ -25,18 +25,18 @@ FAMILY = Family(
 )
 
 
-def _harness(timer: str) -> trace_lines.Harness:
+def _harness(timer: str) -> trace_format.Harness:
     protocol = placeholders.protocol(
         "FlashInfer-Bench trace", {"name": "FlashInfer-Bench"}, timer, "mean", FAMILY.name
     )
-    return trace_lines.Harness(PUBLISHER.name, FAMILY, protocol, statistic="mean", timer=timer)
+    return trace_format.Harness(PUBLISHER.name, FAMILY, protocol, statistic="mean", timer=timer)
 
 
 _CUPTI, _CUDA_EVENTS = _harness("cupti"), _harness("cuda_events")
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    file = trace_lines.TraceFile(snapshot, sink)
+    file = trace_format.TraceFile(snapshot, sink)
     # Python logs a warning once per process, so one warning applies to all lines of that environment.
     without_cupti = file.environments_that_log("falling back to cuda events")
     for place, trace in file.lines():
@@ -50,9 +50,9 @@ FORMAT = Format(
     # Archive format 1 filed these as SOL-ExecBench's.
     takes_over=(traces.TITLE,),
     options=("name", "host", "gpu"),
-    sniff=lambda document: trace_lines.is_trace(document) and not trace_lines.is_from_sol(document),
-    pass_over=trace_lines.pass_over,
-    annotate=trace_lines.annotate,
+    sniff=lambda document: trace_format.is_trace(document) and not trace_format.is_from_sol(document),
+    pass_over=trace_format.pass_over,
+    annotate=trace_format.annotate,
     normalize=normalize,
     next_step='sql "FROM flashinfer_trace_cases"',
 )

@@ -8,11 +8,11 @@ from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.model.sink import EVERY_ENDPOINT, Sink
 from ..warehouse.model.snapshots import Snapshot
 from . import cg, flashinfer, kernelbench, kernelindex, pyc, reruns, sol
+from .base.code_digests import code_digest, package_of
 from .base.reading import Document
 from .base.rows import why
 from .base.settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Setting, Settings
 from .base.source import Format, Normalize
-from .base.versions import code_digest, package_of
 from .timings import source as timings
 
 _DIRECT = (

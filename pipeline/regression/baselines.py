@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...sources.base.reading import tidy
-from ...sources.timings.readers import READERS, read_import
+from ...sources.timings.formats import READERS, read_import
 from ...sources.timings.timing import Case, Machine, Options, Timing, TimingFile
 from ...warehouse.errors import InputError
 from ...warehouse.model.snapshots import Snapshot

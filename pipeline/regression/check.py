@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from ...sources.base import sniffing
 from ...sources.base.reading import Document, FileError, read_file
-from ...sources.timings.readers import READERS, benchmark_name
+from ...sources.timings.formats import READERS, benchmark_name
 from ...sources.timings.timing import Machine, Options, Timing, TimingFile
 from ...warehouse.errors import InputError
 from ...warehouse.queries import lookup

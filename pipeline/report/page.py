@@ -23,8 +23,8 @@ _DATA = "<kernelhouse-data>"
 _TIMES_IN_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS
 # One script, in this order. Separate modules would each need a URL.
 _SCRIPTS = (
-    *("data", "figures", "elements", "address", "charts", "search"),
-    *("runs", "record", "group", "explorer"),
+    *("data", "formatting", "elements", "navigation", "charts", "search"),
+    *("runs", "record", "group", "leaderboards"),
     *("sweeps", "operations", "standings", "kernelbench", "replications", "cg", "timings"),
     "main",
 )

@@ -1,7 +1,7 @@
 """Conjugate gradient: cgpy's published baseline, and result files of our harness and of `cgbench`."""
 
 from ..base.source import Format, Source, annotate_result_file
-from . import published, result_files
+from . import cgpy_baseline, result_files
 from .runs import FAMILY
 
 
@@ -23,11 +23,11 @@ CAMPAIGN = _format(
 )
 ARTIFACT = _format("cgbench", "CG result file (cgbench)", "schema_version", "spec", "cases")
 BASELINE = Source(
-    publisher=published.PUBLISHER,
+    publisher=cgpy_baseline.PUBLISHER,
     families=(FAMILY,),
-    fetch=published.fetch,
+    fetch=cgpy_baseline.fetch,
     offline=True,
-    normalize=published.normalize,
+    normalize=cgpy_baseline.normalize,
 )
 LOCAL = Source(
     publisher=result_files.PUBLISHER,

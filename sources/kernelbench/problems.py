@@ -14,7 +14,7 @@ from ...warehouse.model.details.kernelbench import ProblemDetails
 from ...warehouse.model.manifest import OPERATION, WORKLOAD_CASE, Manifest, named
 from ...warehouse.model.runs import Problem, Publisher
 from ..base import placeholders
-from .inputs import Inputs, Tensor, UnknownError, read_inputs
+from .input_shapes import Inputs, Tensor, UnknownError, read_inputs
 
 REPOSITORY = "https://github.com/ScalingIntelligence/KernelBench"
 PUBLISHER = Publisher(

@@ -19,7 +19,7 @@ from ..base.rows import rejecting, utc_time
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
 from . import timings
-from .history import TIMING_FILE, TIMINGS, former_hosts
+from .former_hosts import TIMING_FILE, TIMINGS, former_hosts
 from .problems import MAX_PROBLEM_BYTES, PUBLISHER, REPOSITORY, ProblemFile
 from .timings import Baseline
 

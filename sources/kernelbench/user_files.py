@@ -17,8 +17,8 @@ from ..base.reading import Document, parse_file
 from ..base.rows import rejecting
 from ..base.source import Format
 from . import evaluations, record_ids, run_folders, timings
-from .annotations import annotate_baseline, annotate_evaluation
 from .evaluations import Sample
+from .import_options import annotate_baseline, annotate_evaluation
 from .problems import PUBLISHER, ProblemFile
 from .repository import ProblemFiles, mixed_hardware
 from .timings import Baseline

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...warehouse.model.runs import Publisher
 from ..base.source import Format, Source
-from . import catalog, lone_manifests
+from . import catalog, manifest_files
 
 PUBLISHER = Publisher(
     name="kernelindex",
@@ -38,8 +38,8 @@ def source(reserved: Collection[str]) -> Source:
                 id="kernelindex-manifest",
                 title="KernelIndex run manifest",
                 aliases=("KernelIndex run manifest",),
-                sniff=lambda document: lone_manifests.is_manifest(document.head),
-                normalize=partial(lone_manifests.normalize, reserved=reserved),
+                sniff=lambda document: manifest_files.is_manifest(document.head),
+                normalize=partial(manifest_files.normalize, reserved=reserved),
             ),
         ),
     )

@@ -22,7 +22,7 @@ from ..base.rows import Name, Row, Text, rejecting, why
 from ..base.settings import Setting
 from ..base.source import FetchContext, FetchError
 from . import titles
-from .indexed import KINDS, Indexed, expect, verified
+from .runs import KINDS, Indexed, expect, verified
 
 URL = Setting(
     "kernelindex_url",

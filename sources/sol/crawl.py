@@ -12,7 +12,7 @@ from ..base.http import Client, HostDownError, StatusError
 from ..base.rows import Row, why
 from ..base.settings import Setting
 from ..base.source import SAMPLE, FetchContext, FetchError
-from .replies import STACKS, WINDOW, Board, Definition, ListedKernel, Listing, Page, data
+from .api_replies import STACKS, WINDOW, Board, Definition, ListedKernel, Listing, Page, data
 
 URL = Setting(
     "sol_url", "SOL-ExecBench's API.", "https://research.nvidia.com/benchmarks/sol-execbench/api", "url"

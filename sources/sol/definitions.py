@@ -10,7 +10,7 @@ from ...warehouse.model.manifest import OPERATION, WORKLOAD_SUITE, Manifest, keb
 from ...warehouse.model.runs import Problem, Publisher
 from ...warehouse.model.vocabulary import DTYPES
 from ..base.problems import describe
-from .replies import Argument, Axis, Definition
+from .api_replies import Argument, Axis, Definition
 
 PUBLISHER = Publisher(
     name="sol-execbench",

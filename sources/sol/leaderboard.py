@@ -11,7 +11,7 @@ from ...warehouse.model.sink import EVERY_ENDPOINT, Sink, input_checksum
 from ...warehouse.model.snapshots import ArchivedFile, Snapshot
 from ..base.rows import rejecting, why
 from . import definitions
-from .replies import (
+from .api_replies import (
     STACKS,
     WINDOW,
     Board,

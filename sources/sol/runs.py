@@ -18,7 +18,7 @@ from ...warehouse.model.manifest import (
 )
 from ...warehouse.model.runs import Family, Finding, Group, Interval, Problem, Run
 from . import definitions
-from .replies import Result
+from .api_replies import Result
 
 FAMILY = Family(
     name="sol_execbench_leaderboard",

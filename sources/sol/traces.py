@@ -5,7 +5,7 @@ from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
 from ..base.source import Format
-from . import trace_lines
+from . import trace_format
 from .definitions import PUBLISHER
 
 TITLE = "SOL-ExecBench trace (JSON Lines)"
@@ -22,11 +22,11 @@ _PROTOCOL = placeholders.protocol(
     "SOL-ExecBench trace", {"name": "sol-execbench command"}, "harness_reported", "mean", FAMILY.name
 )
 # NVIDIA's timing code takes the median.
-_HARNESS = trace_lines.Harness(PUBLISHER.name, FAMILY, _PROTOCOL, statistic="median")
+_HARNESS = trace_format.Harness(PUBLISHER.name, FAMILY, _PROTOCOL, statistic="median")
 
 
 def normalize(snapshot: Snapshot, sink: Sink) -> None:
-    file = trace_lines.TraceFile(snapshot, sink)
+    file = trace_format.TraceFile(snapshot, sink)
     for place, trace in file.lines():
         file.add(place, trace, _HARNESS)
 
@@ -36,9 +36,9 @@ FORMAT = Format(
     title=TITLE,
     aliases=(TITLE,),
     options=("name", "host", "gpu"),
-    sniff=lambda document: trace_lines.is_trace(document) and trace_lines.is_from_sol(document),
-    pass_over=trace_lines.pass_over,
-    annotate=trace_lines.annotate,
+    sniff=lambda document: trace_format.is_trace(document) and trace_format.is_from_sol(document),
+    pass_over=trace_format.pass_over,
+    annotate=trace_format.annotate,
     normalize=normalize,
     next_step='sql "FROM sol_trace_cases"',
 )

@@ -14,7 +14,7 @@ from ..base import placeholders
 from ..base.reading import Document, FileError, tidy, utf8
 from ..base.rows import rejecting
 from ..base.source import FetchContext, Format, ImportOptions, Source
-from .readers import READERS, TABLE, TRITON, Reader, benchmark_name, read_import
+from .formats import READERS, TABLE, TRITON, Reader, benchmark_name, read_import
 from .timing import Case, Summary, Timing, TimingFile
 from .units import OptionError
 

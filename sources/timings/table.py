@@ -10,7 +10,7 @@ from ...warehouse.model.dtypes import precision
 from ..base.delimited import NO_VALUE, NUMBER, Numbers, column_key, find_table, read_table
 from ..base.reading import Document, UnreadableError, utf8
 from . import cells, columns, fields
-from .grid import Grid, json_cell, json_samples, of_csv, of_json
+from .table_rows import Grid, json_cell, json_samples, of_csv, of_json
 from .timing import Case, Options, Timing, TimingFile, numbered_models
 from .units import NANOSECONDS, OptionError, Unit, given_unit, parse_unit
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from kernelhouse.sources import registry
-from kernelhouse.sources.base import versions
+from kernelhouse.sources.base import code_digests
 from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.warehouse import InputError
 from kernelhouse.warehouse.model.snapshots import Snapshot
@@ -38,16 +38,16 @@ def test_settings_are_typed_and_a_bad_one_is_named(monkeypatch):
 
 def test_an_edit_changes_the_parser_version_only_of_the_snapshots_that_it_could_affect(tmp_path, monkeypatch):
     copy = shutil.copytree(
-        versions._SOURCES, tmp_path / "sources", ignore=shutil.ignore_patterns("__pycache__")
+        code_digests._SOURCES, tmp_path / "sources", ignore=shutil.ignore_patterns("__pycache__")
     )
-    monkeypatch.setattr(versions, "_SOURCES", copy)
+    monkeypatch.setattr(code_digests, "_SOURCES", copy)
     snapshots = {
         name: Snapshot(name, "fetch", "", "") for name in ("sol-execbench", "kernelindex", "cg-baseline")
     }
     snapshots["table"] = Snapshot("any", "import", "", "", options={"format": "timings-table"})
 
     def current():
-        versions.code_digest.cache_clear()
+        code_digests.code_digest.cache_clear()
         return {(name, registry.parser_version(snapshot)) for name, snapshot in snapshots.items()}
 
     def changed_by(package):
@@ -60,4 +60,4 @@ def test_an_edit_changes_the_parser_version_only_of_the_snapshots_that_it_could_
         assert changed_by("timings") == {"table"}
         assert changed_by("base") == set(snapshots)
     finally:
-        versions.code_digest.cache_clear()
+        code_digests.code_digest.cache_clear()

@@ -5,7 +5,7 @@ import pytest
 from driver import House
 from made_up import Repository, baseline, problem, timing
 
-from kernelhouse.sources.kernelbench.inputs import UnknownError, read_inputs
+from kernelhouse.sources.kernelbench.input_shapes import UnknownError, read_inputs
 from kernelhouse.sources.kernelbench.problems import read_code
 
 EAGER = "results/timing/box/baseline_time_torch.json"

@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kernelhouse.sources.sol import definitions
-from kernelhouse.sources.sol.replies import Definition, Result
+from kernelhouse.sources.sol.api_replies import Definition, Result
 from kernelhouse.sources.sol.runs import Contest
 from kernelhouse.warehouse.model.manifest import IMPLEMENTATION, RUN, comparison_key
 

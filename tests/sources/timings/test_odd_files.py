@@ -11,7 +11,7 @@ from made_up_timings import google_benchmark, nvbench, nvbench_state, table
 from kernelhouse.sources.base import sniffing
 from kernelhouse.sources.base.reading import Document
 from kernelhouse.sources.registry import FORMATS
-from kernelhouse.sources.timings.readers import READERS, read_import
+from kernelhouse.sources.timings.formats import READERS, read_import
 from kernelhouse.warehouse.errors import InputError
 from kernelhouse.warehouse.storage.archive import Archive
 

@@ -13,7 +13,7 @@ from made_up_timings import TRITON, google_benchmark, nvbench, nvbench_state, ta
 
 from kernelhouse.sources.base.reading import Document
 from kernelhouse.sources.registry import FORMATS
-from kernelhouse.sources.timings.readers import READERS
+from kernelhouse.sources.timings.formats import READERS
 from kernelhouse.sources.timings.units import parse_unit
 
 TABLE = """name,size,dtype,time_us

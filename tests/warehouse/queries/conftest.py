@@ -9,7 +9,7 @@ from fake_sol import FakeSol, kernel, submission
 
 from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.sources.sol import definitions
-from kernelhouse.sources.sol.replies import Definition
+from kernelhouse.sources.sol.api_replies import Definition
 from kernelhouse.warehouse.model import manifest
 
 H100 = "NVIDIA H100 80GB HBM3"

@@ -9,7 +9,7 @@ from ...warehouse.markup import printable
 from ...warehouse.model.snapshots import Snapshot
 from ..base.reading import Document, UnreadableError
 from ..base.sniffing import Sniffer, matching
-from . import google_benchmark, nvbench, pytest_benchmark, table, tools, triton
+from . import google_benchmark, nvbench, profiler_tables, pytest_benchmark, table, triton
 from .fields import MAX_LABEL
 from .timing import Options, TimingFile
 
@@ -25,8 +25,13 @@ class Reader(Sniffer):
 
 
 _TOOLS = [
-    Reader(id=tool.id, title=tool.title, sniff=partial(tools.sniff, tool), read=partial(tools.read, tool))
-    for tool in tools.TOOLS
+    Reader(
+        id=tool.id,
+        title=tool.title,
+        sniff=partial(profiler_tables.sniff, tool),
+        read=partial(profiler_tables.read, tool),
+    )
+    for tool in profiler_tables.TOOLS
 ]
 _HARNESSES = [
     Reader(id=module.ID, title=module.TITLE, sniff=module.sniff, read=module.read)

@@ -8,7 +8,7 @@ from ...warehouse.model.sink import Sink
 from ...warehouse.model.snapshots import Snapshot
 from ..base.reading import parse_file
 from ..base.rows import rejecting
-from .indexed import KINDS, Indexed, verified
+from .runs import KINDS, Indexed, verified
 
 
 def is_manifest(content: Any) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...warehouse import model
 
 _SOURCES = Path(__file__).parent.parent
-_PACKAGE = __name__.removesuffix(".base.versions")
+_PACKAGE = __name__.removesuffix(".base.code_digests")
 _FROM_IMPORT = re.compile(r"^\s*from ([\w.]+) import (\([^)]*\)|.+)", re.MULTILINE)
 
 
