@@ -1,6 +1,6 @@
-"""Lists every name that a release promises to keep, as a user meets it: one line for each.
+"""Lists every command, flag, JSON key, view and Python name that users can reach: one line for each.
 
-After a release, record the new lines of `python tests/surface.py` in `tests/promises/surface-VERSION.txt`.
+At a release, add the lines of `python tests/surface.py` that the docs show to `tests/promises/surface.txt`.
 """
 
 import inspect

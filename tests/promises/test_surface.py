@@ -1,13 +1,11 @@
-"""Every name that an earlier release promised is still there."""
+"""Every name that a release's user docs showed is still there."""
 
 from pathlib import Path
 
 import pytest
 import surface
 
-PROMISED = {
-    line for path in Path(__file__).parent.glob("surface-*.txt") for line in path.read_text().splitlines()
-}
+PROMISED = set(Path(__file__).with_name("surface.txt").read_text().splitlines())
 OF_THE_FLEET = {line for line in PROMISED if line.startswith("fleet ")}
 
 
