@@ -22,6 +22,8 @@ class Sniffer:
     """True if the file is in this format. Call it through `claims`."""
     is_asked_for: Callable[[Document, Mapping[str, Any]], bool] = lambda *_: False
     """True if the options choose this format, whatever `sniff` says. `--as` is the option `format`."""
+    is_generic: bool = False
+    """True if it gives way to any other format that claims the file."""
 
     def claims(self, document: Document) -> bool:
         """`sniff`, with any exception counted as no."""
@@ -69,7 +71,7 @@ def matching(
     if not found and document.head_is_partial:
         document.read_past_head()
         return matching(document, formats, options)
-    return found
+    return [format for format in found if not format.is_generic] or found
 
 
 def with_formats(problem: str, formats: Mapping[str, Sniffer]) -> InputError:

@@ -50,6 +50,7 @@ TABLE = Reader(
     title="Timings table (CSV or JSON Lines)",
     sniff=lambda document: table.sniff(document) and not any(r.sniff(document) for r in (*_TOOLS, TRITON)),
     is_asked_for=table.has_time_column,
+    is_generic=True,
     read=table.read,
     options=("unit", "time_column", "name_column", "axis_columns"),
 )

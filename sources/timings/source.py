@@ -211,6 +211,7 @@ def _format(reader: Reader) -> Format:
         options=(*_OPTIONS, *reader.options),
         sniff=reader.sniff,
         is_asked_for=reader.is_asked_for,
+        is_generic=reader.is_generic,
         annotate=partial(_annotate, reader),
         normalize=_normalize,
         next_step="check NEW_FILE --against {name}{options}",
