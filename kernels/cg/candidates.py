@@ -1,4 +1,4 @@
-"""Who can be timed on each device, and who is by default. A solver is imported only when it is set up."""
+"""The solvers on each device, and the default line-up. A solver is imported only when it is set up."""
 
 from dataclasses import dataclass, replace
 from importlib import import_module

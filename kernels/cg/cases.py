@@ -19,7 +19,7 @@ class Case:
     grid: int = 0
     dimensions: int = 2
     diagonal_scale: float = 1.0
-    fixed_updates: int | None = None  # time this many updates, instead of the way to convergence
+    fixed_updates: int | None = None  # time this many updates, instead of running to convergence
     path: str | None = None
 
     def record(self) -> dict[str, str | int | float]:

@@ -1,4 +1,6 @@
-"""Reads a user's Matrix Market file, and refuses what CG cannot take, naming the place."""
+"""Reading a user's Matrix Market file. An error names the line, or the entry that CG cannot take."""
+
+# Not `scipy.io.mmread`, which silently reads `1.0D2` and `1,5` as 1, and keeps no line numbers.
 
 import bz2
 import gzip
@@ -64,15 +66,13 @@ def read_matrix(path: Path) -> Matrix:
         return _assemble_dense(header, entries) if header.dense else _assemble_sparse(header, entries)
     except _ContentError as error:
         line = error.line if error.entry is None else _line_of_entry(path, error.entry)
-        raise OptionError("matrix", f"{path}{f', line {line}' if line else ''}: {error}") from None
+        problem = f"{f', line {line}' if line else ''}: {error}"
     except (OSError, EOFError, zlib.error) as error:
         if isinstance(error, OSError) and error.strerror:
-            raise OptionError(
-                "matrix", f"{path}: {error.strerror}; give the path of a Matrix Market file"
-            ) from None
-        raise OptionError(
-            "matrix", f"{path}: the compressed data is damaged ({error}); fetch it again"
-        ) from None
+            problem = f": {error.strerror}; give the path of a Matrix Market file"
+        else:
+            problem = f": the compressed data is damaged ({error}); fetch it again"
+    raise OptionError("matrix", f"{path}{problem}")
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """The options of a CG campaign."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from ..harness.errors import OptionError
 from ..harness.options import WorkloadOptions, check_choices, option
@@ -115,19 +115,9 @@ class CgOptions(WorkloadOptions):
         )
 
     def _grids(self, device: Device) -> list[Grid]:
-        """The preset's grids, with the user's choices laid over them."""
-        given: dict[str, Any] = {
-            "preconditioners": self.preconditioner,
-            "algorithms": self.algorithm,
-            "scopes": self.scope,
-            "threads": self.threads,
-            "refreshes": self.refresh,
-            "maxiter": self.maxiter,
-            "warmups": self.warmups,
-            "rounds": self.rounds,
-            "repetitions": self.repetitions,
-        }
+        """The preset's grids, overridden by the options that were given."""
+        given = {field.name: getattr(self, field.name) for field in fields(Grid)}
         chosen = {name: value for name, value in given.items() if value not in (None, ())}
         if self.suite or self.case or self.matrix:
-            chosen |= {"suites": self._suites or tuple(SUITES if self.case else ()), "cases": self.case}
+            chosen |= {"suite": self._suites or tuple(SUITES if self.case else ())}
         return [replace(grid, **chosen) for grid in PRESETS[self.preset].grids(device)]

@@ -16,7 +16,7 @@ from .method import Options, Scope
 from .presets import Grid
 
 # Fixtures keep the published method. An ill-conditioned matrix needs many times the updates under it,
-# or never converges, so a user's file is solved as people solve one.
+# or never converges, so a user's file gets Jacobi and no scheduled restarts.
 FIXTURE_DEFAULTS = Options()
 FILE_DEFAULTS = Options(preconditioner="jacobi", residual_refresh=0, maxiter=100_000)
 
@@ -47,7 +47,7 @@ class Configuration:
 
     @property
     def name(self) -> str:
-        """It names the refresh only where that is not the published one."""
+        """The configuration's name. It includes the refresh only if that differs from the published one."""
         suite = self.suite if self.device in self.suite else f"{self.device}-{self.suite}"
         options = self.options
         name = f"{suite}-{options.algorithm}-{options.preconditioner}-{self.scope}-t{self.threads}"
@@ -88,8 +88,8 @@ def plan(
 
 
 def _fixture_suites(grid: Grid) -> Iterator[Suite]:
-    for suite in map(SUITES.__getitem__, grid.suites):
-        if cases := tuple(case for case in suite.cases if not grid.cases or case.name in grid.cases):
+    for suite in map(SUITES.__getitem__, grid.suite):
+        if cases := tuple(case for case in suite.cases if not grid.case or case.name in grid.case):
             yield replace(suite, cases=cases)
 
 
@@ -117,7 +117,7 @@ def _configurations(
 ) -> Iterator[Configuration]:
     first = suite.cases[0]
     strategies = suite.strategies and device == "cpu"
-    for options, scope, threads in product(_policies(grid, first, chosen), grid.scopes, grid.threads):
+    for options, scope, threads in product(_policies(grid, first, chosen), grid.scope, grid.threads):
         if (device, scope) == ("cpu", "session"):
             continue
         names = chosen or line_up(device, strategies, options, threads)
@@ -140,15 +140,15 @@ def _policies(grid: Grid, case: Case, chosen: Sequence[str]) -> Iterator[Options
     """The solver options that a grid asks for on cases of this kind."""
     defaults = FILE_DEFAULTS if case.path else FIXTURE_DEFAULTS
     maxiter = case.fixed_updates or grid.maxiter or defaults.maxiter
-    # Beside either of these, `native` is meant to have no preconditioner.
+    # If either of these is chosen, `native` runs with no preconditioner, for comparison.
     plain = "scipy-cg" in chosen or "native-pcg" in chosen
-    for algorithm in grid.algorithms:
+    for algorithm in grid.algorithm:
         if algorithm == "explicit":  # It takes no preconditioner, and never restarts.
-            if "none" in (grid.preconditioners or ("none",)):
+            if "none" in (grid.preconditioner or ("none",)):
                 yield Options("explicit", maxiter=maxiter)
             continue
         for preconditioner, refresh in product(
-            grid.preconditioners or ("none" if plain else defaults.preconditioner,),
-            grid.refreshes or (defaults.residual_refresh,),
+            grid.preconditioner or ("none" if plain else defaults.preconditioner,),
+            grid.refresh or (defaults.residual_refresh,),
         ):
             yield Options("standard", cast(Any, preconditioner), maxiter=maxiter, residual_refresh=refresh)

@@ -7,18 +7,18 @@ from .cases import Device
 
 @dataclass(frozen=True)
 class Grid:
-    """Every combination of these settings that the method defines.
+    """Settings to time in every valid combination. Each has the name of the option that overrides it.
 
     A preconditioner, refresh or maxiter that is left out takes the default for a fixture or for a file.
     """
 
-    suites: tuple[str, ...] = ("dense", "csr")
-    cases: tuple[str, ...] = ()  # none named means all of each suite
-    preconditioners: tuple[str, ...] = ()
-    algorithms: tuple[str, ...] = ("standard",)
-    scopes: tuple[str, ...] = ("prepared",)
+    suite: tuple[str, ...] = ("dense", "csr")
+    case: tuple[str, ...] = ()  # empty: every case of each suite
+    preconditioner: tuple[str, ...] = ()
+    algorithm: tuple[str, ...] = ("standard",)
+    scope: tuple[str, ...] = ("prepared",)
     threads: tuple[int, ...] = (1,)
-    refreshes: tuple[int, ...] = ()
+    refresh: tuple[int, ...] = ()
     maxiter: int | None = None
     warmups: int = 3
     rounds: int = 36
@@ -31,7 +31,7 @@ class Preset:
 
     summary: str
     cpu: tuple[Grid, ...]
-    cuda: tuple[Grid, ...] = ()  # none means the same as on the CPU
+    cuda: tuple[Grid, ...] = ()  # empty: the same as on the CPU
 
     def grids(self, device: Device) -> tuple[Grid, ...]:
         return (device == "cuda" and self.cuda) or self.cpu
@@ -39,13 +39,13 @@ class Preset:
 
 _BOTH = ("none", "jacobi")
 _HOST_SCOPES = ("prepared", "api")
-_LARGE = Grid(suites=("csr-large", "dense-large"), warmups=1, rounds=4)
-_EXPLICIT = Grid(algorithms=("explicit",), rounds=12)
+_LARGE = Grid(suite=("csr-large", "dense-large"), warmups=1, rounds=4)
+_EXPLICIT = Grid(algorithm=("explicit",), rounds=12)
 
 PRESETS = {
     "quick": Preset(
         "four small fixtures, to see that everything works",
-        (Grid(cases=("dense-64", "dense-256", "poisson-8", "poisson-32"), warmups=1, rounds=4),),
+        (Grid(case=("dense-64", "dense-256", "poisson-8", "poisson-32"), warmups=1, rounds=4),),
     ),
     "default": Preset(
         "the eight dense and Poisson fixtures: prepared, no preconditioner, one thread",
@@ -53,22 +53,22 @@ PRESETS = {
     ),
     "targets": Preset(
         "the eight at 36 rounds, with dense-2048 on two threads (CPU) or the large cases (CUDA)",
-        cpu=(Grid(), Grid(cases=("dense-2048",), threads=(2,))),
+        cpu=(Grid(), Grid(case=("dense-2048",), threads=(2,))),
         cuda=(Grid(), _LARGE),
     ),
     "large": Preset("poisson-1024 (500 updates) and dense-16384", (_LARGE,)),
     "full": Preset(
         "every suite, preconditioner, scope and algorithm; on the CPU, one thread and two",
         cpu=(
-            Grid(preconditioners=_BOTH, scopes=_HOST_SCOPES, threads=(1, 2)),
-            Grid(suites=("sparse-solvers",), scopes=_HOST_SCOPES),
-            Grid(suites=("sparse-solvers-large",), scopes=_HOST_SCOPES, warmups=1, rounds=6),
+            Grid(preconditioner=_BOTH, scope=_HOST_SCOPES, threads=(1, 2)),
+            Grid(suite=("sparse-solvers",), scope=_HOST_SCOPES),
+            Grid(suite=("sparse-solvers-large",), scope=_HOST_SCOPES, warmups=1, rounds=6),
             _EXPLICIT,
             _LARGE,
         ),
         cuda=(
-            Grid(preconditioners=_BOTH, scopes=(*_HOST_SCOPES, "session")),
-            Grid(suites=("sparse-solvers", "sparse-solvers-large"), preconditioners=_BOTH, rounds=10),
+            Grid(preconditioner=_BOTH, scope=(*_HOST_SCOPES, "session")),
+            Grid(suite=("sparse-solvers", "sparse-solvers-large"), preconditioner=_BOTH, rounds=10),
             _EXPLICIT,
             _LARGE,
         ),

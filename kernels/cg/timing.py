@@ -22,7 +22,7 @@ POOL_SETTLING_S = 0.005
 
 @dataclass
 class _Trial:
-    """One candidate's way through a case. Its first failure ends it."""
+    """One candidate's state and samples on one case. It stops at its first failure."""
 
     name: str
     task: Task
@@ -85,7 +85,7 @@ class _Trial:
 
     @contextmanager
     def _catching_errors(self) -> Iterator[None]:
-        """Whatever one candidate raises is its result, and must not cost the others theirs."""
+        """Record a candidate's exception as its result, so that the other candidates go on."""
         try:
             yield
         except IneligibleError as error:
@@ -102,7 +102,7 @@ def time_candidates(
     fixed_work: bool = False,
     progress: Callable[[float], object] = lambda _: None,
 ) -> dict[str, Any]:
-    """The schedule and the results of one case. `progress` hears the share of rounds that is done."""
+    """The schedule and the results of one case. `progress` gets the share of rounds that is done."""
     with np.errstate(all="ignore"):  # a breakdown is reported as a result, not as a warning
         trials = _start(task, entries, fixed_work)
         eligible = [trial for trial in trials if trial.running]

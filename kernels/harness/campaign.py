@@ -27,7 +27,7 @@ _SAVE_EVERY_S = 1.0
 
 @dataclass(frozen=True)
 class Result:
-    """How a sitting ended."""
+    """The outcome of `start`."""
 
     path: Path
     document: Document = field(repr=False)
@@ -57,10 +57,10 @@ def start(
     """Run a campaign, or resume an unfinished one.
 
     The result file is `out`, or else a new one in the working directory. A caller that archives the
-    file gives `folder` instead, and deletes the file afterwards. There the same campaign always has the
-    same file, and one that finished but was never archived is returned as it is.
+    file gives `folder` instead, and deletes the file afterwards. In that folder a campaign always gets
+    the same file name, so a finished file that was never archived is returned without timing again.
 
-    `notify` hears notices, and a line for each step unless a terminal shows the progress bar.
+    `notify` receives notices, and a line for each step unless a terminal shows the progress bar.
     Raises `OptionError` before anything is timed, and `CampaignError` or `Interrupted` afterwards.
     """
     options.validate()
@@ -98,7 +98,7 @@ def start(
 
 
 def _run_steps(plan: Plan, file: ResultFile, notify: Callable[[str], object]) -> None:
-    """Run the steps that the file lacks. One whose worker dies is noted, and left for the next sitting."""
+    """Run the steps that the file lacks. A step whose worker dies is noted, and runs again on resuming."""
     left = {index: step for index, step in enumerate(plan.steps) if not _is_done(step, file)}
     if plan.notice:
         notify(plan.notice)

@@ -40,7 +40,7 @@ class Checkout:
         return f"Running {what} from {self.origin} {state}. This executes that code on this machine, {how}."
 
     def inside(self, *names: str) -> list[Path]:
-        """These files and folders of the checkout, bar any that a link leads out of it."""
+        """These files and folders of the checkout, except links that point outside it."""
         root = self.folder.resolve()
         paths = (Path(os.path.realpath(root / name)) for name in names)
         return [path for path in paths if root in path.parents]

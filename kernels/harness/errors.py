@@ -45,6 +45,6 @@ def describe(error: BaseException) -> str:
 
 
 def one_line(text: str) -> str:
-    """Text from fetched code, made short and safe for a terminal."""
+    """Untrusted text, made short and safe for a terminal."""
     line = " ".join(text.split())[:MAX_REASON]
     return "".join(character if character.isprintable() else "?" for character in line)

@@ -1,4 +1,4 @@
-"""Child processes: what they may see of our environment, ending them, and saying how they ended."""
+"""Child processes: their environment, killing them, and describing how they ended."""
 
 import os
 import re

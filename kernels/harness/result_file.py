@@ -20,7 +20,7 @@ class ResultFile:
     def __init__(
         self, path: Path, format: FileFormat, identity: Mapping[str, Fact], header: Mapping[str, Any]
     ) -> None:
-        """Start a campaign in a new file, or take up the same one from an existing file."""
+        """Start a campaign in a new file, or load the campaign in an existing file."""
         self.path, self._format = path, format
         try:
             if path.exists() and not path.is_file():

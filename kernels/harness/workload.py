@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 Document: TypeAlias = dict[str, Any]
 Record: TypeAlias = dict[str, Any]
 
-# Hears what a step is doing, and the share of it that is done.
+# Called with what a step is doing, and the share of it that is done.
 Progress: TypeAlias = Callable[[str, float], object]
 
 
@@ -28,19 +28,19 @@ class Step:
     """The unit of work that is saved and resumed. It gives one record."""
 
     title: str
-    key: Mapping[str, str | int]  # copied into its record, by which a later sitting knows that it is done
+    key: Mapping[str, str | int]  # copied into its record, so that resuming can skip it
     task: Any  # for the workload's runner
 
 
 @dataclass(frozen=True)
 class Fact:
-    """A field of `campaign` that must not change between two sittings."""
+    """A field of `campaign` that must be the same when the campaign is resumed."""
 
     value: object
     difference: str  # completes "an unfinished campaign with …"
 
 
-# A `WorkerError` from it leaves the step for the next sitting.
+# A `WorkerError` from it leaves the step to be run again on resuming.
 Runner: TypeAlias = Callable[[Step, Progress], Record]
 
 

@@ -20,7 +20,7 @@ def as_baseline(document: Document) -> dict[str, dict[str, Any]]:
 
 
 def write_baseline(path: Path, document: Document) -> None:
-    """Write a new file. One that has appeared since the rerun began, such as its result file, is kept."""
+    """Write the baseline, but never over a file that has appeared since the rerun began."""
     if path.exists():
         raise CampaignError(f"the rerun finished, but {path} exists by now, so no baseline was written")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -52,7 +52,7 @@ def render(document: Document) -> str:
 
 
 def tf32_notes(method: Record, precision: str) -> Iterator[str]:
-    """What a variable did to the precision."""
+    """A note for each environment variable that turned TF32 on or off."""
     for name, value in method["tf32_variables"].items():
         note = f"{name}={value} turns TF32 {'on' if value == '1' else 'off'}, as it does in your evaluations."
         if precision == "tf32":

@@ -51,7 +51,7 @@ def time_problem(request: Request, _: Progress) -> Record:
 
 
 def load_audit(_: None, __: Progress) -> Record:
-    """Import what the audit needs. It takes seconds, which no problem's time limit should pay."""
+    """Import what the audit needs. It takes seconds, which must not count in a problem's time limit."""
     from . import audit
 
     audit.load_flop_counter()
@@ -67,7 +67,7 @@ def audit_problem(request: Request, _: Progress) -> Record:
 
 
 def _catching_errors(call: Callable[[], Record], device: str) -> Record:
-    """Whatever a problem raises is its result, and its memory is freed for the next."""
+    """Record a problem's exception as its result, and free its memory."""
     import torch
 
     try:

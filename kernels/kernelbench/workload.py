@@ -1,4 +1,4 @@
-"""KernelBench as a workload: one step for each problem, in a worker that lasts until a problem breaks it."""
+"""KernelBench as a workload: one step for each problem, in a worker that is restarted if it crashes."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -96,7 +96,7 @@ def _worker(problems: Sequence[Problem], method: Method, home: Path, software: l
 
 
 class _Runner:
-    """Turns whatever a problem does to its worker into that problem's record."""
+    """Runs problems in the worker. A crash or a timeout becomes that problem's record."""
 
     def __init__(self, child: Worker, method: Method, time_limit_s: int) -> None:
         self._child, self._method, self._time_limit_s = child, method, time_limit_s
@@ -138,7 +138,7 @@ class _Runner:
         self, function: Callable[[worker.Request, Progress], Record], request: worker.Request
     ) -> Record:
         if not self._child.running:
-            # If this fails, the problem is not to blame, and is left for the next sitting.
+            # If this fails, the problem is not to blame, and runs again on resuming.
             self.start_worker()
         try:
             if function is worker.audit_problem and not self._audit_is_loaded:

@@ -53,11 +53,11 @@ class Kernel:
 
     @property
     def architectures(self) -> list[str]:
-        """Those that it is compiled for, such as `sm90`. None named means any."""
+        """The architectures that it is compiled for, such as `sm90`. Empty means any."""
         return sorted({f"sm{number}" for number in re.findall(r"\bsm_(\d+)", self.compile_cmd)})
 
     def compile_command(self, nvcc: str, build: Path) -> list[str]:
-        """To be run in the checkout."""
+        """The nvcc command, to be run in the checkout."""
         if self.code_digest is None:
             raise RefusedError(f"its source {one_line(self.source)} is not a file of the repository")
         program, *arguments = _words(self.compile_cmd)

@@ -100,7 +100,7 @@ class Toolchain:
         output = self._execute([nvcc, *arguments], build, self.checkout.folder, sources)
         if output.status:
             raise ProgramError(f"it does not compile: nvcc {output.complaint}")
-        # A confined linker cannot set the mode. Nothing that it started is left to swap the file.
+        # A confined linker cannot chmod. Its processes have ended, so none can swap the file.
         if (program := build / kernel.name).is_file() and not program.is_symlink():
             program.chmod(0o700)
 
@@ -132,7 +132,7 @@ class Toolchain:
         }
 
     def _run(self, command: list[str], build: Path, timed: bool = True) -> Output:
-        """A program compares its result with a reference, and says so in its exit status."""
+        """Run a program. Raises `ProgramError` if it crashes or reports a wrong result."""
         output = self._execute(command, build)
         difference = output.values.get("max_abs_diff")
         if difference and (output.status == 1 or output.number("max_abs_diff") is None):  # nan or inf
@@ -167,6 +167,6 @@ class Toolchain:
 
 
 def _tflops(output: Output) -> float | None:
-    """It comes from the unrounded time, so it is finer than `best_ms`."""
+    """The printed rate. It comes from the unrounded time, so it is more precise than `best_ms`."""
     gflops = output.number("gflops")
     return output.number("tflops") or (gflops and round(gflops / 1000, 6))

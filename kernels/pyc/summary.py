@@ -7,7 +7,7 @@ from ..harness.workload import Document, Record
 
 
 def failures(document: Document) -> list[str]:
-    """A line for every kernel that failed. One that is ineligible has not, unless all are."""
+    """A line for every kernel that failed. Ineligible kernels are a failure only if all are ineligible."""
     results = document["results"]
     if all(record["status"] == "ineligible" for record in results):
         reasons = dict.fromkeys(record["reason"] for record in results)

@@ -32,7 +32,7 @@ def prepare(home: Home) -> Path:
     if not home.dagster.exists():
         with home.writing():
             if not home.dagster.exists():
-                # Made aside: Dagster cannot open a store whose tables a kill left half made.
+                # Build it in a scratch folder: Dagster cannot open a store that a kill left half made.
                 (aside := home.scratch / "dagster").mkdir()
                 shutil.copyfile(Path(__file__).with_name("dagster.yaml"), aside / "dagster.yaml")
                 with DagsterInstance.from_config(str(aside)) as instance:
@@ -77,7 +77,7 @@ def serve(
 
 
 def _cancel_runs(since: datetime) -> None:
-    """Cancel the runs that this UI launched. Dagster would leave them going, unseen."""
+    """Cancel the runs that this UI launched. Dagster would leave them running."""
     with DagsterInstance.get() as dagster:
         alive = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
         for run in dagster.get_runs(RunsFilter(statuses=alive, created_after=since)):

@@ -11,8 +11,8 @@ from pathlib import Path
 from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunRecord, RunsFilter
 from filelock import FileLock, Timeout
 
-# A run with this tag takes its lock before it is created, unless it is a retry that inherited the tag.
-# Others need some seconds to start and to end.
+# A command-line run holds its lock from start to end, so a free lock means that it is dead.
+# Other runs, and retries that inherit this tag, are unlocked for some seconds, and get `GRACE_S`.
 FROM_THE_COMMAND_LINE = {"kernelhouse/launched_by": "command line"}
 GRACE_S = 60.0
 _UNFINISHED = [
@@ -25,7 +25,7 @@ _UNFINISHED = [
 
 @contextmanager
 def alive(dagster: DagsterInstance, run_id: str) -> Iterator[None]:
-    """Show other processes that this one is executing the run. A holder may nest."""
+    """Hold the run's lock, which shows that its process is alive. Calls may nest."""
     if dagster.is_ephemeral:
         yield
         return

@@ -30,7 +30,7 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
     """Run the job `refresh`, for `only` some sources if any are named. Returns what failed."""
     if unknown := [name for name in only if name not in INPUTS]:
         raise InputError(f"There is no source {unknown[0]!r}. --only takes: {', '.join(INPUTS)}.")
-    old_runs.kept_runs()  # A bad setting is refused before any step meets it.
+    old_runs.kept_runs()  # A bad setting is refused before any step starts.
     selection = with_downstream([INPUTS[name] for name in only or INPUTS])
     try:
         result = _execute(home, list(selection.resolve(defs.resolve_asset_graph())), sample)

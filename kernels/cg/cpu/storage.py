@@ -199,7 +199,7 @@ def _share_repeated_blocks(coefficients: list[Vector], order: Indices) -> None:
 
 
 def _squares(matrix: Matrix) -> Storage:
-    """The lower triangle in 2×2 squares of one index each. All is used twice, so the diagonal is halved."""
+    """The lower triangle in 2×2 squares of one index each. Each is used twice, so the diagonal is halved."""
     lower = sparse.csr_array(sparse.tril(matrix, -1) + sparse.diags_array(matrix.diagonal() / 2))
     n = matrix.shape[0]
     lower.resize(padded(n), padded(n))

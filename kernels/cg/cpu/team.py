@@ -22,7 +22,7 @@ _LEADER_PATIENCE = 1 << 19
 
 
 class Board(NamedTuple):
-    """Where jobs and their sums change hands. The leader's own slot holds the direction of the last pass."""
+    """Shared arrays of jobs and their sums. The leader's own slot holds the direction of the last pass."""
 
     states: Pointer
     notes: Pointer

@@ -99,7 +99,7 @@ CHECKS = [
         "no_findings",
         lambda db: query(db, "findings").rows(),
         WARN,
-        "No run is in doubt. Real data has findings, so this only warns.",
+        "No run has a finding. Real data has findings, so this only warns.",
         "Some runs have findings; the view `findings` lists them.",
     ),
 ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagster import AssetExecutionContext, AssetKey, AssetSpec, MaterializeResult, multi_asset
 
-from ....kernels.api import CgOptions, OptionError, WorkloadOptions
+from ....kernels.api import CgOptions, WorkloadOptions
 from ....kernels.cg import cuda
 from ....sources.cg import LOCAL
 from ....warehouse import markup
@@ -49,7 +49,7 @@ def time_devices(
 
     A missing GPU is a failure only if nothing else was asked for.
     """
-    campaigns = Campaigns()
+    campaigns, config = Campaigns(), context.op_execution_context.op_config
     for device in devices:
         if device == "cuda" and (reason := cuda.unavailable()):
             if len(devices) == 1:
@@ -59,36 +59,25 @@ def time_devices(
                 log.info("%s: %s", LOCAL.name, campaigns.skipped[device])
             continue
         with outcomes.catching(context, campaigns.causes):
-            try:
-                options = launchpad.parse(
-                    CgOptions, {**context.op_execution_context.op_config, "device": device}
-                )
-                log.info("%s: timing the CG solvers on the %s.", LOCAL.name, _DEVICE_NAMES[device])
-                outcome = time(options)
-            except OptionError as error:
-                if str(error) not in campaigns.causes:
-                    campaigns.causes.append(str(error))
-                continue
+            options = launchpad.parse(CgOptions, {**config, "device": device})
+            log.info("%s: timing the CG solvers on the %s.", LOCAL.name, _DEVICE_NAMES[device])
+            outcome = time(options)
             log.info("%s", markup.terminal(outcome.summary, keep="\n"))
             campaigns.causes += [f"On the {_DEVICE_NAMES[device]}: {line}" for line in outcome.failures]
             if outcome.complete:
                 campaigns.finished[device] = outcome
+    campaigns.causes = list(dict.fromkeys(campaigns.causes))  # A bad option fails on both devices.
     return campaigns
+
+
+def _raw(device: str, kind: str, about: str) -> AssetSpec:
+    return AssetSpec(DEVICES[device], description=about, group_name="raw", kinds={kind}, skippable=True)
 
 
 @multi_asset(
     specs=[
-        *(
-            AssetSpec(key, description=about, group_name="raw", kinds={kind}, skippable=True)
-            for key, kind, about in (
-                (DEVICES["cpu"], "numba", "Our compiled CG solver against its CPU peers, timed here."),
-                (
-                    DEVICES["cuda"],
-                    "cuda",
-                    "Our one-launch CG solver against its GPU peers. Skipped without a GPU.",
-                ),
-            )
-        ),
+        _raw("cpu", "numba", "Our compiled CG solver against its CPU peers, timed here."),
+        _raw("cuda", "cuda", "Our one-launch CG solver against its GPU peers. Skipped without a GPU."),
         AssetSpec(
             STAGED,
             deps=DEVICES.values(),

@@ -80,7 +80,7 @@ def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> Mat
 
 
 def skipped_result(key: AssetKey, reason: str) -> MaterializeResult[Any]:
-    """A raw asset with nothing to make it from. Left unmaterialized, it would turn red if any step failed."""
+    """A raw asset that was skipped. The UI would show it in red after any failure if it were left out."""
     facts = {"skipped": reason, "dagster/row_count": 0, **preview([], _RAW)}
     return MaterializeResult(asset_key=key, data_version=version([]), metadata=facts)
 

@@ -1,4 +1,4 @@
-"""What a step that fetches, imports, times or publishes attempted, and the check that reports it."""
+"""Recording whether a fetch, import, rerun or publish failed, and the asset check that reports it."""
 
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ from dagster import (
     multi_asset_check,
 )
 
-from ....kernels.api import CampaignError, OptionError
+from ....kernels.harness.errors import CampaignError, OptionError
 from ....warehouse import markup
 from ....warehouse.errors import KernelhouseError
 from . import metadata, retries
@@ -40,7 +40,7 @@ _RECORDS_SEARCHED = 100
 
 @dataclass(frozen=True)
 class StepCheck:
-    """An asset check that reports the last attempt of a step, and never a run that attempted nothing."""
+    """An asset check that reports a step's last attempt. A run that attempts nothing keeps the verdict."""
 
     asset: AssetKey
     name: str
@@ -52,19 +52,21 @@ class StepCheck:
     def op_name(self) -> str:
         return f"{self.asset.to_python_identifier()}_{self.name}"
 
-    def record(
-        self, context: Context, source: str, causes: Sequence[str], skipped: str | None = None
-    ) -> None:
-        record_attempt(
-            context, self.asset, self.name, source, causes, **({"skipped": skipped} if skipped else {})
-        )
+    def record(self, context: Context, source: str, causes: Sequence[str], **facts: str | None) -> None:
+        """Log each cause at ERROR, and record the attempt for a later step to read."""
+        log_errors(context, source, causes)
+        shown: dict[str, Any] = {name: value for name, value in facts.items() if value}
+        shown |= {"check": self.name, "failures": len(causes)}
+        if causes:
+            shown[_AT_FAULT] = metadata.table([{"cause": cause} for cause in causes], width=metadata.WIDE)
+        context.log_event(AssetObservation(self.asset, metadata=shown))
 
     def fail(self, context: AssetExecutionContext, causes: Sequence[str]) -> None:
-        """Call it once the step has yielded its assets. Fails the step, if there are causes."""
+        """Fail the step if there are causes. Call it after the step has yielded its assets."""
         if not causes:
             return
         retries.mark(context, context.selected_asset_keys)
-        # Where a failed step would stop the publishing, the check fails the run afterwards.
+        # Under `execute_in_process` a failed step stops publishing, so the check fails the run later.
         if not (retries.failure_stops_the_run(context) and self.op_name in retries.steps(context)):
             raise failure(self.on_failure, causes)
 
@@ -96,7 +98,7 @@ class StepCheck:
             if faults:
                 details["count"] = facts["failures"]
             yield result(faults, self.on_failure, **details)
-            # A run that only passed through the asset is not to blame for an earlier failure.
+            # An earlier run's failure does not fail a run that materialized the asset with no attempt.
             if faults and not (earlier and passed_through):
                 if earlier:
                     retries.mark(context, [self.asset])
@@ -105,7 +107,7 @@ class StepCheck:
         return check
 
     def _last_attempt(self, context: AssetCheckExecutionContext) -> EventLogRecord | None:
-        """This run's attempt, which another run may have overtaken, or else the newest."""
+        """This run's attempt, even if another run has made a newer one. Otherwise the newest."""
         records = [
             record
             for record in context.instance.fetch_observations(self.asset, _RECORDS_SEARCHED).records
@@ -115,22 +117,6 @@ class StepCheck:
         ]
         ours = [record for record in records if record.run_id == context.run.run_id]
         return next(iter(ours or records), None)
-
-
-def record_attempt(
-    context: Context,
-    asset: AssetKey,
-    check: str,
-    source: str,
-    causes: Sequence[str],
-    **facts: Any,
-) -> None:
-    """Log each cause at ERROR, and record the attempt for a later step to read."""
-    log_errors(context, source, causes)
-    facts |= {"check": check, "failures": len(causes)}
-    if causes:
-        facts[_AT_FAULT] = metadata.table([{"cause": cause} for cause in causes], width=metadata.WIDE)
-    context.log_event(AssetObservation(asset, metadata=facts))
 
 
 def attempts(context: Context, run_id: str) -> list[Mapping[str, Any]]:

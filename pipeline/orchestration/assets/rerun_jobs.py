@@ -50,8 +50,9 @@ def time_workload(
         outcome = timer(launchpad.parse(workload.options, context.op_config))
         log.info("%s", markup.terminal(outcome.summary, keep="\n"))
         causes += outcome.failures
-    source, facts = _source(workload), {"campaign": outcome.campaign} if outcome else {}
-    outcomes.record_attempt(context, upstreams.keys(source)[1], "rerun", source, causes, **facts)
+    source = _source(workload)
+    check = outcomes.StepCheck(upstreams.keys(source)[1], "rerun", "All of the rerun ran.", _PARTLY_FAILED)
+    check.record(context, source, causes, campaign=outcome.campaign if outcome else None)
     if not (outcome and outcome.complete):
         raise outcomes.failure(f"The job {context.job_name} gave no result.", causes)
     return outcome
@@ -72,7 +73,7 @@ def publishing_job(name: str, steps: Sequence[OpDefinition], where: str, **more:
 
 @op(ins=AFTER, out=Out(Nothing))
 def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
-    """Publish, and bring the pages of the assets up to date."""
+    """Publish, and update the assets' pages in the UI."""
     home, workload = house.home, BY_JOB[context.job_name]
     causes, views = warehouse.publish_views(context, home)
     attempts = outcomes.attempts(context, context.run_id)
@@ -93,7 +94,7 @@ def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
 def hand_on(context: OpExecutionContext, causes: Sequence[str]) -> Iterator[Output[None]]:
     """End a step: let the next one start, and fail if there are causes."""
     yield Output(None)
-    # Where a failed step would stop the publishing, `publish_rerun` fails the run afterwards.
+    # Under `execute_in_process` a failed step stops publishing, so `publish_rerun` fails the run later.
     if causes and not retries.failure_stops_the_run(context):
         raise outcomes.failure(_PARTLY_FAILED, causes)
 

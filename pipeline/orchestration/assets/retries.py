@@ -1,4 +1,4 @@
-"""How a step fails, so that the rest of its run is published and either kind of retry does its work again.
+"""Letting a run publish after a step has failed, and letting the UI retry that step.
 
 A step yields what it has, and then raises. Our executors start a step once its inputs exist, so publishing
 goes on. "From failure" repeats the failed step and all that follows it. "From asset failure" needs `mark`.
@@ -31,7 +31,7 @@ AnyContext = AssetExecutionContext | AssetCheckExecutionContext | OpExecutionCon
 
 @executor(name="in_process", config_schema=in_process_executor.config_schema.as_field())
 def one_step_at_a_time(_: InitExecutorContext) -> InProcessExecutor:
-    """Nothing else runs while a solver is timed."""
+    """One step at a time, so that nothing disturbs a timing."""
     return _Executor(RetryMode.ENABLED)
 
 
@@ -41,7 +41,10 @@ class _Executor(InProcessExecutor):
 
 
 def when_steps_start(plan: ExecutionPlan) -> StepDependencyConfig:
-    """Once their inputs exist, unless steps that the user picked would wait for ever for one."""
+    """Start a step once its inputs exist, even if the step that made them then fails.
+
+    If the user left out a step whose output is needed, use Dagster's own rule, or the run would hang.
+    """
     inputs = [one for step in plan.get_steps_to_execute_in_topo_order() for one in step.step_inputs]
     needed = {output for one in inputs for output in one.get_step_output_handle_dependencies()}
     missing = {output for output in needed if output.step_key not in plan.step_keys_to_execute}
@@ -52,7 +55,7 @@ def when_steps_start(plan: ExecutionPlan) -> StepDependencyConfig:
 
 
 def failure_stops_the_run(context: AnyContext) -> bool:
-    """True under `execute_in_process`, which puts Dagster's own executor in the place of ours."""
+    """True under `execute_in_process`, which replaces our executor with Dagster's."""
     return context.job_def.executor_def.name == "execute_in_process_executor"
 
 
@@ -62,10 +65,10 @@ def steps(context: AnyContext) -> set[str]:
 
 
 def mark(context: AnyContext, failed: Collection[AssetKey]) -> None:
-    """Have "From asset failure" make these assets again, and all of this run that is made from them.
+    """Make a retry "From asset failure" repeat these assets, and those downstream of them in this run.
 
-    It selects only what was not materialized or failed a blocking check, so it would leave out publishing.
-    A check that was declared as blocking would also hold back this run's publishing.
+    That retry selects only assets that are missing or failed a blocking check, so we report such a check.
+    Declaring one instead would stop this run from publishing.
     """
     layer = context.job_def.asset_layer
     in_run = [key for key in failed if layer.asset_graph.has(key)]

@@ -1,4 +1,4 @@
-"""The staged assets. One shows the data that the archive holds, whether or not this run added any."""
+"""Describing the staged assets. Each shows what the archive holds, even if this run added nothing."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from . import metadata, outcomes, queries, retries
 
 
 def stage(context: outcomes.Context, home: Home, label: str, snapshot: Snapshot) -> None:
-    """Stage a snapshot and log what it holds. Raises if it is unreadable, unless `publish` will say so."""
+    """Stage a snapshot and log what it holds. Raises if it is unreadable and no `publish` step follows."""
     staged = fetch.stage(home, snapshot)
     if not staged.failure:
         metadata.log_staged(label, staged)
@@ -64,7 +64,7 @@ def staged_result(
 
 
 def _new_rows(home: Home, archive: Sequence[Snapshot], ours: Sequence[Snapshot]) -> tuple[int, list[Row]]:
-    """How many runs our snapshots were the first to hold, and a few of them."""
+    """Count the runs that first appear in the snapshots `ours`, and list a few."""
     count, first = 0, list[Row]()
     with duckdb.connect() as db:
         for snapshot in reversed(ours):

@@ -46,7 +46,7 @@ def _assets(source: Source) -> AssetsDefinition:
     raw, staged = keys(source.name)
     publisher, check = source.publisher, _fetch_check(source)
 
-    # After a failed fetch `raw` is left to grow stale, while `staged` goes on with the data that there is.
+    # After a failed fetch `raw` is not materialized, and `staged` shows the rows that are already stored.
     @multi_asset(
         name=f"fetch_{raw.path[-1]}",
         specs=[
@@ -88,7 +88,7 @@ def _assets(source: Source) -> AssetsDefinition:
                 stored.stage(context, home, source.name, snapshot)
         notes = [skipped] if skipped else ["The last fetch failed."] if causes else []
         results[staged] = staged_result(context, home, source.name, notes)
-        check.record(context, source.name, causes, skipped)
+        check.record(context, source.name, causes, skipped=skipped)
         yield from results.values()
         check.fail(context, causes)
 

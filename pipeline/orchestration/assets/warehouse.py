@@ -53,7 +53,7 @@ _NO_CHART = {"note": MetadataValue.text("No chart: a speed-up needs our solver a
 SNAPSHOTS_READABLE = outcomes.StepCheck(
     RUNS,
     "snapshots_readable",
-    description="The last publishing could read every new snapshot.",
+    description="The last publish could read every new snapshot.",
     on_failure="Some snapshots could not be read, and were left out. All else was published.",
 )
 
@@ -89,7 +89,7 @@ def publish_views(context: outcomes.Context, home: Home) -> tuple[list[str], lis
     """Publish. Returns why any snapshots were left out, and a result for each view."""
     with home.writing():
         try:
-            # Or a retry would find the snapshot already left out, and pass without reading it.
+            # A retry ignores the cache, which would skip the unreadable snapshot and pass.
             again = SNAPSHOTS_READABLE.failed_before_retry(context)
             causes = publishing.publish(home, ignore_cache=again).failures
         except KernelhouseError as error:
@@ -110,7 +110,7 @@ def publish_views(context: outcomes.Context, home: Home) -> tuple[list[str], lis
 
 def _view_metadata(db: Database, view: str) -> dict[str, Any]:
     columns = schema.columns(db.connection, view)
-    # A few telling columns: the UI squeezes a wide table until it cannot be read.
+    # Only a few columns, since the UI squeezes a wide table until it cannot be read.
     preview = query(db, f"previews/{view}", limit=10).frame()
     suspects = query(db, "suspects", metadata.MAX_ROWS).rows() if view == "kernelbench_scores" else []
     return {
@@ -138,7 +138,7 @@ def _add_cg_charts(context: AssetExecutionContext, db: Database) -> None:
 
 
 def _add_import_notes(context: AssetExecutionContext, db: Database) -> None:
-    """Say what `kernelhouse import` says once it has published, such as that a baseline is missing."""
+    """Add the notes that `kernelhouse import` prints after publishing, such as a missing baseline."""
     made = metadata.materialization_in_run(context.instance, context.run.run_id, files.STAGED)
     if made and (notes := import_notes(db, files.imported_names(made))):
         _extend(

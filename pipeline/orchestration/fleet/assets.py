@@ -97,7 +97,7 @@ def time_and_send(pool: str, options: WorkloadOptions) -> reruns.Rerun:
 def drain_mailbox(context: outcomes.Context, home: Home) -> list[str]:
     """On the coordinator: archive every waiting result file. Records and returns what failed.
 
-    It takes those of any run and any workload, so that a run that failed or was killed strands nothing.
+    That includes other runs' files, so the results of a failed or killed run are not lost.
     """
     mailbox = Mailbox(load_settings())
     causes: list[str] = []

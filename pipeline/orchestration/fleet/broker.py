@@ -48,7 +48,7 @@ class Broker:
             ) from None
 
     def beat(self, names: Iterable[str]) -> None:
-        """Say that a worker serves these queues and tasks."""
+        """Send a heartbeat for each of these queues and tasks."""
         with suppress(RedisError):  # The coordinator notices the missed beat.
             for name in names:
                 self._redis.set(f"alive.{name}", 1, ex=_BEAT_LASTS_S)

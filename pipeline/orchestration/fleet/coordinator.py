@@ -5,8 +5,10 @@ import multiprocessing
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from dagster import DagsterInstance, build_reconstructable_job
@@ -109,9 +111,9 @@ def _run_on_pools(
                 if isinstance(message, list):
                     found[listening[receiver]] = message
                 else:
-                    log.log(*message)
+                    log.log(message.levelno, "%s", message.getMessage())
     except KeyboardInterrupt:
-        # A terminal's Ctrl-C reaches them too. Either signal makes Dagster withdraw the step.
+        # A terminal sends Ctrl-C to the children too. Otherwise SIGTERM makes each cancel its step.
         for process in processes:
             process.join(_CANCEL_WITHIN_S)
             process.terminate()
@@ -122,20 +124,9 @@ def _run_on_pools(
     return found
 
 
-class _Forwarder(logging.Handler):
-    """Sends log lines to the parent process."""
-
-    def __init__(self, parent: Connection) -> None:
-        super().__init__()
-        self._parent = parent
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._parent.send((record.levelno, record.getMessage()))
-
-
 def _run_on_pool(parent: Connection, dagster_home: Path, job: str, config: dict[str, Any], pool: str) -> None:
     logger = logging.getLogger("kernelhouse")
-    logger.addHandler(_Forwarder(parent))
+    logger.addHandler(QueueHandler(SimpleNamespace(put_nowait=parent.send)))
     logger.setLevel(logging.INFO)
     # The pools' runs take turns at the writer's lock, which is not worth a warning.
     logging.getLogger(Home.__module__).setLevel(logging.ERROR)

@@ -1,4 +1,4 @@
-"""The fleet's Dagster code location: that of one machine, with the rerun moved to the pools."""
+"""The fleet's Dagster code location: the usual one, with reruns timed on the pools."""
 
 from dagster import Definitions, JobDefinition, define_asset_job
 

@@ -89,7 +89,7 @@ class _PastFailures(ExecutionPlan):
 
 
 class _WatchedResult:
-    """Stands in for a task's `AsyncResult`, and fails the step once no worker has it or could take it."""
+    """Wraps a task's `AsyncResult`. It fails the step if its worker dies, or its pool has no worker."""
 
     def __init__(
         self, executor: FleetExecutor, result: Any, pool: str, step: Any, state: KnownExecutionState
@@ -114,7 +114,7 @@ class _WatchedResult:
         self._events = []
 
     def _poll(self) -> list[str] | None:
-        with suppress(RedisError):  # An outage counts as silence.
+        with suppress(RedisError):  # A Redis outage counts as a missed heartbeat.
             if self._result.successful():
                 return list(self._result.get())
             if self._result.ready():
@@ -134,7 +134,7 @@ class _WatchedResult:
         )
 
     def _is_served(self) -> bool:
-        """A live worker has the task, or it waits its turn in a pool that has one."""
+        """True if a live worker has the task, or the task is queued in a pool with a live worker."""
         queues, task_id = self._queues, self._result.id
         return queues.is_served(task_id) or (
             queues.is_served(self._queue) and queues.waiting(self._queue, task_id) is not None

@@ -26,7 +26,7 @@ class FleetSettings(BaseSettings):
     postgres_url: SecretStr
     pools: Annotated[list[str], NoDecode]
     patience_s: Annotated[float, Field(ge=1, le=86_400)] = 60
-    """How long a step may go with no worker that has it or could take it."""
+    """How long a step waits while its pool has no live worker."""
     folder: Path = Path("~/.cache/kernelhouse-worker")
     """Where a worker keeps unfinished campaigns."""
 
@@ -67,7 +67,7 @@ def pool_name(text: str) -> str:
 
 
 def _checked(url: SecretStr, *schemes: str) -> SecretStr:
-    """The clients hide a password only in its usual place, and quote a URL that they cannot parse."""
+    """Refuse a URL whose password Celery or SQLAlchemy would print, in a log or in an error."""
     try:
         parts = urlsplit(url.get_secret_value())
         stray = parts.netloc.count("@") > 1 or "@" in parts.path + parts.query + parts.fragment

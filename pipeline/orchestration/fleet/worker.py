@@ -33,7 +33,7 @@ def serve(settings: FleetSettings, pool: str) -> int:
 
     app = make_app(celery_arguments(settings))
     create_task(app)
-    # Steps run in a child process, so this one beats on however hard a solver works.
+    # Steps run in a child process, so a busy solver cannot delay the heartbeat.
     worker = app.Worker(
         hostname=f"{pool}@{socket.gethostname()}",
         queues=[queue],

@@ -31,13 +31,13 @@ def test_full_preset_covers_the_method(device: Device, scopes: set[str]) -> None
 def test_only_the_fixed_work_case_lowers_the_update_limit() -> None:
     poisson, dense = plan(PRESETS["large"].grids("cpu"), "cpu", seed=1)
     assert (poisson.options.maxiter, dense.options.maxiter) == (500, 2000)
-    poisson, dense = plan([Grid(suites=("csr-large", "dense"), maxiter=9000)], "cpu", seed=1)
+    poisson, dense = plan([Grid(suite=("csr-large", "dense"), maxiter=9000)], "cpu", seed=1)
     assert (poisson.options.maxiter, dense.options.maxiter) == (500, 9000)
 
 
 def test_line_up_follows_threads_preconditioner_and_suite() -> None:
-    grid = Grid(suites=("csr",), preconditioners=("jacobi",), threads=(2,))
-    threaded, strategies = plan([grid, Grid(suites=("sparse-solvers",))], "cpu", seed=1)
+    grid = Grid(suite=("csr",), preconditioner=("jacobi",), threads=(2,))
+    threaded, strategies = plan([grid, Grid(suite=("sparse-solvers",))], "cpu", seed=1)
     assert threaded.candidates == ("native", "native-1t", "scipy-out", "torch-eager-out", "scipy-pcg")
     assert " ".join(strategies.candidates) == (
         "native native-pcg scipy-cg scipy-pcg scipy-lu-total scipy-lu-reuse"
@@ -45,13 +45,13 @@ def test_line_up_follows_threads_preconditioner_and_suite() -> None:
 
 
 def test_overlapping_grids_time_a_configuration_once() -> None:
-    grid = Grid(suites=("smoke",), rounds=2)
+    grid = Grid(suite=("smoke",), rounds=2)
     (only,) = plan([grid, replace(grid, rounds=9)], "cpu", seed=1)
     assert only.sampling.rounds == 2
 
 
 def test_refresh_is_part_of_the_configuration() -> None:
-    grid = Grid(suites=("csr",), algorithms=("standard", "explicit"), refreshes=(50, 0, 200))
+    grid = Grid(suite=("csr",), algorithm=("standard", "explicit"), refresh=(50, 0, 200))
     assert [(c.name, c.spec()["solver"]["residual_refresh"]) for c in plan([grid], "cuda", seed=1)] == [
         ("cuda-csr-f64-v1-standard-none-prepared-t1", 50),
         ("cuda-csr-f64-v1-standard-none-prepared-t1-refresh0", 0),
@@ -65,10 +65,10 @@ def test_a_file_has_its_own_defaults_and_a_fixture_the_published_ones(tmp_path: 
     file.write_text("%%MatrixMarket matrix coordinate real symmetric\n1 1 1\n1 1 2\n")
 
     def policies(candidates=(), **settings):
-        planned = plan([Grid(suites=("smoke",), **settings)], "cpu", 1, [file], candidates)
+        planned = plan([Grid(suite=("smoke",), **settings)], "cpu", 1, [file], candidates)
         return [(c.options.preconditioner, c.options.residual_refresh, c.options.maxiter) for c in planned]
 
     assert policies() == [("none", 50, 2000), ("jacobi", 0, 100_000)]
-    assert policies(preconditioners=("none",), refreshes=(50,), maxiter=9) == [("none", 50, 9)] * 2
-    assert policies(algorithms=("explicit",))[1] == ("none", 50, 100_000)
+    assert policies(preconditioner=("none",), refresh=(50,), maxiter=9) == [("none", 50, 9)] * 2
+    assert policies(algorithm=("explicit",))[1] == ("none", 50, 100_000)
     assert policies(["native", "scipy-cg"])[1] == ("none", 0, 100_000)

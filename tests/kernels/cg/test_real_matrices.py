@@ -23,7 +23,7 @@ MATRICES = Path(__file__).parents[4] / "shared/data/cg/matrices"
 def test_the_defaults_converge_with_as_little_work_as_scipy(name, device):
     if device == "cuda" and (reason := cuda.unavailable()):
         pytest.skip(f"needs a GPU: {reason}")
-    (configuration,) = plan([Grid(suites=())], device, SEED, [MATRICES / name])
+    (configuration,) = plan([Grid(suite=())], device, SEED, [MATRICES / name])
     problem = build(configuration.cases[0])
     task = Task(problem.matrix, problem.b, configuration.options)
     updates = cg.solved(scipy_solvers.cg, task).iterations

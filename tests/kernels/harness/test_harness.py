@@ -13,7 +13,7 @@ import pytest
 from kernelhouse.kernels.harness.campaign import start
 from kernelhouse.kernels.harness.errors import OptionError, WorkerError
 from kernelhouse.kernels.harness.fingerprint import code_fingerprint
-from kernelhouse.kernels.harness.options import WorkloadOptions, check_range
+from kernelhouse.kernels.harness.options import WorkloadOptions, option
 from kernelhouse.kernels.harness.timers import StoppingRule
 from kernelhouse.kernels.harness.workload import Fact, FileFormat, Plan, Step
 
@@ -23,11 +23,8 @@ class Squares(WorkloadOptions):
     workload = "squares"
 
     numbers: tuple[int, ...] = (1, 2)
-    failing: int | None = None
+    failing: int | None = option(None, "The step that dies.", least=1)
     files: tuple[Path, ...] = ()
-
-    def validate(self):
-        check_range("failing", self.failing, 1)
 
     def plan(self, scratch):
         def run(step, progress):
