@@ -14,8 +14,8 @@ from .export import citation
 from .marts.kernelbench import scorecard, scoring
 from .marts.sol import standings, targets
 from .opening import open_database
-from .queries import best, boards, citing, comparing, history, lookup, run_details, search
-from .queries.answer import Answer, page_slice
+from .queries import best, boards, comparing, history, records, run_details, search
+from .queries.answer import Answer, Page
 from .queries.axes import Axes
 from .storage.database import Row
 from .storage.home import Home
@@ -44,9 +44,17 @@ class Warehouse:
         """
         return list(getattr(self._last, "caveats", ()))
 
-    def sql(self, query: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> pl.DataFrame:
+    def sql(
+        self,
+        query: str,
+        parameters: Mapping[str, Any] | Sequence[Any] = (),
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> pl.DataFrame:
         """Any read-only query, with `?` or `$name` parameters."""
-        return self._db.users_sql(query, parameters).frame()
+        frame = self._db.users_sql(query, parameters).frame()
+        return self._page(frame, (), limit, offset)
 
     def find(
         self,
@@ -87,35 +95,57 @@ class Warehouse:
         return self._frame(found, limit, offset)
 
     def leaderboard(
-        self, text: str, *, gpu: str | None = None, source: str | None = None, as_of: str | int | None = None
+        self,
+        text: str,
+        *,
+        gpu: str | None = None,
+        source: str | None = None,
+        as_of: str | int | None = None,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> pl.DataFrame:
         """The boards of one problem, group by group. `as_of` is a snapshot's number or id, or a UTC time."""
-        return boards.leaderboard(self._db, lookup.one_problem(self._db, text, gpu, source), as_of).frame()
+        return self._frame(boards.leaderboard(self._db, text, gpu, source, as_of), limit, offset)
 
-    def records(self, text: str, *, gpu: str | None = None, source: str | None = None) -> pl.DataFrame:
+    def records(
+        self,
+        text: str,
+        *,
+        gpu: str | None = None,
+        source: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> pl.DataFrame:
         """The succession of leaders in each group of one problem."""
-        return history.records(self._db, lookup.one_problem(self._db, text, gpu, source)).frame()
+        return self._frame(records.records(self._db, text, gpu, source), limit, offset)
 
-    def changes(self, *, since: str | int | None = None, user: str | None = None) -> pl.DataFrame:
+    def changes(
+        self,
+        *,
+        since: str | int | None = None,
+        user: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> pl.DataFrame:
         """What the last refresh brought, or all since a snapshot or `7d`. With `user`, their places."""
-        return history.changes(self._db, since, user).frame()
+        return self._frame(history.changes(self._db, since, user), limit, offset)
 
     def show(self, run: str) -> pl.DataFrame:
         """One row: the run, with its facets, findings, provenance, other versions and manifest."""
-        return _frame([run_details.show(self._db, run)], as_json=("details", "facets", "shapes", "manifest"))
+        found = run_details.show(self._db, run)
+        return self._page(found.frame(as_json=("details", "facets", "shapes", "manifest")), found.caveats)
 
     def compare(self, a: str, b: str) -> pl.DataFrame:
         """One row: the `verdict`, and either the `ratio` of a's time over b's or the `differences`."""
-        return comparing.compare(self._db, a, b).frame()
+        return self._frame(comparing.compare(self._db, a, b))
 
     def cite(self, run: str | None = None, *, format: Literal["text", "bibtex"] = "text") -> str:
         """A citation of the run; or, with none, of the Parquet snapshot that was opened."""
-        if run is None:
-            if not self._db.export_checksum:
-                raise InputError("Name a run to cite, or export a snapshot and open that.")
-            cited = citation.citation(self._home.root)
-            return {"text": citation.text, "bibtex": citation.bibtex}[format](cited)
-        return {"text": citing.text, "bibtex": citing.bibtex}[format](citing.citation(self._db, run))
+        if run is None and not self._db.export_checksum:
+            raise InputError("Name a run to cite, or export a snapshot and open that.")
+        cited = citation.of_export(self._home.root) if run is None else citation.of_run(self._db, run)
+        self._last.caveats = ()
+        return {"text": cited.text, "bibtex": cited.bibtex}[format]
 
     def targets(self, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
         """The current SOL-ExecBench boards that `user` does not lead, easiest first."""
@@ -135,9 +165,11 @@ class Warehouse:
         since: str | int | None = None,
         stack: str | None = None,
         collection: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> pl.DataFrame:
         """Our tally of SOL-ExecBench's entrants; with `user`, their boards; with `vs`, against a rival."""
-        return standings.standings(self._db, user, vs, since, stack, collection).frame()
+        return self._frame(standings.standings(self._db, user, vs, since, stack, collection), limit, offset)
 
     def score(
         self,
@@ -194,9 +226,13 @@ class Warehouse:
 
         `unrestricted` leaves out published rows whose terms limit reuse. Returns the manifest.
         """
+        from .export.caveats import export_caveats
         from .export.parquet import export
 
-        return export(self._db, Path(folder).expanduser(), sources, unrestricted, names)
+        folder = Path(folder).expanduser()
+        manifest = export(self._db, folder, sources, unrestricted, names)
+        self._last.caveats = list(export_caveats(self._db, folder, manifest))
+        return manifest
 
     def close(self) -> None:
         self._db.close()
@@ -208,12 +244,19 @@ class Warehouse:
         self.close()
 
     def _frame(self, answer: Answer, limit: int | None = None, offset: int = 0) -> pl.DataFrame:
-        page = answer.page(limit, offset)
-        self._last.caveats = page.caveats
         if not answer.rows:
             logging.getLogger(__name__).warning("%s", " ".join(answer.caveats))
-        # Sliced as a frame, so that every page has the same types.
-        return answer.frame()[page_slice(limit, offset)]
+        return self._page(answer.frame(), answer.caveats, limit, offset)
+
+    def _page(
+        self, frame: pl.DataFrame, caveats: Sequence[str], limit: int | None = None, offset: int = 0
+    ) -> pl.DataFrame:
+        """Cut from the whole frame, so that every page has the same types."""
+        page = Page(range(len(frame)), limit, offset)
+        if limit or offset:
+            frame = frame.slice(offset, sum(1 for _ in page))
+        self._last.caveats = [*caveats, *page.caveats]
+        return frame
 
 
 def _frame(rows: Sequence[Row], as_json: Sequence[str] = ()) -> pl.DataFrame:

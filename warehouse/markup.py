@@ -1,7 +1,7 @@
-"""Making users' and upstreams' text stay text wherever it is shown."""
+"""Escaping outside text for terminals, Markdown, LaTeX and spreadsheets, and formatting a time."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 # Controls, and the marks that reorder or break a line.
@@ -29,23 +29,23 @@ def printable(text: str) -> str:
 
 
 def terminal(text: str, keep: str = "") -> str:
-    """Control characters spelled out, but for those in `keep`."""
+    """Spell out control characters, except those in `keep`."""
     return _UNSEEN.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
 
 
 def markdown(text: str) -> str:
-    # An underscore inside a word is no emphasis.
+    # An underscore inside a word does not start emphasis.
     return re.sub(r"[\\`*\[\]<>|&~$!#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", terminal(text))
+
+
+def markdown_table(names: Sequence[str], rows: Iterable[Iterable[str]], right: Collection[str]) -> str:
+    """The columns named in `right` are aligned to the right."""
+    header, *body = (f"| {' | '.join(map(markdown, row))} |" for row in (names, *rows))
+    return "\n".join([header, f"|{'|'.join('--:' if name in right else '---' for name in names)}|", *body])
 
 
 def latex(text: str) -> str:
     return terminal(text).translate(str.maketrans(_LATEX))
-
-
-def bibtex(key: str, fields: Mapping[str, str]) -> str:
-    """A `@misc` entry. The values are LaTeX already."""
-    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{{key},\n{body}}}"
 
 
 def spreadsheet(text: str) -> str:
@@ -58,6 +58,6 @@ def duration(nanoseconds: float | None) -> str:
     if nanoseconds is None:
         return ""
     unit, scale = next((u for u in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)) if nanoseconds >= u[1]), ("ns", 1))
-    # In decimal, as the report rounds: the float nearest to 39.735 lies below it.
+    # Round in decimal, as the report does. As a float, 39.735 would round down.
     value = float(_FOUR_DIGITS.divide(Decimal(nanoseconds), int(scale)))
     return f"{nanoseconds / scale:.0f} {unit}" if value >= 1000 else f"{value:.4g} {unit}"

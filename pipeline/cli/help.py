@@ -1,4 +1,4 @@
-"""Help that is made from the registry. It is loaded only when the help is asked for."""
+"""The lists of formats and settings in `--help`. The registry is imported only when help is asked for."""
 
 from typing import Any
 

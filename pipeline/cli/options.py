@@ -1,10 +1,13 @@
 """Arguments and options that several commands share, and the examples in `--help`."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated
 
 import typer
+
+from ...warehouse.errors import InputError
 
 
 class Format(StrEnum):
@@ -31,6 +34,14 @@ AllOption = Annotated[
 ]
 GpuOption = Annotated[str | None, typer.Option(help="Only this GPU, such as B200.")]
 SourceOption = Annotated[str | None, typer.Option(help="Only this source, such as kernelbench.")]
+AxisOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUE",
+        help="Only problems with this size. Repeat it for more axes, or for more values of one.",
+    ),
+]
+DtypeOption = Annotated[str | None, typer.Option(help="Only this data type, such as bf16 or nvfp4.")]
 RUN_HELP = "A digest, a unique prefix of one, or an external id."
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)]
 ProblemArgument = Annotated[
@@ -41,7 +52,7 @@ ProblemArgument = Annotated[
 ]
 
 
-# The wheel has no docs folder.
+# The examples are not installed with the package.
 EXAMPLE_FILES = "the made-up files in a clone's docs/examples"
 
 
@@ -55,3 +66,14 @@ def examples(*commands: str, need: str = "") -> str:
 def listed(values: Sequence[str] | None) -> list[str]:
     """The items of an option that may be repeated, and that takes comma-separated lists."""
     return [item.strip() for value in values or () for item in value.split(",")]
+
+
+def axes(given: Sequence[str] | None) -> dict[str, list[int]]:
+    sizes: dict[str, list[int]] = {}
+    for text in listed(given):
+        if not (match := re.fullmatch(r"(\w+)\s*=\s*(\d{1,18})(?:\.0*)?", text)):
+            raise InputError(
+                f"--axis takes NAME=VALUE with a whole number, such as hidden_size=4096, not {text!r}."
+            )
+        sizes.setdefault(match[1], []).append(int(match[2]))
+    return sizes

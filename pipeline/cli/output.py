@@ -1,4 +1,4 @@
-"""Results to stdout, all else to stderr. Text from outside is never taken for markup or escapes."""
+"""Printing: results go to stdout, and all else to stderr. Control characters in outside text are escaped."""
 
 import csv
 import json
@@ -21,6 +21,9 @@ import typer
 from ...warehouse import markup
 from ...warehouse.queries.answer import Answer
 from ...warehouse.queries.wording import first_few
+
+# The width of a file or a pipe, where nothing should wrap.
+_WIDE = 100_000
 
 
 class ProgressHandler(logging.Handler):
@@ -83,31 +86,49 @@ def caveats(sentences: Iterable[str]) -> None:
 
 
 def table(rows: Sequence[Mapping[str, Any]], right: Collection[str] = ()) -> None:
-    """Rows under their keys, less the columns that are empty throughout."""
+    """Print rows under their keys. Empty columns are left out, and a narrow terminal wraps the cells."""
+    for line in table_lines(rows, right, terminal_width()):
+        write(line)
+
+
+def table_lines(rows: Sequence[Mapping[str, Any]], right: Collection[str], width: int = _WIDE) -> list[str]:
     names = [name for name in (rows[0] if rows else ()) if any(row[name] not in (None, "") for row in rows)]
-    grid(names, [[row[name] for name in names] for row in rows], right)
+    return grid(names, [[row[name] for name in names] for row in rows], right, width)
 
 
-def grid(names: Sequence[str], rows: Sequence[Sequence[Any]], right: Collection[str] = ()) -> None:
+def grid(
+    names: Sequence[str], rows: Sequence[Sequence[Any]], right: Collection[str], width: int
+) -> list[str]:
+    """The lines of a table, header first. Numbers, and the columns in `right`, are aligned to the right."""
+    from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     drawn = Table(box=None, pad_edge=False, header_style="bold")
     for index, name in enumerate(names):
         numeric = name in right or any(type(row[index]) in (int, float, Decimal) for row in rows)
-        drawn.add_column(
-            Text(markup.terminal(name)),
-            justify="right" if numeric else "left",
-            overflow="fold",
-            no_wrap=numeric,
-        )
+        header = Text(markup.terminal(name))
+        drawn.add_column(header, justify="right" if numeric else "left", overflow="fold", no_wrap=numeric)
     for row in rows:
         drawn.add_row(*(Text(markup.terminal(cell(value))) for value in row))
-    _print(drawn)
+    console = Console(width=width)
+    with console.capture() as captured:
+        console.print(drawn)
+    return [line.rstrip() for line in captured.get().splitlines()]
+
+
+def terminal_width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDE
+
+
+def row_caveats(rows: Iterable[Mapping[str, Any]]) -> None:
+    """Print each distinct caveat of these rows once, as a table's footnotes."""
+    for caveat in dict.fromkeys(caveat for row in rows for caveat in row["caveats"]):
+        say(caveat)
 
 
 def fields(values: Mapping[str, Any]) -> None:
-    """Labels and values, less the empty ones."""
+    """Print labels and their values, leaving out the empty ones."""
     shown = {label: value for label, value in values.items() if value not in (None, "")}
     width = max(map(len, shown))
     for label, value in shown.items():
@@ -177,7 +198,7 @@ def _write_json(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _unique(names: Sequence[str]) -> list[str]:
-    """A repeated name gets the first number that makes it no other column's name."""
+    """Number the repeated names: `a`, `a_1`, `a_2`."""
     keys: list[str] = []
     for name in names:
         numbered = (key for n in count(1) if (key := f"{name}_{n}") not in names and key not in keys)
@@ -186,7 +207,7 @@ def _unique(names: Sequence[str]) -> list[str]:
 
 
 def _plain(value: Any) -> Any:
-    """What strict JSON can hold."""
+    """Convert to the types of strict JSON. NaN and infinity become null."""
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -196,14 +217,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, date | time):
         return value.isoformat()
     return value if value is None or isinstance(value, int | str) else str(value)
-
-
-def _print(renderable: Any) -> None:
-    from rich.console import Console
-
-    # A file or a pipe has no edge to wrap at.
-    console = Console(width=None if sys.stdout.isatty() else 100_000)
-    with console.capture() as captured:
-        console.print(renderable)
-    for line in captured.get().splitlines():
-        write(line.rstrip())

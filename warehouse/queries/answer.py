@@ -1,9 +1,9 @@
 """What a read command returns: rows and their caveats. The terminal and `Warehouse` only show it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ..errors import InputError
 from ..storage.database import Query, Row
@@ -27,12 +27,17 @@ class Answer:
     heading: str | None = None
     """A summary of all the rows, for the top of a table."""
 
+    @classmethod
+    def of(cls, query: Query, why_nothing: str, *caveats: str) -> Self:
+        """The query's rows with these caveats or, if it has no rows, with `why_nothing`."""
+        rows = query.rows()
+        return cls(rows, caveats if rows else [why_nothing], query)
+
     def page(self, limit: int | None = None, offset: int = 0) -> Self:
         """At most `limit` rows, after the first `offset`. A caveat says if any were left out."""
-        total, rows = len(self.rows), self.rows[page_slice(limit, offset)]
-        if len(rows) == total:
-            return self
-        return replace(self, rows=rows, caveats=[*self.caveats, page_caveat(offset, len(rows), total)])
+        page = Page(self.rows, limit, offset)
+        rows = list(page)
+        return replace(self, rows=rows, caveats=[*self.caveats, *page.caveats])
 
     def columns(self) -> list[str]:
         if self.rows or not self.query:
@@ -57,19 +62,31 @@ class Answer:
         return pl.DataFrame(rows, schema or self.columns(), infer_schema_length=None)
 
 
-def page_slice(limit: int | None, offset: int) -> slice:
-    if offset < 0 or (limit is not None and limit < 1):
-        raise InputError(f"The limit must be 1 or more, and the offset 0 or more, not {limit} and {offset}.")
-    return slice(offset, None if limit is None else offset + limit)
+class Page:
+    """Iterates over one page of a list or a stream. Afterwards, `caveats` says if rows were left out."""
 
+    def __init__(self, rows: Iterable[Any], limit: int | None, offset: int) -> None:
+        if offset < 0 or (limit is not None and limit < 1):
+            raise InputError(
+                f"The limit must be 1 or more, and the offset 0 or more, not {limit} and {offset}."
+            )
+        self._rows, self._start, self._end = rows, offset, limit and offset + limit
+        self.caveats: list[str] = []
 
-def page_caveat(offset: int, shown: int, total: int | None) -> str:
-    """`total` is None if more rows follow, but were not counted."""
-    if not shown:
-        return f"The offset {offset:,} skips every row. There are {total:,}."
-    end = offset + shown
-    rows = f"These are rows {offset + 1:,} to {end:,}" + ("." if total is None else f" of {total:,}.")
-    return rows if end == total else f"{rows} For more, raise the limit, or set the offset to {end}."
+    def __iter__(self) -> Iterator[Any]:
+        seen = 0
+        for seen, row in enumerate(self._rows, 1):
+            if self._end and seen > self._end:
+                total = f" of {len(self._rows):,}" if isinstance(self._rows, Sized) else ""
+                more = f"For more, raise the limit or set the offset to {self._end}."
+                self.caveats = [f"These are rows {self._start + 1:,} to {self._end:,}{total}. {more}"]
+                return
+            if seen > self._start:
+                yield row
+        if 0 < self._start < seen:
+            self.caveats = [f"These are rows {self._start + 1:,} to {seen:,} of {seen:,}."]
+        elif 0 < seen <= self._start:
+            self.caveats = [f"The offset skips every row. There are {seen:,}."]
 
 
 def _without_rows(query: Query) -> Query:

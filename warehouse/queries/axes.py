@@ -26,7 +26,7 @@ _PER_TOKEN = {
     *("cross_entropy", "loss", "loss_fused_linear", "activation", "elementwise", "quantize", "embedding"),
 }
 _ATTENTION = ("attention", "attention_mla")
-# Axes that are not shown where this common size says the same more plainly.
+# When a common size is shown, these axes would only repeat it, so they are hidden.
 _RESTATED = {
     "batch_size": ("len_indptr",),
     "num_tokens": ("total_q",),
@@ -93,7 +93,7 @@ def common_sizes(row: Row) -> Row:
 
 
 def sizes_of(row: Row) -> dict[str, int]:
-    """One case's sizes as they are shown: its axes, after the common sizes that no axis states."""
+    """The sizes to show for one case: derived ones such as `num_tokens` first, and then its own axes."""
     if row["suite_cases"]:
         return {}
     common = common_sizes(row)
@@ -114,7 +114,7 @@ def sizes_of(row: Row) -> dict[str, int]:
 
 
 def implied_sizes(row: Row) -> dict[str, int]:
-    """Those of its shown sizes that are none of its axes."""
+    """The shown sizes that were derived from its axes, such as `num_tokens`."""
     return {name: value for name, value in sizes_of(row).items() if name not in row["axes"]}
 
 
@@ -168,7 +168,7 @@ def _attention_sizes(row: Row) -> Row:
         tokens = _product(batch, length)
     if isinstance(batch, int) and batch > 0:
         keys, pages = axis_value(row, "total_kv"), axis_value(row, "num_kv_indices")
-        # Not for prefill, whose published page counts often cannot hold their own queries.
+        # Not for prefill, whose published page counts are often too small for its queries.
         if (
             keys is None
             and pages is not None

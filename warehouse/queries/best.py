@@ -18,7 +18,7 @@ from .sizes import Match
 
 DIRECTIONS = ("forward", "backward", "both")
 _NOT_RANKED = "Each line leads its own group. Lines were measured in different ways, and are not ranked."
-_NOT_WHOLE = "These are only the kernels that a source links to the model, so their sum is no layer's time."
+_NOT_WHOLE = "These are only the kernels that a source links to the model, so they do not add up to a layer."
 
 
 def best(
@@ -49,7 +49,7 @@ def best(
     if found and not ranked:
         return Answer([], ["Nothing that matches has a ranked run."], query, added)
     crowds = caveats.Crowds(ranked)
-    # A kernel of a model may lack an axis, but one that they all lack is a mistake.
+    # Some of a model's kernels may lack an axis. If every kernel lacks it, the user mistyped it.
     usable = [] if search.lacking_axes(ranked, asked[0]) else asked
     by_size = [_each_kernel(ranked, size, crowds) if model else _at_size(ranked, size) for size in usable]
     matches = sizes.once_each((match for matches in by_size for match in matches), ranked)
@@ -88,7 +88,7 @@ def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str | N
 
 
 def _narrowed(db: Database, wanted: Search, model: str | None, direction: str | None) -> Search:
-    """An operation or data type stands for itself alone, and one pass is never listed with another."""
+    """Match the operation and dtype exactly, without related ones, and only one direction."""
     if direction not in (None, *DIRECTIONS):
         raise InputError(f"The direction is forward, backward or both, not {direction!r}.")
     words = [
@@ -133,14 +133,14 @@ def _each_kernel(rows: Sequence[Row], size: Size, crowds: caveats.Crowds) -> lis
 
 
 def _one_group(groups: Sequence[Row], size: Size, crowds: caveats.Crowds) -> Match:
-    """The group that stands for a kernel: the largest of those nearest to the axes of `size` that it has."""
+    """Choose one group of a kernel: the largest of those nearest to `size`, on the axes that it has."""
     if axis_value(groups[0], "m") is None:
-        # The rows of a model's GEMMs are the tokens of its other kernels.
+        # What a GEMM calls m, a model's other kernels call num_tokens.
         size = {"num_tokens" if name.lower() == "m" else name: value for name, value in size.items()}
     lacking = search.lacking_axes(groups, size)
     own = {name: value for name, value in size.items() if name not in lacking}
     if not (cases := sizes.closest(groups, own)):
-        # Of a suite's boards, the current stack's, and then the one that most have entered.
+        # Prefer a board of the current stack, and then the one with the most entrants.
         row = max(reversed(groups), key=lambda row: (not row["newer_stack"], row["entrants"]))
         return Match(row, "suite" if row["suite_cases"] else "largest", compare(row, own or size))
     cases = [case for case in cases if not crowds.has_few(case.row)] or cases
@@ -152,6 +152,6 @@ def _one_group(groups: Sequence[Row], size: Size, crowds: caveats.Crowds) -> Mat
 
 
 def _load(row: Row) -> int:
-    """Orders one kernel's cases. Their inputs' sizes would count a cache's unread pages too."""
+    """Tokens × context, to order a kernel's cases. Input sizes would include a cache's unread pages."""
     common = common_sizes(row)
     return int(common.get("num_tokens", 1) * common.get("context_len", 1))

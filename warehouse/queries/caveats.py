@@ -1,4 +1,4 @@
-"""What `find` and `best` say beside a group's leader, as columns of its row."""
+"""The remarks and caveats that `find` and `best` add to each row."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -36,13 +36,14 @@ class Crowds:
 def described(matches: Sequence[Match], crowds: Crowds) -> list[Row]:
     """Each match's row with its `sizes`, how it was `measured`, short `remarks` and full `caveats`."""
     sizes = [sizes_of(match.row) for match in matches]
-    looks = [
+    labels = [
         (row["source"], row["benchmark"], row["device"], str(row["compute_dtypes"]), str(size))
         for (row, *_), size in zip(matches, sizes, strict=True)
     ]
-    alike = Counter(looks)
+    # Rows that would look the same are told apart by how they were measured.
+    alike = Counter(labels)
     rows = []
-    for match, size, look in zip(matches, sizes, looks, strict=True):
+    for match, size, label in zip(matches, sizes, labels, strict=True):
         row = match.row
         said = [*(_about_suite if row["suite_cases"] else _about_case)(match), *_about_leader(row, crowds)]
         rows.append(
@@ -50,7 +51,7 @@ def described(matches: Sequence[Match], crowds: Crowds) -> list[Row]:
             | {
                 "sizes": size,
                 "measured": _conditions(row)
-                if row["title"] and (alike[look] > 1 or row["newer_stack"])
+                if row["title"] and (alike[label] > 1 or row["newer_stack"])
                 else None,
                 "remarks": [remark for remark, _ in said if remark],
                 "caveats": list(dict.fromkeys(caveat for _, caveat in said if caveat)),
@@ -60,13 +61,13 @@ def described(matches: Sequence[Match], crowds: Crowds) -> list[Row]:
 
 
 def _about_suite(match: Match) -> Iterator[tuple[str, str]]:
-    """Pairs of a remark and a caveat, as from the next two. Either may be empty."""
+    """Each `_about` function yields pairs of a short remark and a full caveat. Either may be empty."""
     known = [axis for axis in match.compared if axis.has is not None]
     if outside := {axis.axis: axis.wanted for axis in known if not spans(axis)}:
         yield f"no case near {wording.listed(outside)}", ""
     elif varied := {axis.axis: axis.wanted for axis in known if len(as_list(axis.has)) > 1}:
         yield f"not the time at {wording.listed(varied)}", ""
-    yield "", "A suite's time is an average over its sizes, and holds for no one of them."
+    yield "", "A suite's time is an average over its sizes."
 
 
 def _about_case(match: Match) -> Iterator[tuple[str, str]]:
@@ -106,7 +107,7 @@ def _about_leader(row: Row, crowds: Crowds) -> Iterator[tuple[str, str]]:
     elif (row["leader_peak_share"] or 0) > 1:
         yield "", "A share past 100% may come from a cache, or from tensor cores of a lower precision."
     yield from ((mark, "") for mark in (*row["leader_replications"], *row["leader_findings"]))
-    yield from (("", caveat) for caveat in wording.caveats([row["leader_replication_caveat"]]))
+    yield from (("", caveat) for caveat in wording.rerun_caveats(row["leader_replication_caveat"]))
 
 
 def _conditions(row: Row) -> str:

@@ -1,39 +1,29 @@
-"""Who led each group and when, and what a refresh changed."""
+"""What a refresh changed, and finding an entrant by name."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..marts.timings import history as timings
-from ..storage.database import Database, Query, Row
+from ..storage.database import Database
 from . import lookup
+from .answer import Answer
 
 _SQL = Path(__file__).with_name("sql")
 
 
-def records(db: Database, groups: Sequence[Row]) -> Query:
-    if timings.are_timings(groups):
-        return timings.over_commits(db, groups)
-    return db.sql(
-        """SELECT r.*, g.title, g.ranked_by FROM records r JOIN core.groups g USING (group_key)
-           WHERE list_contains($keys::VARCHAR[], group_key)
-           ORDER BY list_position($keys::VARCHAR[], group_key), record_number""",
-        keys=lookup.group_keys(groups),
-    )
-
-
-def changes(db: Database, since: str | int | None = None, user: str | None = None) -> Query:
+def changes(db: Database, since: str | int | None = None, user: str | None = None) -> Answer:
     """What changed in the last refresh or after `since`. With `user`, the places that they won and lost."""
     if since is None:
         [number] = db.sql("SELECT coalesce(core.before_last_refresh(), 0)").column()
     else:
         number = lookup.snapshot_number(db, since, before=True)
     if user is not None:
-        return db.file(_SQL / "places.sql", user=entrant(db, user), since=number)
-    return db.sql(f"""
+        query = db.file(_SQL / "places.sql", user=entrant(db, user), since=number)
+        return Answer.of(query, f"No place of {user} changed.")
+    query = db.sql(f"""
         FROM changes_since({number:d})
         ORDER BY list_position(['new_leader', 'revised_bound', 'revised', 'unlisted', 'new'], change),
                  source, benchmark, title, external_id, detail""")
+    return Answer.of(query, "Nothing changed.")
 
 
 def entrants_named(db: Database, name: str, family: str | None = None) -> list[str]:
@@ -51,7 +41,7 @@ def entrants_named(db: Database, name: str, family: str | None = None) -> list[s
 
 
 def entrant(db: Database, name: str, family: str | None = None) -> str:
-    """The one implementation or user that `name` stands for."""
+    """The one implementation or user that `name` matches."""
     found = entrants_named(db, name, family)
     if len(found) > 1:
         raise lookup.candidates(f"{name!r} matches {len(found)} entrants. Name one:", found)

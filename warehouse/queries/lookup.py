@@ -1,4 +1,4 @@
-"""From the names that people type to runs, groups and snapshots. An ambiguous name lists its candidates."""
+"""Finding the run, problem or snapshot that a user names. An ambiguous name lists its candidates."""
 
 import re
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def one_problem(db: Database, text: str, gpu: str | None = None, source: str | N
         where = (f" on {gpu}" if gpu else "") + (f" in the source {source!r}" if source else "")
         raise InputError(f"No problem matches {text!r}{where}. Search with `kernelhouse find WORD`.")
     rows = [row for row in rows if row["entrants"]] or rows
-    # A problem that a user knows only by its number is the one with that label.
+    # Rows with one label are one problem, since an import may know it only by its number.
     if (
         len({row["label"] or row["benchmark"] for row in rows}) > 1
         and len({row["benchmark"] for row in rows}) > 1
@@ -64,7 +64,7 @@ def one_problem(db: Database, text: str, gpu: str | None = None, source: str | N
             for source, benchmark, label in sorted(names)
         ]
         raise candidates(f"{text!r} matches {len(names)} problems. Name one:", lines)
-    # The current stack's boards first, and the fullest of them.
+    # The current stack's boards first, and then those with the most entrants.
     rows.sort(key=lambda row: (row["title"] or "", row["group_key"] or ""), reverse=True)
     return sorted(rows, key=lambda row: (bool(row["newer_stack"]), -(row["entrants"] or 0)))
 
@@ -75,9 +75,9 @@ def group_keys(groups: Sequence[Row]) -> list[str]:
 
 
 def snapshot_number(db: Database, when: str | int, *, before: bool = False) -> int:
-    """A snapshot's number from itself, its id, a UTC date or time, or an age such as `7d`: the last by then.
+    """The snapshot with this number or id, or the last one by this UTC date, time or age, such as `7d`.
 
-    A date means its end or, with `before`, its start; and then there need be no snapshot so early.
+    A date means the end of that day. With `before` it means the start, and 0 is returned if none is so old.
     """
     if db.export_checksum:
         raise InputError("A Parquet snapshot holds no earlier boards. Ask the home that it came from.")
@@ -101,7 +101,7 @@ def snapshot_number(db: Database, when: str | int, *, before: bool = False) -> i
         for s in snapshots
     ]
     raise candidates(
-        f"No snapshot is, or was taken by, {text!r}. Give a number, an id, a time or an age such as 7d:",
+        f"No snapshot matches {text!r}. Give a number, an id, a time or an age such as 7d:",
         lines[::-1],
     )
 

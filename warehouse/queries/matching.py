@@ -1,4 +1,4 @@
-"""From the words and filters of a search to a condition on `core.search`."""
+"""Turning a search's words and filters into a condition on `core.search`."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -26,13 +26,13 @@ class Word:
     terms: Sequence[str] = ()
     part: str = ""
     or_entrant: bool = False
-    """If no name has the part, it may be part of an entrant's."""
+    """If no problem's name contains `part`, look for it in entrants' names."""
     name_words: Sequence[str] = ()
     """A problem's name also matches if it has each of these as a whole word, as `gqa_h20_d128` has `h20`."""
 
     @property
     def kind(self) -> str:
-        """That of its plain meaning, such as `op` or `dtype`. It is empty for mere text."""
+        """The kind of its first term, such as `op` or `dtype`. It is empty for free text."""
         return self.terms[0].partition(":")[0] if self.terms else ""
 
     @property
@@ -157,7 +157,7 @@ def _known(phrase: str, names: Sequence[Row], one_problem: bool) -> Word | None:
         return Word(phrase, meant, part) if (meant := _terms_for(part, ("dtype:", "gpu:"))) else None
     if meant := VOCABULARY.get(part, ()):
         kind, _, meaning = meant[0].partition(":")
-        # Other words are parts of unrelated ones: "b200" of "gb200", and "float16" of "bfloat16".
+        # Only these may match inside a name. "b200" would also match "gb200", and "float16" "bfloat16".
         is_distinctive = kind == "op" or storage_width(meaning) in ("fp4", "fp6", "fp8")
         name_words = re.findall(r"[a-z0-9]+", phrase.lower())
         return Word(phrase, meant, part if is_distinctive else "", name_words=name_words)

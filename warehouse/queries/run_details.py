@@ -1,15 +1,19 @@
 """Everything that is known about one run."""
 
 from ..storage.database import Database, Row
-from . import lookup
+from . import lookup, wording
+from .answer import Answer
 from .scripts import constant, script
+
+# Flaws that a rerun can find in its problem's correctness check.
+_WEAK_CHECKS = {"zeros_pass": "all zeros pass", "ignores_inputs": "the output for other inputs passes"}
 
 
 def summary(db: Database, name: str) -> Row:
     """A run's columns, with its publisher, `provenance` and other `versions`."""
     [run] = db.sql(script("run", version=lookup.run_version(db, name))).rows()
     sightings = db.sql(script("sightings", run_key=run["run_key"])).rows()
-    # An imported file takes its format's source, but the numbers in it are its owner's.
+    # An imported file's `source` only names its format. The numbers are the user's.
     owner = (run["details"] or {}).get("name") if run["users_own"] else None
     work_tflops = run.pop("work_tflops")
     return run | {
@@ -20,10 +24,10 @@ def summary(db: Database, name: str) -> Row:
     }
 
 
-def show(db: Database, name: str) -> Row:
-    """The `summary`, with the run's `findings`, `replications`, `notes`, `manifest` and method."""
+def show(db: Database, name: str) -> Answer:
+    """One row: the `summary`, with the run's `findings`, `replications`, `notes`, `manifest` and method."""
     run = summary(db, name)
-    [remarks] = db.sql(script("remarks", digest=run["run_digest"], run_key=run["run_key"])).rows()
+    [attached] = db.sql(script("remarks", digest=run["run_digest"], run_key=run["run_key"])).rows()
     subject = {key: run[key] for key in ("source", "definition", "operation", "direction")}
     manifest = db.sql(
         f"SELECT manifest FROM manifests WHERE digest = {constant(run['run_digest'])}"
@@ -31,21 +35,30 @@ def show(db: Database, name: str) -> Row:
     spec = manifest["spec"]
     protocol, code = (_spec(db, spec[name]) for name in ("protocolDigest", "implementationDigest"))
     licensing = code.get("licensing", {})
-    return {
+    marks = {
+        "sample": run["is_sample"],
+        "no longer listed": run["listed"] is False,
+        "an old version": not run["is_current"],
+    }
+    row = {
         **run,
-        **{kind: found or [] for kind, found in remarks.items()},
+        **{kind: found or [] for kind, found in attached.items()},
         **_spread(spec),
         **_against_reference(spec),
         **_method(protocol),
-        "correctness": _correctness(run, spec, protocol, remarks["findings"] or []),
+        "correctness": _correctness(run, spec, protocol, attached["findings"] or []),
         "code_licence": licensing.get("concluded") or licensing.get("declared"),
         "elsewhere": db.sql(script("elsewhere", **subject)).rows(),
         "manifest": manifest,
+        "remarks": [mark for mark, holds in marks.items() if holds],
+        "weak_checks": [words for flaw, words in _WEAK_CHECKS.items() if (run["details"] or {}).get(flaw)],
+        "caveats": wording.suite_caveats(run),
     }
+    return Answer([row])
 
 
 def _spec(db: Database, digest: str) -> Row:
-    """Empty if it is not held: a lone run manifest comes without those that it names."""
+    """The manifest's spec. It is empty if a run's manifest was imported without the others that it names."""
     # One at a time, since for a list of digests DuckDB reads every spec.
     held = db.sql(f"SELECT spec::JSON FROM core.manifests WHERE digest = {constant(digest)}").column()
     return held[0] if held else {}
@@ -69,7 +82,7 @@ def _spread(spec: Row) -> Row:
 
 
 def _against_reference(spec: Row) -> Row:
-    """What the source itself says of the run against the problem's reference implementation."""
+    """The source's own comparison of the run with the problem's reference implementation."""
     metrics = spec.get("sourceNative", {}).get("metrics", {})
     return {
         "speedup_over_reference": metrics.get("avg_speedup", metrics.get("speedup_factor")),
@@ -87,7 +100,7 @@ def _method(protocol: Row) -> Row:
 
 
 def _correctness(run: Row, spec: Row, protocol: Row, findings: list[Row]) -> str:
-    """What is known of the run's output, in words."""
+    """Whether and how the run's output was checked, in words."""
     checked = spec.get("correctness", {})
     comparator = checked.get("comparator") or protocol.get("correctness", {}).get("comparator")
     verdict = (run["details"] or {}).get("correct")

@@ -1,4 +1,4 @@
-"""Searching every source for problems, and saying what is near when nothing matches."""
+"""Searching every source for problems, and suggesting alternatives when nothing matches."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ def find(
     source: str | None = None,
     dtype: str | None = None,
 ) -> Answer:
-    """A row for each matching group. The operation that was asked for comes first, and small sizes do.
+    """A row for each matching group. The operation that was asked for comes before related ones.
 
     Groups are ordered by name and size, and never ranked. If no single case has a size that was asked for,
     `related` has those of the nearest sizes.

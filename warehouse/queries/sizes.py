@@ -10,7 +10,7 @@ from .axes import Compared, Size, as_list, axis_value, compare
 
 
 class Match(NamedTuple):
-    """A group, and how it answers a size."""
+    """A group, and how near it is to the size that was asked for."""
 
     row: Row
     kind: str
@@ -43,7 +43,7 @@ def nearest(rows: Sequence[Row], size: Size) -> list[Match]:
     """The single cases at this size, or else those next below and above.
 
     The nearest differ in the fewest axes, and then by the smallest factor. A kernel that was timed at
-    several values of these axes has its own nearest; those with one value compete with each other.
+    several sizes gives its own nearest. Of all the kernels timed at one size, only the nearest are kept.
     """
     found = _cases(rows, size)
     fewest = min((len(match.steps) for match in found), default=0)
@@ -66,7 +66,7 @@ def closest(rows: Sequence[Row], size: Size) -> list[Match]:
 
 
 def once_each(matches: Iterable[Match], rows: Sequence[Row]) -> list[Match]:
-    """In the order of `rows`. A group that answers several sizes is listed for the one that it is nearest."""
+    """In the order of `rows`. A group that matches several sizes is kept once, for the nearest."""
     kept: dict[str, Match] = {}
     for match in sorted(matches, key=lambda match: match.distance):
         kept.setdefault(match.row["group_key"], match)

@@ -1,4 +1,4 @@
-"""How figures are put into words, so that every answer says the same of them."""
+"""Figures and caveats in words, written once for every command."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -73,7 +73,15 @@ def old_stack(newer: str) -> str:
     return f"A board of an old stack does not compare with one of {newer}, the current stack."
 
 
-def caveats(of_reruns: Iterable[str | None]) -> list[str]:
-    """Each distinct sentence on why a rerun may differ."""
-    sentences = {part.rstrip(".") for caveat in of_reruns if caveat for part in caveat.split(". ")}
+def suite_caveats(run: Mapping[str, Any]) -> list[str]:
+    """A sentence if the run's figures are averages over a suite."""
+    if not run["suite_cases"]:
+        return []
+    figure = "time and TFLOP/s" if run.get("tflops") else "time"
+    return [f"Each {figure} is the {statistic(run['statistic'], run['suite_cases'])}."]
+
+
+def rerun_caveats(reasons: str | None) -> list[str]:
+    """A sentence for each reason why a rerun may differ."""
+    sentences = {part.rstrip(".") for part in reasons.split(". ")} if reasons else ()
     return [f"Where a rerun differs: {sentence}." for sentence in sorted(sentences)]

@@ -1,10 +1,7 @@
 """`kernelhouse best`"""
 
-import shutil
-import sys
 import textwrap
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,19 +11,9 @@ from ....warehouse.queries.best import best as best_results
 from ....warehouse.queries.search_terms import usual_axis
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
-from .. import output
-from ..options import (
-    AllOption,
-    GpuOption,
-    LimitOption,
-    OffsetOption,
-    RowsFormat,
-    RowsFormatOption,
-    SourceOption,
-    examples,
-)
+from .. import options, output
+from ..options import examples
 from ..output import say, short
-from ..search_options import AxisOption, DtypeOption, axes
 
 app = typer.Typer()
 _LINES_SHOWN = 50
@@ -34,12 +21,6 @@ _AXES_SHOWN = 4
 _LOAD = ("batch_size", "seq_len", "num_tokens", "context_len")
 _FIGURES = ("time", "throughput", "of peak", "× bound", "entrants", "groups", "run")
 _NEAREST = {"below": "nearest below", "above": "nearest above"}
-
-
-class Direction(StrEnum):
-    FORWARD = "forward"
-    BACKWARD = "backward"
-    BOTH = "both"
 
 
 @app.command(
@@ -57,15 +38,17 @@ def best(
         ),
     ] = None,
     model: Annotated[str | None, typer.Option(help="A line for each kernel of this model.")] = None,
-    axis: AxisOption = None,
-    dtype: DtypeOption = None,
-    gpu: GpuOption = None,
-    source: SourceOption = None,
-    direction: Annotated[Direction | None, typer.Option(help="The pass. [default: forward]")] = None,
-    everything: AllOption = False,
-    limit: LimitOption = None,
-    offset: OffsetOption = 0,
-    how: RowsFormatOption = RowsFormat.TABLE,
+    axis: options.AxisOption = None,
+    dtype: options.DtypeOption = None,
+    gpu: options.GpuOption = None,
+    source: options.SourceOption = None,
+    direction: Annotated[
+        Literal["forward", "backward", "both"] | None, typer.Option(help="The pass. [default: forward]")
+    ] = None,
+    everything: options.AllOption = False,
+    limit: options.LimitOption = None,
+    offset: options.OffsetOption = 0,
+    how: options.RowsFormatOption = options.RowsFormat.TABLE,
 ) -> None:
     """Show the best known results of an operation, by size.
 
@@ -73,7 +56,7 @@ def best(
     """
     with open_home() as db:
         found = best_results(
-            db, " ".join(text or ()), model, axes(axis), dtype, gpu, source, direction and direction.value
+            db, " ".join(text or ()), model, options.axes(axis), dtype, gpu, source, direction
         )
         most = None if everything or limit else _LINES_SHOWN
         output.answer(found.page(limit, offset), how, lambda page: _print(page.rows, most))
@@ -89,8 +72,7 @@ def _print(rows: list[Row], most: int | None) -> None:
     if suites:
         say("Suites:", bold=True)
         _table(suites, most, links)
-    for caveat in dict.fromkeys(caveat for row in shown for caveat in row["caveats"]):
-        say(caveat)
+    output.row_caveats(shown)
     for link, number in links.items():
         say(f"[{number}] {link}")
 
@@ -110,51 +92,36 @@ def _table(rows: list[Row], most: int | None, links: dict[str, int]) -> None:
     ]
     if "groups" not in shown[0] and len({row["operation"] for row in shown}) == 1:
         lines = [line | {"operation": ""} for line in lines]
-    columns = _terminal_columns()
-    if columns and sum(width + 2 for width in _widths(lines).values()) - 2 > columns:
-        _stacked(lines, columns)
-    else:
-        output.table(lines, right=_FIGURES[:-1])
+    _print_to_fit(lines)
     if len(rows) > len(shown):
         say(f"… and {len(rows) - len(shown)} larger. Add --axis, --dtype or --gpu, or --all.")
     say()
 
 
-def _terminal_columns() -> int | None:
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-
-
-def _widths(lines: list[Row]) -> dict[str, int]:
-    """Of each column that is not empty throughout."""
-    longest = {name: max(len(output.cell(line[name])) for line in lines) for name in lines[0]}
-    return {name: max(width, len(name)) for name, width in longest.items() if width}
-
-
-def _stacked(lines: list[Row], columns: int) -> None:
-    """For a terminal that the table would not fit: figures in columns, under the names that they share."""
-    widths = _widths(lines)
-    figures = {name: widths[name] for name in _FIGURES if name in widths}
-    has_size = 2 + widths.get("size", 0) + sum(width + 2 for width in figures.values()) <= columns
-
-    def aligned(line: Row) -> str:
-        size = line["size"].ljust(widths["size"]) if has_size and "size" in widths else ""
-        return "  ".join([f"  {size}", *(output.cell(line[name]).rjust(w) for name, w in figures.items())])
-
-    say(aligned({name: name for name in lines[0]}), bold=True)
+def _print_to_fit(lines: list[Row]) -> None:
+    """One table if it fits. Otherwise only the figures are a table, and the names are headings within it."""
+    width = output.terminal_width()
+    for columns in (list(lines[0]), ["size", *_FIGURES], list(_FIGURES)):
+        header, *body = output.table_lines([{c: line[c] for c in columns} for line in lines], _FIGURES[:-1])
+        if max(map(len, body)) <= width:
+            break
+    output.write(header)
     previous = None
-    for line in lines:
-        about = [line[name] for name in ("source", "operation", "dtype", "GPU", "measured", "")]
-        problem = f"{line['problem']} {'' if has_size else line['size']}".rstrip()
-        names = (
-            f"{problem} ({', '.join(filter(None, about))})",
-            " ".join(filter(None, ("led by", line["leader"] or "an unnamed run", line["code"]))),
-            line["remarks"] and f"({line['remarks']})",
-        )
-        if names != previous:
-            heading = " ".join(filter(None, previous := names))
-            for part in textwrap.wrap(terminal(heading), columns, break_on_hyphens=False):
+    for line, text in zip(lines, body, strict=True):
+        if "problem" not in columns and (heading := _heading(line, "size" not in columns)) != previous:
+            for part in textwrap.wrap(terminal(heading), width, break_on_hyphens=False):
                 say(part)
-        say(aligned(line))
+            previous = heading
+        output.write(text)
+
+
+def _heading(line: Row, with_size: bool) -> str:
+    about = ", ".join(
+        filter(None, (line[name] for name in ("source", "operation", "dtype", "GPU", "measured", "")))
+    )
+    leader, remarks = line["leader"] or "an unnamed run", line["remarks"] and f"({line['remarks']})"
+    parts = line["problem"], with_size and line["size"], f"({about}) led by {leader}", line["code"], remarks
+    return " ".join(filter(None, parts))
 
 
 def _line(row: Row, size: str) -> Row:
@@ -186,7 +153,7 @@ def _line(row: Row, size: str) -> Row:
 
 
 def _size(row: Row, rows: list[Row], fixed: Row) -> str:
-    """Its sizes. Of many: the batch and lengths, and those that differ between this problem's lines."""
+    """The size cell. With many axes, it has only those that vary, and attention's batch and lengths."""
     if row["suite_cases"]:
         return wording.count(row["suite_cases"], "case")
     sizes = {name: size for name, size in row["sizes"].items() if name not in fixed}
@@ -196,13 +163,13 @@ def _size(row: Row, rows: list[Row], fixed: Row) -> str:
         return wording.listed(sizes)
     others = [other["sizes"] for other in rows if other["benchmark"] == row["benchmark"]]
     is_attention = row["operation"].startswith("attention")
-    telling = {
+    chosen = {
         name: size
         for name, size in sizes.items()
         if any(other.get(name) != size for other in others) or (is_attention and usual_axis(name) in _LOAD)
     }
     first_input = next((f"{name}{shape}" for name, shape in (row["shapes"] or {}).items()), "")
-    return wording.listed(telling) or first_input or wording.listed(sizes)
+    return wording.listed(chosen) or first_input or wording.listed(sizes)
 
 
 def _link(row: Row) -> str | None:

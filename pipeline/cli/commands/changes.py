@@ -1,7 +1,6 @@
 """`kernelhouse changes`"""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import groupby
 from typing import Annotated
 
@@ -11,8 +10,8 @@ from ....warehouse.errors import InputError
 from ....warehouse.queries import history
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
-from .. import output
-from ..options import RowsFormat, RowsFormatOption, examples
+from .. import options, output
+from ..options import examples
 from ..output import say
 
 app = typer.Typer()
@@ -47,40 +46,34 @@ def changes(
         str | None, typer.Option(help="Show the places that this entrant won and lost, and who passed them.")
     ] = None,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 4 if --user lost a place.")] = False,
-    how: RowsFormatOption = RowsFormat.TABLE,
+    limit: options.LimitOption = None,
+    offset: options.OffsetOption = 0,
+    how: options.RowsFormatOption = options.RowsFormat.TABLE,
 ) -> None:
     """Say what the last refresh or import brought."""
     if exit_code and user is None:
         raise InputError("--exit-code reports a lost place, so it needs --user NAME.")
     with open_home() as db:
-        names, values = history.changes(db, since, user).table()
-        if how != RowsFormat.TABLE and not exit_code:
-            return output.as_data(names, values, how)
-        rows = [dict(zip(names, row, strict=True)) for row in values]
-    if how != RowsFormat.TABLE:
-        output.as_data(names, [list(row.values()) for row in rows], how)
-    elif not rows:
-        say("Nothing changed." if user is None else f"No place of {user} changed.")
-    else:
-        for change, found in groupby(rows, lambda row: row["change"]):
-            _print_section(change, list(found))
-    if exit_code and any(row["change"] == "place_lost" for row in rows):
+        found = history.changes(db, since, user)
+        output.answer(found.page(limit, offset), how, lambda page: _print(page.rows, limit or _SHOWN))
+    if exit_code and any(row["change"] == "place_lost" for row in found.rows):
         raise typer.Exit(PLACE_LOST)
-    return None
 
 
-def _print_section(change: str, rows: Sequence[Row]) -> None:
-    say(f"{_HEADINGS[change]}: {len(rows):,}", bold=True)
-    if change == "new":
-        counts = Counter(row["source"] for row in rows)
-        output.table([{"source": source, "runs": runs} for source, runs in counts.items()])
-    else:
-        shown = rows if change in ("new_leader", "place_lost", "place_won") else rows[:_SHOWN]
-        for row in shown:
-            say(f"  {_line(row)}")
-        if len(rows) > len(shown):
-            say(f"  … and {len(rows) - len(shown):,} more; --format csv lists them.")
-    say()
+def _print(changed: list[Row], most: int) -> None:
+    for change, section in groupby(changed, lambda row: row["change"]):
+        rows = list(section)
+        say(f"{_HEADINGS[change]}: {len(rows):,}", bold=True)
+        if change == "new":
+            counts = Counter(row["source"] for row in rows)
+            output.table([{"source": source, "runs": runs} for source, runs in counts.items()])
+        else:
+            shown = rows if change in ("new_leader", "place_lost", "place_won") else rows[:most]
+            for row in shown:
+                say(f"  {_line(row)}")
+            if len(rows) > len(shown):
+                say(f"  … and {len(rows) - len(shown):,} more; --format csv lists them.")
+        say()
 
 
 def _line(row: Row) -> str:

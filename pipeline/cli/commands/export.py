@@ -43,20 +43,11 @@ def export(
 
     It holds no local path. KERNELHOUSE_HOME or `Warehouse` can open it, and `cite DIR` cites it.
     """
-    from ....warehouse.export.parquet import export, personal_labels
+    from ....warehouse.export.caveats import export_caveats
+    from ....warehouse.export.parquet import export
 
     with open_home() as db:
         manifest = export(db, folder, listed(sources) or None, unrestricted, listed(names) or None)
-        if labels := personal_labels(db, folder):
-            output.note(
-                f"These labels hold your user or machine name: {', '.join(labels)}. For a blind review, "
-                "import those files with another --name and --host, and withdraw the first import.",
-                "yellow",
-            )
-    tables = manifest["tables"]
-    say(f"Exported {tables['runs']['rows']:,} runs and {len(tables) - 1} more tables to {folder}.")
-    for source in manifest["licences"]:
-        if source["restricted"]:
-            output.note(
-                f"It holds {source['source']}, whose terms limit reuse: {source['licence']}.", "yellow"
-            )
+        tables = manifest["tables"]
+        say(f"Exported {tables['runs']['rows']:,} runs and {len(tables) - 1} more tables to {folder}.")
+        output.caveats(export_caveats(db, folder, manifest))

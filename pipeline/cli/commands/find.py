@@ -10,23 +10,13 @@ from ....warehouse.queries.answer import Answer
 from ....warehouse.queries.axes import implied_sizes
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
-from .. import output
-from ..options import (
-    AllOption,
-    GpuOption,
-    LimitOption,
-    OffsetOption,
-    RowsFormat,
-    RowsFormatOption,
-    SourceOption,
-    examples,
-)
+from .. import options, output
+from ..options import examples
 from ..output import say, short
-from ..search_options import AxisOption, DtypeOption, axes
 
 app = typer.Typer()
 _PROBLEMS_SHOWN = 40
-# Of each problem, the more the fewer problems there are.
+# The fewer problems there are, the more groups each one shows.
 _GROUPS_SHOWN, _FEWEST_GROUPS_SHOWN = 120, 4
 
 
@@ -39,21 +29,21 @@ def find(
             help="An operation, data type, model, GPU, entrant, part of a name, or label such as L1/004.",
         ),
     ] = None,
-    axis: AxisOption = None,
-    gpu: GpuOption = None,
-    source: SourceOption = None,
-    everything: AllOption = False,
-    limit: LimitOption = None,
-    offset: OffsetOption = 0,
-    how: RowsFormatOption = RowsFormat.TABLE,
-    dtype: DtypeOption = None,
+    axis: options.AxisOption = None,
+    gpu: options.GpuOption = None,
+    source: options.SourceOption = None,
+    everything: options.AllOption = False,
+    limit: options.LimitOption = None,
+    offset: options.OffsetOption = 0,
+    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    dtype: options.DtypeOption = None,
 ) -> None:
     """Search every source for problems.
 
     It shows each group's leader. Groups are never ranked against each other.
     """
     with open_home() as db:
-        found = search.find(db, " ".join(text or ()), axes(axis), gpu, source, dtype)
+        found = search.find(db, " ".join(text or ()), options.axes(axis), gpu, source, dtype)
         output.answer(
             found.page(limit, offset), how, lambda page: _print(page, bool(axis), everything or bool(limit))
         )
@@ -116,7 +106,7 @@ def _lead(group: Row, by_size: bool) -> str:
         return "nothing ranked"
     run = {name: group[f"leader_{name}"] for name in ("score", "latency_ns", "time_ns")}
     figures = [wording.figures(run | {"status": "passed", "score_unit": group["score_unit"]})]
-    # Beside one size, a suite's average rate would be taken for that size's.
+    # If a size was asked for, a suite's average rate would be mistaken for the rate at that size.
     if not (group["suite_cases"] and by_size):
         figures.append(wording.rate(group["leader_tflops"], "TFLOP/s"))
     if group["suite_cases"]:

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from ....warehouse.markup import duration
-from ....warehouse.queries import boards, lookup, wording
-from ....warehouse.storage.database import Database, Row
+from ....warehouse.queries import boards, wording
+from ....warehouse.queries.answer import Answer
+from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
-from .. import output
-from ..options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
+from .. import options, output
+from ..options import examples
 from ..output import say, short
 
 app = typer.Typer()
@@ -22,9 +23,9 @@ _ROWS_SHOWN = 50
     epilog=examples("leaderboard L1/004", "leaderboard level1/42 --gpu PCIe", "leaderboard L1/004 --as-of 7")
 )
 def leaderboard(
-    text: ProblemArgument,
-    gpu: GpuOption = None,
-    source: SourceOption = None,
+    text: options.ProblemArgument,
+    gpu: options.GpuOption = None,
+    source: options.SourceOption = None,
     as_of: Annotated[
         str | None,
         typer.Option(
@@ -32,39 +33,25 @@ def leaderboard(
             help="As it stood after this snapshot: its number, id, UTC date or time, or an age such as 7d.",
         ),
     ] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Print every group and row; JSON and CSV always do.")
-    ] = False,
-    how: RowsFormatOption = RowsFormat.TABLE,
+    everything: options.AllOption = False,
+    limit: options.LimitOption = None,
+    offset: options.OffsetOption = 0,
+    how: options.RowsFormatOption = options.RowsFormat.TABLE,
 ) -> None:
     """Show a problem's boards, one for each comparable group."""
     with open_home() as db:
-        groups = lookup.one_problem(db, " ".join(text), gpu, source)
-        query = boards.leaderboard(db, groups, as_of)
-        if how != RowsFormat.TABLE:
-            output.as_data(*query.table(), how)
-        else:
-            print_boards(db, query.rows(), groups[0]["benchmark"], everything, with_lines=as_of is None)
+        found = boards.leaderboard(db, " ".join(text), gpu, source, as_of).page(limit, offset)
+        output.answer(found, how, lambda page: print_boards(page, everything or bool(limit)))
 
 
-def print_boards(
-    db: Database, rows: list[Row], benchmark: str, everything: bool = False, with_lines: bool = True
-) -> None:
-    groups = [list(board) for _, board in groupby(rows, lambda row: row["group_key"])]
-    if not groups:
-        say(f"Nothing is ranked for {benchmark}.")
-    lines = boards.reference_lines(db, [board[0]["group_key"] for board in groups if with_lines])
+def print_boards(found: Answer, everything: bool = False) -> None:
+    groups = [list(board) for _, board in groupby(found.rows, lambda row: row["group_key"])]
     for board in groups[: None if everything else _GROUPS_SHOWN]:
         first = board[0]
         say(f"{first['benchmark']}: {first['title']}", bold=True)
         say(
             f"{first['source']}{' (sample)' if first['is_sample'] else ''}, group {short(first['group_key'])}"
         )
-        if first["newer_stack"]:
-            say(wording.old_stack(first["newer_stack"]))
-        if first["suite_cases"]:
-            figure = "time and TFLOP/s" if first["tflops"] else "time"
-            say(f"Each {figure} is the {wording.statistic(first['statistic'], first['suite_cases'])}.")
         output.table(
             [_entrant(row) for row in board[: None if everything else _ROWS_SHOWN]],
             right=("time", "score", "TFLOP/s"),
@@ -73,14 +60,13 @@ def print_boards(
             say(f"… and {len(board) - _ROWS_SHOWN} more; --all prints them.")
         if marks := [
             f"{line['name']} {duration(line['latency_ns'])}"
-            for line in lines
+            for line in found.related
             if line["group_key"] == first["group_key"]
         ]:
             say(" · ".join(marks))
         if any(row["within_noise"] for row in board):
             say(f"≈ its {'time' if first['time_ns'] else 'rate'} is within noise of the leader's")
-        for caveat in wording.caveats(row["replication_caveat"] for row in board):
-            say(caveat)
+        output.row_caveats(board)
         say()
     if len(groups) > _GROUPS_SHOWN and not everything:
         say(f"… and {len(groups) - _GROUPS_SHOWN} more groups. Add words of a title, --gpu or --all.")

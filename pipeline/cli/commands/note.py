@@ -1,7 +1,6 @@
 """`kernelhouse note`"""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,24 +12,20 @@ from ..output import say, short
 app = typer.Typer()
 
 
-class Kind(StrEnum):
-    REPRODUCED = "reproduced"
-    NOT_REPRODUCED = "not-reproduced"
-    COMMENT = "comment"
-
-
 @app.command(epilog=examples('note submission/35829 "Within 2% on our B200" --kind reproduced'))
 def note(
     run: RunArgument,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What you found.")],
-    kind: Annotated[Kind, typer.Option(help="What sort of note it is.")] = Kind.COMMENT,
+    kind: Annotated[
+        Literal["reproduced", "not-reproduced", "comment"], typer.Option(help="What sort of note it is.")
+    ] = "comment",
     how: FormatOption = Format.TABLE,
 ) -> None:
     """Attach a note to a run.
 
-    It appears in show and in the export, and never changes evidence or rank. withdraw removes it.
+    It appears in `show` and in the export, and never changes a rank. `withdraw` removes it.
     """
-    written = api.note(run, text, kind=kind.value)
+    written = api.note(run, text, kind=kind)
     if how == Format.JSON:
         output.as_json(written.as_dict())
     else:

@@ -5,58 +5,66 @@ from itertools import groupby
 import typer
 
 from ....warehouse.markup import duration
-from ....warehouse.marts.sol.standings import coverage_notes
-from ....warehouse.marts.timings.history import are_timings
-from ....warehouse.queries import history, lookup, wording
+from ....warehouse.queries.answer import Answer
+from ....warehouse.queries.records import records as find_records
+from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
-from .. import output
-from ..options import GpuOption, ProblemArgument, RowsFormat, RowsFormatOption, SourceOption, examples
+from .. import options, output
+from ..options import examples
 from ..output import say, short
-from ..timing_history import print_history
 
 app = typer.Typer()
 
 
 @app.command(epilog=examples("records L1/004"))
 def records(
-    text: ProblemArgument,
-    gpu: GpuOption = None,
-    source: SourceOption = None,
-    how: RowsFormatOption = RowsFormat.TABLE,
+    text: options.ProblemArgument,
+    gpu: options.GpuOption = None,
+    source: options.SourceOption = None,
+    limit: options.LimitOption = None,
+    offset: options.OffsetOption = 0,
+    how: options.RowsFormatOption = options.RowsFormat.TABLE,
 ) -> None:
     """Show who led a problem's boards and when, or your own benchmark over its commits."""
     with open_home() as db:
-        groups = lookup.one_problem(db, " ".join(text), gpu, source)
-        if coverage := coverage_notes(db).get(groups[0]["benchmark"]):
-            output.note(coverage)
-        query = history.records(db, groups)
-        if how != RowsFormat.TABLE:
-            return output.as_data(*query.table(), how)
-        rows = query.rows()
-    if are_timings(groups):
-        return print_history(rows)
-    if not rows:
-        say(f"Nothing is ranked for {groups[0]['benchmark']}.")
-    for (benchmark, title, _), found in groupby(
-        rows, lambda row: (row["benchmark"], row["title"], row["group_key"])
-    ):
-        say(f"{benchmark}: {title}", bold=True)
-        leaders = list(found)
-        shown = [
-            {
-                "from": f"{row['held_from']:%Y-%m-%d}" if row["observed_at"] else "undated",
-                "until": f"{row['held_until']:%Y-%m-%d}" if row["held_until"] else "now",
-                "implementation": row["implementation"],
-                # Where times rank, a score is only that time in seconds.
-                "score": row["score"] if row["ranked_by"] == "score" else None,
-                "time": duration(row["time_ns"]),
-                "id": row["external_id"],
-                "digest": short(row["run_digest"]),
-            }
-            for row in leaders
-        ]
-        output.table(shown, right=("time",))
-        if cases := leaders[0]["suite_cases"]:
-            say(f"Each time is the {wording.statistic(leaders[0]['statistic'], cases)}.")
+        output.answer(find_records(db, " ".join(text), gpu, source).page(limit, offset), how, _print)
+
+
+def _print(found: Answer) -> None:
+    for _, group in groupby(found.rows, lambda row: row["group_key"]):
+        rows = list(group)
+        say(f"{rows[0]['benchmark']}: {rows[0]['title']}", bold=True)
+        if "commit_id" in rows[0]:
+            output.table(list(map(_timing, rows)), right=("time", "rate", "change"))
+        else:
+            output.table(list(map(_leader, rows)), right=("time",))
+            output.row_caveats(rows)
         say()
-    return None
+
+
+def _leader(row: Row) -> Row:
+    return {
+        "from": f"{row['held_from']:%Y-%m-%d}" if row["observed_at"] else "undated",
+        "until": f"{row['held_until']:%Y-%m-%d}" if row["held_until"] else "now",
+        "implementation": row["implementation"],
+        # On a board that ranks by time, the score only repeats the time.
+        "score": row["score"] if row["ranked_by"] == "score" else None,
+        "time": duration(row["time_ns"]),
+        "id": row["external_id"],
+        "digest": short(row["run_digest"]),
+    }
+
+
+def _timing(row: Row) -> Row:
+    return {
+        "date": f"{row['timed_at']:%Y-%m-%d}",
+        "name": row["import_name"],
+        "commit": row["commit_id"],
+        "implementation": row["variant"],
+        "time": duration(row["time_ns"]),
+        "rate": row["score"] and f"{row['score']:.5g} {row['unit']}",
+        "change": None if row["change"] is None else f"{row['change']:+z.1%}",
+        "samples": row["sample_count"],
+        "note": row["remark"],
+        "digest": short(row["run_digest"]),
+    }

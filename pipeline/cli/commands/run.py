@@ -59,10 +59,10 @@ def _print_summary(home: Home, sample: bool) -> None:
         say()
         if not (group := overview.fullest_group(db)):
             return
-        rows = boards.leaderboard(db, [group]).rows()
+        board = boards.of_groups(db, [group])
         if sample:
-            print_boards(db, rows, group["benchmark"])
-    digests = [output.short(row["run_digest"]) for row in (rows[0], rows[min(1, len(rows) - 1)])]
+            print_boards(board)
+    digests = [output.short(row["run_digest"]) for row in (board.rows[0], board.rows[:2][-1])]
     output.next_steps(
         {
             **(

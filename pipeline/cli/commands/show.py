@@ -11,18 +11,16 @@ from ..options import Format, FormatOption, RunArgument, examples
 from ..output import say, short
 
 app = typer.Typer()
-# What a rerun can find out about its problem's correctness check.
-_WEAK_CHECKS = {"zeros_pass": "all zeros pass", "ignores_inputs": "the output for other inputs passes"}
 
 
 @app.command(epilog=examples("show submission/35829", "show 640226648ae6 --format json"))
 def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
     """Show a run's figures, method, findings, reruns, notes and provenance."""
     with open_home() as db:
-        run = run_details.show(db, name)
-    if how == Format.JSON:
-        output.as_json(run)
-        return
+        output.answer(run_details.show(db, name), how, lambda found: _print(found.rows[0]), single=True)
+
+
+def _print(run: Row) -> None:
     say(f"{run['implementation'] or 'A run'} on {run['benchmark']}", bold=True)
     output.fields(_figures(run) | _place(run) | _facts(run))
     say(f"Comparable within group {short(run['group_key'])}", bold=True)
@@ -48,18 +46,13 @@ def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
 
 
 def _figures(run: Row) -> Row:
-    flags = {
-        "sample": run["is_sample"],
-        "no longer listed": run["listed"] is False,
-        "an old version": not run["is_current"],
-    }
     low, high = duration(run["low_ns"]), duration(run["high_ns"])
     statistic = wording.statistic(run["statistic"], run["suite_cases"])
     score = wording.score(run["score"], run["latency_ns"], run["time_ns"])
     spread = [f"{name} {duration(run[f'{name}_ns'])}" for name in ("min", "max", "std") if run[f"{name}_ns"]]
     rates = _joined(wording.rate(run["tflops"], "TFLOP/s"), wording.rate(run["gbytes_per_s"], "GB/s"))
     return {
-        "status": ", ".join([run["status"], *(flag for flag, holds in flags.items() if holds)]),
+        "status": _joined(run["status"], *run["remarks"]),
         "reason": (run["details"] or {}).get("reason"),
         "time": run["time_ns"] and f"{duration(run['time_ns'])} ({statistic})",
         "interval": (low != high and f"{low} to {high}, from {wording.BASES[run['interval_basis']]}") or None,
@@ -93,9 +86,7 @@ def _facts(run: Row) -> Row:
     terms = "your own measurement" if run["users_own"] else f"licence: {run['licence'] or 'unknown'}"
     return {
         "correctness": run["correctness"],
-        "weak check": _joined(
-            *(words for flaw, words in _WEAK_CHECKS.items() if (run["details"] or {}).get(flaw))
-        ),
+        "weak check": _joined(*run["weak_checks"]),
         "harness": _joined(run["harness"], run["timer"] and f"timer {run['timer']}"),
         "hardware": run["hardware"] or (run["architecture"] and f"an unnamed {run['architecture']} GPU"),
         "operation": _joined(run["operation"], run["direction"]),
@@ -111,7 +102,7 @@ def _facts(run: Row) -> Row:
 
 
 def _rerun(rerun: Row) -> str:
-    took = f" took {rerun['ratio']:#.3g} times as long" if rerun["ratio"] else " cannot be held against it"
+    took = f" took {rerun['ratio']:#.3g} times as long" if rerun["ratio"] else " cannot be compared with it"
     return f"{rerun['verdict']}: {short(rerun['rerun_digest'])}{took}. {rerun['caveat'] or ''}".strip()
 
 

@@ -1,15 +1,15 @@
 """`kernelhouse sql`"""
 
-from itertools import islice
 from typing import Annotated
 
 import duckdb
 import typer
 
 from ....warehouse.errors import InputError
+from ....warehouse.queries.answer import Page
 from ...ingest.upgrade import open_home
-from .. import output
-from ..options import RowsFormat, RowsFormatOption, examples
+from .. import options, output
+from ..options import examples
 
 app = typer.Typer()
 _TABLE_ROWS = 1000
@@ -22,17 +22,19 @@ _TABLE_ROWS = 1000
 )
 def sql(
     query: Annotated[str, typer.Argument(help="DuckDB SQL over the views.")],
-    how: RowsFormatOption = RowsFormat.TABLE,
+    limit: options.LimitOption = None,
+    offset: options.OffsetOption = 0,
+    how: options.RowsFormatOption = options.RowsFormat.TABLE,
 ) -> None:
     """Run a read-only query."""
     with open_home() as db:
         try:
             names, rows = db.users_sql(query).table()
-            if how != RowsFormat.TABLE:
-                return output.as_data(names, rows, how)
-            output.grid(names, list(islice(rows, _TABLE_ROWS)))
-            if next(rows, None):
-                output.note(f"Only the first {_TABLE_ROWS:,} rows are shown; --format csv gives all.")
+            page = Page(rows, limit or (_TABLE_ROWS if how == "table" else None), offset)
+            if how == "table":
+                output.write("\n".join(output.grid(names, list(page), (), output.terminal_width())))
+            else:
+                output.as_data(names, page, how)
+            output.caveats(page.caveats)
         except duckdb.Error as error:
             raise InputError(f'{error}\n`kernelhouse sql "SHOW TABLES"` lists the views.') from None
-    return None

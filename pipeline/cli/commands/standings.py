@@ -1,21 +1,19 @@
 """`kernelhouse standings`"""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from itertools import groupby
 from typing import Annotated
 
 import typer
 
 from ....warehouse.marts.sol import standings as tallies
+from ....warehouse.queries.answer import Answer
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
-from .. import output
-from ..options import RowsFormat, RowsFormatOption, examples
+from .. import options, output
+from ..options import examples
 from ..output import say
 
 app = typer.Typer()
-NO_BOARDS = "No SOL-ExecBench board is loaded. Run `kernelhouse run --only sol-execbench`."
 
 
 @app.command(
@@ -36,72 +34,46 @@ def standings(
     ] = None,
     stack: Annotated[str | None, typer.Option(help="Only this evaluation stack, such as v1.1.")] = None,
     collection: Annotated[str | None, typer.Option(help="Only this collection, such as L1.")] = None,
-    how: RowsFormatOption = RowsFormat.TABLE,
+    limit: options.LimitOption = None,
+    offset: options.OffsetOption = 0,
+    how: options.RowsFormatOption = options.RowsFormat.TABLE,
 ) -> None:
     """Tally SOL-ExecBench's boards: each entrant's boards, firsts and mean score.
 
     Stacks are never mixed. This is kernelhouse's tally, and not NVIDIA's collection board.
     """
     with open_home() as db:
-        query = tallies.standings(db, user, vs, since, stack, collection)
-        if how != RowsFormat.TABLE:
-            return output.as_data(*query.table(), how)
-        rows = query.rows()
-        start = None if since is None else tallies.baseline(db, since)
-        name = user and tallies.entrant(db, user)
-    if not rows:
-        nothing = "No such board has an entry." if stack or collection else NO_BOARDS
-        return output.note("Neither has entered such a board." if vs else nothing)
-    if vs:
-        _print_rivalry(rows, bool(start))
-    elif name:
-        _print_kernels(name, rows, bool(start))
-    else:
-        _print_tally(rows, bool(start))
-    if start:
-        say(f"Changes count from snapshot {start['number']}, of {start['fetched_at']:%Y-%m-%d %H:%M} UTC.")
-    return None
+        found = tallies.standings(db, user, vs, since, stack, collection)
+        if user is None and how == "table":
+            found = tallies.overall(found)
+        draw = _print_rivalry if vs else _print_kernels if user else _print_tally
+        output.answer(found.page(limit, offset), how, lambda page: draw(page, since is not None))
 
 
 def score(value: float | None) -> str | None:
     return None if value is None else f"{value:.4f}"
 
 
-def _print_tally(rows: Sequence[Row], with_changes: bool) -> None:
-    for stack, found in groupby(rows, lambda row: row["stack"]):
-        entrants: dict[str, dict[str, Row]] = defaultdict(dict)
-        for row in found:
-            entrants[row["implementation"]][row["collection"] or "unknown collection"] = row
-        collections = sorted({name for lines in entrants.values() for name in lines})
-        table = []
-        for entrant, lines in entrants.items():
-            boards, firsts, mean = _total(list(lines.values()))
-            old_boards, old_firsts, _ = _total(list(lines.values()), "previous_")
-            line = {
-                "entrant": entrant,
-                "firsts": _with_change(firsts, old_firsts if with_changes else firsts),
-                "boards": _with_change(boards, old_boards if with_changes else boards),
-                "mean score": score(mean),
-            }
-            parts = {name: _cell(lines.get(name)) for name in collections if len(collections) > 1}
-            table.append(((-firsts, -boards, -(mean or 0), entrant), line | parts))
+def _print_tally(found: Answer, with_changes: bool) -> None:
+    for stack, group in groupby(found.rows, lambda row: row["stack"]):
+        rows = list(group)
+        collections = sorted({name for row in rows for name in row["collections"]})
         say(f"Stack {stack}" + (f", {collections[0]}" if len(collections) == 1 else ""), bold=True)
-        table.sort(key=lambda line: line[0])
-        output.table([line for _, line in table], right=("firsts", "boards", "mean score", *collections))
+        lines = [
+            {"entrant": row["implementation"]}
+            | {name: _with_change(row, name) if with_changes else row[name] for name in ("firsts", "boards")}
+            | {"mean score": score(row["mean_score"])}
+            | {name: _cell(row["collections"].get(name)) for name in collections if len(collections) > 1}
+            for row in rows
+        ]
+        output.table(lines, right=("firsts", "boards", "mean score", *collections))
         say()
-    if len({row["collection"] for row in rows}) > 1:
+    if len({name for row in found.rows for name in row["collections"]}) > 1:
         say("Under each collection: firsts/boards, and the mean score.")
-    say("This is kernelhouse's tally, not NVIDIA's collection board. A mean covers only the boards entered.")
 
 
-def _total(lines: Sequence[Row], prefix: str = "") -> tuple[int, int, float | None]:
-    """Boards, firsts and mean score over several collections."""
-    boards, firsts = (sum(line[prefix + name] or 0 for line in lines) for name in ("boards", "firsts"))
-    points = sum((line[prefix + "boards"] or 0) * (line[prefix + "mean_score"] or 0) for line in lines)
-    return boards, firsts, points / boards if boards else None
-
-
-def _with_change(now: int, before: int) -> str:
+def _with_change(row: Row, name: str) -> str:
+    now, before = row[name], row[f"previous_{name}"]
     return str(now) if now == before else f"({now - before:+}) {now}"
 
 
@@ -109,15 +81,13 @@ def _cell(line: Row | None) -> str | None:
     return f"{line['firsts']}/{line['boards']} {line['mean_score']:.3f}" if line and line["boards"] else None
 
 
-def _print_kernels(user: str, rows: Sequence[Row], with_changes: bool) -> None:
-    stacks = ", ".join(sorted({row["stack"] for row in rows}))
-    firsts, entered = sum(row["rank"] == 1 for row in rows), sum(row["entered"] for row in rows)
-    say(f"{user} on stack {stacks}: entered {entered} of {len(rows)} boards, first on {firsts}", bold=True)
-    several_gpus = len({row["hardware"] for row in rows}) > 1
-    for is_entered, found in groupby(rows, lambda row: row["entered"]):
+def _print_kernels(found: Answer, with_changes: bool) -> None:
+    say(found.heading or "", bold=True)
+    several_gpus = len({row["hardware"] for row in found.rows}) > 1
+    for entered, rows in groupby(found.rows, lambda row: row["entered"]):
         say()
         say(
-            "By the score left to gain on the leader" if is_entered else "Not yet entered, easiest first",
+            "By the score left to gain on the leader" if entered else "Not yet entered, easiest first",
             bold=True,
         )
         lines = [
@@ -133,7 +103,7 @@ def _print_kernels(user: str, rows: Sequence[Row], with_changes: bool) -> None:
                 "leader": row["leader"],
                 "name": row["benchmark"],
             }
-            for row in found
+            for row in rows
         ]
         output.table(lines, right=("was", "score", "to gain", "leading score"))
 
@@ -142,8 +112,8 @@ def _previous_rank(row: Row) -> str | None:
     return None if row["previous_rank"] == row["rank"] else str(row["previous_rank"] or "new")
 
 
-def _print_rivalry(stacks: Sequence[Row], with_changes: bool) -> None:
-    for stack in stacks:
+def _print_rivalry(found: Answer, with_changes: bool) -> None:
+    for stack in found.rows:
         user, rival = stack["implementation"], stack["rival"]
         say(f"{user} against {rival}, stack {stack['stack']}", bold=True)
         output.fields(
@@ -172,4 +142,3 @@ def _print_rivalry(stacks: Sequence[Row], with_changes: bool) -> None:
         if lines:
             output.table(lines, right=("score", "rival's score"))
             say()
-    say("A tie is two times within the 5% by which NVIDIA expects runs to vary. Otherwise the rank decides.")

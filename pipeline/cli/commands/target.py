@@ -8,13 +8,14 @@ import typer
 from ....warehouse.errors import InputError
 from ....warehouse.markup import duration
 from ....warehouse.marts.sol import targets
+from ....warehouse.marts.sol.standings import NO_BOARDS
 from ....warehouse.queries import wording
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
 from ..options import EXAMPLE_FILES, Format, FormatOption, GpuOption, examples
 from ..output import say
-from .standings import NO_BOARDS, score
+from .standings import score
 
 app = typer.Typer()
 

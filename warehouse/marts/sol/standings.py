@@ -1,12 +1,19 @@
 """Tallies of SOL-ExecBench's boards: of every entrant, of one, or of one against a rival."""
 
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from ...errors import InputError
 from ...queries import history, lookup
-from ...storage.database import Database, Query, Row
+from ...queries.answer import Answer
+from ...storage.database import Database, Row
 
 FAMILY = "sol_execbench_leaderboard"
+NO_BOARDS = "No SOL-ExecBench board is loaded. Run `kernelhouse run --only sol-execbench`."
+_TALLY = "This is kernelhouse's tally, not NVIDIA's collection board. A mean covers only the boards entered."
+_TIES = "A tie is two times within the 5% by which NVIDIA expects runs to vary. Otherwise the rank decides."
+_SINCE = "Changes count from snapshot {number}, of {fetched_at:%Y-%m-%d %H:%M} UTC."
 _SQL = Path(__file__).with_name("sql")
 
 
@@ -17,31 +24,65 @@ def standings(
     since: str | int | None = None,
     stack: str | None = None,
     collection: str | None = None,
-) -> Query:
+) -> Answer:
     """A row for each entrant, stack and collection; with `user`, for each board; with `vs`, each stack."""
     if vs is not None and user is None:
         raise InputError("--vs needs --user, such as `kernelhouse standings --user NAME --vs RIVAL`.")
-    start = None if since is None else baseline(db, since)
+    start = None if since is None else _start(db, since)
     scope = {
         "since": start and start["number"],
         "stack": _one_of(db, "stack", stack),
         "collection": _one_of(db, "collection", collection),
     }
+    nothing = "No such board has an entry." if stack or collection else NO_BOARDS
+    period = [_SINCE.format_map(start)] if start else []
     if user is None:
-        return db.file(_SQL / "standings.sql", **scope)
+        return Answer.of(db.file(_SQL / "standings.sql", **scope), nothing, _TALLY, *period)
     user = entrant(db, user)
     if vs is None:
-        return db.file(_SQL / "user_kernels.sql", user=user, **scope)
+        found = Answer.of(db.file(_SQL / "user_kernels.sql", user=user, **scope), nothing, *period)
+        return replace(found, heading=_summary(user, found.rows))
     if (rival := entrant(db, vs)) == user:
         raise InputError(f"--user and --vs both name {user!r}. Give --vs another entrant.")
-    return db.file(_SQL / "rivalry.sql", user=user, rival=rival, **scope)
+    query = db.file(_SQL / "rivalry.sql", user=user, rival=rival, **scope)
+    return Answer.of(query, "Neither has entered such a board.", _TIES, *period)
+
+
+def overall(tally: Answer) -> Answer:
+    """Sum the tally over its collections: a row for each stack and entrant, best first."""
+    rows = []
+    for stack, lines in groupby(tally.rows, lambda line: line["stack"]):
+        entrants: dict[str, list[Row]] = {}
+        for line in lines:
+            entrants.setdefault(line["implementation"], []).append(line)
+        totals = [{"stack": stack, "implementation": name} | _total(own) for name, own in entrants.items()]
+        rows += sorted(
+            totals, key=lambda t: (-t["firsts"], -t["boards"], -(t["mean_score"] or 0), t["implementation"])
+        )
+    return Answer(rows, tally.caveats)
+
+
+def _total(lines: list[Row]) -> Row:
+    counts = ("boards", "firsts", "previous_boards", "previous_firsts")
+    total: Row = {name: sum(line[name] or 0 for line in lines) for name in counts}
+    points = sum(line["boards"] * (line["mean_score"] or 0) for line in lines)
+    return total | {
+        "mean_score": points / total["boards"] if total["boards"] else None,
+        "collections": {line["collection"] or "unknown collection": line for line in lines},
+    }
+
+
+def _summary(user: str, boards: list[Row]) -> str:
+    stacks = ", ".join(sorted({board["stack"] for board in boards}))
+    firsts, entered = sum(board["rank"] == 1 for board in boards), sum(board["entered"] for board in boards)
+    return f"{user} on stack {stacks}: entered {entered} of {len(boards)} boards, first on {firsts}"
 
 
 def entrant(db: Database, name: str) -> str:
     return history.entrant(db, name, FAMILY)
 
 
-def baseline(db: Database, since: str | int) -> Row | None:
+def _start(db: Database, since: str | int) -> Row | None:
     """The snapshot that `since` names, or the first with SOL's boards if it reaches back before that."""
     found = db.sql(
         """SELECT number, fetched_at FROM core.snapshots
@@ -62,7 +103,7 @@ def _coverage(kernel: Row) -> str:
     known, total = kernel["known_submissions"], kernel["submissions"]
     if known == total:
         return f"History: every submission that the site counts for this kernel is known ({total:,})."
-    # More are known than the site counts if it has deleted some. Then its count proves nothing.
+    # If the site has deleted submissions, we know more than it counts, so its count is left out.
     share = f"{known:,} of this kernel's {f'{total:,} ' if total and total > known else ''}submissions"
     return (
         f"History: this warehouse has {share}. The site serves only each user's best and the newest 50, so "
