@@ -134,7 +134,7 @@ def test_three_days_of_sol(house):
     capped = house("target", "L1/062", "--user", "Databricks", "--format", "json").json
     assert [entry["rank"] for entry in capped["beats_bound"]] == [1, 2, 3, 4, 5]
     assert capped["target_latency_ns"] is capped["user"]["target_latency_ns"] is None
-    assert "The v1.1 board is open" in house("target", "L1/010").out
+    assert "The v1.1 board is open" in house("target", "L1/010").err
     assert house("target", "--format", "json").json[0]["label"] == "L1/010"
     assert not house.rows("FROM rejects")
     assert not house.rows("FROM notices SEMI JOIN (FROM snapshots WHERE mode = 'fetch') USING (snapshot_id)")

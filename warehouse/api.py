@@ -17,7 +17,6 @@ from .opening import open_database
 from .queries import best, boards, comparing, history, records, run_details, search
 from .queries.answer import Answer, Page
 from .queries.axes import Axes
-from .storage.database import Row
 from .storage.home import Home
 
 if TYPE_CHECKING:
@@ -147,15 +146,17 @@ class Warehouse:
         self._last.caveats = ()
         return {"text": cited.text, "bibtex": cited.bibtex}[format]
 
-    def targets(self, *, user: str | None = None, gpu: str | None = None) -> pl.DataFrame:
+    def targets(
+        self, *, user: str | None = None, gpu: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> pl.DataFrame:
         """The current SOL-ExecBench boards that `user` does not lead, easiest first."""
-        return targets.easiest_targets(self._db, user=user, gpu=gpu).frame()
+        return self._frame(targets.easiest_targets(self._db, user, gpu), limit, offset)
 
     def target(
         self, kernel: str, *, user: str | None = None, gpu: str | None = None, trace: str | None = None
     ) -> pl.DataFrame:
         """One row: a SOL board's `score_to_beat`, the `user`'s place, and each case's target time."""
-        return _frame([targets.target(self._db, kernel, user, gpu, trace)])
+        return self._frame(targets.target(self._db, kernel, user, gpu, trace))
 
     def standings(
         self,
@@ -178,14 +179,24 @@ class Warehouse:
         best_of: int = 1,
         baseline: str | None = None,
         evaluated_only: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> pl.DataFrame:
         """fast_p and the geometric mean of the KernelBench evaluations that `names` match, or of all."""
         rules = scoring.Rules(p, best_of, baseline, evaluated_only)
-        return _frame(scorecard.scorecard(self._db, names, rules).rows())
+        return self._frame(scorecard.scorecard(self._db, names, rules).answer(), limit, offset)
 
-    def score_by_level(self, *names: str, metrics: Sequence[str] = (), **rules: Any) -> pl.DataFrame:
+    def score_by_level(
+        self,
+        *names: str,
+        metrics: Sequence[str] = (),
+        limit: int | None = None,
+        offset: int = 0,
+        **rules: Any,
+    ) -> pl.DataFrame:
         """A row for each metric, model and level (null: overall), with its interval. `rules`: as `score`."""
-        return _frame(scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=metrics).rows())
+        card = scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=metrics)
+        return self._frame(card.answer(), limit, offset)
 
     def score_table(
         self,
@@ -198,9 +209,9 @@ class Warehouse:
     ) -> str:
         """The tables that `kernelhouse score` prints. `rules`: as `score`."""
         blocks = metrics if by_level or metrics else None
-        return scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=blocks, pairs=pairs).text(
-            format
-        )
+        card = scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=blocks, pairs=pairs)
+        self._last.caveats = card.notes
+        return card.text(format)
 
     def score_plot(self, path: str | os.PathLike[str], *names: str, **rules: Any) -> None:
         """Write the fast_p curves as SVG, PDF or PNG, by the path's suffix. `rules`: as `score`."""
@@ -212,7 +223,8 @@ class Warehouse:
 
     def duels(self, *names: str, best_of: int = 1) -> pl.DataFrame:
         """Paired wins and losses of each two evaluations of one level that `names` match, or of all."""
-        return _frame(scorecard.scorecard(self._db, names, scoring.Rules(best_of=best_of), pairs=True).duels)
+        card = scorecard.scorecard(self._db, names, scoring.Rules(best_of=best_of), pairs=True)
+        return self._page(Answer(card.duels).frame(), card.answer().caveats)
 
     def export(
         self,
@@ -257,7 +269,3 @@ class Warehouse:
             frame = frame.slice(offset, sum(1 for _ in page))
         self._last.caveats = [*caveats, *page.caveats]
         return frame
-
-
-def _frame(rows: Sequence[Row], as_json: Sequence[str] = ()) -> pl.DataFrame:
-    return Answer(list(rows)).frame(as_json)

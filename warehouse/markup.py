@@ -6,7 +6,6 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 # Controls, and the marks that reorder or break a line.
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FOUR_DIGITS = Context(prec=4, rounding=ROUND_HALF_UP)
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_"},
     # Not `\{`: BibTeX counts braces even when they are escaped.
@@ -53,11 +52,13 @@ def spreadsheet(text: str) -> str:
     return ("'" if text.lstrip().startswith(("=", "+", "-", "@")) else "") + terminal(text, keep="\n")
 
 
-def duration(nanoseconds: float | None) -> str:
-    """A time to four significant digits, in a unit that suits it."""
+def duration(nanoseconds: float | None, digits: int = 4, *, zeros: bool = False) -> str:
+    """A time to so many significant digits, in a unit that suits it. `zeros` keeps trailing zeros."""
     if nanoseconds is None:
         return ""
     unit, scale = next((u for u in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)) if nanoseconds >= u[1]), ("ns", 1))
     # Round in decimal, as the report does. As a float, 39.735 would round down.
-    value = float(_FOUR_DIGITS.divide(Decimal(nanoseconds), int(scale)))
-    return f"{nanoseconds / scale:.0f} {unit}" if value >= 1000 else f"{value:.4g} {unit}"
+    value = float(Context(digits, ROUND_HALF_UP).divide(Decimal(nanoseconds), int(scale)))
+    if value >= 10 ** (digits - 1):
+        return f"{nanoseconds / scale:.0f} {unit}"
+    return f"{value:{'#' * zeros}.{digits}g} {unit}"

@@ -63,7 +63,9 @@ def error(text: str) -> None:
     note(f"Error: {text}", "red")
 
 
-def answer(found: Answer, how: str, draw: Callable[[Answer], None], *, single: bool = False) -> None:
+def answer(
+    found: Answer, how: str, draw: Callable[[Answer], None] | None = None, *, single: bool = False
+) -> None:
     """Print the rows as `csv` or `json`, or else with `draw`. The caveats go to stderr in every format.
 
     The database must still be open. With `single`, the JSON is the one row, and not a list.
@@ -72,7 +74,7 @@ def answer(found: Answer, how: str, draw: Callable[[Answer], None], *, single: b
         as_json(found.rows[0])
     elif how in ("csv", "json"):
         as_data(found.columns(), (list(row.values()) for row in found.rows), how)
-    elif found.rows or found.related:
+    elif draw and (found.rows or found.related):
         draw(found)
     caveats(found.caveats)
 

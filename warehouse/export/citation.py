@@ -28,7 +28,8 @@ def of_run(db: Database, name: str) -> Citation:
     run = run_details.summary(db, name)
     # Prefer a real fetch or import to the sample.
     seen = min(run["provenance"], key=lambda sighting: sighting["route"] == "sample")
-    facts = {field: run[field] for field in _RUN_FACTS.split()} | {
+    facts: Row = {field: run[field] for field in _RUN_FACTS.split()}
+    facts |= {
         "score": run["ranked_score"],
         "url": without_folders(seen["url"]),
         "retrieved_at": seen["fetched_at"],

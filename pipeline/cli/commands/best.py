@@ -120,7 +120,7 @@ def _heading(line: Row, with_size: bool) -> str:
         filter(None, (line[name] for name in ("source", "operation", "dtype", "GPU", "measured", "")))
     )
     leader, remarks = line["leader"] or "an unnamed run", line["remarks"] and f"({line['remarks']})"
-    parts = line["problem"], with_size and line["size"], f"({about}) led by {leader}", line["code"], remarks
+    parts = line["problem"], line["size"] * with_size, f"({about}) led by {leader}", line["code"], remarks
     return " ".join(filter(None, parts))
 
 

@@ -1,8 +1,7 @@
 """`kernelhouse check`"""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,20 +18,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _EXIT_STATUS = {"passed": 0, "incomparable": 3, "inconclusive": 3, "regressed": 4}
-_COLOURS = {
-    "regressed": "red",
-    "incomparable": "yellow",
-    "inconclusive": "yellow",
-    "improved": "green",
-}
+_COLOURS = {"regressed": "red", "incomparable": "yellow", "inconclusive": "yellow", "improved": "green"}
 _WIDEST_LABEL = 80
-_TIME_UNITS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
-
-
-class CheckFormat(StrEnum):
-    TABLE = "table"
-    MARKDOWN = "markdown"
-    JSON = "json"
+_COLUMNS = ("Benchmark", "Before", "After", "Change", "Verdict")
 
 
 @app.command(
@@ -70,7 +58,9 @@ def check(
     axis_columns: AxisColumnOption = None,
     name: Annotated[str | None, typer.Option(help="What to call FILE in the output.")] = None,
     commit: Annotated[str | None, typer.Option(help="The commit that FILE measured, for the output.")] = None,
-    how: Annotated[CheckFormat, typer.Option("--format", help="How to print it.")] = CheckFormat.TABLE,
+    how: Annotated[
+        Literal["table", "markdown", "json"], typer.Option("--format", help="How to print it.")
+    ] = "table",
 ) -> None:
     """Say whether your own timings got slower. It stores nothing.
 
@@ -93,9 +83,9 @@ def check(
         name=name,
         commit=commit,
     )
-    if how == CheckFormat.JSON:
+    if how == "json":
         output.as_json(result.as_dict())
-    elif how == CheckFormat.MARKDOWN:
+    elif how == "markdown":
         _print_markdown(result)
     else:
         _print_table(result)
@@ -118,28 +108,20 @@ def _print_table(result: "Check") -> None:
 
 
 def _print_markdown(result: "Check") -> None:
-    """What needs a look comes first, and the unchanged benchmarks are folded away."""
+    """Changed benchmarks come first, and the unchanged ones are folded away."""
     rows = list(zip(result.lines, _rows(result), strict=True))
     notable, unchanged = (
         [row for line, row in rows if (line.verdict == "unchanged") == b] for b in (False, True)
     )
     blocks = [f"**{markup.markdown(_summary(result))}**"]
     if notable:
-        blocks.append(_markdown_table(notable))
+        blocks.append(markup.markdown_table(_COLUMNS, notable, right=_COLUMNS[1:4]))
     if unchanged:
-        blocks += [
-            f"<details><summary>{len(unchanged)} unchanged</summary>",
-            _markdown_table(unchanged),
-            "</details>",
-        ]
+        table = markup.markdown_table(_COLUMNS, unchanged, right=_COLUMNS[1:4])
+        blocks += [f"<details><summary>{len(unchanged)} unchanged</summary>", table, "</details>"]
     blocks += map(markup.markdown, filter(None, (result.reason, *result.notes)))
     # In a pull request, a name such as `@someone` would send a notification.
     output.write("\n\n".join(blocks).replace("@", "@\u200b"))
-
-
-def _markdown_table(rows: list[list[str]]) -> str:
-    lines = [f"| {' | '.join(map(markup.markdown, row))} |" for row in rows]
-    return "\n".join(["| Benchmark | Before | After | Change | Verdict |", "|---|--:|--:|--:|---|", *lines])
 
 
 def _summary(result: "Check") -> str:
@@ -163,9 +145,6 @@ def _rows(result: "Check") -> list[list[str]]:
 
 
 def _figure(value: float, line: "Line") -> str:
-    """Three significant digits."""
-    unit, scale = line.case.unit, 1.0
     if not line.case.is_rate:
-        unit, scale = next((u for u in _TIME_UNITS if float(f"{value:.3g}") >= u[1]), (unit, scale))
-    number = value / scale
-    return f"{number:.0f} {unit}" if number >= 99.95 else f"{number:#.3g} {unit}"
+        return markup.duration(value, 3, zeros=True)
+    return f"{value:{'.0f' if value >= 99.95 else '#.3g'}} {line.case.unit}"

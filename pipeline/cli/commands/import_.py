@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ....warehouse.queries import wording
 from ... import api
 from .. import output
 from ..help import WithFormats
@@ -24,7 +25,7 @@ _NOTES_SHOWN = 12
 _HINTS_SHOWN = 3
 
 AsOption = Annotated[
-    str | None, typer.Option("--as", metavar="FORMAT", help="The format. Default: told from the content.")
+    str | None, typer.Option("--as", metavar="FORMAT", help="The format. Default: detected from the content.")
 ]
 UnitOption = Annotated[
     str | None, typer.Option(help="The unit of timings whose file names none, such as us or GB/s.")
@@ -128,10 +129,10 @@ def _print_imported(file: "Imported") -> None:
     )
     rejected = f", {file.rejected:,} rejected" if file.rejected else ""
     say(f"{file.path}: {file.format.title}", bold=True)
-    say(f"  {file.runs:,} run{'s' * (file.runs != 1)}{rejected}" + (f"; {options}" if options else ""))
+    say(f"  {wording.count(file.runs, 'run')}{rejected}" + (f"; {options}" if options else ""))
     for note in file.notes:
         say(f"  {note}")
-    # The view `notices` lists the candidates that could not run, which is no fault of the file.
+    # Candidates that could not run are not a fault of the file. The view `notices` lists them.
     for notice in [notice for notice in staged.notices if notice["kind"] != "ineligible"][:_ROWS_SHOWN]:
         output.note(f"  {notice['kind']}: {notice['detail']}", "yellow")
     for reject in staged.rejects[:_ROWS_SHOWN]:
@@ -146,8 +147,7 @@ def _print_passed_over(passed_over: Mapping[Path, str]) -> None:
     for path, reason in passed_over.items():
         by_reason[reason].append(str(path))
     for reason, paths in by_reason.items():
-        more = f" and {len(paths) - _PATHS_SHOWN} more" if len(paths) > _PATHS_SHOWN else ""
-        say(f"Passed over ({reason}): {', '.join(paths[:_PATHS_SHOWN])}{more}")
+        say(f"Passed over ({reason}): {wording.first_few(paths, _PATHS_SHOWN)}")
 
 
 def _next_steps(outcome: "Import") -> dict[str, str]:

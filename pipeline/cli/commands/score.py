@@ -1,8 +1,7 @@
 """`kernelhouse score`"""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,17 +10,9 @@ from ....warehouse.marts.kernelbench import scorecard
 from ....warehouse.marts.kernelbench.scoring import THRESHOLDS, Rules
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import EXAMPLE_FILES, examples, listed
+from ..options import EXAMPLE_FILES, LimitOption, OffsetOption, examples, listed
 
 app = typer.Typer()
-
-
-class PaperFormat(StrEnum):
-    TABLE = "table"
-    MARKDOWN = "markdown"
-    LATEX = "latex"
-    CSV = "csv"
-    JSON = "json"
 
 
 @app.command(
@@ -78,7 +69,12 @@ def score(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw the fast_p curves, as .svg, .pdf or .png.")
     ] = None,
-    how: Annotated[PaperFormat, typer.Option("--format", help="How to print it.")] = PaperFormat.TABLE,
+    limit: LimitOption = None,
+    offset: OffsetOption = 0,
+    how: Annotated[
+        Literal["table", "markdown", "latex", "csv", "json"],
+        typer.Option("--format", help="How to print it."),
+    ] = "table",
 ) -> None:
     """Score KernelBench evaluations, as a table or a plot for a paper.
 
@@ -97,19 +93,22 @@ def score(
         )
         if plot:
             scorecard.plot(db, plot, names or (), rules)
-    if how in (PaperFormat.CSV, PaperFormat.JSON):
-        rows = card.rows()
-        output.as_data(list(rows[0]), [list(row.values()) for row in rows], how)
-    elif how == PaperFormat.TABLE:
-        for index, table in enumerate(card.tables()):
+    if how in ("csv", "json"):
+        output.answer(card.answer().page(limit, offset), how)
+    else:
+        _print(card.paged_tables(limit, offset), how)
+    if plot:
+        output.note(f"Wrote {plot}")
+
+
+def _print(card: scorecard.Scorecard, how: str) -> None:
+    if how == "table":
+        for index, table in enumerate(card.tables):
             if index:
                 output.say()
             output.table(table.rows, right=table.numeric)
             for line in table.caption_lines:
                 output.say(line)
     else:
-        print(card.text(how))
-    for note in card.notes():
-        output.note(note, "yellow")
-    if plot:
-        output.note(f"Wrote {plot}")
+        output.write(card.text(how))
+    output.caveats(card.notes)

@@ -1,6 +1,5 @@
 """`kernelhouse target`"""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -8,16 +7,17 @@ import typer
 from ....warehouse.errors import InputError
 from ....warehouse.markup import duration
 from ....warehouse.marts.sol import targets
-from ....warehouse.marts.sol.standings import NO_BOARDS
 from ....warehouse.queries import wording
+from ....warehouse.queries.answer import Answer
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import EXAMPLE_FILES, Format, FormatOption, GpuOption, examples
+from ..options import EXAMPLE_FILES, Format, FormatOption, GpuOption, OffsetOption, examples
 from ..output import say
 from .standings import score
 
 app = typer.Typer()
+_BOARDS_SHOWN = 20
 
 
 @app.command(
@@ -37,7 +37,11 @@ def target(
         str | None, typer.Option(metavar="NAME", help="Set this imported trace's times beside the targets.")
     ] = None,
     gpu: GpuOption = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many boards to list.")] = 20,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="At most this many boards. Default for a table: 20."),
+    ] = None,
+    offset: OffsetOption = 0,
     how: FormatOption = Format.TABLE,
 ) -> None:
     """Say what rank 1 takes on a SOL-ExecBench board.
@@ -48,24 +52,15 @@ def target(
     if trace is not None and not kernel:
         raise InputError("--trace needs a kernel, such as `kernelhouse target L1/004 --trace NAME`.")
     with open_home() as db:
-        answer = (
-            targets.target(db, kernel, user, gpu, trace)
-            if kernel
-            else targets.easiest_targets(db, limit, user, gpu).rows()
-        )
-    if how == Format.JSON:
-        output.as_json(answer)
-    elif isinstance(answer, dict):
-        _print_target(answer)
-    elif answer:
-        _print_boards(answer)
-    elif gpu:
-        output.note(f"No current board on {gpu} is left to take.")
-    else:
-        output.note(f"{user} leads every current board." if user else NO_BOARDS)
+        if kernel:
+            output.answer(targets.target(db, kernel, user, gpu, trace), how, _print_target, single=True)
+        else:
+            limit = limit or (_BOARDS_SHOWN if how == "table" else None)
+            output.answer(targets.easiest_targets(db, user, gpu).page(limit, offset), how, _print_boards)
 
 
-def _print_boards(boards: Sequence[Row]) -> None:
+def _print_boards(found: Answer) -> None:
+    boards = found.rows
     say(f"Stack {', '.join(sorted({board['stack'] for board in boards}))}", bold=True)
     lines = [
         {
@@ -82,22 +77,16 @@ def _print_boards(boards: Sequence[Row]) -> None:
         for board in boards
     ]
     output.table(lines, right=("score to beat", "gap", "margin"))
-    if boards[0]["is_open"]:
-        say("An open board has no known entry, so any correct one would lead. --limit lists more boards.")
 
 
-def _print_target(board: Row) -> None:
+def _print_target(found: Answer) -> None:
+    [board] = found.rows
     heading = f"{board['label'] or ''} {board['benchmark']}: {board['hardware']}, stack {board['stack']}"
     say(heading.strip(), bold=True)
-    if board["is_open"]:
-        say(f"  The {board['stack']} board is open: no entry is known, so any correct one would lead.")
-        if old := board["earlier_board"]:
-            lead = f"{old['leader']} leads with {score(old['leader_score'])}"
-            say(f"  On {old['stack']}, which is not comparable, {lead}.")
-    else:
+    if not board["is_open"]:
         _print_lead(board)
     if not board["cases"]:
-        return output.note("Its cases' bounds are not loaded. Run `kernelhouse run --only sol-execbench`.")
+        return
     say()
     lines = [
         {
@@ -111,11 +100,6 @@ def _print_target(board: Row) -> None:
         for case in board["cases"]
     ]
     output.table(lines, right=("baseline", "target", "bound", "your trace", "its score", "to cut"))
-    if board["is_open"]:
-        say("A case scores 0.5 at its baseline, and 1 at its bound.")
-    else:
-        say("Each target gives its case the leader's score. A gain on one case, as far as its bound,")
-        say("makes up for a loss on another.")
     if trace := board["trace"]:
         say()
         rank = trace["estimated_rank"]
@@ -126,8 +110,6 @@ def _print_target(board: Row) -> None:
                 "estimated rank": rank and f"about {rank} of {board['entrants'] + 1}",
             }
         )
-        say(trace["note"], "yellow")
-    return None
 
 
 def _print_lead(board: Row) -> None:
@@ -152,21 +134,11 @@ def _print_lead(board: Row) -> None:
             and f"about {duration(own)}: {_to_cut(user['latency_ns'], own)} off every case (an estimate)",
         }
     )
-    if board["leader_rank"] != 1:
-        output.note(f"This is rank {board['leader_rank']}: the rows above it could not be read.", "yellow")
     if capped := board["beats_bound"]:
         say()
         say(f"Faster than the bound of {duration(board['bound_ns'])} (beats_bound):", "yellow")
         for entry in capped:
             say(f"  {entry['rank']}  {entry['name']}, {duration(entry['latency_ns'])}")
-        say("A case's score is capped at 1, so time saved below its bound earns nothing.")
-    if board["cases"] and user and user["gap"] and not own:
-        cases = len(board["cases"])
-        say(
-            f"{user['name']}'s {cases} case scores must gain {user['gap'] * cases:.4f} in all, and only "
-            "cases slower than their bound can gain."
-        )
-        say("At least one is slower than its target below. Import a trace, and --trace shows which.")
 
 
 def _to_cut(time_ns: float | None, target_ns: float | None) -> str | None:

@@ -1,8 +1,8 @@
 -- Each imported evaluation, with its scores and its fast_p curves on sample 0, for p from 0 to 4.
 WITH points AS (
     SELECT evaluation_id, baseline, step / 20 AS p,
-           count(*) FILTER (speedup > step / 20) / count(*) AS share,
-           count(*) FILTER (trusted_speedup > step / 20) / count(*) AS trusted_share
+           core.fast_p(list(speedup), step / 20) AS share,
+           core.fast_p(list(trusted_speedup), step / 20) AS trusted_share
     FROM kernelbench_best_of(1), range(81) steps(step)
     GROUP BY evaluation_id, baseline, step
 ),

@@ -63,7 +63,7 @@ def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(hou
 def test_an_unset_source_is_skipped_and_an_empty_warehouse_answers(house):
     assert "KERNELHOUSE_PYC_URL" in house("run", "--only", "pyc").err
     assert house("sql", "FROM runs", "--format", "json").json == []
-    assert "Nothing changed" in house("changes").out
+    assert "Nothing changed" in house("changes").err
     assert "No SOL-ExecBench board" in house("target").err
 
 

@@ -128,9 +128,9 @@ def test_a_trace_far_below_its_bounds_gets_no_score_and_no_rank(imported):
 
 def test_a_rank_says_if_the_clocks_were_not_locked(imported):
     for name, locked in (("locked", True), ("half-locked", False), ("whole", False)):
-        printed = imported("target", "007_rms_norm", "--trace", name).out
-        assert "rank about" in note(imported, name) and "estimated rank" in printed
-        assert ("--lock-clocks" in note(imported, name)) == ("--lock-clocks" in printed) == (not locked)
+        printed = imported("target", "007_rms_norm", "--trace", name)
+        assert "rank about" in note(imported, name) and "estimated rank" in printed.out
+        assert ("--lock-clocks" in note(imported, name)) == ("--lock-clocks" in printed.err) == (not locked)
 
 
 def test_a_trace_takes_its_data_type_from_the_definition(imported):

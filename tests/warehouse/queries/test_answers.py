@@ -180,3 +180,37 @@ def test_changes_since_a_date_include_that_day(house):
     assert len(house("changes", "--since", day, "--format", "json").json) == house.one(
         "SELECT count(*) FROM runs"
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "method", "arguments"),
+    [
+        *((name, name, ["007"]) for name in ("find", "leaderboard", "records")),
+        ("best", "best", ["rmsnorm"]),
+        ("changes", "changes", []),
+        ("standings", "standings", []),
+        ("target", "targets", []),
+        ("sql", "sql", ["FROM range(2)"]),
+    ],
+)
+def test_json_and_python_get_the_same_page_and_caveats(house, command, method, arguments):
+    whole = house(command, *arguments, "--format", "json").json
+    last = len(whole) - 1
+    page = house(command, *arguments, "--format", "json", "--offset", last, "--limit", 5)
+    assert last > 0 and page.json == whole[last:] and f"of {len(whole)}." in page.err
+    assert "set the offset to 1." in house(command, *arguments, "--limit", 1).err
+    with Warehouse(house.home.root) as warehouse:
+        frame = getattr(warehouse, method)(*arguments, offset=last, limit=5)
+        assert (len(frame), frame.columns) == (1, list(whole[0]))
+        assert warehouse.caveats() == page.err.splitlines()
+
+
+def test_an_empty_answer_or_page_says_why(house):
+    with Warehouse(house.home.root) as warehouse:
+        assert warehouse.find("zzzz").is_empty() and warehouse.caveats() == ["No problem matches 'zzzz'."]
+        assert (
+            warehouse.leaderboard("007", offset=99).is_empty() and "skips every row" in warehouse.caveats()[0]
+        )
+        assert "over a suite" in warehouse.leaderboard("007")["caveats"][0][0] and not warehouse.caveats()
+        with pytest.raises(InputError, match="limit must be 1 or more"):
+            warehouse.changes(limit=0)

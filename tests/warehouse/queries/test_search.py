@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelhouse.pipeline.cli.commands import best
+from kernelhouse.pipeline.cli import output
 from kernelhouse.warehouse import InputError, Warehouse
 
 NORMS = {"rmsnorm_h4096", "025_rmsnorm_h4096", "rmsnorm/backward", "fused_add_rmsnorm"}
@@ -114,7 +114,7 @@ def test_best_has_a_line_for_each_group_by_size_and_suites_apart(searchable):
 
 def test_best_breaks_no_name_or_figure_in_a_narrow_terminal(searchable, monkeypatch):
     wide = searchable("best", "gemm").out
-    monkeypatch.setattr(best, "_terminal_columns", lambda: 80)
+    monkeypatch.setattr(output, "terminal_width", lambda: 80)
     narrow = searchable("best", "gemm").out
     table = narrow.partition("Each line leads")[0]
     assert max(map(len, table.splitlines())) <= 80 < max(map(len, wide.splitlines()))

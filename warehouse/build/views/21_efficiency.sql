@@ -108,7 +108,7 @@ FROM core.efficiency e SEMI JOIN core.standing USING (version) JOIN core.groups 
 
 INSERT INTO core.findings
 SELECT v.run_digest, v.group_key, 'beats_peak',
-       format('{:.4g} ms is quicker than the {} allows: this work takes it at least {:.4g} ms. '
-              || 'The run skips work, or is timed wrongly.', v.time_ns / 1e6, l.floor_of, l.floor_ns / 1e6)
+       format('{} is quicker than the {} allows: this work takes it at least {}. '
+              || 'The run skips work, or is timed wrongly.', core.time_in_words(v.time_ns), l.floor_of, core.time_in_words(l.floor_ns))
 FROM core.versions v SEMI JOIN core.standing USING (version) JOIN core.limits l USING (group_key)
 WHERE v.time_ns < l.floor_ns;

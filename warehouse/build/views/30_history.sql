@@ -49,11 +49,6 @@ SELECT r.group_key, r.run_digest, r.observed_at,
 FROM succession s JOIN core.results r USING (version) JOIN core.groups g ON g.group_key = r.group_key
 WINDOW leaders AS (PARTITION BY s.group_key ORDER BY s.since);
 
--- A time in a unit that suits it.
-CREATE MACRO core.time_in_words(ns) AS
-CASE WHEN ns >= 1e9 THEN format('{:g} s', ns / 1e9) WHEN ns >= 1e6 THEN format('{:g} ms', ns / 1e6)
-     WHEN ns >= 1e3 THEN format('{:g} µs', ns / 1e3) ELSE format('{:g} ns', ns::DOUBLE) END;
-
 CREATE MACRO core.times_in_words(old_ns, new_ns, suite_cases) AS
 core.time_in_words(old_ns) || ' became ' || core.time_in_words(new_ns)
     || coalesce(' (averaged over a suite of ' || suite_cases || ' cases)', '');

@@ -1,4 +1,4 @@
-"""How to get a baseline for an evaluation that has none. Commands and options stand in backticks."""
+"""How to get a baseline for an evaluation that has none. Commands and options are in backticks."""
 
 import re
 import shlex
@@ -22,7 +22,7 @@ _SETUP = ("host", "gpus", "revision", "precision")
 
 
 def add(evaluations: Sequence[Row], baseline: str | None, former_hosts: Callable[[], list[Row]]) -> None:
-    """Give each evaluation its `advice`. Those of one machine get the same, for all of their levels."""
+    """Give each evaluation its `advice`. Those from one machine share one command for all their levels."""
     former_hosts = cache(former_hosts)
     lacking = [evaluation for evaluation in evaluations if evaluation["why_no_speedup"]]
     for evaluation in evaluations:
@@ -47,7 +47,7 @@ def add(evaluations: Sequence[Row], baseline: str | None, former_hosts: Callable
 
 
 def _declare(evaluation: Row, near: Sequence[Row]) -> Iterator[str]:
-    """Make the nearest usable baseline of the same GPU match. No revision or precision is ever relabelled."""
+    """How to match the nearest baseline on the same GPU, keeping any declared revision and precision."""
     for other in near:
         conflicts = [
             facet
@@ -111,7 +111,7 @@ def _rerun(evaluation: Row, levels: Sequence[int], baseline: str | None) -> str:
     )
     text = f"To time the baselines, run this on its machine: `kernelhouse rerun kernelbench {flags}`."
     if not _is_commit(revision):
-        # Or declaring the revision would cost it the baseline that it has.
+        # An imported baseline needs the revision too, or it would stop matching.
         has_file = any(other["origin"] == "file" and _matches(other) for other in evaluation["nearest"])
         what = "it and its baseline" if has_file else "it"
         text += f" Then {_import_again(what, revision=revision or 'HEAD')}."
@@ -129,7 +129,7 @@ def _fetch(revision: str) -> str:
 
 
 def _move(evaluation: Row, **options: str) -> str:
-    """Import it again so that one copy stays. A file given two hosts counts as two imports."""
+    """How to import it again. A new host makes a second import, so the first must be withdrawn."""
     ids = evaluation["imports_with_a_host"] if options.get("host") not in (None, evaluation["host"]) else []
     return (f"run `kernelhouse withdraw {' '.join(ids)}` and " if ids else "") + _import_again(**options)
 

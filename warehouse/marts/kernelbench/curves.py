@@ -12,7 +12,7 @@ from ... import markup, pictures
 from ...errors import InputError
 from ...storage.database import Row
 from . import levels, tables
-from .scoring import Line, Rules
+from .scoring import Line, Rules, fast_p
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,15 +51,16 @@ def points(scored: Sequence[Line], greatest_p: float) -> Iterator[Row]:
     """The corners of each step curve: from `p` to the next, fast_p is `share`."""
     for cell in levels.cells(scored):
         for trusted in (False, True) if cell.count("suspects") else (False,):
-            if (speedups := cell.speedups(trusted)) is None or not cell.problems:
-                continue
-            for p in sorted({0, greatest_p, *(speedup for speedup in speedups if speedup < greatest_p)}):
+            corners = sorted({0, greatest_p, *(s for s in cell.speedups(trusted) if s < greatest_p)})
+            for p, share in zip(corners, fast_p(cell.lines, corners, trusted), strict=True):
+                if share is None:
+                    continue
                 yield {
                     "model": markup.terminal(cell.model),
                     "panel": "Overall" if cell.level is None else f"Level {cell.level}",
                     "trusted": trusted,
                     "p": p,
-                    "share": sum(speedup > p for speedup in speedups) / cell.problems,
+                    "share": share,
                 }
 
 

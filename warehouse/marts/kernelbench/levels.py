@@ -9,7 +9,7 @@ from statistics import geometric_mean
 from ...errors import InputError
 from ...storage.database import Row
 from . import intervals
-from .scoring import FACETS, Line, Rules, labels
+from .scoring import FACETS, Line, Rules, fast_p, labels
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Cell:
     def count(self, column: str) -> int:
         return sum(line.count(column) for line in self.lines)
 
-    def speedups(self, trusted: bool) -> list[float] | None:
-        """None unless each of its levels has the baseline."""
+    def speedups(self, trusted: bool) -> list[float]:
+        """Empty unless each of its levels has the baseline."""
         if not all(line.baseline for line in self.lines):
-            return None
+            return []
         return [speedup for line in self.lines for speedup in line.speedups(trusted)]
 
 
@@ -39,7 +39,7 @@ def cells(scored: Sequence[Line]) -> list[Cell]:
     """`scored` has one line for each evaluation. Only a model that has every level gets an overall cell."""
     evaluations = [line.evaluation for line in scored]
     places = Counter((e["model"], e["level"], *(e[facet] for facet in FACETS)) for e in evaluations)
-    # Two runs of one model on one level go by their own names.
+    # Two runs of one model on one level are labelled by their names, not by the model.
     crowded = {place[0] for place, count in places.items() if count > 1}
     rows = [e | {"model": e["name"]} if e["model"] in crowded else e for e in evaluations]
     by_model: dict[str, list[Line]] = {}
@@ -81,16 +81,16 @@ def _baseline(cell: Cell) -> str | None:
 
 
 def _estimate(cell: Cell, metric: str, trusted: bool) -> tuple[float | None, float | None, float | None]:
-    speedups = cell.speedups(trusted)
     if metric == "geomean":
-        return geometric_mean(speedups) if speedups else None, *intervals.of_geometric_mean(speedups or ())
+        speedups = cell.speedups(trusted)
+        return geometric_mean(speedups) if speedups else None, *intervals.of_geometric_mean(speedups)
     if metric in ("compiled", "correct"):
         successes = cell.count("trusted_correct" if trusted else metric)
     else:
-        p = _threshold(metric)
-        if speedups is None:
+        [share] = fast_p(cell.lines, [_threshold(metric)], trusted)
+        if share is None:
             return None, None, None
-        successes = sum(speedup > p for speedup in speedups)
+        successes = round(share * cell.problems)
     return successes / cell.problems if cell.problems else None, *intervals.of_share(successes, cell.problems)
 
 

@@ -1,7 +1,8 @@
-"""What a reader of the scores should know: what is lacking, and which samples are in doubt."""
+"""The caveats of `score`: missing baselines and samples, and suspect samples."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from ...queries.wording import first_few
 from ...storage.database import Row
 from .pairing import differences
 from .scoring import Line, Rules
@@ -34,7 +35,7 @@ def notes(scored: Sequence[Line], duels: Sequence[Row], rules: Rules) -> list[st
         level = f" (level {own[0].evaluation['level']})" if names.count(name) > 1 else ""
         for remark in _remarks(own, rules):
             about.setdefault(remark, []).append(name + level)
-    found = [f"{_some(who)}: {remark}" for remark, who in about.items()]
+    found = [f"{first_few(who, _LISTED)}: {remark}" for remark, who in about.items()]
     unpaired = [
         f"{d['a']} and {d['b']} are not paired: they differ in {d['why_not']}." for d in duels if d["why_not"]
     ]
@@ -59,7 +60,7 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
     trusted = [row for line in own for row in line.outcomes if row["trusted_speedup"]]
     for cause, verdict in _UNCHECKED.items():
         if problems := [row["problem_id"] for row in trusted if row["unchecked"] == cause]:
-            # Without their numbers, many evaluations share one remark.
+            # Leaving out the problems' numbers lets many evaluations share one remark.
             which = (
                 "all trusted samples" if len(problems) == len(trusted) else _problems(sorted(set(problems)))
             )
@@ -97,9 +98,4 @@ def _differ_only_in_host(a: Row, b: Row) -> bool:
 
 
 def _problems(numbers: Sequence[int]) -> str:
-    return f"problem{'s' * (len(numbers) > 1)} {_some(numbers)}"
-
-
-def _some(items: Iterable[object]) -> str:
-    texts = list(map(str, items))
-    return ", ".join(texts[:_LISTED]) + (f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else "")
+    return f"problem{'s' * (len(numbers) > 1)} {first_few(numbers, _LISTED)}"

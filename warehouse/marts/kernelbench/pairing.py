@@ -8,21 +8,11 @@ from . import intervals
 from .scoring import FACETS, SQL, Line, Rules, evaluations_of
 
 _COUNTS = ("wins", "losses", "ties", "undecided", "suspect_wins", "suspect_losses")
-_FIGURES = (
-    "wins",
-    "losses",
-    "ties",
-    "win_share",
-    "win_share_low",
-    "win_share_high",
-    "undecided",
-    "suspect_wins",
-    "suspect_losses",
-)
+_FIGURES = (*_COUNTS[:3], "win_share", "win_share_low", "win_share_high", *_COUNTS[3:])
 
 
 def duels(db: Database, scored: Sequence[Line], rules: Rules) -> list[Row]:
-    """Paired wins and losses of each two evaluations of one level, or the facets that forbid them."""
+    """Paired wins and losses of each two evaluations of one level, or why the two cannot be paired."""
     evaluations = sorted(evaluations_of(scored), key=lambda evaluation: evaluation["level"])
     found = {
         (a["evaluation_id"], b["evaluation_id"]): {
@@ -47,7 +37,7 @@ def duels(db: Database, scored: Sequence[Line], rules: Rules) -> list[Row]:
 
 
 def columns_for(evaluation_id: str, all_duels: Sequence[Row]) -> Row:
-    """An evaluation's duels from its own side, as `pairs`. The only one is also spread over columns."""
+    """The column `pairs`: an evaluation's duels, from its side. A single duel is also given as columns."""
     pairs = []
     for duel in all_duels:
         if not duel["why_not"] and evaluation_id in (duel["a_id"], duel["b_id"]):

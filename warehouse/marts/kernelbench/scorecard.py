@@ -1,48 +1,39 @@
-"""All that `score` has to say about some evaluations, for the command and for Python."""
+"""The answer of `score`: figures, tables and caveats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...queries.answer import Answer, Page
 from ...storage.database import Database, Row
 from . import curves, levels, notes, pairing, scoring, tables
-from .scoring import Line, Rules
+from .scoring import Rules
 
 
 @dataclass(frozen=True)
 class Scorecard:
-    """Scored evaluations, and their duels if those were asked for."""
+    rows: list[Row]
+    duels: list[Row]
+    tables: Sequence[tables.Table]
+    """The same figures as text, each table with a caption."""
+    notes: Sequence[str]
+    """The caveats that are not in a caption."""
 
-    lines: Sequence[Line]
-    duels: Sequence[Row]
-    rules: Rules
-    metrics: Sequence[str] | None
-    """The blocks of the models-by-levels table; empty for the usual ones. None for a row per evaluation."""
+    def answer(self) -> Answer:
+        """The figures as data. The tables' captions become caveats."""
+        return Answer(self.rows, [*(table.caption for table in self.tables), *self.notes])
 
-    def rows(self) -> list[Row]:
-        """The figures as one table of data."""
-        if self.metrics is not None:
-            return levels.figures(self.lines, self.rules, self.metrics)
-        rows = [scoring.score(line, self.rules) for line in self.lines]
-        return [
-            row | pairing.columns_for(row["evaluation_id"], self.duels) if self.duels else row for row in rows
-        ]
-
-    def tables(self) -> list[tables.Table]:
-        """The figures as tables of text."""
-        if self.metrics is not None:
-            found: list[tables.Table | None] = [tables.of_levels(self.rows(), self.lines, self.rules)]
-        else:
-            found = [tables.of_scores(self.lines, self.rules), tables.of_pass_at_k(self.lines, self.rules)]
-        return [table for table in (*found, tables.of_duels(self.duels, self.lines, self.rules)) if table]
+    def paged_tables(self, limit: int | None, offset: int) -> "Scorecard":
+        """With one page of the first table."""
+        first, *others = self.tables
+        page = Page(first.rows, limit, offset)
+        shown = [replace(first, rows=rows), *others] if (rows := list(page)) else []
+        return replace(self, tables=shown, notes=[*self.notes, *page.caveats])
 
     def text(self, format: str) -> str:
         """The tables as `latex` or `markdown`."""
         render = {"latex": tables.Table.latex, "markdown": tables.Table.markdown}[format]
-        return "\n\n".join(map(render, self.tables()))
-
-    def notes(self) -> list[str]:
-        return notes.notes(self.lines, self.duels, self.rules)
+        return "\n\n".join(map(render, self.tables))
 
 
 def scorecard(
@@ -53,9 +44,23 @@ def scorecard(
     metrics: Sequence[str] | None = None,
     pairs: bool = False,
 ) -> Scorecard:
-    """Score the evaluations that `names` match, or all. `metrics` asks for models by levels."""
+    """Score the evaluations that `names` match, or all.
+
+    With `metrics`, which may be empty for the usual ones, the table has models as rows and levels as columns.
+    """
     lines = scoring.lines(db, names, rules, one_baseline=metrics is not None)
-    return Scorecard(lines, pairing.duels(db, lines, rules) if pairs else [], rules, metrics)
+    duels = pairing.duels(db, lines, rules) if pairs else []
+    found: list[tables.Table | None]
+    if metrics is not None:
+        rows = levels.figures(lines, rules, metrics)
+        found = [tables.of_levels(rows, lines, rules)]
+    else:
+        rows = [scoring.score(line, rules) for line in lines]
+        if duels:
+            rows = [row | pairing.columns_for(row["evaluation_id"], duels) for row in rows]
+        found = [tables.of_scores(rows, lines, rules), tables.of_pass_at_k(lines, rules)]
+    found.append(tables.of_duels(duels, lines, rules))
+    return Scorecard(rows, duels, list(filter(None, found)), notes.notes(lines, duels, rules))
 
 
 def plot(db: Database, path: Path, names: Sequence[str], rules: Rules) -> None:

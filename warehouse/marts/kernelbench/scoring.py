@@ -1,8 +1,9 @@
-"""KernelBench's figures for imported evaluations: one denominator and one sample rule in a row."""
+"""KernelBench's figures for imported evaluations. The rates in a row use the same problems and samples."""
 
+import json
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -51,8 +52,9 @@ class Rules:
 class Line:
     """One evaluation against one baseline, or against none."""
 
+    db: Database
     evaluation: Row
-    """A row of `sql/evaluations.sql`, with the `label` that tells it from its namesakes, and its `advice`."""
+    """A row of `sql/evaluations.sql`, with a unique `label` and its `advice`."""
     baseline: str | None
     outcomes: Sequence[Row]
     """A row of `sql/outcomes.sql` for each problem in the denominator."""
@@ -72,7 +74,7 @@ class Line:
 def lines(db: Database, names: Sequence[str], rules: Rules, one_baseline: bool = False) -> list[Line]:
     """The evaluations that `names` match (all, if none) against each baseline. One with no baseline says why.
 
-    With `one_baseline` and none in `rules`, that is eager if any evaluation has it.
+    With `one_baseline`, if `rules` names none, it takes eager, or else the first that is loaded.
     """
     ids = _select(db, names)
     evaluations = db.file(SQL / "evaluations.sql", ids=ids).rows()
@@ -95,9 +97,21 @@ def lines(db: Database, names: Sequence[str], rules: Rules, one_baseline: bool =
         evaluation["label"] = label
         for baseline in baselines or [None]:
             counted = [row for row in own[baseline] if not (rules.evaluated_only and row["missing"])]
-            found.append(Line(evaluation, baseline, counted, sum(row["missing"] for row in own[baseline])))
+            found.append(
+                Line(db, evaluation, baseline, counted, sum(row["missing"] for row in own[baseline]))
+            )
     advice.add(evaluations, chosen, lambda: db.file(SQL / "former_hosts.sql").rows())
     return found
+
+
+def fast_p(scored: Sequence[Line], thresholds: Iterable[float], trusted: bool) -> list[float | None]:
+    """fast_p at each threshold, over the pooled problems of these lines. None if one has no baseline."""
+    if not all(line.baseline for line in scored):
+        return [None for _ in thresholds]
+    speedups = [row["trusted_speedup" if trusted else "speedup"] for line in scored for row in line.outcomes]
+    query = "SELECT unnest(list_transform($p::DOUBLE[], lambda p: core.fast_p($speedups::DOUBLE[], p)))"
+    # DuckDB reads a list far sooner as text than as Python objects.
+    return scored[0].db.sql(query, speedups=json.dumps(speedups), p=str([*map(float, thresholds)])).column()
 
 
 def score(line: Line, rules: Rules) -> Row:
@@ -109,10 +123,9 @@ def score(line: Line, rules: Rules) -> Row:
 
     def speeds(prefix: str) -> Row:
         speedups = line.speedups(trusted=bool(prefix))
-        return {
-            prefix + name: share(sum(speedup > p for speedup in speedups)) if line.baseline else None
-            for name, p in rules.shares.items()
-        } | {f"{prefix}geomean_speedup": geometric_mean(speedups) if speedups else None}
+        shares = zip(rules.shares, fast_p([line], rules.shares.values(), bool(prefix)), strict=True)
+        geomean = geometric_mean(speedups) if speedups else None
+        return {prefix + name: value for name, value in (*shares, ("geomean_speedup", geomean))}
 
     pass_at = evaluation["pass_at"]
     return {
@@ -149,7 +162,7 @@ def evaluations_of(scored: Sequence[Line]) -> list[Row]:
 
 
 def labels(evaluations: Sequence[Row], column: str) -> list[str]:
-    """Each one's `column`. Where two of one level share it, the facets in which they differ are added."""
+    """A label for each evaluation: its `column`, plus the differing facets if two of a level share that."""
     found = []
     for evaluation in evaluations:
         namesakes = [other for other in evaluations if other[column] == evaluation[column]]

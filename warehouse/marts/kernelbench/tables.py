@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ... import markup
 from ...storage.database import Row
-from .scoring import FACETS, Line, Rules, evaluations_of, score
+from .scoring import FACETS, Line, Rules, evaluations_of
 
 _WORDS = ("name", "model", "metric", "baseline", "against")
 _CAPTION_WIDTH = 90
@@ -28,13 +28,13 @@ class Table:
         return textwrap.wrap(self.caption, _CAPTION_WIDTH, break_on_hyphens=False)
 
     def markdown(self) -> str:
-        header, *body = ("| " + " | ".join(map(markup.markdown, row)) + " |" for row in self._grid())
-        rule = "|" + "|".join("--:" if name in self.numeric else "---" for name in self.rows[0]) + "|"
-        return "\n".join([header, rule, *body, "", markup.markdown(self.caption)])
+        table = markup.markdown_table(list(self.rows[0]), (row.values() for row in self.rows), self.numeric)
+        return f"{table}\n\n{markup.markdown(self.caption)}"
 
     def latex(self) -> str:
         """A `tabular` that needs no package."""
-        header, *body = (" & ".join(map(markup.latex, row)) + r" \\" for row in self._grid())
+        grid = [list(self.rows[0]), *(list(row.values()) for row in self.rows)]
+        header, *body = (" & ".join(map(markup.latex, row)) + r" \\" for row in grid)
         ruled = []
         for index, (row, text) in enumerate(zip(self.rows, body, strict=True)):
             if index == 0 or row.get("metric") != self.rows[index - 1].get("metric"):
@@ -48,15 +48,12 @@ class Table:
         begin = rf"\begin{{tabular}}{{{columns}}}"
         return "\n".join([begin, r"\hline", header, *ruled, r"\hline", *caption, r"\end{tabular}"])
 
-    def _grid(self) -> list[list[str]]:
-        return [list(self.rows[0]), *(list(row.values()) for row in self.rows)]
 
-
-def of_scores(scored: Sequence[Line], rules: Rules) -> Table:
-    """A row for each line, and under one with suspect samples the same without them."""
+def of_scores(figures: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Table:
+    """A row for each line. One with suspect samples gets a second row, which counts them as failures."""
     rows = []
-    for line in scored:
-        row, baseline = score(line, rules), line.baseline or "none"
+    for row, line in zip(figures, scored, strict=True):
+        baseline = line.baseline or "none"
         for prefix in ("", "trusted_") if row["suspects"] else ("",):
             rows.append(
                 {
@@ -75,7 +72,7 @@ def of_scores(scored: Sequence[Line], rules: Rules) -> Table:
 
 
 def of_pass_at_k(scored: Sequence[Line], rules: Rules) -> Table | None:
-    """Apart, since it has another denominator and sample rule. Left out where it would repeat `correct`."""
+    """A table of its own, since it counts other problems and samples. None if it would repeat `correct`."""
     evaluations = [e for e in evaluations_of(scored) if e["missing"] or e["samples"] > e["level_problems"]]
     if not evaluations:
         return None

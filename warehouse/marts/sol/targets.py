@@ -1,30 +1,32 @@
 """What it takes to lead a SOL-ExecBench board."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import geometric_mean
 
 from ...errors import InputError
 from ...queries import history, lookup
-from ...storage.database import Database, Query, Row
-from .standings import FAMILY, entrant
+from ...queries.answer import Answer
+from ...storage.database import Database, Row
+from .standings import FAMILY, NO_BOARDS, entrant
 
 _SQL = Path(__file__).with_name("sql")
+_OPEN = "An open board has no known entry, so any correct one would lead."
 
 
-def easiest_targets(
-    db: Database, limit: int | None = None, user: str | None = None, gpu: str | None = None
-) -> Query:
+def easiest_targets(db: Database, user: str | None = None, gpu: str | None = None) -> Answer:
     """The current boards: open ones, then those where `user` is closest, then by lowest leading score."""
-    return db.file(
-        _SQL / "targets.sql", limit=limit, user=None if user is None else entrant(db, user), gpu=gpu
-    )
+    query = db.file(_SQL / "targets.sql", user=None if user is None else entrant(db, user), gpu=gpu)
+    if rows := query.rows():
+        return Answer(rows, [_OPEN] if rows[0]["is_open"] else [], query)
+    nothing = f"{user} leads every current board." if user else NO_BOARDS
+    return Answer([], [f"No current board on {gpu} is left to take." if gpu else nothing], query)
 
 
 def target(
     db: Database, kernel: str, user: str | None = None, gpu: str | None = None, trace: str | None = None
-) -> Row:
-    """What rank 1 takes on a kernel's current board, with its `cases` and, if asked, a `user`'s place.
+) -> Answer:
+    """One row: what rank 1 takes on a kernel's current board, with its `cases` and the `user`'s place.
 
     `trace` names an import, whose times are set beside the cases' targets.
     """
@@ -45,11 +47,11 @@ def target(
         solution=estimate and estimate["implementation"],
     ).rows()
     beats_bound = [e for e in entrants if e["latency_ns"] and e["latency_ns"] < (board["bound_ns"] or 0)]
-    # The score is no function of the mean time. Where a loser is already faster, that mean is no target.
+    # The mean time does not decide the score. If a lower rank already beats that mean, do not give it.
     overall = _mean_time([case["target_ns"] for case in cases])
     if overall and any(e["rank"] > 1 and (e["latency_ns"] or overall) < overall for e in entrants):
         overall = None
-    return board | {
+    board |= {
         "score_to_beat": board["leader_score"],
         "target_latency_ns": overall,
         "beats_bound": beats_bound,
@@ -58,6 +60,38 @@ def target(
         "trace": estimate,
         "cases": cases,
     }
+    return Answer([board], list(_caveats(board)))
+
+
+def _caveats(board: Row) -> Iterator[str]:
+    user, cases = board["user"], board["cases"]
+    if board["is_open"]:
+        yield f"The {board['stack']} board is open: no entry is known, so any correct one would lead."
+        if old := board["earlier_board"]:
+            yield "On {stack}, which is not comparable, {leader} leads with {leader_score:.4f}.".format_map(
+                old
+            )
+    elif board["leader_rank"] != 1:
+        yield f"This is rank {board['leader_rank']}: the rows above it could not be read."
+    if board["beats_bound"]:
+        yield "A case's score is capped at 1, so time saved below its bound earns nothing."
+    if not cases:
+        yield "Its cases' bounds are not loaded. Run `kernelhouse run --only sol-execbench`."
+    elif board["is_open"]:
+        yield "A case scores 0.5 at its baseline, and 1 at its bound."
+    else:
+        yield (
+            "Each target gives its case the leader's score. "
+            "A gain on one case, as far as its bound, makes up for a loss on another."
+        )
+    if cases and user and user["gap"] and not user["target_latency_ns"]:
+        yield (
+            f"{user['name']}'s {len(cases)} case scores must gain {user['gap'] * len(cases):.4f} in all, and "
+            "only cases slower than their bound can gain. At least one is slower than its target. "
+            "Import a trace, and --trace shows which."
+        )
+    if board["trace"]:
+        yield board["trace"]["note"]
 
 
 def _board(db: Database, kernel: str, gpu: str | None) -> tuple[Row, Row | None]:

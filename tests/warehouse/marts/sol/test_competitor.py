@@ -46,14 +46,15 @@ def test_standings_tally_each_stack_and_collection_apart(house):
     ) == [("v1.0", "L1", 1, 1, 0.9), ("v1.1", "L1", 2, 1, 0.895), ("v1.1", "L2", 1, 0, 0.55)]
     out = house("standings").out
     assert out.splitlines()[2].split() == ["alpha", "1", "3", "0.7800", "1/2", "0.895", "0/1", "0.550"]
-    assert out.index("Stack v1.1") < out.index("Stack v1.0") and "not NVIDIA's collection board" in out
+    assert out.index("Stack v1.1") < out.index("Stack v1.0")
+    assert "not NVIDIA's collection board" in house("standings", "--format", "json").err
 
 
 def test_standings_since_a_time_before_the_first_fetch_count_from_that_fetch(house):
     arguments = "standings", "--since", "7d", "--stack", "1.1", "--collection", "l1"
     lines = answer(house, *arguments, keys="implementation previous_boards boards previous_firsts firsts")
     assert {("alpha", 2, 2, 2, 1), ("delta", 0, 1, 0, 1), ("zeta", 1, 0, 0, 0)} <= set(lines)
-    assert "(-1) 1" in house(*arguments).out and "from snapshot 1" in house(*arguments).out
+    assert "(-1) 1" in house(*arguments).out and "from snapshot 1" in house(*arguments).err
 
 
 def test_a_users_kernels_come_by_the_score_left_to_gain_and_then_those_not_entered(house):
@@ -92,7 +93,7 @@ def test_a_lead_taken_and_lost_within_the_period_is_a_loss_and_a_gain_exits_0(ho
     assert answer(house, "changes", "--user", "epsilon", "--since", "1", keys="detail") == [("1 → 2",)]
     assert "L1/007 entered at 1" in house("changes", "--user", "delta", "--exit-code").out
     assert (
-        "No place of alpha changed" in house("changes", "--user", "alpha", "--since", "3", "--exit-code").out
+        "No place of alpha changed" in house("changes", "--user", "alpha", "--since", "3", "--exit-code").err
     )
 
 
@@ -115,7 +116,7 @@ def test_open_boards_come_first_and_an_older_stack_never_answers_for_them(house)
     ]
     board = house("target", "L1/009", "--user", "beta", "--format", "json").json
     assert (board["stack"], board["score_to_beat"], board["user"]["rank"]) == ("v1.1", None, None)
-    assert "The v1.1 board is open" in house("target", "L1/009", "--user", "beta").out
+    assert "The v1.1 board is open" in house("target", "L1/009", "--user", "beta").err
     assert "stack v1.1" in house("target", "L1/009", "--gpu", "b200").out
     assert house("target", "L1/009 v1.0", "--format", "json").json["score_to_beat"] == 0.52
 
@@ -128,8 +129,8 @@ def test_an_entrant_who_is_not_on_a_board_is_not_taken_for_a_longer_name(house):
 
 
 def test_a_target_is_never_a_time_that_the_user_already_beats(house):
-    out = house("target", "L1/062", "--user", "beta").out
-    assert "capped at 1" in out and "1  alpha, 5 µs" in out and "must gain 0.0400 in all" in out
+    _, out, err = house("target", "L1/062", "--user", "beta")
+    assert "capped at 1" in err and "1  alpha, 5 µs" in out and "must gain 0.0400 in all" in err
     assert "target latency" not in out + house("target", "L1/062").out and "to take the lead" not in out
     user = house("target", "L1/007", "--user", "gamma", "--format", "json").json["user"]
     # A score of 0.85 takes 17.06 µs here, and one of 0.79 takes 20.63 µs.

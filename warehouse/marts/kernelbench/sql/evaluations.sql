@@ -10,7 +10,7 @@ LEFT JOIN (
                             same_precision) ORDER BY place) AS nearest
     FROM core.kernelbench_nearest GROUP BY ALL
 ) n USING (evaluation_id)
--- Importing with --host replaces an import whose host is only its folder's name. These it may not.
+-- The imports that were given a --host. Importing again with another host does not replace them.
 LEFT JOIN (
     SELECT evaluation_id, list(snapshot_id ORDER BY snapshot_id) AS ids
     FROM core.kernelbench_files f JOIN core.kernelbench_evaluations USING (evaluation_id) JOIN core.snapshots USING (series)

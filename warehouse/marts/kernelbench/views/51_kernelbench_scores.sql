@@ -27,18 +27,21 @@ GROUP BY l.evaluation_id, l.baseline, p.problem_id;
 CREATE MACRO kernelbench_best_of(k) AS TABLE
 FROM core.kernelbench_outcomes(k) WHERE baseline IS NOT NULL;
 
+-- The share of problems whose speed-up is over p. `speedups` has an item for each problem, null if it failed.
+CREATE MACRO core.fast_p(speedups, p) AS len(list_filter(speedups, lambda s: s > p)) / nullif(len(speedups), 0);
+
 CREATE VIEW kernelbench_scores AS
 SELECT e.name, e.level, b.baseline,
        count(*) AS problems,
-       count(*) FILTER (speedup > 0) / count(*) AS fast_0,
-       count(*) FILTER (speedup > 1) / count(*) AS fast_1,
-       count(*) FILTER (speedup > 2) / count(*) AS fast_2,
+       core.fast_p(list(speedup), 0) AS fast_0,
+       core.fast_p(list(speedup), 1) AS fast_1,
+       core.fast_p(list(speedup), 2) AS fast_2,
        exp(avg(ln(speedup) ORDER BY problem_id)) AS geomean_speedup,
        count(*) FILTER (unpaired) AS unpaired,
        sum(suspects)::BIGINT AS suspects,
-       count(*) FILTER (trusted_speedup > 0) / count(*) AS trusted_fast_0,
-       count(*) FILTER (trusted_speedup > 1) / count(*) AS trusted_fast_1,
-       count(*) FILTER (trusted_speedup > 2) / count(*) AS trusted_fast_2,
+       core.fast_p(list(trusted_speedup), 0) AS trusted_fast_0,
+       core.fast_p(list(trusted_speedup), 1) AS trusted_fast_1,
+       core.fast_p(list(trusted_speedup), 2) AS trusted_fast_2,
        exp(avg(ln(trusted_speedup) ORDER BY problem_id)) AS trusted_geomean_speedup,
        CASE WHEN e.precision IS NULL THEN ['precision_unknown'] ELSE [] END AS findings,
        e.host, e.revision, e.precision, e.evaluation_id,

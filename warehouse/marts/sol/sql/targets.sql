@@ -6,4 +6,3 @@ LEFT JOIN (FROM core.sol_places WHERE implementation = $user) e USING (group_key
 WHERE b.is_current AND e.rank IS DISTINCT FROM 1
   AND ($gpu IS NULL OR contains(lower(b.hardware), lower($gpu)))
 ORDER BY b.is_open DESC, gap NULLS LAST, b.leader_score, b.label, b.benchmark, b.hardware
-LIMIT $limit
