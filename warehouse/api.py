@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from .errors import InputError
 from .export import citation
@@ -23,12 +23,18 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+class Paging(TypedDict, total=False):
+    limit: int | None
+    offset: int
+
+
 class Warehouse:
     """A read-only view of the warehouse as it was when opened. Open another to see a later refresh.
 
     `home` is the folder that `KERNELHOUSE_HOME` names by default, or a Parquet snapshot. Threads may
     share one. A run is named by its digest, a unique prefix of that, or its external id. A name that is
-    unknown or ambiguous raises `InputError`. `limit` and `offset` choose a page of the rows.
+    unknown or ambiguous raises `InputError`. `**page` stands for `limit` (at most this many rows) and
+    `offset` (skip this many first).
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
@@ -44,16 +50,11 @@ class Warehouse:
         return list(getattr(self._last, "caveats", ()))
 
     def sql(
-        self,
-        query: str,
-        parameters: Mapping[str, Any] | Sequence[Any] = (),
-        *,
-        limit: int | None = None,
-        offset: int = 0,
+        self, query: str, parameters: Mapping[str, Any] | Sequence[Any] = (), **page: Unpack[Paging]
     ) -> pl.DataFrame:
         """Any read-only query, with `?` or `$name` parameters."""
         frame = self._db.users_sql(query, parameters).frame()
-        return self._page(frame, (), limit, offset)
+        return self._page(frame, (), **page)
 
     def find(
         self,
@@ -63,14 +64,13 @@ class Warehouse:
         gpu: str | None = None,
         source: str | None = None,
         dtype: str | None = None,
-        limit: int | None = None,
-        offset: int = 0,
+        **page: Unpack[Paging],
     ) -> pl.DataFrame:
         """Matching problems from every source: a row for each of their groups, with its leader.
 
         Where `suite_cases` is set, the leader's figures are averages over a suite, whatever `axes` asks for.
         """
-        return self._frame(search.find(self._db, text, axes, gpu, source, dtype), limit, offset)
+        return self._frame(search.find(self._db, text, axes, gpu, source, dtype), **page)
 
     def best(
         self,
@@ -82,8 +82,7 @@ class Warehouse:
         gpu: str | None = None,
         source: str | None = None,
         direction: Literal["forward", "backward", "both"] | None = None,
-        limit: int | None = None,
-        offset: int = 0,
+        **page: Unpack[Paging],
     ) -> pl.DataFrame:
         """Each group's leader for an operation, by size, or one for each kernel of a `model`.
 
@@ -91,7 +90,7 @@ class Warehouse:
         An axis may have a list of values. `remarks` and `caveats` qualify each row.
         """
         found = best.best(self._db, operation, model, axes, dtype, gpu, source, direction)
-        return self._frame(found, limit, offset)
+        return self._frame(found, **page)
 
     def leaderboard(
         self,
@@ -100,34 +99,22 @@ class Warehouse:
         gpu: str | None = None,
         source: str | None = None,
         as_of: str | int | None = None,
-        limit: int | None = None,
-        offset: int = 0,
+        **page: Unpack[Paging],
     ) -> pl.DataFrame:
         """The boards of one problem, group by group. `as_of` is a snapshot's number or id, or a UTC time."""
-        return self._frame(boards.leaderboard(self._db, text, gpu, source, as_of), limit, offset)
+        return self._frame(boards.leaderboard(self._db, text, gpu, source, as_of), **page)
 
     def records(
-        self,
-        text: str,
-        *,
-        gpu: str | None = None,
-        source: str | None = None,
-        limit: int | None = None,
-        offset: int = 0,
+        self, text: str, *, gpu: str | None = None, source: str | None = None, **page: Unpack[Paging]
     ) -> pl.DataFrame:
         """The succession of leaders in each group of one problem."""
-        return self._frame(records.records(self._db, text, gpu, source), limit, offset)
+        return self._frame(records.records(self._db, text, gpu, source), **page)
 
     def changes(
-        self,
-        *,
-        since: str | int | None = None,
-        user: str | None = None,
-        limit: int | None = None,
-        offset: int = 0,
+        self, *, since: str | int | None = None, user: str | None = None, **page: Unpack[Paging]
     ) -> pl.DataFrame:
         """What the last refresh brought, or all since a snapshot or `7d`. With `user`, their places."""
-        return self._frame(history.changes(self._db, since, user), limit, offset)
+        return self._frame(history.changes(self._db, since, user), **page)
 
     def show(self, run: str) -> pl.DataFrame:
         """One row: the run, with its facets, findings, provenance, other versions and manifest."""
@@ -147,10 +134,10 @@ class Warehouse:
         return {"text": cited.text, "bibtex": cited.bibtex}[format]
 
     def targets(
-        self, *, user: str | None = None, gpu: str | None = None, limit: int | None = None, offset: int = 0
+        self, *, user: str | None = None, gpu: str | None = None, **page: Unpack[Paging]
     ) -> pl.DataFrame:
         """The current SOL-ExecBench boards that `user` does not lead, easiest first."""
-        return self._frame(targets.easiest_targets(self._db, user, gpu), limit, offset)
+        return self._frame(targets.easiest_targets(self._db, user, gpu), **page)
 
     def target(
         self, kernel: str, *, user: str | None = None, gpu: str | None = None, trace: str | None = None
@@ -166,11 +153,10 @@ class Warehouse:
         since: str | int | None = None,
         stack: str | None = None,
         collection: str | None = None,
-        limit: int | None = None,
-        offset: int = 0,
+        **page: Unpack[Paging],
     ) -> pl.DataFrame:
         """Our tally of SOL-ExecBench's entrants; with `user`, their boards; with `vs`, against a rival."""
-        return self._frame(standings.standings(self._db, user, vs, since, stack, collection), limit, offset)
+        return self._frame(standings.standings(self._db, user, vs, since, stack, collection), **page)
 
     def score(
         self,
@@ -179,12 +165,11 @@ class Warehouse:
         best_of: int = 1,
         baseline: str | None = None,
         evaluated_only: bool = False,
-        limit: int | None = None,
-        offset: int = 0,
+        **page: Unpack[Paging],
     ) -> pl.DataFrame:
         """fast_p and the geometric mean of the KernelBench evaluations that `names` match, or of all."""
         rules = scoring.Rules(p, best_of, baseline, evaluated_only)
-        return self._frame(scorecard.scorecard(self._db, names, rules).answer(), limit, offset)
+        return self._frame(scorecard.scorecard(self._db, names, rules).answer(), **page)
 
     def score_by_level(
         self,

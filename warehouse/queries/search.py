@@ -48,9 +48,9 @@ def find(
     missing = [size for size in asked if size and listed(size) not in timed]
     near = sizes.once_each((match for size in missing for match in sizes.nearest(found, size)), found)
     crowds = caveats.Crowds(found)
-    notes = [] if exact else [why_nothing(db, search, asked, found)]
-    if near:
-        notes.append(no_such_size(missing))
+    notes = [no_such_size(missing)] if near else []
+    if not exact and not near:
+        notes = [why_nothing(db, search, asked, found)]
     rows, nearest = (caveats.described(matches, crowds) for matches in (exact, near))
     return Answer(rows, notes, query, caveats.COLUMNS, related=nearest)
 

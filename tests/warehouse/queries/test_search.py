@@ -83,7 +83,9 @@ def test_a_miss_says_what_is_near(searchable, arguments, said):
 
 
 def test_a_size_that_is_missing_gives_the_nearest(searchable, warehouse):
-    out = searchable("find", "rmsnorm_h4096", "--axis", "batch_size=128").out
+    done = searchable("find", "rmsnorm_h4096", "--axis", "batch_size=128")
+    assert done.err == "No single case has batch_size=128.\n"
+    out = done.out
     assert "The nearest sizes" in out and "rows=64" in out and "rows=170" in out
     assert "rows=16" not in out
     near = warehouse.best("rmsnorm", axes={"batch_size": 128}, gpu="B200")

@@ -49,7 +49,7 @@ moves AS MATERIALIZED (
     FULL JOIN (FROM before WHERE implementation = $user) b USING (group_key)
     WHERE n.rank IS DISTINCT FROM b.rank OR b.is_new
 ),
--- What a source's first snapshot held was not entered then, only first seen.
+-- Runs in a source's first snapshot are not new entries: they were only seen for the first time.
 there_from_the_start AS (
     SELECT v.group_key
     FROM core.standing s JOIN core.versions v USING (version) JOIN core.groups g USING (group_key)

@@ -1,4 +1,4 @@
--- Each version of one run, with each route that brought it: `provenance` for one key, but quicker.
+-- Each version of one run, and how it was fetched. This is the view `provenance` for one key, but quicker.
 SELECT v.run_digest, v.status, v.latency_ns, v.time_ns, v.score, i.route,
        arg_max(i.url, (i.last_number, i.url)) AS url,
        min(i.first_seen_at) AS first_seen_at,

@@ -129,7 +129,8 @@ def test_an_entrant_who_is_not_on_a_board_is_not_taken_for_a_longer_name(house):
 
 
 def test_a_target_is_never_a_time_that_the_user_already_beats(house):
-    _, out, err = house("target", "L1/062", "--user", "beta")
+    done = house("target", "L1/062", "--user", "beta")
+    out, err = done.out, done.err
     assert "capped at 1" in err and "1  alpha, 5 µs" in out and "must gain 0.0400 in all" in err
     assert "target latency" not in out + house("target", "L1/062").out and "to take the lead" not in out
     user = house("target", "L1/007", "--user", "gamma", "--format", "json").json["user"]

@@ -19,7 +19,7 @@ SELECT r.run_digest, r.group_key, r.evidence,
        g.facets ->> 'host' AS host,
        g.facets ->> 'configuration' AS configuration,
        r.hardware, r.source, r.observed_at, r.is_sample,
-       -- A run names its refresh only where that is not the published 50.
+       -- A run's name gives its refresh interval only if that is not the published 50.
        CASE WHEN algorithm = 'standard' THEN coalesce((r.details ->> 'refresh')::BIGINT, 50) END AS refresh
 FROM runs r JOIN core.groups g USING (group_key)
 WHERE r.family = 'cg_time_to_solution';

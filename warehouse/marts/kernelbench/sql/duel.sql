@@ -1,4 +1,4 @@
--- Each evaluation of $a against the one at the same place in $b, problem by problem, with the best of the first
+-- Each evaluation of $a against the one at the same index in $b, problem by problem, with the best of the first
 -- $k samples. A correct kernel beats a failed or missing one. Two correct ones are judged as `compare` does.
 -- With $evaluated_only, a problem counts only if both have a sample for it.
 WITH pairs AS (SELECT unnest($a::VARCHAR[]) AS a_id, unnest($b::VARCHAR[]) AS b_id),

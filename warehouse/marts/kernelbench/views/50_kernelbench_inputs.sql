@@ -21,7 +21,7 @@ SELECT r.details ->> 'name' AS name,
 FROM core.versions r JOIN core.groups g USING (group_key) JOIN core.sightings i USING (version)
 WHERE g.family = 'kernelbench_user_timing' AND (r.details ->> 'role') = 'sample';
 
--- Files with no sample in common are shards of one evaluation. Of two that overlap, the newer wins whole.
+-- Files with no sample in common are shards of one evaluation. If two overlap, only the newer is used.
 CREATE TABLE core.kernelbench_files AS
 SELECT evaluation_id, name, series, url, bool_or(series < newest) AS superseded
 FROM (SELECT *, max(series) OVER (PARTITION BY evaluation_id, problem_id, sample_id) AS newest FROM evaluation_records)
@@ -140,7 +140,7 @@ SELECT DISTINCT evaluation_id, baseline FROM core.kernelbench_targets
 UNION ALL
 SELECT evaluation_id, NULL FROM core.kernelbench_evaluations;
 
--- Each sample on each of those lines, with its speed-up and any cause to doubt it.
+-- Each sample against each of those baselines, with its speed-up and why it is suspect, if it is.
 CREATE TABLE core.kernelbench_verdicts AS
 WITH weak AS MATERIALIZED (
     -- A check that lets a wrong kernel through at 1e-4 does so at 1e-2 too, but not the other way round.
@@ -150,7 +150,7 @@ WITH weak AS MATERIALIZED (
     WHERE (zeros_pass OR ignores_inputs) AND (a.precision IN ('fp32', 'tf32') OR e.precision IN ('fp16', 'bf16'))
     GROUP BY ALL
 ),
--- With no declared revision, only a matching rerun of a plain folder tells the code.
+-- With no declared revision, the problem's code is known only from a matching rerun of a plain folder.
 samples AS (
     SELECT s.* REPLACE (coalesce(s.code, t.code) AS code), s.code IS NOT NULL AS code_is_declared
     FROM core.kernelbench_samples s

@@ -5,7 +5,7 @@ SELECT e.name, e.level, v.problem_id, v.sample_id, v.baseline, v.compiled, v.cor
 FROM core.kernelbench_verdicts v JOIN core.kernelbench_evaluations e USING (evaluation_id)
 WHERE v.baseline_digest IS NOT NULL;
 
--- One row for every problem of the level on each of an evaluation's lines, with the best of samples 0 to k − 1.
+-- One row for each evaluation, baseline and problem of the level, with the best of samples 0 to k − 1.
 CREATE MACRO core.kernelbench_outcomes(k) AS TABLE
 SELECT l.evaluation_id, l.baseline, p.problem_id,
        max(speedup) FILTER (sample_id < k) AS speedup,

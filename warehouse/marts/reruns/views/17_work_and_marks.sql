@@ -1,6 +1,6 @@
 -- Fills the tables of the build's 15_reruns.sql.
 
--- Work belongs to the code, so it holds for the published problem that has that code too.
+-- The work depends only on the code, so it also applies to a published problem with the same code.
 INSERT INTO core.counted_work
 SELECT r.problem_key, r.precision, r.flops, r.input_bytes + r.parameter_bytes + r.output_bytes,
        -- A chain of operations reads its input if the audit saw the output depend on it, but a stride may step over
@@ -9,7 +9,7 @@ SELECT r.problem_key, r.precision, r.flops, r.input_bytes + r.parameter_bytes + 
             THEN r.input_bytes / 2 END,
        -- An output that never changes need not be written again.
        CASE WHEN NOT (zeros_pass OR ignores_inputs) THEN r.output_bytes END,
-       -- Where the code was not fetched, a network that takes images is held to convolve them.
+       -- Where the code was not fetched, a network that takes images is assumed to convolve them.
        coalesce((published.details ->> 'convolves')::BOOLEAN, regexp_matches(p.shapes, '\[(\d+,){3}'))
 FROM (
     SELECT * REPLACE (unnest([problem_key, published_key]) AS problem_key)

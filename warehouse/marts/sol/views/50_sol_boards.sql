@@ -30,7 +30,7 @@ JOIN core.sol_kernels k USING (problem_key)
 -- Only each kernel's newest definition.
 QUALIFY rank() OVER (PARTITION BY k.benchmark ORDER BY c.is_sample, c.last_number DESC) = 1;
 
--- The group that is each board, as of a snapshot. A kernel whose cases changed has several, and the one
+-- Each board's group, as of a snapshot. A kernel whose cases changed has several, and the one
 -- with the newest definition counts.
 CREATE MACRO core.sol_groups_at(upto) AS TABLE
 SELECT g.group_key, g.problem_key, g.source, g.benchmark, g.hardware, g.facets ->> 'stack' AS stack
