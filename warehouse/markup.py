@@ -56,9 +56,10 @@ def duration(nanoseconds: float | None, digits: int = 4, *, zeros: bool = False)
     """A time to so many significant digits, in a unit that suits it. `zeros` keeps trailing zeros."""
     if nanoseconds is None:
         return ""
-    unit, scale = next((u for u in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)) if nanoseconds >= u[1]), ("ns", 1))
     # Round in decimal, as the report does. As a float, 39.735 would round down.
-    value = float(Context(digits, ROUND_HALF_UP).divide(Decimal(nanoseconds), int(scale)))
+    rounded = float(Context(digits, ROUND_HALF_UP).plus(Decimal(nanoseconds)))
+    unit, scale = next((u for u in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)) if rounded >= u[1]), ("ns", 1))
+    value = rounded / scale
     if value >= 10 ** (digits - 1):
         return f"{nanoseconds / scale:.0f} {unit}"
     return f"{value:{'#' * zeros}.{digits}g} {unit}"

@@ -1,1 +1,1 @@
-"""Queries that work for every source: search, boards, history, comparing and citing."""
+"""Queries that work for every source: search, boards, history and comparing."""

@@ -25,7 +25,7 @@ function duration(ns) {
     ["s", 1e9],
     ["ms", 1e6],
     ["µs", 1e3],
-  ].find(([, size]) => ns >= size) ?? ["ns", 1];
+  ].find(([, size]) => Number(ns.toPrecision(4)) >= size) ?? ["ns", 1];
   return `${fourDigits(ns / scale)} ${unit}`;
 }
 

@@ -185,7 +185,7 @@ def test_changes_since_a_date_include_that_day(house):
 @pytest.mark.parametrize(
     ("command", "method", "arguments"),
     [
-        *((name, name, ["007"]) for name in ("find", "leaderboard", "records")),
+        *((name, name, ["L1/007"]) for name in ("find", "leaderboard", "records")),
         ("best", "best", ["rmsnorm"]),
         ("changes", "changes", []),
         ("standings", "standings", []),
@@ -209,8 +209,9 @@ def test_an_empty_answer_or_page_says_why(house):
     with Warehouse(house.home.root) as warehouse:
         assert warehouse.find("zzzz").is_empty() and warehouse.caveats() == ["No problem matches 'zzzz'."]
         assert (
-            warehouse.leaderboard("007", offset=99).is_empty() and "skips every row" in warehouse.caveats()[0]
+            warehouse.leaderboard("L1/007", offset=99).is_empty()
+            and "skips every row" in warehouse.caveats()[0]
         )
-        assert "over a suite" in warehouse.leaderboard("007")["caveats"][0][0] and not warehouse.caveats()
+        assert "over a suite" in warehouse.leaderboard("L1/007")["caveats"][0][0] and not warehouse.caveats()
         with pytest.raises(InputError, match="limit must be 1 or more"):
             warehouse.changes(limit=0)

@@ -104,4 +104,4 @@ def test_an_age_names_a_time(searchable):
 
 def test_a_time_is_rounded_once_and_half_up():
     times = [markup.duration(ns) for ns in (39_735, 39_125, 8_000, 999_960, 12_345.6e9, 0)]
-    assert times == ["39.74 µs", "39.13 µs", "8 µs", "1000 µs", "12346 s", "0 ns"]
+    assert times == ["39.74 µs", "39.13 µs", "8 µs", "1 ms", "12346 s", "0 ns"]
