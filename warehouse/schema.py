@@ -61,12 +61,26 @@ def columns(connection: duckdb.DuckDBPyConnection, view: str) -> dict[str, str]:
     return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
 
+def columns_by_view(connection: duckdb.DuckDBPyConnection) -> dict[str, dict[str, str]]:
+    """`columns` of every public view. It reads the catalog, which is much quicker than binding each view."""
+    found: dict[str, dict[str, str]] = {view: {} for view in views()}
+    for view, column, kind in connection.execute(
+        """SELECT table_name, column_name, data_type FROM duckdb_columns()
+           WHERE database_name = current_database() AND schema_name = 'main' ORDER BY column_index"""
+    ).fetchall():
+        if view in found:
+            found[view][column] = kind
+    return found
+
+
 def comment(connection: duckdb.DuckDBPyConnection) -> None:
-    statements = []
-    for view, about in views().items():
-        statements.append(f'COMMENT ON VIEW "{view}" IS {literal(about)}')
-        statements += [
-            f'COMMENT ON COLUMN "{view}"."{column}" IS {literal(describe(view, column))}'
-            for column in columns(connection, view)
-        ]
-    connection.execute(f"BEGIN; {'; '.join(statements)}; COMMIT")
+    """Store the descriptions of each view that has none yet."""
+    done = connection.execute("SELECT view_name FROM duckdb_views() WHERE comment IS NOT NULL").fetchall()
+    statements, abouts = [], views()
+    for view, names in columns_by_view(connection).items():
+        if (view,) not in done:
+            statements.append(f'COMMENT ON VIEW "{view}" IS {literal(abouts[view])};')
+            statements += [
+                f'COMMENT ON COLUMN "{view}"."{name}" IS {literal(describe(view, name))};' for name in names
+            ]
+    connection.execute(f"BEGIN; {' '.join(statements)} COMMIT")

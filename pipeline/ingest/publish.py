@@ -1,22 +1,23 @@
 """The one way to publish: build, check, swap in, and refresh the Parquet snapshot and the report."""
 
 import hashlib
-import json
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from ... import warehouse
 from ...sources import registry
-from ...warehouse.build.publishing import is_current, publish_database
-from ...warehouse.errors import KernelhouseError
+from ...warehouse.build.publishing import last_build, publish_database
 from ...warehouse.export import export_files, parquet
 from ...warehouse.export.export_files import MANIFEST
-from ...warehouse.storage.archive import Archive
+from ...warehouse.storage.archive import Archive, in_force
 from ...warehouse.storage.database import Database, Stamp
 from ...warehouse.storage.durable import sha256_of, write_file
 from ...warehouse.storage.home import Home
@@ -25,6 +26,7 @@ from . import fetch
 log = logging.getLogger(__name__)
 
 _CODE = {".py", ".sql", ".toml", ".html", ".js", ".css"}
+_LEFT_OUT = "{0}: {1} It is left out: try `kernelhouse rebuild`, or `withdraw {2}`."
 
 
 @dataclass(frozen=True)
@@ -45,55 +47,51 @@ def publish(home: Home, *, ignore_cache: bool = False) -> Published:
 
 
 def update_outputs(home: Home) -> None:
+    """Make the export and the report current, after `update_database`."""
+    stamp = current_stamp(home)
     with ThreadPoolExecutor(1) as beside:
-        exported = beside.submit(update_export, home)
-        update_report(home)
+        exported = beside.submit(update_export, home, stamp)
+        update_report(home, stamp)
         exported.result()
 
 
 def update_database(home: Home, *, ignore_cache: bool = False) -> Published:
     """Make the database current, unless it is. Needs the writer's lock."""
-    archive, staging = Archive(home.archive), fetch.staging(home)
+    archive, staging, last = Archive(home.archive), fetch.staging(home), last_build(home)
     archive.recover()
-    known = _failures(home)
     if ignore_cache:
         staging.prune()
     snapshots, stamp = archive.snapshots(), current_stamp(home)
     staged = staging.stage(snapshots)
     staging.prune(keep=staged)
-    if ignore_cache or not is_current(home, stamp):
-        publish_database(home, snapshots, staged, registry.PUBLISHERS, stamp)
+    publish_database(home, last, snapshots, staged, registry.PUBLISHERS, stamp, from_scratch=ignore_cache)
+    reasons = {id: reason for series in staged.values() for id, reason in series.failures.items()}
     failures = []
-    for snapshot_id, failure in _failures(home).items():
-        if snapshot_id in known and not ignore_cache:
+    for snapshot in (s for s in in_force(snapshots) if s.id in reasons):
+        failure = _LEFT_OUT.format(snapshot.source, reasons[snapshot.id], snapshot.id)
+        if snapshot.id in last.ids("failure") and not ignore_cache:  # It has been reported before.
             log.warning("%s", failure)
         else:
             failures.append(failure)
     return Published(failures)
 
 
-def update_export(home: Home) -> tuple[Path, dict[str, Any]]:
+def update_export(home: Home, stamp: Stamp | None = None) -> tuple[Path, dict[str, Any]]:
     """Make `exports/latest` current, unless it is. Returns its folder and manifest."""
     latest = home.exports / "latest"
-    _update(
-        home,
-        "export",
-        latest / MANIFEST,
-        lambda: parquet.export_to_home(home),
-        lambda: export_files.damage(latest),
-    )
-    return home.exports / latest.readlink(), json.loads((latest / MANIFEST).read_bytes())
+    with _recording(home, "export", latest / MANIFEST, stamp) as is_current:
+        if not is_current or any(export_files.damage(latest)):
+            parquet.export_to_home(home)
+    return home.exports / latest.readlink(), export_files.read_manifest(latest)
 
 
-def update_report(home: Home) -> None:
+def update_report(home: Home, stamp: Stamp | None = None) -> None:
     """Make `report.html` current, unless it is."""
+    with _recording(home, "report", home.report, stamp) as is_current:
+        if not is_current:
+            from ..report import page
 
-    def write() -> None:
-        from ..report import page
-
-        page.write(home, home.report)
-
-    _update(home, "report", home.report, write)
+            page.write(home, home.report)
 
 
 def outputs_behind(home: Home, db: Database) -> list[Path]:
@@ -110,45 +108,32 @@ def outputs_behind(home: Home, db: Database) -> list[Path]:
 
 
 def current_stamp(home: Home) -> Stamp:
-    """What a database built now would say that it was built from."""
-    return Stamp(
-        Archive(home.archive).digest(), registry.parser_version() + _code_digest(warehouse.__path__[0])
-    )
+    """The stamp that a database built now would get."""
+    code = registry.parser_version() + _code_digest(warehouse.__path__[0]) + duckdb.__version__
+    return Stamp(Archive(home.archive).digest(), code)
 
 
 def left_out(db: Database) -> dict[str, str]:
     """A message for each snapshot that is in force but could not be read, by its id."""
-    rows = db.sql("FROM core.snapshots WHERE in_force AND failure IS NOT NULL").rows()
-    remedy = "{source}: {failure} It is left out: try `kernelhouse rebuild`, or `withdraw {snapshot_id}`."
-    return {row["snapshot_id"]: remedy.format_map(row) for row in rows}
+    rows = db.sql(
+        "SELECT source, failure, snapshot_id FROM core.snapshots WHERE in_force AND failure NOTNULL"
+    )
+    return {row["snapshot_id"]: _LEFT_OUT.format(*row.values()) for row in rows.rows()}
 
 
-def _failures(home: Home) -> dict[str, str]:
-    try:
+@contextmanager
+def _recording(home: Home, name: str, output: Path, stamp: Stamp | None) -> Iterator[bool]:
+    """Yield whether `output` is current, and afterwards record what it was made from.
+
+    `stamp` is the published database's. Passing it saves opening the database.
+    """
+    if stamp is None:
         with Database(home) as db:
-            return left_out(db)
-    except KernelhouseError:
-        return {}
-
-
-def _update(
-    home: Home, name: str, path: Path, write: Callable[[], object], damage: Callable[[], Any] = tuple
-) -> None:
-    if not _is_up_to_date(home, name, path) or any(damage()):
-        write()
-        write_file(home.cache / f"{name}.made-from", _made_from(home, path).encode())
-
-
-def _is_up_to_date(home: Home, name: str, path: Path) -> bool:
+            stamp = db.stamp
+    inputs = " ".join([*stamp, _code_digest(Path(__file__).parent.with_name("report"))])
     record = home.cache / f"{name}.made-from"
-    return path.is_file() and record.is_file() and record.read_text() == _made_from(home, path)
-
-
-def _made_from(home: Home, output: Path) -> str:
-    with Database(home) as db:
-        return " ".join(
-            [*db.stamp, _code_digest(Path(__file__).parent.with_name("report")), sha256_of(output)]
-        )
+    yield output.is_file() and record.is_file() and record.read_text() == f"{inputs} {sha256_of(output)}"
+    write_file(record, f"{inputs} {sha256_of(output)}".encode())
 
 
 @cache

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
@@ -17,7 +19,7 @@ from ..model.runs import Publisher
 from ..model.snapshots import Snapshot
 from ..storage import tables
 from ..storage.archive import in_force, size_bytes
-from ..storage.database import SCHEMA_VERSION, Row, Stamp, connect, read_parquet
+from ..storage.database import SCHEMA_VERSION, Row, Stamp, connect, literal, read_parquet
 from ..storage.series import Series
 from ..storage.staging import series_name
 from . import integrity
@@ -32,9 +34,8 @@ _SETTINGS = {
     "preserve_insertion_order": False,
     # Two connections work at once, each on its caller's thread. More threads than cores only cost time.
     "threads": 2 if (os.cpu_count() or 1) > 2 else 1,
-    # Else the last checkpoint may write a whole table again, only to merge two row groups.
-    "max_vacuum_tasks": 0,
 }
+_DEFINITION = re.compile(r"^CREATE (VIEW|MACRO) (?!IF )", re.MULTILINE)
 _TEXT, _INTEGER, _FLAG = pa.string(), pa.int64(), pa.bool_()
 _SNAPSHOT = {
     "number": _INTEGER,
@@ -52,10 +53,12 @@ def build(
     staged: Mapping[str, Series],
     publishers: Iterable[Publisher],
     stamp: Stamp,
+    base: Path | None,
 ) -> list[Row]:
     """Write the database of the archive's `snapshots` to `path`. `staged` has each series in force.
 
-    Returns its `integrity.misnamed_manifests`, which are looked for while the other tables are built.
+    `base` is a database that the same code built. Its views, macros and manifests are reused.
+    Returns the added manifests whose digest is wrong.
     """
 
     def define_inputs(connection: duckdb.DuckDBPyConnection) -> None:
@@ -68,22 +71,35 @@ def build(
                 create_empty(connection, table)
 
     registered = tables.to_arrow("publishers", [(*astuple(p), 0) for p in publishers])
-    return build_from(
-        define_inputs, path, sum(series.count("manifests") for series in staged.values()), stamp
-    )
+    manifests = sum(series.count("manifests") for series in staged.values())
+    return build_from(define_inputs, path, manifests, stamp, base=base)
 
 
 def build_from(
-    define_inputs: DefineInputs, path: Path, manifests: int, stamp: Stamp, *, check: bool = True
+    define_inputs: DefineInputs,
+    path: Path,
+    manifests: int,
+    stamp: Stamp,
+    *,
+    base: Path | None = None,
+    check: bool = True,
 ) -> list[Row]:
-    """Build from `archived`, `registered` and the `staged` tables, which have about so many `manifests`."""
+    """Build from `archived`, `registered` and the `staged` tables. `manifests` sizes the memory limit."""
 
     def attempt(memory_limit: str) -> list[Row]:
-        for left_over in (path, path.with_name(f"{path.name}.wal")):
-            left_over.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+        if base:
+            shutil.copyfile(base, path)
         spill = str(path.with_name("spill"))
-        with connect(path, **_SETTINGS, memory_limit=memory_limit, temp_directory=spill) as connection:
-            connection.execute("ATTACH ':memory:' AS staged; CREATE SCHEMA core")
+        with connect(":memory:", **_SETTINGS, memory_limit=memory_limit, temp_directory=spill) as connection:
+            # No log is needed: a build that is interrupted is thrown away.
+            connection.execute(f"ATTACH {literal(path)} AS warehouse (RECOVERY_MODE no_wal_writes)")
+            connection.execute("ATTACH ':memory:' AS staged; USE warehouse")
+            if base:
+                _drop_derived_tables(connection)
+            else:
+                # Merging row groups would write a large table twice. Only small additions need it.
+                connection.execute("SET max_vacuum_tasks = 0; CREATE SCHEMA core")
             define_inputs(connection)
             return _derive(connection, stamp, check)
 
@@ -95,12 +111,21 @@ def create_empty(connection: duckdb.DuckDBPyConnection, table: str) -> None:
     connection.execute(f"CREATE TABLE staged.{table} AS FROM no_rows")
 
 
+def _drop_derived_tables(connection: duckdb.DuckDBPyConnection) -> None:
+    tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall()
+    drops = "".join(f'DROP TABLE "{s}"."{name}"; ' for s, name in tables if name != "manifests")
+    connection.execute(f"BEGIN; {drops} COMMIT; CHECKPOINT")  # The checkpoint frees their blocks for reuse.
+
+
 def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp, check: bool) -> list[Row]:
-    # It writes to `staged` too, which one transaction cannot.
-    connection.execute((_HERE / "sql" / "0_snapshots.sql").read_text(encoding="utf-8"))
+    # Not in a transaction, which could not write to both databases.
+    connection.execute(_read(_HERE / "sql" / "0_snapshots.sql"))
     with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
+        second.execute("USE warehouse")
         copied = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
-        checked = beside.submit(lambda: integrity.misnamed_manifests(second) if check else [])
+        checked = beside.submit(
+            lambda: integrity.misnamed_manifests(second, "added_manifests") if check else []
+        )
         try:
             _run(connection, _HERE.glob("sql/[1-9]*.sql"))
             copied.result()
@@ -120,11 +145,16 @@ def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp, check: bool) ->
 
 
 def _run(connection: duckdb.DuckDBPyConnection, scripts: Iterable[Path]) -> None:
-    """Run scripts in the order of their names, in one transaction: each commit waits for the disk."""
+    """Run scripts in the order of their names, in one transaction."""
     connection.begin()
     for script in sorted(scripts, key=lambda script: script.name):
-        connection.execute(script.read_text(encoding="utf-8"))
+        connection.execute(_read(script))
     connection.commit()
+
+
+def _read(script: Path) -> str:
+    """A script's SQL, changed to keep the views and macros that a reused database already has."""
+    return _DEFINITION.sub(r"CREATE \1 IF NOT EXISTS ", script.read_text(encoding="utf-8"))
 
 
 def _snapshot_rows(snapshots: Sequence[Snapshot], staged: Mapping[str, Series]) -> pa.Table:

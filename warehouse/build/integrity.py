@@ -15,7 +15,7 @@ _SQL = Path(__file__).with_name("checks")
 
 
 def faults(db: Database, misnamed: list[Row]) -> list[Row]:
-    """The `subject` and `fault` of all that keeps a database from being published, given its `misnamed`."""
+    """Why a database must not be published, as rows of `subject` and `fault`. `build` found `misnamed`."""
     return [
         *({"subject": row["digest"], "fault": row["fault"]} for row in misnamed + _wrong_runs(db)),
         *({"subject": row["group_key"], "fault": row["fault"]} for row in mixed_groups(db)),
@@ -30,12 +30,13 @@ def snapshots_behind(db: Database, fault: Row) -> list[str]:
 def wrong_digests(db: Database) -> list[Row]:
     """Manifests whose digest, and runs whose comparison key, do not recompute."""
     with db.lock:
-        return misnamed_manifests(db.connection) + _wrong_runs(db)
+        return misnamed_manifests(db.connection, "core.manifests") + _wrong_runs(db)
 
 
-def misnamed_manifests(connection: duckdb.DuckDBPyConnection) -> list[Row]:
-    """Manifests whose digest is not that of their stored text. DuckDB's own sha256 is slower than this."""
-    texts = connection.execute((_SQL / "digested_texts.sql").read_text(encoding="utf-8"))
+def misnamed_manifests(connection: duckdb.DuckDBPyConnection, table: str) -> list[Row]:
+    """The manifests in `table` whose text has another digest. DuckDB's own sha256 is slower than this."""
+    sql = (_SQL / "digested_texts.sql").read_text(encoding="utf-8")
+    texts = connection.execute(sql, {"manifests": table})
     return [
         {"digest": claimed, "fault": "its manifest has another digest"}
         for batch in iter(lambda: texts.fetchmany(500), [])
@@ -63,7 +64,7 @@ def uncanonical_manifests(db: Database) -> list[Row]:
 
 
 def mixed_groups(db: Database) -> list[Row]:
-    """Groups whose key is not that of their facets, or whose runs' manifests tell of different set-ups."""
+    """Groups whose key is not that of their facets, or whose runs were measured in different ways."""
     found = []
     for group in db.file(_SQL / "group_contents.sql").rows():
         reasons = [f"it mixes {kind}" for kind in ("statistics", "environments", "protocols") if group[kind]]

@@ -5,6 +5,8 @@ import json
 import logging
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,8 +15,9 @@ import duckdb
 from ..errors import KernelhouseError
 from ..model.runs import Publisher
 from ..model.snapshots import Snapshot
-from ..storage.database import Database, Stamp, connect, literal
-from ..storage.durable import move_into_place, write_file
+from ..storage.archive import in_force
+from ..storage.database import Database, Row, Stamp, connect, literal
+from ..storage.durable import move_into_place, sha256_of, write_file
 from ..storage.home import Home
 from ..storage.series import Series
 from ..storage.staging import series_name
@@ -27,22 +30,51 @@ log = logging.getLogger(__name__)
 _HEADER_BYTES = 3 * 4096
 
 
+@dataclass
+class LastBuild:
+    """What the published database was built from. It is empty if there is none, or it cannot be read."""
+
+    stamp: Stamp = field(default_factory=lambda: Stamp("", ""))
+    snapshots: list[Row] = field(default_factory=list)
+
+    def ids(self, having: str = "snapshot_id") -> set[str]:
+        """The ids of the snapshots that have a true value in a column, such as `in_force`."""
+        return {row["snapshot_id"] for row in self.snapshots if row.get(having)}
+
+
+def last_build(home: Home) -> LastBuild:
+    """It reads every schema version. The first had no stamp."""
+    last = LastBuild()
+    with connect() as connection, suppress(duckdb.Error):
+        connection.execute(f"ATTACH {literal(home.database)} AS last (READ_ONLY)")
+        rows = connection.execute("SELECT s FROM last.core.snapshots s").fetchall()
+        last.snapshots = [row for (row,) in rows]
+        last.stamp = Stamp(*connection.execute("SELECT archive, code FROM last.core.format").fetchall()[0])
+    return last
+
+
 def publish_database(
     home: Home,
+    last: LastBuild,
     snapshots: Sequence[Snapshot],
     staged: Mapping[str, Series],
     publishers: Iterable[Publisher],
     stamp: Stamp,
+    *,
+    from_scratch: bool,
 ) -> None:
-    """Build, check and swap in. Needs the writer's lock.
+    """Build, check and swap in, unless the published database is current. Needs the writer's lock.
 
     An import whose runs fail the checks is left out, so that it does not block every later change.
     """
+    if last.stamp == stamp and not from_scratch and not was_written_to(home):
+        return
     path = home.scratch / home.database.name
+    base = home.database if not from_scratch and _can_reuse(home, last, snapshots, stamp) else None
     while True:
         try:
-            misnamed = build(path, snapshots, staged, publishers, stamp)
-        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            misnamed = build(path, snapshots, staged, publishers, stamp, base)
+        except (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise KernelhouseError(
                 f"The warehouse could not be written, so the last one stands: {error}\n"
                 f"Check that {home.root} has free space, then run `kernelhouse rebuild`."
@@ -51,7 +83,7 @@ def publish_database(
             faults = integrity.faults(db, misnamed)
             suspects = integrity.snapshots_behind(db, faults[0]) if faults else []
         if not faults:
-            _keep_what_would_be_lost(home, snapshots)
+            _keep_what_would_be_lost(home, last, snapshots)
             _swap_in(path, home)
             return
         path.unlink()
@@ -67,13 +99,16 @@ def publish_database(
         staged[str(series_name(culprit))].fail(culprit, reason)
 
 
-def is_current(home: Home, stamp: Stamp) -> bool:
-    """Whether the published database is the one that would be built now."""
-    try:
-        with Database(home) as db:
-            return db.stamp == stamp and not was_written_to(home)
-    except KernelhouseError:
-        return False
+def _can_reuse(home: Home, last: LastBuild, snapshots: Sequence[Snapshot], stamp: Stamp) -> bool:
+    """Whether the next database may start as a copy of the published one."""
+    return (
+        last.stamp.code == stamp.code
+        # Deleted rows stay in the file's free blocks, so a withdrawal needs a new file.
+        and last.ids("in_force") <= {snapshot.id for snapshot in in_force(snapshots)}
+        # A damaged or edited file is not carried forward.
+        and _checksum(home).exists()
+        and _checksum(home).read_bytes() == sha256_of(home.database).encode()
+    )
 
 
 def _swap_in(built: Path, home: Home) -> None:
@@ -81,6 +116,7 @@ def _swap_in(built: Path, home: Home) -> None:
     # Both are listed before the rename, so that a kill on either side of it leaves a known file.
     ours = [_fingerprint(path) for path in (home.database, built) if path.exists()]
     write_file(_fingerprints(home), json.dumps(ours).encode())
+    write_file(_checksum(home), sha256_of(built).encode())
     built.chmod(0o444)
     move_into_place(built, home.database)
 
@@ -96,7 +132,7 @@ def was_written_to(home: Home) -> bool:
     )
 
 
-def _keep_what_would_be_lost(home: Home, snapshots: Sequence[Snapshot]) -> None:
+def _keep_what_would_be_lost(home: Home, last: LastBuild, snapshots: Sequence[Snapshot]) -> None:
     if was_written_to(home):
         log.warning(
             "Someone wrote to %s, which each refresh replaces. Their copy is kept as %s. "
@@ -104,7 +140,7 @@ def _keep_what_would_be_lost(home: Home, snapshots: Sequence[Snapshot]) -> None:
             home.database,
             _set_aside(home, "modified").name,
         )
-    elif lost := _published_snapshots(home) - {snapshot.id for snapshot in snapshots}:
+    elif lost := last.ids() - {snapshot.id for snapshot in snapshots}:
         log.warning(
             "The archive has lost %d of the snapshots that the last warehouse was built from, so the new one "
             "lacks their rows. The last one is kept as %s. Restore %s from a backup.",
@@ -114,22 +150,10 @@ def _keep_what_would_be_lost(home: Home, snapshots: Sequence[Snapshot]) -> None:
         )
 
 
-def _published_snapshots(home: Home) -> set[str]:
-    """It works on every schema version."""
-    with connect() as connection:
-        try:
-            connection.execute(f"ATTACH {literal(home.database)} AS last (READ_ONLY)")
-            return {
-                row[0] for row in connection.execute("SELECT snapshot_id FROM last.core.snapshots").fetchall()
-            }
-        except duckdb.Error:
-            return set()
-
-
 def _set_aside(home: Home, why: str) -> Path:
     aside = home.root / f"warehouse-{why}-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.duckdb"
     if home.database.exists():
-        # A second name, not a move: readers must find a warehouse at every moment.
+        # A hard link, not a move: readers must find a warehouse at every moment.
         try:
             aside.hardlink_to(home.database)
         except OSError:
@@ -146,6 +170,10 @@ def _fingerprint(database: Path) -> str:
 
 def _wal(database: Path) -> Path:
     return database.with_name(database.name + ".wal")
+
+
+def _checksum(home: Home) -> Path:
+    return home.cache / "database.sha256"
 
 
 def _fingerprints(home: Home) -> Path:

@@ -105,19 +105,16 @@ def personal_labels(db: Database, folder: Path) -> list[str]:
 
 
 def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict[str, Any]:
-    tables = {}
-    [manifests] = db.sql("SELECT count(*) FROM core.manifests").column()
-    for view, about in schema.views().items():
-        columns, file = schema.columns(db.connection, view), folder / f"{view}.parquet"
-        rows = f"FROM ({selection.query(view, columns)}) ORDER BY {schema.sort_order(view)}"
-        count = _copy(db, rows, file, manifests)
-        tables[view] = {
-            "file": file.name,
-            "rows": count,
-            "sha256": sha256_of(file),
-            "description": about,
-            "columns": {column: schema.describe(view, column) for column in columns},
-        }
+    tables: dict[str, Any] = {}
+
+    def write_remaining(memory_limit: str) -> None:
+        db.connection.execute(f"SET memory_limit = '{memory_limit}'")
+        for view, columns in schema.columns_by_view(db.connection).items():
+            if view not in tables:
+                tables[view] = _write_view(db, view, columns, folder / f"{view}.parquet", selection)
+
+    with restoring_limit(db.connection):
+        with_least_memory(write_remaining, db.sql("SELECT count(*) FROM core.manifests").column()[0])
     sources, runs = (read_parquet([folder / f"{view}.parquet"]) for view in ("sources", "runs"))
     in_use = f"FROM {sources} WHERE source IN (SELECT source FROM {runs} WHERE NOT users_own) ORDER BY source"
     limits = {"limited_to": selection.sources} | ({"names": selection.names} if selection.names else {})
@@ -127,12 +124,16 @@ def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict
     )
 
 
-def _copy(db: Database, rows: str, file: Path, manifests: int) -> int:
-    """Write a query's rows, and count them. The database has so many `manifests`."""
-
-    def copy(memory_limit: str) -> int:
-        db.connection.execute(f"SET memory_limit = '{memory_limit}'")
-        return int(db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()[0])
-
-    with restoring_limit(db.connection):
-        return with_least_memory(copy, manifests)
+def _write_view(
+    db: Database, view: str, columns: dict[str, str], file: Path, selection: export_rows.Selection
+) -> dict[str, Any]:
+    """Returns the view's entry in the manifest."""
+    rows = f"FROM ({selection.query(view, columns)}) ORDER BY {schema.sort_order(view)}"
+    [count] = db.sql(f"COPY ({rows}) TO {literal(file)} ({_PARQUET})").column()
+    return {
+        "file": file.name,
+        "rows": count,
+        "sha256": sha256_of(file),
+        "description": schema.views()[view],
+        "columns": {column: schema.describe(view, column) for column in columns},
+    }

@@ -138,7 +138,7 @@ class TableWriter:
                 self._path,
                 SCHEMAS[self._table],
                 compression=self._compression,
-                write_statistics=False,
+                write_statistics=["record"],  # Lets a build skip the rows that it already has.
                 use_dictionary=_REPETITIVE,
             )
             self._writer.write_table(pa.concat_tables(self._converted), row_group_size=8 * _BATCH_ROWS)

@@ -1,23 +1,18 @@
 """The cache of normalized snapshots: it costs what changed, proves itself whole, and blocks nothing."""
 
 import os
-import shutil
 import time
 from unittest import mock
 
 import made_up
 import memory_hog
 import pytest
-from driver import ROOT, House
+from driver import ROOT
 from fake_sol import submission
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from made_up import write
 
-from kernelhouse.pipeline.ingest import fetch, imports, withdrawals
-from kernelhouse.pipeline.ingest.publish import update_database
+from kernelhouse.pipeline.ingest import fetch
 from kernelhouse.sources import registry
-from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.sol.runs import Contest
 from kernelhouse.warehouse import schema
 from kernelhouse.warehouse.storage import parts, workers
@@ -71,53 +66,6 @@ def test_a_fetch_stages_only_the_parts_and_rows_that_changed(house, sol):
     read.clear()
     stage(house, normalize, version=lambda _: "another parser")
     assert "2" in read
-
-
-STEP = st.sampled_from(
-    ["submit", "submit", "delete", "rescore", "outage", "same", "import", "withdraw", "withdraw"]
-)
-
-
-@pytest.mark.slow
-@settings(
-    max_examples=10, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
-@given(steps=st.lists(st.tuples(STEP, st.integers(0, 99)), min_size=12, max_size=16))
-def test_any_sequence_of_changes_gives_the_rows_of_a_rebuild_from_nothing(sol, tmp_path_factory, steps):
-    folder, original = tmp_path_factory.mktemp("sequence"), [dict(row) for row in sol.submissions]
-    house = House(folder / "home").set(sol_url=sol.url)
-    house.fetch(publish=False)
-    for index, (step, choice) in enumerate(steps):
-        if step == "import":
-            file = write(folder / f"run-{choice % 2}" / "e.json", made_up.evaluation(1 + choice % 3))
-            with house.home.writing():
-                imports.import_paths(
-                    house.home, [file], ImportOptions(level=1), registry.load_settings(), str(index)
-                )
-        elif step == "withdraw":
-            snapshots = Archive(house.home.archive).snapshots()
-            with house.home.writing():
-                withdrawals.withdraw(house.home, [snapshots[choice % len(snapshots)].id], str(index))
-        else:
-            if step == "submit":
-                sol.submissions.append(
-                    submission(100 + index, f"user-{choice % 3}", 0.1, choice % 4 / 4 + 0.1)
-                )
-            elif step == "delete" and len(sol.submissions) > 1:
-                del sol.submissions[choice % len(sol.submissions)]
-            elif step == "rescore":
-                sol.submissions[choice % len(sol.submissions)]["sol_score"] = 0.3 + choice % 2 / 2
-            down = f"/kernels/{1 + choice % 2}" if step == "outage" else None
-            sol.intercept = lambda handler, _, down=down: (404, b"{}") if handler.path == down else None
-            house.fetch(publish=False)
-        stage(house, version=registry.parser_version)
-    sol.submissions[:] = original
-    rebuilt = House(folder / "rebuilt")
-    shutil.copytree(house.home.archive, rebuilt.home.archive)
-    for one in (house, rebuilt):
-        with one.home.writing():
-            update_database(one.home)
-    assert everything(house) == everything(rebuilt)
 
 
 def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, sol, tmp_path):

@@ -1,3 +1,3 @@
 -- A spec is stored in canonical form, so its digest is that of this text.
 SELECT digest, encode('{"apiVersion":"kernelindex.dev/v1alpha1","kind":"' || kind || '","spec":' || spec || '}')
-FROM core.manifests
+FROM query_table($manifests)
