@@ -2,7 +2,7 @@ CREATE VIEW core.timings AS
 WITH timed AS NOT MATERIALIZED (
     SELECT r.*, g.title, g.facets, details ->> 'name' AS import_name, details ->> 'commit' AS commit_id,
            details ->> 'variant' AS variant, coalesce(observed_at, first_seen_at) AS timed_at
-    FROM runs r JOIN core.groups g USING (group_key)
+    FROM main.runs r JOIN core.groups g USING (group_key)
     WHERE r.source = 'timings'
 ),
 hashes AS (SELECT DISTINCT lower(commit_id) AS hash FROM timed WHERE regexp_full_match(hash, '[0-9a-f]{7,}')),
