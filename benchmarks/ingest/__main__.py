@@ -84,13 +84,12 @@ def _expecting(text: str, measured: Measured) -> Measured:
 
 def _print(title: str, results: dict[str, list[Measured]], base: str) -> None:
     seconds = {name: median(m.seconds for m in rounds) for name, rounds in results.items()}
-    print(f"\n| {title} | Median | Range | Over {base} | Peak memory |\n|---|--:|--:|--:|--:|")
+    print(f"\n| {title} | Median | Range | Over {base} | CPU | Peak memory |\n|---|--:|--:|--:|--:|--:|")
     for name, rounds in results.items():
         spread = f"{min(m.seconds for m in rounds):.2f}–{max(m.seconds for m in rounds):.2f} s"
         memory = f"{max(m.megabytes for m in rounds):.0f} MB"
-        print(
-            f"| {name} | {seconds[name]:.2f} s | {spread} | {seconds[name] / seconds[base]:.2f} | {memory} |"
-        )
+        cpu, ratio = median(m.cpu_seconds for m in rounds), seconds[name] / seconds[base]
+        print(f"| {name} | {seconds[name]:.2f} s | {spread} | {ratio:.2f} | {cpu:.2f} s | {memory} |")
 
 
 main()

@@ -45,12 +45,16 @@ def make(site: Site, days: int, daily: Home, peer: Home, folder: Path) -> None:
             fetch.staging(daily).stage(Archive(daily.archive).snapshots())
             print(f"\rDay {day} of {days}", end="", file=sys.stderr)
         print(file=sys.stderr)
-        everything = (
-            (file, str(number)) for number in site.kernels for file in site.kernel(number, window=None)
-        )
-        _archive(peer, "sol-execbench", "at once", everything)
-        _archive(peer, "kernelindex", "at once", [(file, "") for file in site.index()])
-        _import(peer, imports)
+        _archive_whole_site(site, peer, imports)
+
+
+def make_at_once(site: Site, days: int, home: Home, folder: Path) -> None:
+    """Only the peer of `make`, which takes seconds."""
+    for _ in range(days):
+        site.next_day()
+    imports = [evaluation(folder / f"model-{n}", problems=100) for n in range(days * IMPORTS_A_YEAR // 365)]
+    with mock.patch.object(durable, "_sync"), home.writing():
+        _archive_whole_site(site, home, imports)
 
 
 def evaluation(folder: Path, problems: int) -> Path:
@@ -64,6 +68,13 @@ def evaluation(folder: Path, problems: int) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     (path := folder / "eval_results.json").write_text(json.dumps(records))
     return path
+
+
+def _archive_whole_site(site: Site, home: Home, imports: list[Path]) -> None:
+    everything = ((file, str(number)) for number in site.kernels for file in site.kernel(number, window=None))
+    _archive(home, "sol-execbench", "at once", everything)
+    _archive(home, "kernelindex", "at once", [(file, "") for file in site.index()])
+    _import(home, imports)
 
 
 def _archive(home: Home, source: str, refresh_id: str, files: Iterable[tuple[File, str]]) -> None:
