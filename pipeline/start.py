@@ -14,6 +14,7 @@ _STOP_IN_ORDER = {"run", "ui", "fleet"}
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At the default of 700, collecting takes 7% of the time of our imports.
     interrupted = threading.Event()
     stop_queries: Callable[[], None] | None = None
 

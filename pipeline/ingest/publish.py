@@ -38,7 +38,7 @@ class Published:
 def publish(home: Home, *, ignore_cache: bool = False) -> Published:
     """Bring the database and both outputs up to date with the archive.
 
-    Raises `KernelhouseError` if the new database fails its integrity checks; the last one then stands.
+    Raises `KernelhouseError` if the new database fails its integrity checks; the last one is then kept.
     """
     with home.writing():
         published = update_database(home, ignore_cache=ignore_cache)

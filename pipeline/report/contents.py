@@ -72,7 +72,7 @@ def read(db: Database) -> Contents:
 
 
 def rows(db: Database, name: str) -> list[Row]:
-    """The rows of `sql/<name>.sql`, fit to be shown."""
+    """The rows of `sql/<name>.sql`, made safe to show."""
     return [_shown(row) for row in db.sql(_sql(name)).rows()]
 
 
@@ -120,12 +120,12 @@ def _packed(values: Sequence[Any], sql_type: str) -> Any:
 
 
 def _shown_texts(texts: list[str | None], are_json: bool) -> list[Any]:
-    """`_shown` of each text. Most columns need no change, which is much quicker to tell of all at once."""
+    """`_shown` of each text. Most columns need no change, so the whole column is checked first."""
     joined = "".join(filter(None, texts))
     is_fit = joined.isprintable() and max(map(len, filter(None, texts)), default=0) <= _LONGEST_TEXT
     if not are_json:
         return texts if is_fit else _shown(texts)
-    # An escape may be a control character's, and DuckDB writes two numbers that JSON does not have.
+    # A backslash may hide a control character, and DuckDB's NaN and Infinity are not valid JSON.
     if is_fit and not any(sign in joined for sign in ("\\", "NaN", "Infinity")):
         return [text and orjson.Fragment(text) for text in texts]
     if len(texts) > 1:

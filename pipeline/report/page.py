@@ -40,7 +40,7 @@ def write(home: Home, path: Path) -> contents.Contents:
 
 
 def cached_files() -> dict[str, Callable[[], str]]:
-    """The parts of the page that depend on no data: each one's name in the cache, and what makes it."""
+    """The parts of the page that depend on no data: cache file name → function that makes it."""
     charts_code = hashlib.sha256((_HERE / "charts.py").read_bytes()).hexdigest()[:12]
     return {
         f"vega-{version('vl-convert-python')}.js": _vega,

@@ -113,7 +113,9 @@ def create_empty(connection: duckdb.DuckDBPyConnection, table: str) -> None:
 
 def _drop_derived_tables(connection: duckdb.DuckDBPyConnection) -> None:
     tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall()
-    drops = "".join(f'DROP TABLE "{s}"."{name}"; ' for s, name in tables if name != "manifests")
+    drops = "".join(
+        f'DROP TABLE "{s}"."{name}"; ' for s, name in tables if (s, name) != ("core", "manifests")
+    )
     connection.execute(f"BEGIN; {drops} COMMIT; CHECKPOINT")  # The checkpoint frees their blocks for reuse.
 
 

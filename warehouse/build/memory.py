@@ -1,4 +1,4 @@
-"""Holding DuckDB to little memory. Left alone, it fills most of the machine before it spills to disk."""
+"""Limiting DuckDB's memory. By default it fills most of the machine before it spills to disk."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ _OUT_OF_MEMORY = re.compile("Out of Memory|failed to allocate|could not allocate
 
 
 def with_least_memory(work: Callable[[str], _Result], manifests: int) -> _Result:
-    """Call `work` with a `memory_limit` that suits a database of so many `manifests`, which are its bulk.
+    """Call `work` with a `memory_limit` sized by the number of `manifests`, which are most of the data.
 
     Not every step of a query can spill, so the limit is doubled whenever it proves too low.
     """
@@ -32,7 +32,7 @@ def with_least_memory(work: Callable[[str], _Result], manifests: int) -> _Result
 
 @contextmanager
 def restoring_limit(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
-    """Give the connection its `memory_limit` back afterwards, as exactly as DuckDB tells it."""
+    """Restore the connection's `memory_limit` afterwards."""
     [(shown,)] = connection.execute("SELECT current_setting('memory_limit')").fetchall()
     # DuckDB cuts the size after one decimal, so setting what it shows would lower it each time.
     # It shows no limit as a size in PiB, a unit that it cannot read.

@@ -1,4 +1,4 @@
-"""Building a database aside, checking it, and swapping it in while the last one is being read."""
+"""Building a new database, checking it, and swapping it in while readers still use the last one."""
 
 import hashlib
 import json
@@ -76,7 +76,7 @@ def publish_database(
             misnamed = build(path, snapshots, staged, publishers, stamp, base)
         except (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise KernelhouseError(
-                f"The warehouse could not be written, so the last one stands: {error}\n"
+                f"The warehouse could not be written, so the last one is kept: {error}\n"
                 f"Check that {home.root} has free space, then run `kernelhouse rebuild`."
             ) from None
         with Database(home, path) as db:
@@ -91,7 +91,7 @@ def publish_database(
         culprit = next((s for s in reversed(snapshots) if s.id in suspects[:1]), None)
         if culprit is None or culprit.mode not in ("import", "rerun"):
             raise KernelhouseError(
-                f"The new warehouse failed {len(faults)} of its integrity checks, so the last one stands. "
+                f"The new warehouse failed {len(faults)} of its integrity checks, so the last one is kept. "
                 f"The first is {fault}. Run `kernelhouse rebuild`"
                 + (f"; if it fails again, `kernelhouse withdraw {culprit.id}`." if culprit else ".")
             )

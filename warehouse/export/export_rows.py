@@ -128,7 +128,7 @@ def _among(expression: str, values: Sequence[str]) -> str:
 
 
 def _portable(column: str, kind: str) -> str:
-    """JSON as plain text, which every Parquet reader takes, and a local file by its name alone."""
+    """A column's SQL for export: JSON becomes plain text, and local paths lose their folders."""
     value = f'"{column}"::VARCHAR' if kind == "JSON" else f'"{column}"'
     if column in _LINKS and kind == "VARCHAR":
         return f"regexp_replace({value}, {literal(addresses.FOLDERS)}, 'file:')"

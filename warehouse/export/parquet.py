@@ -34,7 +34,7 @@ def export(
     unrestricted: bool = False,
     names: Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """Write a snapshot into `folder`, over an earlier one but over nothing else. Returns its manifest."""
+    """Write a snapshot into `folder`, and return its manifest. It overwrites only an earlier snapshot."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder to export into.")
     selection = export_rows.select(db, sources, unrestricted, names)
@@ -88,7 +88,7 @@ def export_to_home(home: Home) -> tuple[Path, dict[str, Any]]:
 
 
 def personal_labels(db: Database, folder: Path) -> list[str]:
-    """An export's labels that hold this user's or machine's name. Digests cover them, so they stay."""
+    """An export's labels that name this user or machine. Removing them would change the digests."""
     words = [socket.gethostname().partition(".")[0]]
     with suppress(OSError, KeyError):
         words.append(getpass.getuser())

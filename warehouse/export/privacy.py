@@ -1,4 +1,4 @@
-"""Finding what is private in a database or export that was not made from today's archive."""
+"""Finding credentials and withdrawn text in older databases and exports."""
 
 from pathlib import Path
 
@@ -56,11 +56,11 @@ def is_leaky(db: Database, folder: Path) -> bool:
             for column in columns
         )
     except (duckdb.Error, OSError, ValueError, KeyError):
-        return True  # It is damaged, so nobody can tell.
+        return True  # A damaged export cannot be checked.
 
 
 def _with_credentials(connection: duckdb.DuckDBPyConnection, table: str, column: str) -> dict[str, str]:
-    """Each text of a column that holds some, and the same text without them."""
+    """Map each value of a column that holds credentials to the value without them."""
     if column not in connection.sql(f"FROM {table}").columns:
         return {}
     values = f"SELECT DISTINCT {f'unnest({column})' if column in _LISTS else column} AS text FROM {table}"

@@ -37,7 +37,7 @@ class Rows(Protocol):
 
 
 class Sink:
-    """Turns runs and their descriptions into rows. Of several descriptions of one thing, the first counts."""
+    """Turns runs and their descriptions into rows. If a thing is described twice, the first wins."""
 
     def __init__(self, rows: Rows) -> None:
         self.endpoint = EVERY_ENDPOINT
@@ -173,19 +173,19 @@ class Sink:
         self._rows.add("pairs", a.record.run.digest, b.record.run.digest, *ratio)
 
     def publisher(self, p: Publisher) -> None:
-        """A publisher whose rows a catalog passes on. The registry's own account of one comes first."""
+        """A publisher whose rows come through a catalog. The registry's entry for it, if any, wins."""
         if self._is_new(p):
             self._rows.add("publishers", p.name, p.title, p.url, p.licence, p.credit, p.restricted)
 
     def reject(self, locator: str, reason: str) -> None:
-        """A row that cannot be read. It may be a known run, so none at this endpoint becomes unlisted."""
+        """A row that cannot be read. It may be a known run, so this endpoint's runs all stay listed."""
         self._rows.add("rejects", _message(locator), _message(reason))
         self.blind_spot("some of its rows could not be read")
 
     def blind_spot(self, reason: str, *, expected: bool = False) -> None:
         """Keep this endpoint's earlier runs listed, since this snapshot could not see all of it.
 
-        That gives a notice, unless it is `expected`, as it is of a list that serves only its newest rows.
+        Users get a notice unless it is `expected`, as for a list that serves only its newest rows.
         """
         if self._is_new(("blind", self.endpoint)):
             self._rows.add("blind_spots", self.endpoint, reason, expected)

@@ -150,7 +150,7 @@ class ArchiveRecorder:
 
 
 def in_force(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
-    """Those not withdrawn, less the samples of any source that has been fetched in full."""
+    """The snapshots that count: not withdrawn, and not a sample of a source that is fully fetched."""
     withdrawn = withdrawn_ids(snapshots)
     kept = [s for s in snapshots if s.mode != "withdraw" and s.id not in withdrawn]
     fetched = {s.source for s in kept if s.mode == "fetch" and s.complete}

@@ -83,14 +83,14 @@ def _as_pattern(path: str) -> str:
 
 @dataclass(frozen=True)
 class Query:
-    """An answer not yet fetched. Rows cost no import; a frame costs that of polars."""
+    """A query that has not run yet. Only `frame` imports polars."""
 
     database: "Database"
     sql: str
     parameters: Mapping[str, Any] | Sequence[Any] = field(default_factory=dict)
 
     def table(self) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
-        """Column names, and rows as they come, which the next query cuts short. JSON columns are decoded."""
+        """Column names and streamed rows, with JSON decoded. Read them before the next query."""
         result = self.database.connection.execute(self.sql, self.parameters)
         names = [column[0] for column in result.description]
         nested = [str(column[1]) == "JSON" for column in result.description]
@@ -115,7 +115,7 @@ class Query:
 class Database:
     """The warehouse as it was when opened: a refresh does not change it, and it blocks none.
 
-    Threads may share one. `path` names another file than the home's own, or one that has no home.
+    Threads may share one. `path` opens a file other than the home's database.
     """
 
     def __init__(self, home: Home | None, path: Path | None = None) -> None:
@@ -126,7 +126,7 @@ class Database:
                 "or point KERNELHOUSE_HOME at yours."
             )
         self.export_checksum: str | None = None
-        """That of the Parquet snapshot that it was made from, if it was."""
+        """The checksum of the Parquet snapshot that this was loaded from, if any."""
         self.lock, self._settings_locked = threading.RLock(), False
         # Attached, since DuckDB would hand `connect(path)` a replaced file that is still open elsewhere.
         self.connection = connect(temp_directory=_spill_folder(home) if home else "")

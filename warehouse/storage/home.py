@@ -78,7 +78,7 @@ class Home:
                 _being_written.discard(self.root)
 
     def _claim(self) -> None:
-        """Some of a home's folders get emptied, so a folder that has its own of those names is refused."""
+        """Refuse a folder that is not a home but has a `staging` or the like, which we would overwrite."""
         if (self.root / "manifest.json").exists() and (self.root / "runs.parquet").exists():
             raise InputError(f"{self.root} is a Parquet snapshot, which can only be read. Name another home.")
         theirs = [path for path in (self.scratch, self.staging, self.exports, self.report) if path.exists()]

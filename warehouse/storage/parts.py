@@ -74,7 +74,7 @@ def run_tasks(
     given_up: Mapping[tuple[str, int], str],
     announce: Callable[[str, int], object] = lambda *_: None,
 ) -> Outcome:
-    """Write the tasks' new rows into `folder`. `given_up` has the reason for each change to pass over."""
+    """Write the tasks' new rows into `folder`. `given_up` maps changes to skip to the reason."""
     writers = {table: TableWriter(table, folder / f"{table}.parquet") for table in COLUMNS}
     outcome = Outcome()
     # Rows make no cycles, and the collector would walk every waiting batch again and again.
@@ -105,7 +105,7 @@ def run_tasks(
 
 
 def _read(normalize: Normalize, change: Change, rows: "_PartRows") -> str | None:
-    """Normalize a part. Returns why that failed, if the fault is this snapshot's alone."""
+    """Normalize a part. Returns why its files could not be read, or None. Other errors are raised."""
     try:
         normalize(change.snapshot, Sink(rows))
         rows.convert()

@@ -1,4 +1,4 @@
-"""The staged rows of one series of snapshots: Parquet files, and an index that proves them whole."""
+"""The staged rows of one series of snapshots: Parquet files, and an index of their checksums."""
 
 import json
 import shutil
@@ -92,9 +92,9 @@ class Series:
         return found
 
     def pending(self, snapshots: Sequence[Snapshot], wanted: set[str]) -> list[Snapshot]:
-        """Those of the series' `snapshots` that are `wanted` and must still be staged.
+        """The `wanted` snapshots that are not staged yet.
 
-        A snapshot that was withdrawn can stay, but one that is missing in the middle means starting again.
+        Withdrawn snapshots may stay staged. A gap in the middle makes the whole series start again.
         """
         staged = set(self._index.snapshots)
         pending = [s for s in snapshots if s.id in wanted and s.id not in staged]
@@ -208,7 +208,7 @@ def damage(folder: Path) -> list[Path]:
 
 
 def _changes(snapshot: Snapshot, index: _Index) -> Iterator[tuple[str, Change | None]]:
-    """Note the snapshot's parts in the index, and yield each with its change, if it must be read."""
+    """Add the snapshot's parts to the index. Yield each with its change, or None if it is the same."""
     for place, (name, files) in enumerate(snapshot.parts().items()):
         part = replace(snapshot, entries=files)
         before = index.parts.get(name, PartState("", 0, 0))

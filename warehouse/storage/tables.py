@@ -39,7 +39,7 @@ _FROM_SOURCES: dict[str, dict[str, Any]] = {
         "superseded": _FLAG,
         "precedence": _INTEGER,
     },
-    # `owner` is the record whose spans count for it: its run's, or its own.
+    # A manifest uses the spans of the record `owner`: its run, or itself if runs share it.
     "manifests": _texts("digest kind spec metadata") | {"owner": _INTEGER},
     "groups": _texts("group_key family problem_key hardware title facets")
     | {"missing_facets": _TEXTS}

@@ -27,7 +27,7 @@ _OUTCOME = "outcome.pickle"
 
 @dataclass(frozen=True)
 class _Share:
-    """The tasks that one process comes to first. Cores differ in speed, so they are not dealt beforehand."""
+    """The tasks that one process claims, one at a time, so that a faster core does more of them."""
 
     tasks: Sequence[Task]
     claims: Path

@@ -1,5 +1,5 @@
 -- Each group, and whether its runs differ in what they must share. A comparison key covers the protocol and
--- the environment, so one run of each key speaks for all.
+-- the environment, so checking one run of each key is enough.
 WITH kinds AS MATERIALIZED (
     SELECT group_key, statistic, min(run_digest) AS run_digest, count(*) AS runs
     FROM core.standing JOIN core.versions USING (version)

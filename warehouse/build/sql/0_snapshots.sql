@@ -1,8 +1,8 @@
--- A sample that has given way is out of force too, but holds nothing of the user's.
+-- A sample that a fetch replaced is also out of force, but it holds no private text.
 CREATE MACRO core.is_withdrawn(in_force, mode) AS NOT in_force AND mode NOT IN ('withdraw', 'sample');
 
 -- The archive's history. A source's fetches are one `series`, and each import is a series of its own.
--- A withdrawn snapshot keeps its place, but none of its text.
+-- A withdrawn snapshot keeps its number, but its text is removed.
 CREATE TABLE core.snapshots AS
 SELECT * REPLACE (fetched_at::TIMESTAMP AS fetched_at,
                   if(core.is_withdrawn(in_force, mode), '{}', options)::JSON AS options,
@@ -23,7 +23,7 @@ WHERE in_force AND series IS NOT NULL AND number <= upto
 GROUP BY series;
 
 -- A span says that every snapshot of a series from first_number to last_number held a record.
--- Here its ends move inwards to snapshots that are in force.
+-- Here each span is narrowed to the snapshots that are in force.
 CREATE TABLE staged.nearest_in_force AS
 SELECT number, series, mode = 'sample' AS is_sample,
        min(number) FILTER (in_force) OVER (PARTITION BY series ORDER BY number DESC) AS from_here,
@@ -38,7 +38,7 @@ JOIN staged.nearest_in_force a ON a.number = s.first_number
 JOIN staged.nearest_in_force b ON b.number = s.last_number
 WHERE a.from_here <= b.up_to_here;
 
--- The records that count. Of two, the one with the greater `recency` was seen later.
+-- The records that a snapshot in force holds. A greater `recency` means seen later.
 CREATE TABLE staged.held AS
 SELECT record, bool_or(is_sample) AS is_sample, (max(last_number)::HUGEINT << 64) + record AS recency
 FROM staged.spans_in_force

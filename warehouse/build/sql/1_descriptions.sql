@@ -1,4 +1,4 @@
--- Things that many snapshots describe. The newest description stands.
+-- Publishers, families, problems and groups. Many snapshots describe each, and the newest wins.
 
 CREATE TABLE core.publishers AS
 SELECT * EXCLUDE (record) FROM registered
@@ -11,7 +11,7 @@ CREATE TABLE core.families AS
 SELECT f.* EXCLUDE (record) FROM staged.families f JOIN staged.held USING (record)
 QUALIFY recency = max(recency) OVER (PARTITION BY family);
 
--- A model that any description of a definition names holds for all of its problems.
+-- A problem gets the models of every problem that has the same definition.
 CREATE TABLE core.problems AS
 WITH described AS MATERIALIZED (FROM staged.problems JOIN staged.held USING (record)),
 named AS (

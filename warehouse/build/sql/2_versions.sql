@@ -2,8 +2,8 @@
 
 CREATE TEMP VIEW held_runs AS FROM staged.runs JOIN staged.held USING (record);
 
--- A record with no key is the run that has its digest. One with a provisional key is the run that has
--- its match key, if there is just one, and no run has that key for certain.
+-- Match records to known runs. A record with no key is matched by digest. One with a provisional key is
+-- matched by `match_key`, if exactly one run fits and no run has that provisional key as its real one.
 CREATE TEMP TABLE adopted AS
 WITH unsure AS MATERIALIZED (
     SELECT record, run_key, run_digest, match_key FROM held_runs WHERE run_key IS NULL OR key_is_provisional
@@ -27,7 +27,7 @@ CREATE TEMP VIEW keyed AS
 SELECT r.* REPLACE (coalesce(adopted.run_key, r.run_key, r.run_digest) AS run_key)
 FROM held_runs r LEFT JOIN adopted USING (record);
 
--- Records that repeat a version, which the most recent of them stands for.
+-- Duplicate records of one version. The most recent is kept.
 CREATE TEMP TABLE repeats AS
 SELECT record, arg_max(record, recency) OVER (
            PARTITION BY run_key, run_digest, group_key, status, superseded, precedence, is_sample) AS version
@@ -60,7 +60,7 @@ FROM version_spans WHERE board_rank IS NOT NULL;
 
 CREATE MACRO core.noise_basis(noise, stated) AS CASE WHEN noise = stated THEN 'stated noise' ELSE 'assumed noise' END;
 
--- Each version with the columns that `runs` shows. Its interval is never inside the noise.
+-- Each version with the columns that `runs` shows. Its interval is at least as wide as the noise.
 CREATE VIEW core.results AS
 SELECT v.version, v.run_key, v.run_digest, v.comparison_key, v.group_key, g.family, g.source, v.external_id,
        g.benchmark, v.implementation, g.hardware, v.status, v.evidence, v.latency_ns, v.statistic, v.score,

@@ -1,14 +1,14 @@
 -- Which record of each run wins, whether it is still listed, and how it ranks, as of any snapshot.
 
 -- The ends of the interval of a's time over b's: from paired samples where there are some, else
--- from the two runs' own intervals, and never inside the noise.
+-- from the two runs' own intervals, and at least as wide as the noise.
 CREATE MACRO core.ratio_low(ratio, paired, a_low, b_high, noise) AS
 least(coalesce(paired, greatest(a_low, 0) / b_high, ratio), ratio * (1 - noise));
 
 CREATE MACRO core.ratio_high(ratio, paired, a_high, b_low, noise) AS
 greatest(coalesce(paired, a_high / greatest(b_low, 0.5), ratio), ratio / (1 - noise));
 
--- A score with a unit is a rate, and in one group times are as the inverses of rates.
+-- A score with a unit is a rate, so within a group its inverse compares like a time.
 CREATE MACRO core.relative_time(time_ns, score, facets) AS
 coalesce(time_ns, CASE WHEN score > 0 AND (facets ->> 'unit') IS NOT NULL THEN 1 / score END);
 
@@ -64,7 +64,7 @@ covered AS (
     GROUP BY ALL
 ),
 
--- The rows of each group's latest board. An empty reply is no board, so the last real one stands.
+-- The rows of each group's latest board. An empty reply is no board, so the last real one is used.
 board AS MATERIALIZED (
     SELECT run_id, group_key, min(rank) AS rank, max(score) AS score, max(number) AS number
     FROM (
@@ -164,7 +164,7 @@ SELECT group_key, count(*) AS runs, count(rank) AS entrants, min(run_digest) FIL
 FROM core.standing JOIN core.versions USING (version)
 GROUP BY group_key;
 
--- Problems that only losing records name. Their runs now stand under another problem.
+-- Problems that only outdated records name. Their runs now belong to another problem.
 CREATE TABLE core.replaced_problems AS
 SELECT problem_key FROM core.groups LEFT JOIN core.group_sizes USING (group_key)
 GROUP BY problem_key
