@@ -17,7 +17,7 @@ from ...sources import registry
 from ...warehouse.build.publishing import last_build, publish_database
 from ...warehouse.export import export_files, parquet
 from ...warehouse.export.export_files import MANIFEST
-from ...warehouse.storage.archive import Archive, in_force
+from ...warehouse.storage.archive import Archive
 from ...warehouse.storage.database import Database, Stamp
 from ...warehouse.storage.durable import sha256_of, write_file
 from ...warehouse.storage.home import Home
@@ -26,7 +26,6 @@ from . import fetch
 log = logging.getLogger(__name__)
 
 _CODE = {".py", ".sql", ".toml", ".html", ".js", ".css"}
-_LEFT_OUT = "{0}: {1} It is left out: try `kernelhouse rebuild`, or `withdraw {2}`."
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,9 @@ def publish(home: Home, *, ignore_cache: bool = False) -> Published:
 
 
 def update_outputs(home: Home) -> None:
-    """Make the export and the report current, after `update_database`."""
-    stamp = current_stamp(home)
     with ThreadPoolExecutor(1) as beside:
-        exported = beside.submit(update_export, home, stamp)
-        update_report(home, stamp)
+        exported = beside.submit(update_export, home)
+        update_report(home)
         exported.result()
 
 
@@ -65,29 +62,25 @@ def update_database(home: Home, *, ignore_cache: bool = False) -> Published:
     staged = staging.stage(snapshots)
     staging.prune(keep=staged)
     publish_database(home, last, snapshots, staged, registry.PUBLISHERS, stamp, from_scratch=ignore_cache)
-    reasons = {id: reason for series in staged.values() for id, reason in series.failures.items()}
-    failures = []
-    for snapshot in (s for s in in_force(snapshots) if s.id in reasons):
-        failure = _LEFT_OUT.format(snapshot.source, reasons[snapshot.id], snapshot.id)
-        if snapshot.id in last.ids("failure") and not ignore_cache:  # It has been reported before.
-            log.warning("%s", failure)
-        else:
-            failures.append(failure)
-    return Published(failures)
+    with Database(home) as db:
+        failures = left_out(db)
+    for known in sorted(() if ignore_cache else failures.keys() & last.ids("failure")):
+        log.warning("%s", failures.pop(known))
+    return Published(list(failures.values()))
 
 
-def update_export(home: Home, stamp: Stamp | None = None) -> tuple[Path, dict[str, Any]]:
+def update_export(home: Home) -> tuple[Path, dict[str, Any]]:
     """Make `exports/latest` current, unless it is. Returns its folder and manifest."""
     latest = home.exports / "latest"
-    with _recording(home, "export", latest / MANIFEST, stamp) as is_current:
+    with _recording(home, "export", latest / MANIFEST) as is_current:
         if not is_current or any(export_files.damage(latest)):
             parquet.export_to_home(home)
     return home.exports / latest.readlink(), export_files.read_manifest(latest)
 
 
-def update_report(home: Home, stamp: Stamp | None = None) -> None:
+def update_report(home: Home) -> None:
     """Make `report.html` current, unless it is."""
-    with _recording(home, "report", home.report, stamp) as is_current:
+    with _recording(home, "report", home.report) as is_current:
         if not is_current:
             from ..report import page
 
@@ -115,22 +108,17 @@ def current_stamp(home: Home) -> Stamp:
 
 def left_out(db: Database) -> dict[str, str]:
     """A message for each snapshot that is in force but could not be read, by its id."""
-    rows = db.sql(
-        "SELECT source, failure, snapshot_id FROM core.snapshots WHERE in_force AND failure NOTNULL"
-    )
-    return {row["snapshot_id"]: _LEFT_OUT.format(*row.values()) for row in rows.rows()}
+    rows = db.sql("FROM core.snapshots WHERE in_force AND failure IS NOT NULL ORDER BY number").rows()
+    remedy = "{source}: {failure} It is left out: try `kernelhouse rebuild`, or `withdraw {snapshot_id}`."
+    return {row["snapshot_id"]: remedy.format_map(row) for row in rows}
 
 
 @contextmanager
-def _recording(home: Home, name: str, output: Path, stamp: Stamp | None) -> Iterator[bool]:
-    """Yield whether `output` is current, and afterwards record what it was made from.
-
-    `stamp` is the published database's. Passing it saves opening the database.
-    """
-    if stamp is None:
-        with Database(home) as db:
-            stamp = db.stamp
-    inputs = " ".join([*stamp, _code_digest(Path(__file__).parent.with_name("report"))])
+def _recording(home: Home, name: str, output: Path) -> Iterator[bool]:
+    """Yield whether `output` is current, and afterwards record what it was made from."""
+    with Database(home) as db:
+        # A rebuild may read a snapshot that was left out. That changes the rows, but not the stamp.
+        inputs = " ".join([*db.stamp, *left_out(db), _code_digest(Path(__file__).parent.with_name("report"))])
     record = home.cache / f"{name}.made-from"
     yield output.is_file() and record.is_file() and record.read_text() == f"{inputs} {sha256_of(output)}"
     write_file(record, f"{inputs} {sha256_of(output)}".encode())

@@ -12,9 +12,12 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from made_up import write
 
+from kernelhouse.pipeline import api
 from kernelhouse.pipeline.ingest import fetch, notes, publish, withdrawals
 from kernelhouse.warehouse import schema
 from kernelhouse.warehouse.build import integrity
+from kernelhouse.warehouse.export import export_files
+from kernelhouse.warehouse.model import manifest
 from kernelhouse.warehouse.storage.archive import Archive
 from kernelhouse.warehouse.storage.database import Database
 
@@ -119,6 +122,15 @@ def test_a_withdrawal_starts_a_new_file(house, tmp_path):
         assert [call.args[0] for call in copy.call_args_list] == [house.home.database]
         house("withdraw", "mine")
         assert copy.call_count == 1
+
+
+def test_a_rebuild_that_reads_a_left_out_import_refreshes_the_outputs(tmp_path):
+    home, file = tmp_path / "home", write(tmp_path / "at-last" / "b.json", made_up.baseline(1.0))
+    with mock.patch.object(manifest.RUN, "_envelope", "a fault that passes"):
+        assert api.import_files(file, home=home).failures
+    assert api.rebuild(home=home) == 1
+    assert export_files.read_manifest(home / "exports" / "latest")["tables"]["runs"]["rows"] == 1
+    assert "at-last" in (home / "report.html").read_text()
 
 
 def test_a_kept_manifest_gets_the_newest_metadata(house, sol):
