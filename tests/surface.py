@@ -158,7 +158,7 @@ def _flags(command, text):
 def _signature(label, function):
     yield label
     for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        position = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else place
+        position = "keyword" if parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD) else place
         yield (line := f"{label} {position} {parameter.name}")
         if parameter.default is not parameter.empty:
             yield f"{line} optional"
