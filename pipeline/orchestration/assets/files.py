@@ -35,29 +35,26 @@ FILES_READABLE = outcomes.StepCheck(
 _IMPORTED = "imported"
 
 
+def _text(description: str) -> Any:
+    return Field(default="", description=description)  # The launchpad leaves out a default of null.
+
+
 class ImportConfig(Config):
-    """The options of `kernelhouse import`. The launchpad would leave out one whose default is null."""
+    """The options of `kernelhouse import`."""
 
     paths: list[str] = Field(default=[], description="Files or folders on the machine that runs Dagster.")
-    name: str | None = Field(default="", description="What to call the results. Default: the folder's name.")
-    host: str | None = Field(
-        default="", description="The machine that measured them. Default: the folder's name."
-    )
-    level: int | None = Field(
-        default=0, description="The KernelBench level that an evaluation covers. 0 declares none."
-    )
-    revision: str | None = Field(default="", description="The KernelBench commit that was used.")
-    precision: str | None = Field(default="", description="The precision that was used, such as fp32.")
-    commit: str | None = Field(
-        default="", description="The commit of your own code that was timed, in quotes."
-    )
-    gpu: str | None = Field(default="", description="The GPU, for a file that does not name it.")
-    unit: str | None = Field(
-        default="", description="The unit of the times, for a file that does not give it."
-    )
-    format: str | None = Field(
-        default="", description=f"As `import --as`: one of {', '.join(FORMATS)}. Default: detect it."
-    )
+    name: str | None = _text("What to call the results. Default: the folder's name.")
+    host: str | None = _text("The machine that measured them. Default: the folder's name.")
+    level: int | None = Field(default=0, description="The KernelBench level of an evaluation; 0 for none.")
+    revision: str | None = _text("The KernelBench commit that was used.")
+    precision: str | None = _text("The precision that was used, such as fp32.")
+    commit: str | None = _text("The commit of your own code that was timed, in quotes.")
+    gpu: str | None = _text("The GPU, for a file that does not name it.")
+    unit: str | None = _text("The unit of the times, for a file that does not give it.")
+    time_column: str | None = _text("The column of a table that holds the time.")
+    name_column: str | None = _text("The column of a table that names the benchmark.")
+    axis_columns: list[str] = Field(default=[], description="The columns of a table that are axes.")
+    format: str | None = _text(f"As `import --as`: one of {', '.join(FORMATS)}. Default: detect it.")
 
     def options(self) -> ImportOptions:
         if not self.paths:
