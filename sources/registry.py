@@ -24,6 +24,7 @@ _DIRECT = (
     cg.LOCAL,
     reruns.KERNELBENCH,
     reruns.PYC,
+    reruns.EVALUATIONS,
     timings.SOURCE,
 )
 _FAMILY_NAMES = frozenset(family.name for source in _DIRECT for family in source.families)

@@ -218,16 +218,18 @@ class Warehouse:
         sources: Sequence[str] | None = None,
         unrestricted: bool = False,
         names: Sequence[str] | None = None,
+        with_source: bool = False,
     ) -> dict[str, Any]:
         """Write a Parquet snapshot: of everything, of some `sources`, or of the imports with these `names`.
 
-        `unrestricted` leaves out published rows whose terms limit reuse. Returns the manifest.
+        `unrestricted` leaves out published rows whose terms limit reuse. `with_source` adds the code of
+        evaluated kernels. Returns the manifest.
         """
         from .export.caveats import export_caveats
         from .export.parquet import export
 
         folder = Path(folder).expanduser()
-        manifest = export(self._db, folder, sources, unrestricted, names)
+        manifest = export(self._db, folder, sources, unrestricted, names, with_source)
         self._last.caveats = list(export_caveats(self._db, folder, manifest))
         return manifest
 

@@ -10,11 +10,13 @@ import duckdb
 from .marts import MARTS
 from .storage.database import literal
 
+_SECTIONS = ("macros", "export", "order", "private")
+
 
 @cache
 def _descriptions() -> dict[str, Any]:
     """All the files as one. A mart's shared columns apply only to its own views."""
-    merged: dict[str, Any] = {"views": {}, "macros": {}, "export": {}, "order": {}, "marts": set()}
+    merged: dict[str, Any] = {"views": {}, "marts": set(), **{section: {} for section in _SECTIONS}}
     shared: dict[str, str] = {}
     for path in [Path(__file__).with_name("schema.toml"), *sorted(MARTS.glob("*/schema.toml"))]:
         file = tomllib.loads(path.read_text(encoding="utf-8"))
@@ -22,7 +24,7 @@ def _descriptions() -> dict[str, Any]:
         for name, view in file.get("views", {}).items():
             merged["views"][name] = shared | file.get("columns", {}) | view
         merged["marts"] |= set(file.get("views", ())) if path.parent.parent == MARTS else set()
-        for section in ("macros", "export", "order"):
+        for section in _SECTIONS:
             merged[section] |= file.get(section, {})
     return merged
 
@@ -44,6 +46,11 @@ def describe(view: str, column: str) -> str:
 def sources_needed(view: str) -> list[str]:
     """The sources whose figures a view shows beside those of each row's own source."""
     return list(_descriptions()["export"].get(view, ()))
+
+
+def private_columns(view: str) -> dict[str, str]:
+    """The columns that may hold a user's code, each with the SQL of what is exported in its place."""
+    return dict(_descriptions()["private"].get(view, {}))
 
 
 def is_of_a_mart(view: str) -> bool:

@@ -24,6 +24,7 @@ from .withdrawals import imports_in_force, record_withdrawal
 
 MAX_LABEL = 100
 MAX_LEVEL = 999
+_KERNELS = "level_*_problem_*_sample_*_kernel.py"
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,8 @@ def import_paths(
                 outcome.passed_over[path] = error.reason
             else:
                 outcome.failures.append(str(error))
+    claims = [path for path, format, _ in drafts if format.id == "kernelbench-eval"]
+    outcome.notes += _advice_to_evaluate([*claims, *(() if drafts else outcome.passed_over)])
     if not drafts:
         raise _nothing_found(paths, outcome)
     for path, format, _ in drafts:
@@ -179,6 +182,15 @@ def add_published_notes(home: Home, outcome: Import) -> None:
         outcome.notes += import_notes(db, [file.name for file in outcome.files if file.name])
 
 
+def _advice_to_evaluate(files: Sequence[Path]) -> list[str]:
+    """A note if generated kernels lie beside these files."""
+    folders = [str(f) for f in dict.fromkeys(file.parent for file in files) if any(f.glob(_KERNELS))]
+    if not folders:
+        return []
+    command = f"kernelhouse evaluate {shlex.join(folders)}"
+    return [f"An import does not check the kernels in a run folder. `{command}` runs, checks and times them."]
+
+
 def _check_arguments(paths: Sequence[Path], options: ImportOptions) -> None:
     if not paths:
         raise InputError("There is nothing to import. Name a file or a folder.")
@@ -197,6 +209,8 @@ def _is_label(text: object) -> bool:
 def _nothing_found(paths: Sequence[Path], outcome: Import) -> InputError:
     if outcome.failures:
         return InputError("\n".join(outcome.failures))
+    if outcome.notes:
+        return InputError(" ".join(["There are no results to import.", *outcome.notes]))
     for path, reason in outcome.passed_over.items():
         if reason != sniffing.UNKNOWN_FORMAT:
             return InputError(f"There is nothing to import. {path} was passed over: {reason}.")

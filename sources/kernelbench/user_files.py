@@ -37,6 +37,8 @@ _PROTOCOL = timings.protocol(
 
 def is_evaluation(document: Document) -> bool:
     """True if some record has `compiled` and `correctness`, and a key or a field for its problem."""
+    if document.has("format_version") and document.has("campaign"):
+        return False  # A result file of `evaluate`, which has its authors' claims.
     return any(
         record_ids.is_record(entry.raw)
         and (entry.keys or entry.field("task_id") or entry.field("problem_id"))

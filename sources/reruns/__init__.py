@@ -1,6 +1,7 @@
-"""Reruns of published benchmarks: the result files of `kernelhouse rerun`, and the bundled ones."""
+"""The result files of `kernelhouse rerun` and `kernelhouse evaluate`, and the bundled reruns."""
 
-from . import kernelbench, pyc
+from . import evaluations, kernelbench, pyc
 
 KERNELBENCH = kernelbench.WORKLOAD.source()
 PYC = pyc.WORKLOAD.source()
+EVALUATIONS = evaluations.SOURCE

@@ -15,7 +15,7 @@ from ...warehouse.model.sink import Sink
 from ..base import placeholders
 from ..base.rows import Finite, Label, Name, Row, Text, Whole
 from . import result_files
-from .result_files import Gpu, Origin, Workload, failure_status
+from .result_files import Origin, Workload, failure_status
 
 FAMILY = Family(
     name="kernelbench_rerun",
@@ -97,16 +97,8 @@ class Reader:
         self._origin, self._precision = origin, vocabulary.precision(campaign.precision)
         self._hardware = campaign.gpu if campaign.device == "cuda" else campaign.cpu
         environment, method = campaign.environment, campaign.method
-        gpu = environment.cuda or Gpu()
-        software, self._environment = result_files.environment(
-            self._hardware,
-            {
-                "torch": campaign.torch,
-                "triton": environment.packages.get("triton"),
-                "CUDA": gpu.runtime,
-                "cuDNN": str(gpu.cudnn or ""),
-                "driver": gpu.driver,
-            },
+        software, self._environment = result_files.torch_environment(
+            self._hardware, campaign.torch, environment
         )
         how = f"{method.timer}, {method.warmups} warm-ups, {method.flush_bytes} bytes flushed"
         if campaign.device == "cpu":

@@ -1,4 +1,4 @@
-"""What the result files of both workloads share: their header, their version, and the bundled copies."""
+"""What the result files of the workloads share: their header, their version, and the bundled copies."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -190,3 +190,20 @@ def environment(hardware: str | None, versions: dict[str, str | None]) -> tuple[
         software["driver"] = known["driver"]
     facet = ", ".join(f"{name} {version}" for name, version in known.items())
     return facet or None, vocabulary.environment(vocabulary.hardware(hardware), software)
+
+
+def torch_environment(
+    hardware: str | None, torch: str | None, seen: Environment
+) -> tuple[str | None, Manifest]:
+    """`environment` of a workload that runs in PyTorch."""
+    gpu = seen.cuda or Gpu()
+    return environment(
+        hardware,
+        {
+            "torch": torch,
+            "triton": seen.packages.get("triton"),
+            "CUDA": gpu.runtime,
+            "cuDNN": str(gpu.cudnn or ""),
+            "driver": gpu.driver,
+        },
+    )

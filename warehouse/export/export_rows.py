@@ -31,14 +31,20 @@ class Selection:
     """Of these sources, only the user's own runs."""
     names: list[str] | None = None
     """Only the imports with these names, and the runs that they are scored against."""
+    with_source: bool = False
+    """Also the code of evaluated kernels, and the errors that may quote it."""
 
     def query(self, view: str, columns: Mapping[str, str]) -> str:
         """The SQL of a view's exported rows."""
         select = ", ".join(f'{_portable(column, kind)} AS "{column}"' for column, kind in columns.items())
+        table = f'"{view}"'
+        if not self.with_source and (private := schema.private_columns(view)):
+            replaced = ", ".join(f'{sql} AS "{column}"' for column, sql in private.items())
+            table = f"(SELECT * REPLACE ({replaced}) FROM {table})"
         if self.sources is None and self.names is None:
-            return f'SELECT {select} FROM "{view}"'
+            return f"SELECT {select} FROM {table}"
         return (
-            f'WITH chosen AS ({self._runs()}) SELECT {select} FROM "{view}" WHERE {self._rows(view, columns)}'
+            f"WITH chosen AS ({self._runs()}) SELECT {select} FROM {table} WHERE {self._rows(view, columns)}"
         )
 
     def _runs(self) -> str:
@@ -102,7 +108,8 @@ def _imports_named(db: Database, patterns: Sequence[str]) -> list[str]:
     from fnmatch import fnmatchcase
 
     known = db.sql(
-        "SELECT DISTINCT options ->> 'name' AS name FROM core.snapshots WHERE in_force ORDER BY name"
+        """SELECT options ->> 'name' AS name FROM core.snapshots WHERE in_force
+           UNION SELECT name FROM core.evaluations ORDER BY name"""
     )
     names, found = list(filter(None, known.column())), set()
     for pattern in patterns:

@@ -7,6 +7,7 @@ import socket
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,12 @@ def export(
     sources: Sequence[str] | None = None,
     unrestricted: bool = False,
     names: Sequence[str] | None = None,
+    with_source: bool = False,
 ) -> dict[str, Any]:
     """Write a snapshot into `folder`, and return its manifest. It overwrites only an earlier snapshot."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder to export into.")
-    selection = export_rows.select(db, sources, unrestricted, names)
+    selection = replace(export_rows.select(db, sources, unrestricted, names), with_source=with_source)
     files, aside = [*(f"{view}.parquet" for view in schema.views()), MANIFEST], folder / UNFINISHED
     # Two exports to one folder take turns.
     with FileLock(lock := folder / ".lock"), ExitStack() as afterwards:

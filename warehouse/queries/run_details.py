@@ -49,12 +49,20 @@ def show(db: Database, name: str) -> Answer:
         "correctness": _correctness(run, spec, protocol, attached["findings"] or []),
         "code_licence": licensing.get("concluded") or licensing.get("declared"),
         "elsewhere": db.sql(script("elsewhere", **subject)).rows(),
+        "evaluation": _evaluation(db, run),
         "manifest": manifest,
         "remarks": [mark for mark, holds in marks.items() if holds],
         "weak_checks": [words for flaw, words in _WEAK_CHECKS.items() if (run["details"] or {}).get(flaw)],
         "caveats": wording.suite_caveats(run),
     }
     return Answer([row])
+
+
+def _evaluation(db: Database, run: Row) -> Row | None:
+    """The verdict and code of a kernel that `evaluate` judged."""
+    if run["family"] != "evaluation":
+        return None
+    return next(iter(db.sql(script("evaluation", digest=run["run_digest"])).rows()), None)
 
 
 def _spec(db: Database, digest: str) -> Row:

@@ -38,6 +38,9 @@ def export(
             help="Only these evaluations or other imports, with their baselines. 'gpt-*' is a pattern.",
         ),
     ] = None,
+    with_source: Annotated[
+        bool, typer.Option("--with-source", help="Also the code of evaluated kernels, and their errors.")
+    ] = False,
 ) -> None:
     """Write every view as Parquet, with a manifest.
 
@@ -47,7 +50,9 @@ def export(
     from ....warehouse.export.parquet import export
 
     with open_home() as db:
-        manifest = export(db, folder, listed(sources) or None, unrestricted, listed(names) or None)
+        manifest = export(
+            db, folder, listed(sources) or None, unrestricted, listed(names) or None, with_source
+        )
         tables = manifest["tables"]
         say(f"Exported {tables['runs']['rows']:,} runs and {len(tables) - 1} more tables to {folder}.")
         output.caveats(export_caveats(db, folder, manifest))

@@ -15,7 +15,7 @@ app = typer.Typer()
 
 @app.command(epilog=examples("show submission/35829", "show 640226648ae6 --format json"))
 def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
-    """Show a run's figures, method, findings, reruns, notes and provenance."""
+    """Show a run's figures, method, findings, reruns, notes, provenance and evaluated code."""
     with open_home() as db:
         output.answer(run_details.show(db, name), how, lambda found: _print(found.rows[0]), single=True)
 
@@ -25,6 +25,10 @@ def _print(run: Row) -> None:
     output.fields(_figures(run) | _place(run) | _facts(run))
     say(f"Comparable within group {short(run['group_key'])}", bold=True)
     output.fields({"family": run["family"], **run["facets"]})
+    judged = run["evaluation"] or {}
+    if judged:
+        say("Evaluation", bold=True)
+        output.fields(_evaluation(judged))
     sections = {
         "Findings": ["{code}: {detail}".format_map(finding) for finding in run["findings"]],
         "Reruns": list(map(_rerun, run["replications"])),
@@ -37,6 +41,7 @@ def _print(run: Row) -> None:
         "Other versions": [
             f"{short(v['run_digest'])} by {v['route']}: {wording.figures(v)}" for v in run["versions"]
         ],
+        "Source": (judged.get("source_code") or "").expandtabs().splitlines(),
     }
     for heading, lines in sections.items():
         if lines:
@@ -98,6 +103,26 @@ def _facts(run: Row) -> Row:
         "code": run["code_url"],
         "code's licence": run["code_licence"],
         "digest": run["run_digest"],
+    }
+
+
+def _evaluation(judged: Row) -> Row:
+    interval = judged["speedup_low"] and "95% interval {speedup_low:.3g} to {speedup_high:.3g}".format_map(
+        judged
+    )
+    claimed = _joined(
+        "correct" if judged["claimed_correct"] else "not correct",
+        duration(judged["claimed_ns"]),
+        judged["claimed_hardware"],
+    )
+    return {
+        "verdict": judged["verdict"],
+        "reason": judged["reason"],
+        "speed-up": judged["speedup"] and _joined(f"{judged['speedup']:.3g}×", interval),
+        "reference": duration(judged["reference_ns"]),
+        "flags": _joined(*judged["flags"]),
+        "author's claim": judged["claim"] and f"{judged['claim']} (claimed: {claimed})",
+        "source digest": judged["source_digest"],
     }
 
 

@@ -1,0 +1,1 @@
+"""The candidate kernels that `kernelhouse evaluate` judged."""
