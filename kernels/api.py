@@ -12,12 +12,9 @@ from .harness.options import WorkloadOptions
 from .kernelbench.options import KernelBenchOptions
 from .pyc.options import PycOptions
 
-InputError = OptionError  # A released name of this module.
-
 __all__ = [
     "CampaignError",
     "CgOptions",
-    "InputError",
     "Interrupted",
     "KernelBenchOptions",
     "OptionError",

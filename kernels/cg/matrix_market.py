@@ -1,6 +1,6 @@
 """Reading a user's Matrix Market file. An error names the line, or the entry that CG cannot take."""
 
-# Not `scipy.io.mmread`, which silently reads `1.0D2` and `1,5` as 1, and keeps no line numbers.
+# It is ours because `scipy.io.mmread` silently reads `1.0D2` and `1,5` as 1, and keeps no line numbers.
 
 import bz2
 import gzip

@@ -15,9 +15,7 @@ from . import summary
 from .plan import Configuration
 from .worker import measure
 
-FORMAT = FileFormat(
-    "kernelhouse-cg-campaign", 1, records="workers", fingerprint="solver_digest", indented=True
-)
+FORMAT = FileFormat("kernelhouse-cg-campaign", 1, records="workers", fingerprint="solver_digest")
 
 
 def campaign_plan(configurations: Sequence[Configuration], preset: str) -> Plan:

@@ -80,7 +80,7 @@ def environment(packages: Iterable[str]) -> dict[str, Any]:
         "cpu": cpu_model(),
         "logical_cpus": os.cpu_count(),
         "affinity": sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else None,
-        "load_average": round(os.getloadavg()[0], 2) if sys.platform != "win32" else None,
+        "load_average": round(os.getloadavg()[0], 2),
         "python": platform.python_version(),
         "packages": {name: _installed_version(name) for name in ("kernelhouse", *packages)}
         | {name: str(sys.modules[name].__version__) for name in _OPTIONAL_PACKAGES if name in sys.modules},

@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,11 +33,8 @@ def environment_without_secrets(home: Path) -> dict[str, str]:
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
     """Kill a child that was started in a new session, with its descendants, and wait for it."""
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
     process.wait()
 
 

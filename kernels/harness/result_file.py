@@ -95,9 +95,7 @@ class ResultFile:
 
 
 def encode(document: Document, format: FileFormat) -> bytes:
-    """A document as the bytes of its file."""
-    if format.indented:
-        return (json.dumps(document, sort_keys=True, indent=1, allow_nan=False) + "\n").encode()
+    """A document as the bytes of its file, with a line for each record."""
     dump = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
     head = dump({key: value for key, value in document.items() if key != format.records})
     records = ",\n".join(map(dump, document[format.records]))

@@ -7,6 +7,7 @@ import json
 import os
 import pickle
 import queue
+import select
 import signal
 import subprocess
 import sys
@@ -184,8 +185,7 @@ def serve() -> None:
         confine(*access, keep=(0, 1, 2, requests.fileno(), replies.fileno()))
     if cwd:
         os.chdir(cwd)
-    if sys.platform != "win32":
-        threading.Thread(target=_die_with_parent, args=(requests.fileno(),), daemon=True).start()
+    threading.Thread(target=_die_with_parent, args=(requests.fileno(),), daemon=True).start()
 
     def send(**message: Any) -> None:
         print(json.dumps(message, allow_nan=False), file=replies, flush=True)
@@ -196,9 +196,7 @@ def serve() -> None:
 
 
 def _die_with_parent(pipe: int) -> None:
-    """A parent that was killed cannot end us, and we would hold the GPU. Its end of the pipe closes."""
-    import select
-
+    """Exit when the parent's end of the pipe closes. If it was killed, we would go on holding the GPU."""
     watch = select.poll()
     watch.register(pipe, select.POLLHUP)
     watch.poll()

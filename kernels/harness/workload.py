@@ -20,7 +20,6 @@ class FileFormat:
     version: int
     records: str = "results"
     fingerprint: str = "harness_digest"  # the key in `campaign` of the workload's code fingerprint
-    indented: bool = False  # otherwise a record takes one line
 
 
 @dataclass(frozen=True)

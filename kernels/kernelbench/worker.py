@@ -51,7 +51,7 @@ def time_problem(request: Request, _: Progress) -> Record:
 
 
 def load_audit(_: None, __: Progress) -> Record:
-    """Import what the audit needs. It takes seconds, which must not count in a problem's time limit."""
+    """Import what the audit needs. The first time takes seconds, which a problem's limit must not count."""
     from . import audit
 
     audit.load_flop_counter()

@@ -100,11 +100,9 @@ class _Runner:
 
     def __init__(self, child: Worker, method: Method, time_limit_s: int) -> None:
         self._child, self._method, self._time_limit_s = child, method, time_limit_s
-        self._audit_is_loaded = False
 
     def start_worker(self) -> Record:
         """Load PyTorch, outside any problem's time limit. Returns the environment."""
-        self._audit_is_loaded = False
         reply = self._child.call(worker.describe_machine, self._method.device, time_limit_s=_START_LIMIT_S)
         if "reason" in reply:
             self._child.close()
@@ -141,9 +139,8 @@ class _Runner:
             # If this fails, the problem is not to blame, and runs again on resuming.
             self.start_worker()
         try:
-            if function is worker.audit_problem and not self._audit_is_loaded:
+            if function is worker.audit_problem:
                 self._child.call(worker.load_audit, None, time_limit_s=_START_LIMIT_S)
-                self._audit_is_loaded = True
             reply = self._child.call(function, request, time_limit_s=self._time_limit_s)
         except WorkerError as error:
             return {"reason": str(error)}

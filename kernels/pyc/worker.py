@@ -25,7 +25,7 @@ def describe_machine(_: None, __: Progress) -> Record:
 def _first_gpu() -> Record | None:
     """The GPU that a CUDA program gets. The driver says which, so no Python library is needed."""
     try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return None
     device, name = ctypes.c_int(), ctypes.create_string_buffer(256)

@@ -70,7 +70,6 @@ def test_a_campaign_on_a_users_matrix(
     assert path.read_bytes() == before
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_an_interrupted_campaign_resumes_where_it_stopped(tmp_path: Path, capsys: Capture) -> None:
     path = tmp_path / "out.json"
     options = [*TWO_SUITES, "--out", str(path)]
