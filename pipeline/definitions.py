@@ -29,13 +29,7 @@ INPUTS: dict[str, AssetsDefinition] = {**upstreams.ASSETS, LOCAL.name: kernels.r
 STAGED = [
     key for assets in (*INPUTS.values(), files.your_files) for key in assets.keys if key.path[0] == "staged"
 ]
-ASSETS = [
-    *INPUTS.values(),
-    files.your_files,
-    warehouse.warehouse(STAGED),
-    outputs.parquet_snapshot,
-    outputs.report,
-]
+ASSETS = [*INPUTS.values(), files.your_files, warehouse.warehouse(STAGED), *outputs.ASSETS]
 RERUNS_PASS = kernels.RERUNS_PASS.definition()
 CHECKS = [
     *upstreams.CHECKS,

@@ -15,7 +15,7 @@ from dagster import (
 )
 from pydantic import Field
 
-from ....sources.base.source import ImportOptions
+from ....sources.base.source import ImportOptions, flag
 from ....sources.registry import FORMATS
 from ....warehouse import markup
 from ....warehouse.errors import InputError
@@ -125,10 +125,8 @@ def imported_names(made: AssetMaterialization) -> list[str]:
 
 def in_launchpad_words(message: str) -> str:
     """Spell the flags in a message as the launchpad's keys."""
-    keys = {f"--{name}": name for name in ImportConfig.model_fields} | {"--as": "format"}
-    return re.sub(
-        r"(?<![\w/-])--\w+", lambda flag: f"`{keys[flag[0]]}`" if flag[0] in keys else flag[0], message
-    )
+    keys = {flag(name): f"`{name}`" for name in ImportConfig.model_fields} | {"--as": "`format`"}
+    return re.sub(r"(?<![\w/-])--\w[\w-]*", lambda found: keys.get(found[0], found[0]), message)
 
 
 def _describe(context: AssetExecutionContext, outcome: Import) -> dict[str, Any]:

@@ -29,13 +29,6 @@ log = logging.getLogger(__name__)
 # The most characters in a cell: of data, and of a message.
 NARROW, WIDE = 300, 2000
 MAX_ROWS = 50
-_STAGED = {
-    "external_id": "VARCHAR",
-    "implementation": "VARCHAR",
-    "status": "VARCHAR",
-    "latency_ns": "BIGINT",
-    "score": "DOUBLE",
-}
 _RAW = {
     "name": ("VARCHAR", "The reply or file, as its source names it."),
     "url": ("VARCHAR", "Where it came from."),
@@ -83,33 +76,6 @@ def skipped_result(key: AssetKey, reason: str) -> MaterializeResult[Any]:
     """A raw asset that was skipped. The UI would show it in red after any failure if it were left out."""
     facts = {"skipped": reason, "dagster/row_count": 0, **preview([], _RAW)}
     return MaterializeResult(asset_key=key, data_version=version([]), metadata=facts)
-
-
-def staged_result(
-    key: AssetKey,
-    staged: Sequence[Staged],
-    new: Sequence[Mapping[str, Any]],
-    notes: Sequence[str] = (),
-    **more: Any,
-) -> MaterializeResult[Any]:
-    """`staged` is oldest first. The preview is of the `new` rows, if this run brought any."""
-    newest_first = staged[::-1]
-    metadata: dict[str, Any] = {
-        "dagster/row_count": sum(one.records for one in staged),
-        "dagster/column_schema": column_schema("runs", _STAGED),
-        "rejects": sum(one.reject_count for one in staged),
-        "preview": table(new or [row for one in newest_first for row in one.preview], list(_STAGED)),
-        **sample_label(sum(one.records for one in staged if one.snapshot.mode == "sample")),
-        **more,
-    }
-    if rejects := [row for one in newest_first for row in one.rejects]:
-        metadata["first rejects"] = table(rejects)
-    if notices := [row for one in newest_first for row in one.notices]:
-        metadata["notices"] = table(notices)
-    if notes:
-        metadata["note"] = " ".join(notes)
-    content = version([one.snapshot.content_id for one in staged])
-    return MaterializeResult(asset_key=key, data_version=content, metadata=metadata)
 
 
 def sample_label(rows: int) -> dict[str, str]:

@@ -7,7 +7,6 @@ from dagster import AssetKey, DataVersion, MaterializeResult, MetadataValue, ass
 
 from ....warehouse.storage.database import Database
 from ....warehouse.storage.durable import sha256_of
-from ....warehouse.storage.home import Home
 from ...ingest.publish import update_export, update_report
 from . import metadata
 from .queries import query
@@ -19,7 +18,7 @@ log = logging.getLogger(__name__)
 _FILES = {
     "file": ("VARCHAR", "The Parquet file of one view."),
     "rows": ("BIGINT", "Its rows."),
-    "description": ("VARCHAR", "What a row stands for."),
+    "description": ("VARCHAR", "What one row is."),
 }
 _SOURCES = {
     "source": ("VARCHAR", "Where the numbers were first published."),
@@ -31,21 +30,10 @@ _SOURCES = {
 EXPORT, REPORT = AssetKey(["outputs", "parquet_snapshot"]), AssetKey(["outputs", "report"])
 
 
-@asset(key=EXPORT, deps=DERIVED, group_name="outputs", kinds={"parquet"})
 def parquet_snapshot(house: HomeResource) -> MaterializeResult[Any]:
     """Every view as Parquet, with a manifest of row counts, checksums and licences."""
-    return export_result(house.home)
-
-
-@asset(key=REPORT, deps=DERIVED, group_name="outputs", kinds={"html"})
-def report(house: HomeResource) -> MaterializeResult[Any]:
-    """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
-    return report_result(house.home)
-
-
-def export_result(home: Home) -> MaterializeResult[Any]:
-    with home.writing():
-        folder, manifest = update_export(home)
+    with house.home.writing():
+        folder, manifest = update_export(house.home)
     log.info("Exported %s.", latest := folder.with_name("latest"))
     return MaterializeResult(
         asset_key=EXPORT,
@@ -58,8 +46,9 @@ def export_result(home: Home) -> MaterializeResult[Any]:
     )
 
 
-def report_result(home: Home) -> MaterializeResult[Any]:
-    path = home.report
+def report(house: HomeResource) -> MaterializeResult[Any]:
+    """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
+    home, path = house.home, house.home.report
     with home.writing(), Database(home) as db:
         update_report(home)
         sources = query(db, "sources").rows()
@@ -75,3 +64,9 @@ def report_result(home: Home) -> MaterializeResult[Any]:
             **metadata.preview(sources, _SOURCES),
         },
     )
+
+
+ASSETS = [
+    asset(key=EXPORT, deps=DERIVED, group_name="outputs", kinds={"parquet"})(parquet_snapshot),
+    asset(key=REPORT, deps=DERIVED, group_name="outputs", kinds={"html"})(report),
+]

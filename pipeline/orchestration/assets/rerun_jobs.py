@@ -82,7 +82,7 @@ def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
     for line in verdicts:
         log.info("%s", line)
     staged = upstreams.staged_result(context, home, _source(workload), verdicts)
-    for result in (staged, *views, outputs.export_result(home), outputs.report_result(home)):
+    for result in (staged, *views, outputs.parquet_snapshot(house), outputs.report(house)):
         assert isinstance(result.asset_key, AssetKey)
         context.log_event(AssetMaterialization(result.asset_key, metadata=result.metadata))
     if retries.failure_stops_the_run(context):

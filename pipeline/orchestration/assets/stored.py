@@ -15,6 +15,14 @@ from ....warehouse.storage.staging import series_name
 from ...ingest import fetch
 from . import metadata, outcomes, queries, retries
 
+_COLUMNS = {
+    "external_id": "VARCHAR",
+    "implementation": "VARCHAR",
+    "status": "VARCHAR",
+    "latency_ns": "BIGINT",
+    "score": "DOUBLE",
+}
+
 
 def stage(context: outcomes.Context, home: Home, label: str, snapshot: Snapshot) -> None:
     """Stage a snapshot and log what it holds. Raises if it is unreadable and no `publish` step follows."""
@@ -59,8 +67,26 @@ def staged_result(
     with outcomes.catching(context, unreadable):
         if unreadable:
             notes = [*notes, f"Snapshots that could not be read, and are not counted: {len(unreadable)}."]
-        return metadata.staged_result(key, staged, new, notes, **more)
+        facts = _describe(staged[::-1], new) | more | ({"note": " ".join(notes)} if notes else {})
+        content = metadata.version([one.snapshot.content_id for one in staged])
+        return MaterializeResult(asset_key=key, data_version=content, metadata=facts)
     return MaterializeResult(asset_key=key, metadata={"note": "Its rows could not be described."})
+
+
+def _describe(newest_first: Sequence[fetch.Staged], new: Sequence[Row]) -> dict[str, Any]:
+    """The preview is of the `new` rows, if this run brought any."""
+    facts: dict[str, Any] = {
+        "dagster/row_count": sum(one.records for one in newest_first),
+        "dagster/column_schema": metadata.column_schema("runs", _COLUMNS),
+        "rejects": sum(one.reject_count for one in newest_first),
+        "preview": metadata.table(new or [r for one in newest_first for r in one.preview], list(_COLUMNS)),
+        **metadata.sample_label(sum(one.records for one in newest_first if one.snapshot.mode == "sample")),
+    }
+    if rejects := [row for one in newest_first for row in one.rejects]:
+        facts["first rejects"] = metadata.table(rejects)
+    if notices := [row for one in newest_first for row in one.notices]:
+        facts["notices"] = metadata.table(notices)
+    return facts
 
 
 def _new_rows(home: Home, archive: Sequence[Snapshot], ours: Sequence[Snapshot]) -> tuple[int, list[Row]]:

@@ -76,7 +76,10 @@ def _assets(source: Source) -> AssetsDefinition:
         results: dict[AssetKey, MaterializeResult[Any]] = {}
         with outcomes.catching(context, causes), home.writing():
             try:
-                snapshot = _fetch(home, source, upstreams, context.run.run_id)
+                if upstreams.sample and not source.offline:
+                    snapshot = add_sample(home, source, context.run.run_id)
+                else:
+                    snapshot = fetch(home, source, upstreams.settings(), context.run.run_id)
             except NotConfiguredError as reason:
                 skipped = f"Skipped. {reason}"
                 log.info("%s: skipped. %s", source.name, reason)
@@ -93,12 +96,6 @@ def _assets(source: Source) -> AssetsDefinition:
         check.fail(context, causes)
 
     return step
-
-
-def _fetch(home: Home, source: Source, upstreams: UpstreamsResource, run_id: str) -> Snapshot:
-    if upstreams.sample and not source.offline:
-        return add_sample(home, source, run_id)
-    return fetch(home, source, upstreams.settings(), run_id)
 
 
 def staged_result(

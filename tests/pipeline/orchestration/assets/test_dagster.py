@@ -25,6 +25,7 @@ from kernelhouse.pipeline.ingest import reruns
 from kernelhouse.pipeline.orchestration import instance
 from kernelhouse.pipeline.orchestration.assets import checks, files, launchpad, resources
 from kernelhouse.sources.base.settings import Setting
+from kernelhouse.sources.base.source import ImportOptions
 
 HOSTILE = "<script>alert(1)</script> ![x](http://127.0.0.1:9/x) **bold** '; --"
 SOL = assets("raw/sol_execbench", "staged/sol_execbench")
@@ -67,6 +68,14 @@ def test_no_option_defaults_to_null_which_the_launchpad_would_hide():
     fields = [field for one in WORKLOADS.values() for field in launchpad.schema(one.options).values()]
     assert None not in [field.default_value for field in fields]
     assert None not in files.ImportConfig().model_dump().values()
+
+
+def test_the_launchpad_takes_every_option_of_an_import_and_messages_name_its_keys():
+    assert set(files.ImportConfig.model_fields) == {"paths", "format", *vars(ImportOptions())}
+    columns = {"time_column": "t", "axis_columns": ["n"]}
+    assert files.ImportConfig(paths=["a.csv"], **columns).options() == ImportOptions(**columns)
+    said = files.in_launchpad_words("Give --time-column, --axis-column or --as, not --no-such.")
+    assert said == "Give `time_column`, `axis_columns` or `format`, not --no-such."
 
 
 def test_a_new_setting_appears_in_the_launchpad_and_a_secret_only_by_its_variable(monkeypatch):
