@@ -1,4 +1,4 @@
-"""The `kernelhouse` script, which answers Ctrl-C. It imports nothing slow before it can do so."""
+"""The `kernelhouse` script. It sets up Ctrl-C first, before any slow import."""
 
 import gc
 import os
@@ -8,9 +8,9 @@ import threading
 from collections.abc import Callable
 
 INTERRUPTED = 128 + signal.SIGINT
-# These and the workloads have child processes or a Dagster run to end. The other commands stop at once,
-# since every write survives a kill.
-_STOP_IN_ORDER = {"run", "ui", "fleet"}
+# On Ctrl-C, these commands and the workloads first end their child processes or Dagster run.
+# The others exit at once, since a kill never leaves a half-written file in place.
+_NEED_CLEANUP = {"run", "ui", "fleet"}
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def main() -> None:
         from . import cli
 
         workloads = {workload.command.split()[0] for workload in WORKLOADS.values()}
-        if (_STOP_IN_ORDER | workloads).intersection(sys.argv[1:2]):
+        if (_NEED_CLEANUP | workloads).intersection(sys.argv[1:2]):
             stop_queries = interrupt_all
         cli.main()
     except BaseException as error:

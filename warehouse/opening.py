@@ -38,7 +38,7 @@ def open_database(
 
 
 def is_behind(db: Database, home: Home) -> bool:
-    """Whether the archive has changed since the database was built. One with no archive stands alone."""
+    """Whether the archive has changed since the database was built. False if there is no archive."""
     archive = Archive(home.archive)
     return archive.records.is_dir() and db.stamp.archive != archive.digest()
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...warehouse.build import integrity
+from ...warehouse.build.publishing import matches_checksum
 from ...warehouse.errors import KernelhouseError
 from ...warehouse.export import export_files
 from ...warehouse.opening import is_behind
@@ -52,6 +53,8 @@ def _database_faults(home: Home) -> Iterator[str]:
         yield from out_of_date(home, db)
         wrong = {row["digest"]: row["fault"] for row in integrity.wrong_digests(db)}
         wrong |= {row["digest"]: row["fault"] for row in integrity.uncanonical_manifests(db)}
+    if matches_checksum(home) is False:
+        yield f"{home.database} was edited or damaged after it was published. Run `kernelhouse rebuild`."
     for digest, fault in wrong.items():
         yield f"{home.database}: {digest}: {fault}. Run `kernelhouse rebuild`."
 

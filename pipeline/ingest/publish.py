@@ -1,12 +1,10 @@
 """The one way to publish: build, check, swap in, and refresh the Parquet snapshot and the report."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +17,13 @@ from ...warehouse.export import export_files, parquet
 from ...warehouse.export.export_files import MANIFEST
 from ...warehouse.storage.archive import Archive
 from ...warehouse.storage.database import Database, Stamp
-from ...warehouse.storage.durable import sha256_of, write_file
+from ...warehouse.storage.durable import code_digest, sha256_of, write_file
 from ...warehouse.storage.home import Home
 from . import fetch
 
 log = logging.getLogger(__name__)
 
-_CODE = {".py", ".sql", ".toml", ".html", ".js", ".css"}
+_REPORT_CODE = Path(__file__).parent.with_name("report")
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ def outputs_behind(home: Home, db: Database) -> list[Path]:
 
 def current_stamp(home: Home) -> Stamp:
     """The stamp that a database built now would get."""
-    code = registry.parser_version() + _code_digest(warehouse.__path__[0]) + duckdb.__version__
+    code = registry.parser_version() + code_digest(warehouse.__path__[0]) + duckdb.__version__
     return Stamp(Archive(home.archive).digest(), code)
 
 
@@ -117,14 +115,9 @@ def left_out(db: Database) -> dict[str, str]:
 def _recording(home: Home, name: str, output: Path) -> Iterator[bool]:
     """Yield whether `output` is current, and afterwards record what it was made from."""
     with Database(home) as db:
-        # A rebuild may read a snapshot that was left out. That changes the rows, but not the stamp.
-        inputs = " ".join([*db.stamp, *left_out(db), _code_digest(Path(__file__).parent.with_name("report"))])
+        # A rebuild can change the rows but not the stamp: it may mend damage, or read what was left out.
+        [rows] = db.sql("SELECT bit_xor(hash(v))::VARCHAR FROM core.versions v").column()
+        inputs = f"{' '.join(db.stamp)} {rows} {sorted(left_out(db))} {code_digest(_REPORT_CODE)}"
     record = home.cache / f"{name}.made-from"
     yield output.is_file() and record.is_file() and record.read_text() == f"{inputs} {sha256_of(output)}"
     write_file(record, f"{inputs} {sha256_of(output)}".encode())
-
-
-@cache
-def _code_digest(folder: str | Path) -> str:
-    files = sorted(path for path in Path(folder).rglob("*") if path.suffix in _CODE)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]

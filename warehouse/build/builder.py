@@ -84,7 +84,7 @@ def build_from(
     base: Path | None = None,
     check: bool = True,
 ) -> list[Row]:
-    """Build from `archived`, `registered` and the `staged` tables. `manifests` sizes the memory limit."""
+    """Build from the tables that `define_inputs` makes. The count of `manifests` sizes the memory limit."""
 
     def attempt(memory_limit: str) -> list[Row]:
         path.unlink(missing_ok=True)

@@ -43,7 +43,7 @@ class LastBuild:
 
 
 def last_build(home: Home) -> LastBuild:
-    """It reads every schema version. The first had no stamp."""
+    """Read it from a database of any schema version. Version 1 had no stamp."""
     last = LastBuild()
     with connect() as connection, suppress(duckdb.Error):
         connection.execute(f"ATTACH {literal(home.database)} AS last (READ_ONLY)")
@@ -106,9 +106,13 @@ def _can_reuse(home: Home, last: LastBuild, snapshots: Sequence[Snapshot], stamp
         # Deleted rows stay in the file's free blocks, so a withdrawal needs a new file.
         and last.ids("in_force") <= {snapshot.id for snapshot in in_force(snapshots)}
         # A damaged or edited file is not carried forward.
-        and _checksum(home).exists()
-        and _checksum(home).read_bytes() == sha256_of(home.database).encode()
+        and matches_checksum(home) is True
     )
+
+
+def matches_checksum(home: Home) -> bool | None:
+    """Whether the database has the bytes that were published. None if their checksum is not known."""
+    return _checksum(home).read_text() == sha256_of(home.database) if _checksum(home).exists() else None
 
 
 def _swap_in(built: Path, home: Home) -> None:
@@ -116,9 +120,10 @@ def _swap_in(built: Path, home: Home) -> None:
     # Both are listed before the rename, so that a kill on either side of it leaves a known file.
     ours = [_fingerprint(path) for path in (home.database, built) if path.exists()]
     write_file(_fingerprints(home), json.dumps(ours).encode())
-    write_file(_checksum(home), sha256_of(built).encode())
+    _checksum(home).unlink(missing_ok=True)  # A kill must not leave the checksum of another file.
     built.chmod(0o444)
     move_into_place(built, home.database)
+    write_file(_checksum(home), sha256_of(home.database).encode())
 
 
 def was_written_to(home: Home) -> bool:

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -98,11 +98,12 @@ class Archive:
         listed = fields["entries"]
         if isinstance(listed, dict):
             blob = ArchivedFile("files", f"the list of files of {path.name}", listed["sha256"], 0)
-            read = partial(_read_list, self.blobs, blob, snapshot_id)
-            fields["entries"] = _FileList(listed["files"], listed["size_bytes"], read)
+            fields["entries"] = _FileList(
+                listed["files"], listed["size_bytes"], lambda: json.loads(self.blobs.read(blob, snapshot_id))
+            )
         elif len(listed) > _MOST_FILES_IN_A_RECORD:  # Format 1 kept every list in its record.
             size = sum(file["size"] for file in listed)
-            fields["entries"] = _FileList(len(listed), size, partial(_read_list_in_record, path))
+            fields["entries"] = _FileList(len(listed), size, lambda: _read_record(path)["entries"])
         else:
             fields["entries"] = list(map(_file, listed))
         fields |= {name: list(map(public, fields[name])) for name in ("errors", "notes")}
@@ -198,17 +199,9 @@ def _files(read: Callable[[], list[dict[str, Any]]]) -> list[ArchivedFile]:
 
 
 def _file(fields: dict[str, Any]) -> ArchivedFile:
-    """Earlier releases archived a URL with its query, and a record is never rewritten."""
+    """Clean the URL on reading: earlier releases stored its query, and records are never rewritten."""
     fields["url"] = public(fields["url"])
     return ArchivedFile(**fields)
-
-
-def _read_list(blobs: Blobs, blob: ArchivedFile, snapshot_id: str) -> Any:
-    return json.loads(blobs.read(blob, snapshot_id))
-
-
-def _read_list_in_record(path: Path) -> Any:
-    return _read_record(path)["entries"]
 
 
 def _read_record(path: Path) -> Any:

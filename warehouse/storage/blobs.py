@@ -29,7 +29,7 @@ class Blobs:
 
         sha256 = hashlib.sha256(content).hexdigest()
         path = self.path(sha256)
-        # Reading it back mends a damaged blob whenever upstream still serves it.
+        # Check the stored copy, so that fetching the same bytes again repairs a damaged one.
         if not self._is_intact(sha256):
             write_file(path, zstandard.compress(content) if path.suffix else content)
         return sha256
@@ -64,7 +64,7 @@ class Blobs:
             leftover.unlink()
 
     def _file_name(self, sha256: str) -> str:
-        """As text: a rebuild comes here for every reply, and pathlib is slow."""
+        """The path as a string: a rebuild calls this for every reply, and pathlib is slow."""
         plain = f"{self.folder}/{sha256[:2]}/{sha256}"
         return plain if os.access(plain, os.F_OK) else plain + _COMPRESSED
 

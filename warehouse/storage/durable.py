@@ -1,11 +1,13 @@
-"""Writes that are whole or absent after a crash."""
+"""Writes that are whole or absent after a crash, and checksums of files."""
 
 import hashlib
 import os
 import threading
+from functools import cache
 from pathlib import Path
 
 UNFINISHED = ".unfinished"
+_CODE = {".py", ".sql", ".toml", ".html", ".js", ".css"}
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -31,6 +33,13 @@ def move_into_place(finished: Path, path: Path) -> None:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def code_digest(folder: str | Path) -> str:
+    """A digest of a folder's source files, to tell which code made a derived file."""
+    files = sorted(path for path in Path(folder).rglob("*") if path.suffix in _CODE)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
 def _sync(path: Path) -> None:

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from ..model.snapshots import Snapshot
 from . import workers
+from .durable import sha256_of
 from .parts import Change, Normalize, Task
 from .tables import COLUMNS, SCHEMAS, TableWriter
 
@@ -27,7 +28,7 @@ class StagedFile(NamedTuple):
     name: str
     rows: int
     size: int
-    crc32: int
+    sha256: str
 
 
 class PartState(NamedTuple):
@@ -43,7 +44,7 @@ class _Index:
     snapshots: list[str] = field(default_factory=list)
     last_number: int = 0
     files: list[StagedFile] = field(default_factory=list)
-    """The last is that of the open spans, if there are any."""
+    """If there are open spans, the last file holds them."""
     parts: dict[str, PartState] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -54,7 +55,7 @@ class Series:
     def __init__(self, folder: Path, parser_version: str) -> None:
         self.folder = folder
         index = _read_index(folder)
-        usable = index and index.parser_version == parser_version and not any(_damage(folder, index))
+        usable = index and index.parser_version == parser_version and not _altered(folder, index)
         self._index = index if index and usable else _Index(parser_version)
 
     @property
@@ -128,9 +129,8 @@ class Series:
             for part in outcome.unread_parts:  # So that the next fetch tries again.
                 index.parts[part] = index.parts[part]._replace(content_id="")
             for path in sorted(folder.glob("*.parquet")):
-                index.files.append(
-                    self._describe(path.stem, Path(shutil.move(path, self._new_path(path.stem))))
-                )
+                shutil.move(path, moved := self._new_path(path.stem))
+                index.files.append(_describe(path.stem, moved))
         if self._index.snapshots:
             index.files = [file for table in COLUMNS for file in self._merged(table, index.files)]
         self._write_open_spans(index, spans)
@@ -178,15 +178,10 @@ class Series:
         writer = TableWriter(table, path := self._new_path(table), compression)
         writer.add_table(rows)
         writer.close()
-        return self._describe(table, path)
+        return _describe(table, path)
 
     def _new_path(self, table: str) -> Path:
         return self.folder / f"{table}-{uuid.uuid4().hex[:12]}.parquet"
-
-    def _describe(self, table: str, path: Path) -> StagedFile:
-        return StagedFile(
-            table, path.name, pq.read_metadata(path).num_rows, path.stat().st_size, _crc32(path)
-        )
 
     def _commit(self, index: _Index) -> None:
         """Nothing is synced: after a crash the checksums fail, and the series is staged again."""
@@ -204,7 +199,16 @@ class Series:
 def damage(folder: Path) -> list[Path]:
     """The files of a staged series that are missing or altered."""
     index = _read_index(folder)
-    return list(_damage(folder, index)) if index else [folder / INDEX]
+    return _altered(folder, index) if index else [folder / INDEX]
+
+
+def _altered(folder: Path, index: _Index) -> list[Path]:
+    expected = {folder / file.name: file.sha256 for file in index.files}
+    return [path for path, sha256 in expected.items() if not path.is_file() or sha256_of(path) != sha256]
+
+
+def _describe(table: str, path: Path) -> StagedFile:
+    return StagedFile(table, path.name, pq.read_metadata(path).num_rows, path.stat().st_size, sha256_of(path))
 
 
 def _changes(snapshot: Snapshot, index: _Index) -> Iterator[tuple[str, Change | None]]:
@@ -230,17 +234,3 @@ def _read_index(folder: Path) -> _Index | None:
         return _Index(**fields)
     except (OSError, ValueError, TypeError, KeyError):
         return None
-
-
-def _damage(folder: Path, index: _Index) -> Iterator[Path]:
-    for file in index.files:
-        if not (path := folder / file.name).is_file() or _crc32(path) != file.crc32:
-            yield path
-
-
-def _crc32(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while chunk := file.read(2**20):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum

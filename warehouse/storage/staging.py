@@ -2,14 +2,13 @@
 
 import logging
 import shutil
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
 from pathlib import Path
 
 from ..model.snapshots import Snapshot
 from .archive import in_force
+from .durable import code_digest
 from .home import Home
 from .parts import Normalize
 from .series import Series, damage
@@ -17,7 +16,7 @@ from .series import Series, damage
 log = logging.getLogger(__name__)
 
 REPEATED_MODES = ("fetch", "sample")
-# Staged at once, and kept if the next batch is interrupted.
+# Snapshots are staged this many at a time, so an interruption loses only one batch.
 _BATCH = 20
 
 
@@ -46,20 +45,14 @@ class Staging:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _stage_series(self, name: str, snapshots: Sequence[Snapshot], wanted: set[str]) -> Series:
-        series = Series(self._home.staging / name, self._parser_version(snapshots[-1]) + _own_version())
+        version = self._parser_version(snapshots[-1]) + code_digest(Path(__file__).parent)
+        series = Series(self._home.staging / name, version)
         pending = series.pending(snapshots, wanted)
         for start in range(0, len(pending), _BATCH):
             if len(pending) > _BATCH:
                 log.info("%s: reading snapshot %d of %d.", snapshots[0].source, start + 1, len(pending))
             series.extend(pending[start : start + _BATCH], self._normalize, self._home.scratch)
         return series
-
-
-@cache
-def _own_version() -> str:
-    """A digest of the code that writes the cache."""
-    code = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in ("parts", "series", "tables"))
-    return f"{zlib.crc32(b''.join(code)):08x}"
 
 
 def series_name(snapshot: Snapshot) -> str | None:

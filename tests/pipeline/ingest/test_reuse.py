@@ -110,7 +110,7 @@ def test_only_new_manifests_are_hashed_unless_the_last_database_cannot_be_truste
     with house.home.database.open("ab") as damaged:
         damaged.write(b"\0")
     assert hashed(*an_import(2)) == manifests()
-    with mock.patch.object(publish, "_code_digest", return_value="a later release"):
+    with mock.patch.object(publish, "code_digest", return_value="a later release"):
         assert hashed(*an_import(3)) == manifests()
 
 
