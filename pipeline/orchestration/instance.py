@@ -14,7 +14,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from dagster import DagsterError, DagsterInstance, DagsterRunStatus, RunsFilter
+import dagster as dg
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...warehouse.errors import InputError
@@ -35,7 +35,7 @@ def prepare(home: Home) -> Path:
                 # Build it in a scratch folder: Dagster cannot open a store that a kill left half made.
                 (aside := home.scratch / "dagster").mkdir()
                 shutil.copyfile(Path(__file__).with_name("dagster.yaml"), aside / "dagster.yaml")
-                with DagsterInstance.from_config(str(aside)) as instance:
+                with dg.DagsterInstance.from_config(str(aside)) as instance:
                     instance.all_asset_keys()
                     instance.get_runs(limit=1)
                     instance.all_instigator_state()
@@ -63,7 +63,7 @@ def serve(
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
     log.info("Starting the Dagster UI at http://%s:%d. Ctrl-C stops it.", _HOST, port)
-    dagster = DagsterInstance.get()
+    dagster = dg.DagsterInstance.get()
     killed_runs.mark_failed(dagster, grace_s=0)  # No run of this UI is starting yet.
     threading.Thread(target=_watch_for_killed_runs, args=(dagster,), daemon=True).start()
     threading.Thread(target=_announce, args=(port,), daemon=True).start()
@@ -78,21 +78,21 @@ def serve(
 
 def _cancel_runs(since: datetime) -> None:
     """Cancel the runs that this UI launched. Dagster would leave them running."""
-    with DagsterInstance.get() as dagster:
-        alive = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED]
-        for run in dagster.get_runs(RunsFilter(statuses=alive, created_after=since)):
+    with dg.DagsterInstance.get() as dagster:
+        alive = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+        for run in dagster.get_runs(dg.RunsFilter(statuses=alive, created_after=since)):
             if run.remote_job_origin is None or killed_runs.is_from_the_command_line(run):
                 continue
             log.info("Cancelling the run %s.", run.run_id[:8])
             # Ctrl-C reaches the run as well, so it may be gone already.
-            with suppress(DagsterError):
+            with suppress(dg.DagsterError):
                 dagster.run_launcher.terminate(run.run_id)
 
 
-def _watch_for_killed_runs(dagster: DagsterInstance) -> None:
+def _watch_for_killed_runs(dagster: dg.DagsterInstance) -> None:
     while True:
         time.sleep(_SWEEP_EVERY_S)
-        with suppress(OSError, SQLAlchemyError, DagsterError):  # The next sweep tries again.
+        with suppress(OSError, SQLAlchemyError, dg.DagsterError):  # The next sweep tries again.
             killed_runs.mark_failed(dagster)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunRecord, RunsFilter
+import dagster as dg
 from filelock import FileLock, Timeout
 
 # A command-line run holds its lock from start to end, so a free lock means that it is dead.
@@ -16,15 +16,15 @@ from filelock import FileLock, Timeout
 FROM_THE_COMMAND_LINE = {"kernelhouse/launched_by": "command line"}
 GRACE_S = 60.0
 _UNFINISHED = [
-    DagsterRunStatus.NOT_STARTED,
-    DagsterRunStatus.STARTING,
-    DagsterRunStatus.STARTED,
-    DagsterRunStatus.CANCELING,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
 ]
 
 
 @contextmanager
-def alive(dagster: DagsterInstance, run_id: str) -> Iterator[None]:
+def alive(dagster: dg.DagsterInstance, run_id: str) -> Iterator[None]:
     """Hold the run's lock, which shows that its process is alive. Calls may nest."""
     if dagster.is_ephemeral:
         yield
@@ -39,13 +39,13 @@ def alive(dagster: DagsterInstance, run_id: str) -> Iterator[None]:
                 path.unlink(missing_ok=True)
 
 
-def is_from_the_command_line(run: DagsterRun) -> bool:
+def is_from_the_command_line(run: dg.DagsterRun) -> bool:
     return FROM_THE_COMMAND_LINE.items() <= run.tags.items() and run.parent_run_id is None
 
 
-def mark_failed(dagster: DagsterInstance, grace_s: float = GRACE_S) -> None:
+def mark_failed(dagster: dg.DagsterInstance, grace_s: float = GRACE_S) -> None:
     """Fail each unfinished run that has no process, and has logged nothing for `grace_s` seconds."""
-    for record in dagster.get_run_records(RunsFilter(statuses=_UNFINISHED)):
+    for record in dagster.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
         run, path = record.dagster_run, _lock_path(dagster, record.dagster_run.run_id)
         try:
             with FileLock(path, timeout=0):
@@ -58,10 +58,10 @@ def mark_failed(dagster: DagsterInstance, grace_s: float = GRACE_S) -> None:
             continue
 
 
-def _silence_s(dagster: DagsterInstance, record: RunRecord) -> float:
+def _silence_s(dagster: dg.DagsterInstance, record: dg.RunRecord) -> float:
     last = dagster.get_records_for_run(record.dagster_run.run_id, limit=1, ascending=False).records
     return time.time() - (last[0].timestamp if last else record.create_timestamp.timestamp())
 
 
-def _lock_path(dagster: DagsterInstance, run_id: str) -> Path:
+def _lock_path(dagster: dg.DagsterInstance, run_id: str) -> Path:
     return Path(dagster.root_directory, "running", f"{run_id}.lock")

@@ -6,8 +6,8 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import dagster as dg
 import sqlalchemy
-from dagster import AssetCheckSeverity, AssetKey, DagsterInstance, JobExecutionResult
 from dagster._core.definitions.job_base import IJob, InMemoryJob
 from dagster._core.definitions.repository_definition import SINGLETON_REPOSITORY_NAME
 from dagster._core.execution.api import execute_run
@@ -42,17 +42,17 @@ def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
     return failures(result)
 
 
-def _execute(home: Home, assets: list[AssetKey], sample: bool) -> JobExecutionResult:
+def _execute(home: Home, assets: list[dg.AssetKey], sample: bool) -> dg.JobExecutionResult:
     resources = {"house": {"config": {"path": str(home.root)}}, "upstreams": {"config": {"sample": sample}}}
     job = defs.resolve_job_def("refresh").get_subset(asset_selection=set(assets))
-    with DagsterInstance.from_config(str(instance.prepare(home))) as dagster:
+    with dg.DagsterInstance.from_config(str(instance.prepare(home))) as dagster:
         killed_runs.mark_failed(dagster)
         return execute(dagster, InMemoryJob(job), definitions.__name__, {"resources": resources}, {})
 
 
 def execute(
-    dagster: DagsterInstance, job: IJob, module: str, config: Mapping[str, Any], tags: Mapping[str, str]
-) -> JobExecutionResult:
+    dagster: dg.DagsterInstance, job: IJob, module: str, config: Mapping[str, Any], tags: Mapping[str, str]
+) -> dg.JobExecutionResult:
     """Run a job of `module` in this process, with its own executor.
 
     The UI can retry only a run that names its code location, which Dagster's public functions leave out.
@@ -71,7 +71,7 @@ def execute(
         return execute_run(job, run, dagster)
 
 
-def failures(result: JobExecutionResult) -> list[str]:
+def failures(result: dg.JobExecutionResult) -> list[str]:
     """What went wrong in a run, in words. A check that only warns is logged.
 
     Dagster catches Ctrl-C to end the run, so this raises `KeyboardInterrupt` again.
@@ -80,7 +80,7 @@ def failures(result: JobExecutionResult) -> list[str]:
     if any(error and error.cls_name in _INTERRUPTS for error in endings):
         raise KeyboardInterrupt
     for check in result.get_asset_check_evaluations():
-        warns = not check.passed and check.severity == AssetCheckSeverity.WARN
+        warns = not check.passed and check.severity == dg.AssetCheckSeverity.WARN
         if warns and check.check_name != "no_findings":
             log.warning("%s", outcomes.explain(str(check.description), outcomes.rows(check.metadata)))
     found = []

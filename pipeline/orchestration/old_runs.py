@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from dagster import DagsterInstance
+import dagster as dg
 
 from ...warehouse.errors import InputError
 from ...warehouse.storage.home import Home
@@ -18,7 +18,7 @@ def kept_runs() -> int:
     return int(text)
 
 
-def delete(dagster: DagsterInstance, home: Home) -> None:
+def delete(dagster: dg.DagsterInstance, home: Home) -> None:
     """Keep the newest runs, and the last to make each asset. A history outside the home is left alone."""
     if dagster.is_ephemeral or Path(dagster.root_directory) != home.dagster or not (kept := kept_runs()):
         return

@@ -6,7 +6,7 @@ from itertools import cycle, groupby, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from dagster import MetadataValue
+import dagster as dg
 
 from ....warehouse import markup, pictures
 from ....warehouse.storage.database import Database, Row
@@ -20,13 +20,13 @@ _MAX_CONFIGURATIONS = 2
 _WORK_MARKERS = {"same": "o", "differs": "^", "unknown": "s"}
 
 
-def cg_charts(db: Database, **wanted: Any) -> dict[str, MetadataValue[Any]]:
+def cg_charts(db: Database, **wanted: Any) -> dict[str, dg.MetadataValue[Any]]:
     """Chart the first campaign, in the report's order, whose rows have the `wanted` values."""
     rows = [row for row in contents.rows(db, "cg_speedups") if wanted.items() <= row.items()]
     campaign = [row for row in rows if row["campaign"] == rows[0]["campaign"]]
     setups = islice(groupby(campaign, itemgetter("configuration", "candidate")), _MAX_CONFIGURATIONS)
     images = [_picture(list(setup)) for _, setup in setups]
-    return {"chart": MetadataValue.md("\n\n".join(images))} if images else {}
+    return {"chart": dg.MetadataValue.md("\n\n".join(images))} if images else {}
 
 
 def _picture(rows: list[Row]) -> str:

@@ -2,15 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from dagster import (
-    AssetCheckExecutionContext,
-    AssetCheckResult,
-    AssetChecksDefinition,
-    AssetCheckSeverity,
-    AssetCheckSpec,
-    Failure,
-    multi_asset_check,
-)
+import dagster as dg
 
 from ....warehouse.build import integrity
 from ....warehouse.storage.database import Database, Row
@@ -20,23 +12,23 @@ from .queries import query
 from .resources import HomeResource
 from .warehouse import VIEWS
 
-ERROR, WARN = AssetCheckSeverity.ERROR, AssetCheckSeverity.WARN
+ERROR, WARN = dg.AssetCheckSeverity.ERROR, dg.AssetCheckSeverity.WARN
 
 
 def _check(
     view: str,
     name: str,
     find_faults: Callable[[Database], list[Row]],
-    severity: AssetCheckSeverity,
+    severity: dg.AssetCheckSeverity,
     description: str,
     on_failure: str,
     *,
     checked_by_publish: bool = False,
-) -> AssetChecksDefinition:
-    spec = AssetCheckSpec(name, asset=VIEWS[view], description=description)
+) -> dg.AssetChecksDefinition:
+    spec = dg.AssetCheckSpec(name, asset=VIEWS[view], description=description)
 
-    @multi_asset_check(name=f"warehouse__{view}_{name}", specs=[spec], op_tags=outcomes.RUNS_LAST)
-    def check(context: AssetCheckExecutionContext, house: HomeResource) -> Iterator[AssetCheckResult]:
+    @dg.multi_asset_check(name=f"warehouse__{view}_{name}", specs=[spec], op_tags=outcomes.RUNS_LAST)
+    def check(context: dg.AssetCheckExecutionContext, house: HomeResource) -> Iterator[dg.AssetCheckResult]:
         if checked_by_publish and outcomes.materialized_in_this_run(context, VIEWS[view]):
             yield outcomes.result([], on_failure, note="Checked before this file was published.")
             return
@@ -46,7 +38,7 @@ def _check(
         if faults and severity == ERROR:
             context.log.error("%s", message := outcomes.explain(on_failure, faults))
             retries.mark(context, [VIEWS[view]])
-            raise Failure(message, allow_retries=False)
+            raise dg.Failure(message, allow_retries=False)
 
     return check
 

@@ -5,14 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dagster import (
-    AssetExecutionContext,
-    AssetMaterialization,
-    AssetSpec,
-    Config,
-    TableMetadataValue,
-    multi_asset,
-)
+import dagster as dg
 from pydantic import Field
 
 from ....sources.base.source import ImportOptions, flag
@@ -39,7 +32,7 @@ def _text(description: str) -> Any:
     return Field(default="", description=description)  # The launchpad leaves out a default of null.
 
 
-class ImportConfig(Config):
+class ImportConfig(dg.Config):
     """The options of `kernelhouse import`."""
 
     paths: list[str] = Field(default=[], description="Files or folders on the machine that runs Dagster.")
@@ -67,9 +60,9 @@ class ImportConfig(Config):
         return ImportOptions(**{name: value for name, value in declared.items() if value})
 
 
-@multi_asset(
+@dg.multi_asset(
     specs=[
-        AssetSpec(
+        dg.AssetSpec(
             RAW,
             description="Your own results. Launch the job `import_files` with their paths. It reads: "
             f"{markup.markdown('; '.join(format.title for format in FORMATS.values()))}.",
@@ -77,7 +70,7 @@ class ImportConfig(Config):
             kinds={"file"},
             skippable=True,
         ),
-        AssetSpec(
+        dg.AssetSpec(
             STAGED,
             deps=[RAW],
             description="Every import as validated, digested records.",
@@ -87,7 +80,7 @@ class ImportConfig(Config):
     ],
 )
 def your_files(
-    context: AssetExecutionContext, config: ImportConfig, house: HomeResource, upstreams: UpstreamsResource
+    context: dg.AssetExecutionContext, config: ImportConfig, house: HomeResource, upstreams: UpstreamsResource
 ) -> Iterator[Any]:
     home, outcome = house.home, Import()
     # "Materialize all" includes this step, and asks for no import.
@@ -117,10 +110,12 @@ def your_files(
     FILES_READABLE.fail(context, causes)
 
 
-def imported_names(made: AssetMaterialization) -> list[str]:
+def imported_names(made: dg.AssetMaterialization) -> list[str]:
     """The names of the results that a materialization of `staged/your_files` imported."""
     table = made.metadata.get(_IMPORTED)
-    return [str(row.data["name"]) for row in table.records] if isinstance(table, TableMetadataValue) else []
+    return (
+        [str(row.data["name"]) for row in table.records] if isinstance(table, dg.TableMetadataValue) else []
+    )
 
 
 def in_launchpad_words(message: str) -> str:
@@ -129,7 +124,7 @@ def in_launchpad_words(message: str) -> str:
     return re.sub(r"(?<![\w/-])--\w[\w-]*", lambda found: keys.get(found[0], found[0]), message)
 
 
-def _describe(context: AssetExecutionContext, outcome: Import) -> dict[str, Any]:
+def _describe(context: dg.AssetExecutionContext, outcome: Import) -> dict[str, Any]:
     """Log what became of each file, and return the same as metadata."""
     rows = []
     for file in outcome.files:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dagster import AssetExecutionContext, AssetKey, AssetSpec, MaterializeResult, multi_asset
+import dagster as dg
 
 from ....kernels.api import CgOptions, WorkloadOptions
 from ....kernels.cg import cuda
@@ -19,7 +19,7 @@ from .upstreams import keys
 
 log = logging.getLogger(__name__)
 
-DEVICES = {"cpu": AssetKey(["kernels", "cg_cpu"]), "cuda": AssetKey(["kernels", "cg_cuda"])}
+DEVICES = {"cpu": dg.AssetKey(["kernels", "cg_cpu"]), "cuda": dg.AssetKey(["kernels", "cg_cuda"])}
 _DEVICE_NAMES = {"cpu": "CPU", "cuda": "GPU"}
 _, STAGED = keys(LOCAL.name)
 RERUNS_PASS = outcomes.StepCheck(
@@ -43,7 +43,7 @@ class Campaigns:
 
 
 def time_devices(
-    context: AssetExecutionContext, devices: Sequence[str], time: Callable[[WorkloadOptions], reruns.Rerun]
+    context: dg.AssetExecutionContext, devices: Sequence[str], time: Callable[[WorkloadOptions], reruns.Rerun]
 ) -> Campaigns:
     """Run one campaign for each device. A failure on one does not stop the other.
 
@@ -70,15 +70,15 @@ def time_devices(
     return campaigns
 
 
-def _raw(device: str, kind: str, about: str) -> AssetSpec:
-    return AssetSpec(DEVICES[device], description=about, group_name="raw", kinds={kind}, skippable=True)
+def _raw(device: str, kind: str, about: str) -> dg.AssetSpec:
+    return dg.AssetSpec(DEVICES[device], description=about, group_name="raw", kinds={kind}, skippable=True)
 
 
-@multi_asset(
+@dg.multi_asset(
     specs=[
         _raw("cpu", "numba", "Our compiled CG solver against its CPU peers, timed here."),
         _raw("cuda", "cuda", "Our one-launch CG solver against its GPU peers. Skipped without a GPU."),
-        AssetSpec(
+        dg.AssetSpec(
             STAGED,
             deps=DEVICES.values(),
             description="Every CG rerun as validated, digested records.",
@@ -89,7 +89,9 @@ def _raw(device: str, kind: str, about: str) -> AssetSpec:
     can_subset=True,
     config_schema=CONFIG,
 )
-def rerun(context: AssetExecutionContext, house: HomeResource, upstreams: UpstreamsResource) -> Iterator[Any]:
+def rerun(
+    context: dg.AssetExecutionContext, house: HomeResource, upstreams: UpstreamsResource
+) -> Iterator[Any]:
     home, run_id = house.home, context.run.run_id
     devices = [device for device, key in DEVICES.items() if key in context.selected_asset_keys]
     campaigns = time_devices(context, devices, lambda options: reruns.time_here(home, options, run_id))
@@ -116,8 +118,8 @@ def campaign_facts(outcome: reruns.Rerun) -> dict[str, Any]:
 
 
 def staged_result(
-    context: AssetExecutionContext, home: Home, notes: Sequence[str] = ()
-) -> MaterializeResult[Any]:
+    context: dg.AssetExecutionContext, home: Home, notes: Sequence[str] = ()
+) -> dg.MaterializeResult[Any]:
     return stored.staged_result(
         context, home, STAGED, lambda snapshots: [s for s in snapshots if s.source == LOCAL.name], notes
     )

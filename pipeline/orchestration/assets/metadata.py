@@ -5,19 +5,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dagster import (
-    AssetExecutionContext,
-    AssetKey,
-    AssetMaterialization,
-    DagsterEventType,
-    DagsterInstance,
-    DataVersion,
-    MaterializeResult,
-    MetadataValue,
-    TableColumn,
-    TableRecord,
-    TableSchema,
-)
+import dagster as dg
 
 from ....warehouse import markup, schema
 from ....warehouse.model.canonical import digest
@@ -39,26 +27,28 @@ _RAW = {
 
 def table(
     rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = (), width: int = NARROW
-) -> MetadataValue[Any]:
+) -> dg.MetadataValue[Any]:
     columns = columns or list(rows[0])
-    records = [TableRecord({name: _cell(row[name], width) for name in columns}) for row in rows[:MAX_ROWS]]
-    return MetadataValue.table(records, TableSchema([TableColumn(name, "any") for name in columns]))
+    records = [dg.TableRecord({name: _cell(row[name], width) for name in columns}) for row in rows[:MAX_ROWS]]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name, "any") for name in columns]))
 
 
-def column_schema(view: str, types: Mapping[str, str]) -> TableSchema:
-    return TableSchema([TableColumn(name, kind, schema.describe(view, name)) for name, kind in types.items()])
+def column_schema(view: str, types: Mapping[str, str]) -> dg.TableSchema:
+    return dg.TableSchema(
+        [dg.TableColumn(name, kind, schema.describe(view, name)) for name, kind in types.items()]
+    )
 
 
 def preview(rows: Sequence[Mapping[str, Any]], columns: Mapping[str, tuple[str, str]]) -> dict[str, Any]:
     """Metadata for rows that come from no view. `columns` gives each one's type and meaning."""
-    described = [TableColumn(name, kind, about) for name, (kind, about) in columns.items()]
-    return {"dagster/column_schema": TableSchema(described), "preview": table(rows, list(columns))}
+    described = [dg.TableColumn(name, kind, about) for name, (kind, about) in columns.items()]
+    return {"dagster/column_schema": dg.TableSchema(described), "preview": table(rows, list(columns))}
 
 
-def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> MaterializeResult[Any]:
+def raw_result(key: dg.AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> dg.MaterializeResult[Any]:
     entries = [entry for snapshot in snapshots for entry in snapshot.entries]
     is_sample = any(snapshot.mode == "sample" for snapshot in snapshots)
-    return MaterializeResult(
+    return dg.MaterializeResult(
         asset_key=key,
         data_version=version([snapshot.content_id for snapshot in snapshots]),
         metadata={
@@ -72,10 +62,10 @@ def raw_result(key: AssetKey, snapshots: Sequence[Snapshot], **more: Any) -> Mat
     )
 
 
-def skipped_result(key: AssetKey, reason: str) -> MaterializeResult[Any]:
+def skipped_result(key: dg.AssetKey, reason: str) -> dg.MaterializeResult[Any]:
     """A raw asset that was skipped. The UI would show it in red after any failure if it were left out."""
     facts = {"skipped": reason, "dagster/row_count": 0, **preview([], _RAW)}
-    return MaterializeResult(asset_key=key, data_version=version([]), metadata=facts)
+    return dg.MaterializeResult(asset_key=key, data_version=version([]), metadata=facts)
 
 
 def sample_label(rows: int) -> dict[str, str]:
@@ -83,15 +73,15 @@ def sample_label(rows: int) -> dict[str, str]:
 
 
 def materialization_in_run(
-    dagster: DagsterInstance, run_id: str, key: AssetKey
-) -> AssetMaterialization | None:
+    dagster: dg.DagsterInstance, run_id: str, key: dg.AssetKey
+) -> dg.AssetMaterialization | None:
     """The last materialization of an asset by one run."""
-    events = dagster.all_logs(run_id, of_type=DagsterEventType.ASSET_MATERIALIZATION)
+    events = dagster.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
     made = [event.asset_materialization for event in events]
     return next((one for one in reversed(made) if one and one.asset_key == key), None)
 
 
-def logged_notes(context: AssetExecutionContext, notes: Sequence[str]) -> MetadataValue[Any]:
+def logged_notes(context: dg.AssetExecutionContext, notes: Sequence[str]) -> dg.MetadataValue[Any]:
     """Log each note, and return them as a table."""
     for note in notes:
         context.log.info("%s", markup.terminal(note))
@@ -108,8 +98,8 @@ def log_staged(label: str, staged: Staged) -> None:
         log.warning("%s: %s", label, markup.terminal(note))
 
 
-def version(parts: Sequence[str]) -> DataVersion:
-    return DataVersion(digest({"of": list(parts)})[7:23])
+def version(parts: Sequence[str]) -> dg.DataVersion:
+    return dg.DataVersion(digest({"of": list(parts)})[7:23])
 
 
 def _cell(value: Any, width: int) -> str | int | float | bool | None:

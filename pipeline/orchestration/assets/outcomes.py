@@ -7,29 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from dagster import (
-    AssetCheckExecutionContext,
-    AssetCheckResult,
-    AssetChecksDefinition,
-    AssetCheckSeverity,
-    AssetCheckSpec,
-    AssetExecutionContext,
-    AssetKey,
-    AssetObservation,
-    DagsterEventType,
-    EventLogRecord,
-    Failure,
-    OpExecutionContext,
-    TableMetadataValue,
-    multi_asset_check,
-)
+import dagster as dg
 
 from ....kernels.harness.errors import CampaignError, OptionError
 from ....warehouse import markup
 from ....warehouse.errors import KernelhouseError
 from . import metadata, retries
 
-Context = AssetExecutionContext | OpExecutionContext
+Context = dg.AssetExecutionContext | dg.OpExecutionContext
 Rows = Sequence[Mapping[str, Any]]
 
 RUNS_LAST = {"dagster/priority": "-1"}
@@ -42,7 +27,7 @@ _RECORDS_SEARCHED = 100
 class StepCheck:
     """An asset check that reports a step's last attempt. A run that attempts nothing keeps the verdict."""
 
-    asset: AssetKey
+    asset: dg.AssetKey
     name: str
     description: str
     on_failure: str
@@ -59,9 +44,9 @@ class StepCheck:
         shown |= {"check": self.name, "failures": len(causes)}
         if causes:
             shown[_AT_FAULT] = metadata.table([{"cause": cause} for cause in causes], width=metadata.WIDE)
-        context.log_event(AssetObservation(self.asset, metadata=shown))
+        context.log_event(dg.AssetObservation(self.asset, metadata=shown))
 
-    def fail(self, context: AssetExecutionContext, causes: Sequence[str]) -> None:
+    def fail(self, context: dg.AssetExecutionContext, causes: Sequence[str]) -> None:
         """Fail the step if there are causes. Call it after the step has yielded its assets."""
         if not causes:
             return
@@ -76,19 +61,19 @@ class StepCheck:
         made = [attempt for run_id in earlier for attempt in attempts(context, run_id)]
         return any(attempt["check"].value == self.name and rows(attempt) for attempt in made)
 
-    def definition(self) -> AssetChecksDefinition:
-        spec = AssetCheckSpec(self.name, asset=self.asset, description=self.description)
+    def definition(self) -> dg.AssetChecksDefinition:
+        spec = dg.AssetCheckSpec(self.name, asset=self.asset, description=self.description)
 
         # `can_subset` lets it give no result, which the UI shows as skipped.
-        @multi_asset_check(name=self.op_name, specs=[spec], can_subset=True, op_tags=RUNS_LAST)
-        def check(context: AssetCheckExecutionContext) -> Iterator[AssetCheckResult]:
+        @dg.multi_asset_check(name=self.op_name, specs=[spec], can_subset=True, op_tags=RUNS_LAST)
+        def check(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
             attempt = self._last_attempt(context)
             passed_through = materialized_in_this_run(context, self.asset)
             facts = attempt.asset_observation.metadata if attempt and attempt.asset_observation else {}
             if not attempt or "skipped" in facts:
                 context.log.info("Nothing was run, so %s has nothing to check.", self.name)
                 if passed_through:  # If another step fails, the UI shows a check with no result in red.
-                    yield AssetCheckResult(passed=True, description="Nothing was attempted.")
+                    yield dg.AssetCheckResult(passed=True, description="Nothing was attempted.")
                 return
             details: dict[str, Any] = {}
             if earlier := attempt.run_id != context.run.run_id:
@@ -102,11 +87,11 @@ class StepCheck:
             if faults and not (earlier and passed_through):
                 if earlier:
                     retries.mark(context, [self.asset])
-                raise Failure(explain(self.on_failure, faults), allow_retries=False)
+                raise dg.Failure(explain(self.on_failure, faults), allow_retries=False)
 
         return check
 
-    def _last_attempt(self, context: AssetCheckExecutionContext) -> EventLogRecord | None:
+    def _last_attempt(self, context: dg.AssetCheckExecutionContext) -> dg.EventLogRecord | None:
         """This run's attempt, even if another run has made a newer one. Otherwise the newest."""
         records = [
             record
@@ -121,7 +106,7 @@ class StepCheck:
 
 def attempts(context: Context, run_id: str) -> list[Mapping[str, Any]]:
     """The metadata of every attempt that a run has recorded."""
-    events = context.instance.all_logs(run_id, of_type=DagsterEventType.ASSET_OBSERVATION)
+    events = context.instance.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_OBSERVATION)
     return [event.asset_observation.metadata for event in events if event.asset_observation]
 
 
@@ -142,24 +127,27 @@ def log_errors(context: Context, source: str, causes: Sequence[str]) -> None:
         context.log.error("%s: %s", source, markup.terminal(cause, keep="\n"))
 
 
-def materialized_in_this_run(context: AssetCheckExecutionContext, asset: AssetKey) -> bool:
+def materialized_in_this_run(context: dg.AssetCheckExecutionContext, asset: dg.AssetKey) -> bool:
     return metadata.materialization_in_run(context.instance, context.run.run_id, asset) is not None
 
 
 def result(
-    faults: Rows, on_failure: str, severity: AssetCheckSeverity = AssetCheckSeverity.ERROR, **details: Any
-) -> AssetCheckResult:
+    faults: Rows,
+    on_failure: str,
+    severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.ERROR,
+    **details: Any,
+) -> dg.AssetCheckResult:
     """A check's result, with the rows at fault."""
     if not faults:
-        return AssetCheckResult(passed=True, severity=severity, metadata=details)
+        return dg.AssetCheckResult(passed=True, severity=severity, metadata=details)
     details = {"count": len(faults), _AT_FAULT: metadata.table(faults, width=metadata.WIDE), **details}
-    return AssetCheckResult(passed=False, severity=severity, description=on_failure, metadata=details)
+    return dg.AssetCheckResult(passed=False, severity=severity, description=on_failure, metadata=details)
 
 
 def rows(facts: Mapping[str, Any]) -> Rows:
     """The rows at fault in the metadata of an attempt or of a check's result."""
     table = facts.get(_AT_FAULT)
-    return [record.data for record in table.records] if isinstance(table, TableMetadataValue) else []
+    return [record.data for record in table.records] if isinstance(table, dg.TableMetadataValue) else []
 
 
 def explain(headline: str, faults: Rows) -> str:
@@ -169,5 +157,5 @@ def explain(headline: str, faults: Rows) -> str:
     return markup.terminal("\n  ".join([headline, *lines, *more]), keep="\n")
 
 
-def failure(headline: str, causes: Sequence[str]) -> Failure:
-    return Failure(explain(headline, [{"cause": cause} for cause in causes]), allow_retries=False)
+def failure(headline: str, causes: Sequence[str]) -> dg.Failure:
+    return dg.Failure(explain(headline, [{"cause": cause} for cause in causes]), allow_retries=False)

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from dagster import AssetKey, DataVersion, MaterializeResult, MetadataValue, asset
+import dagster as dg
 
 from ....warehouse.storage.database import Database
 from ....warehouse.storage.durable import sha256_of
@@ -27,26 +27,26 @@ _SOURCES = {
     "newest_at": ("TIMESTAMP", "When the newest was measured."),
     "sample_runs": ("BIGINT", "How many are from the bundled sample."),
 }
-EXPORT, REPORT = AssetKey(["outputs", "parquet_snapshot"]), AssetKey(["outputs", "report"])
+EXPORT, REPORT = dg.AssetKey(["outputs", "parquet_snapshot"]), dg.AssetKey(["outputs", "report"])
 
 
-def parquet_snapshot(house: HomeResource) -> MaterializeResult[Any]:
+def parquet_snapshot(house: HomeResource) -> dg.MaterializeResult[Any]:
     """Every view as Parquet, with a manifest of row counts, checksums and licences."""
     with house.home.writing():
         folder, manifest = update_export(house.home)
     log.info("Exported %s.", latest := folder.with_name("latest"))
-    return MaterializeResult(
+    return dg.MaterializeResult(
         asset_key=EXPORT,
-        data_version=DataVersion(manifest["checksum"][:16]),
+        data_version=dg.DataVersion(manifest["checksum"][:16]),
         metadata={
             "dagster/row_count": manifest["tables"]["runs"]["rows"],
-            "path": MetadataValue.path(latest),
+            "path": dg.MetadataValue.path(latest),
             **metadata.preview(list(manifest["tables"].values()), _FILES),
         },
     )
 
 
-def report(house: HomeResource) -> MaterializeResult[Any]:
+def report(house: HomeResource) -> dg.MaterializeResult[Any]:
     """One HTML page to search and browse the warehouse. Open its path in a browser; it works offline."""
     home, path = house.home, house.home.report
     with home.writing(), Database(home) as db:
@@ -54,12 +54,12 @@ def report(house: HomeResource) -> MaterializeResult[Any]:
         sources = query(db, "sources").rows()
         checksum, size = sha256_of(path), path.stat().st_size
     log.info("Wrote %s.", path)
-    return MaterializeResult(
+    return dg.MaterializeResult(
         asset_key=REPORT,
-        data_version=DataVersion(checksum[:16]),
+        data_version=dg.DataVersion(checksum[:16]),
         metadata={
             "dagster/row_count": sum(source["runs"] for source in sources),
-            "path": MetadataValue.path(path),
+            "path": dg.MetadataValue.path(path),
             "bytes": size,
             **metadata.preview(sources, _SOURCES),
         },
@@ -67,6 +67,6 @@ def report(house: HomeResource) -> MaterializeResult[Any]:
 
 
 ASSETS = [
-    asset(key=EXPORT, deps=DERIVED, group_name="outputs", kinds={"parquet"})(parquet_snapshot),
-    asset(key=REPORT, deps=DERIVED, group_name="outputs", kinds={"html"})(report),
+    dg.asset(key=EXPORT, deps=DERIVED, group_name="outputs", kinds={"parquet"})(parquet_snapshot),
+    dg.asset(key=REPORT, deps=DERIVED, group_name="outputs", kinds={"html"})(report),
 ]

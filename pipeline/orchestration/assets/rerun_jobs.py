@@ -8,19 +8,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from dagster import (
-    AssetKey,
-    AssetMaterialization,
-    In,
-    JobDefinition,
-    Nothing,
-    OpDefinition,
-    OpExecutionContext,
-    Out,
-    Output,
-    job,
-    op,
-)
+import dagster as dg
 
 from ....kernels.api import WorkloadOptions
 from ....kernels.registry import WORKLOADS, Workload
@@ -31,7 +19,7 @@ from .resources import HomeResource
 
 log = logging.getLogger(__name__)
 
-AFTER = {"after": In(Nothing)}
+AFTER = {"after": dg.In(dg.Nothing)}
 _PARTLY_FAILED = "Part of the rerun failed. The rest is kept."
 BY_JOB = {one.command.replace(" ", "_"): one for one in WORKLOADS.values() if one.name != "cg"}
 
@@ -41,7 +29,7 @@ def _source(workload: Workload) -> str:
 
 
 def time_workload(
-    context: OpExecutionContext, timer: Callable[[WorkloadOptions], reruns.Rerun]
+    context: dg.OpExecutionContext, timer: Callable[[WorkloadOptions], reruns.Rerun]
 ) -> reruns.Rerun:
     """Run the campaign that the op's configuration describes. Fails at once if it gives no result."""
     workload, outcome = BY_JOB[context.job_name], None
@@ -58,11 +46,11 @@ def time_workload(
     return outcome
 
 
-def publishing_job(name: str, steps: Sequence[OpDefinition], where: str, **more: Any) -> JobDefinition:
+def publishing_job(name: str, steps: Sequence[dg.OpDefinition], where: str, **more: Any) -> dg.JobDefinition:
     """A job that runs `steps` in order, and publishes."""
     about = f"{BY_JOB[name].summary} {where}, publish and export. It executes the code that its options name."
 
-    @job(name=name, description=about, **more)
+    @dg.job(name=name, description=about, **more)
     def rerun() -> None:
         done = steps[0]()
         for step in (*steps[1:], publish_rerun):
@@ -71,8 +59,8 @@ def publishing_job(name: str, steps: Sequence[OpDefinition], where: str, **more:
     return rerun
 
 
-@op(ins=AFTER, out=Out(Nothing))
-def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
+@dg.op(ins=AFTER, out=dg.Out(dg.Nothing))
+def publish_rerun(context: dg.OpExecutionContext, house: HomeResource) -> None:
     """Publish, and update the assets' pages in the UI."""
     home, workload = house.home, BY_JOB[context.job_name]
     causes, views = warehouse.publish_views(context, home)
@@ -83,25 +71,27 @@ def publish_rerun(context: OpExecutionContext, house: HomeResource) -> None:
         log.info("%s", line)
     staged = upstreams.staged_result(context, home, _source(workload), verdicts)
     for result in (staged, *views, outputs.parquet_snapshot(house), outputs.report(house)):
-        assert isinstance(result.asset_key, AssetKey)
-        context.log_event(AssetMaterialization(result.asset_key, metadata=result.metadata))
+        assert isinstance(result.asset_key, dg.AssetKey)
+        context.log_event(dg.AssetMaterialization(result.asset_key, metadata=result.metadata))
     if retries.failure_stops_the_run(context):
         causes = [row["cause"] for attempt in attempts for row in outcomes.rows(attempt)]
     if causes:
         raise outcomes.failure(_PARTLY_FAILED, causes)
 
 
-def hand_on(context: OpExecutionContext, causes: Sequence[str]) -> Iterator[Output[None]]:
+def hand_on(context: dg.OpExecutionContext, causes: Sequence[str]) -> Iterator[dg.Output[None]]:
     """End a step: let the next one start, and fail if there are causes."""
-    yield Output(None)
+    yield dg.Output(None)
     # Under `execute_in_process` a failed step stops publishing, so `publish_rerun` fails the run later.
     if causes and not retries.failure_stops_the_run(context):
         raise outcomes.failure(_PARTLY_FAILED, causes)
 
 
-def _job_on_this_machine(name: str, workload: Workload) -> JobDefinition:
-    @op(name=f"time_{workload.name}", config_schema=launchpad.schema(workload.options), out=Out(Nothing))
-    def time(context: OpExecutionContext, house: HomeResource) -> Iterator[Any]:
+def _job_on_this_machine(name: str, workload: Workload) -> dg.JobDefinition:
+    @dg.op(
+        name=f"time_{workload.name}", config_schema=launchpad.schema(workload.options), out=dg.Out(dg.Nothing)
+    )
+    def time(context: dg.OpExecutionContext, house: HomeResource) -> Iterator[Any]:
         """Time the workload, and archive its result file."""
         home = house.home
         outcome = time_workload(context, lambda options: reruns.time_here(home, options, context.run_id))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from dagster import ConfigurableResource, InitResourceContext
+import dagster as dg
 from pydantic import Field, create_model
 
 from ....sources.base.settings import Setting, Settings
@@ -14,7 +14,7 @@ from ....warehouse.storage.home import Home
 from .. import killed_runs
 
 
-class HomeResource(ConfigurableResource["HomeResource"]):
+class HomeResource(dg.ConfigurableResource["HomeResource"]):
     """The folder that holds the archive and the warehouse."""
 
     path: str | None = Field(default=None, description="KERNELHOUSE_HOME")
@@ -24,18 +24,18 @@ class HomeResource(ConfigurableResource["HomeResource"]):
         return Home(self.path)
 
     @contextmanager
-    def yield_for_execution(self, context: InitResourceContext) -> Iterator["HomeResource"]:
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["HomeResource"]:
         assert context.instance and context.run
         with killed_runs.alive(context.instance, context.run.run_id):
             yield self
 
 
-class UpstreamsResource(ConfigurableResource["UpstreamsResource"]):
+class UpstreamsResource(dg.ConfigurableResource["UpstreamsResource"]):
     """Where the leaderboards are. `upstreams()` adds a field for each setting that a source declares."""
 
     sample: bool = Field(default=False, description="Load the bundled sample, and fetch nothing.")
 
-    def setup_for_execution(self, context: InitResourceContext) -> None:
+    def setup_for_execution(self, context: dg.InitResourceContext) -> None:
         if self.sample and context.instance and context.run:
             context.instance.add_run_tags(context.run.run_id, {"kernelhouse/data": "sample"})
 

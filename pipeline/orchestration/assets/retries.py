@@ -6,37 +6,24 @@ goes on. "From failure" repeats the failed step and all that follows it. "From a
 
 from collections.abc import Collection, Iterator
 
-from dagster import (
-    AssetCheckEvaluation,
-    AssetCheckExecutionContext,
-    AssetCheckSeverity,
-    AssetExecutionContext,
-    AssetKey,
-    AssetSelection,
-    DagsterEvent,
-    DagsterEventType,
-    InitExecutorContext,
-    OpExecutionContext,
-    executor,
-    in_process_executor,
-)
+import dagster as dg
 from dagster._core.execution.context.system import PlanOrchestrationContext
 from dagster._core.execution.plan.plan import ExecutionPlan
 from dagster._core.execution.retries import RetryMode
 from dagster._core.execution.step_dependency_config import StepDependencyConfig
 from dagster._core.executor.in_process import InProcessExecutor
 
-AnyContext = AssetExecutionContext | AssetCheckExecutionContext | OpExecutionContext
+AnyContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext | dg.OpExecutionContext
 
 
-@executor(name="in_process", config_schema=in_process_executor.config_schema.as_field())
-def one_step_at_a_time(_: InitExecutorContext) -> InProcessExecutor:
+@dg.executor(name="in_process", config_schema=dg.in_process_executor.config_schema.as_field())
+def one_step_at_a_time(_: dg.InitExecutorContext) -> InProcessExecutor:
     """One step at a time, so that nothing disturbs a timing."""
     return _Executor(RetryMode.ENABLED)
 
 
 class _Executor(InProcessExecutor):
-    def execute(self, context: PlanOrchestrationContext, plan: ExecutionPlan) -> Iterator[DagsterEvent]:
+    def execute(self, context: PlanOrchestrationContext, plan: ExecutionPlan) -> Iterator[dg.DagsterEvent]:
         return InProcessExecutor(self.retries, when_steps_start(plan)).execute(context, plan)
 
 
@@ -64,7 +51,7 @@ def steps(context: AnyContext) -> set[str]:
     return set(context.run.step_keys_to_execute or (node.name for node in context.job_def.nodes))
 
 
-def mark(context: AnyContext, failed: Collection[AssetKey]) -> None:
+def mark(context: AnyContext, failed: Collection[dg.AssetKey]) -> None:
     """Make a retry "From asset failure" repeat these assets, and those downstream of them in this run.
 
     That retry selects only assets that are missing or failed a blocking check, so we report such a check.
@@ -72,13 +59,13 @@ def mark(context: AnyContext, failed: Collection[AssetKey]) -> None:
     """
     layer = context.job_def.asset_layer
     in_run = [key for key in failed if layer.asset_graph.has(key)]
-    affected = AssetSelection.assets(*in_run).downstream().resolve(layer.asset_graph)
+    affected = dg.AssetSelection.assets(*in_run).downstream().resolve(layer.asset_graph)
     for key in sorted(affected & {*layer.executable_asset_keys, *failed}):
-        evaluation = AssetCheckEvaluation(
-            key, "run_complete", passed=False, severity=AssetCheckSeverity.WARN, blocking=True
+        evaluation = dg.AssetCheckEvaluation(
+            key, "run_complete", passed=False, severity=dg.AssetCheckSeverity.WARN, blocking=True
         )
-        event = DagsterEvent(
-            DagsterEventType.ASSET_CHECK_EVALUATION.value,
+        event = dg.DagsterEvent(
+            dg.DagsterEventType.ASSET_CHECK_EVALUATION.value,
             context.job_def.name,
             event_specific_data=evaluation,
             message=f"A retry from asset failure will make {key.to_user_string()} again.",

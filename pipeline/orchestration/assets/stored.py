@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import dagster as dg
 import duckdb
-from dagster import AssetKey, MaterializeResult
 
 from ....warehouse.errors import KernelhouseError
 from ....warehouse.model.snapshots import Snapshot
@@ -36,11 +36,11 @@ def stage(context: outcomes.Context, home: Home, label: str, snapshot: Snapshot)
 def staged_result(
     context: outcomes.Context,
     home: Home,
-    key: AssetKey,
+    key: dg.AssetKey,
     select: Callable[[Sequence[Snapshot]], Sequence[Snapshot]],
     notes: Sequence[str] = (),
     **more: Any,
-) -> MaterializeResult[Any]:
+) -> dg.MaterializeResult[Any]:
     """Describe the snapshots that `select` picks from those in force. It never raises.
 
     A snapshot that cannot be staged is only counted here, since the step `publish` reports it.
@@ -69,8 +69,8 @@ def staged_result(
             notes = [*notes, f"Snapshots that could not be read, and are not counted: {len(unreadable)}."]
         facts = _describe(staged[::-1], new) | more | ({"note": " ".join(notes)} if notes else {})
         content = metadata.version([one.snapshot.content_id for one in staged])
-        return MaterializeResult(asset_key=key, data_version=content, metadata=facts)
-    return MaterializeResult(asset_key=key, metadata={"note": "Its rows could not be described."})
+        return dg.MaterializeResult(asset_key=key, data_version=content, metadata=facts)
+    return dg.MaterializeResult(asset_key=key, metadata={"note": "Its rows could not be described."})
 
 
 def _describe(newest_first: Sequence[fetch.Staged], new: Sequence[Row]) -> dict[str, Any]:

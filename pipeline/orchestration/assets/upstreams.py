@@ -5,15 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from dagster import (
-    AssetExecutionContext,
-    AssetKey,
-    AssetsDefinition,
-    AssetSpec,
-    FreshnessPolicy,
-    MaterializeResult,
-    multi_asset,
-)
+import dagster as dg
 
 from ....sources.base.source import NotConfiguredError, Source
 from ....sources.registry import SOURCES
@@ -25,12 +17,12 @@ from .resources import HomeResource, UpstreamsResource
 
 log = logging.getLogger(__name__)
 
-DAILY = FreshnessPolicy.time_window(warn_window=timedelta(hours=26), fail_window=timedelta(days=3))
+DAILY = dg.FreshnessPolicy.time_window(warn_window=timedelta(hours=26), fail_window=timedelta(days=3))
 
 
-def keys(source_name: str) -> tuple[AssetKey, AssetKey]:
+def keys(source_name: str) -> tuple[dg.AssetKey, dg.AssetKey]:
     name = source_name.replace("-", "_")
-    return AssetKey(["raw", name]), AssetKey(["staged", name])
+    return dg.AssetKey(["raw", name]), dg.AssetKey(["staged", name])
 
 
 def _fetch_check(source: Source) -> outcomes.StepCheck:
@@ -42,15 +34,15 @@ def _fetch_check(source: Source) -> outcomes.StepCheck:
     )
 
 
-def _assets(source: Source) -> AssetsDefinition:
+def _assets(source: Source) -> dg.AssetsDefinition:
     raw, staged = keys(source.name)
     publisher, check = source.publisher, _fetch_check(source)
 
     # After a failed fetch `raw` is not materialized, and `staged` shows the rows that are already stored.
-    @multi_asset(
+    @dg.multi_asset(
         name=f"fetch_{raw.path[-1]}",
         specs=[
-            AssetSpec(
+            dg.AssetSpec(
                 raw,
                 description=f"{publisher.title}, archived byte for byte.",
                 metadata={"licence": publisher.licence, "credit": publisher.credit},
@@ -59,7 +51,7 @@ def _assets(source: Source) -> AssetsDefinition:
                 skippable=True,
                 freshness_policy=None if source.offline else DAILY,
             ),
-            AssetSpec(
+            dg.AssetSpec(
                 staged,
                 deps=[raw],
                 description=f"The latest snapshot of {source.name} as validated, digested records.",
@@ -69,11 +61,11 @@ def _assets(source: Source) -> AssetsDefinition:
         ],
     )
     def step(
-        context: AssetExecutionContext, house: HomeResource, upstreams: UpstreamsResource
+        context: dg.AssetExecutionContext, house: HomeResource, upstreams: UpstreamsResource
     ) -> Iterator[Any]:
         home, skipped = house.home, None
         causes: list[str] = []
-        results: dict[AssetKey, MaterializeResult[Any]] = {}
+        results: dict[dg.AssetKey, dg.MaterializeResult[Any]] = {}
         with outcomes.catching(context, causes), home.writing():
             try:
                 if upstreams.sample and not source.offline:
@@ -100,7 +92,7 @@ def _assets(source: Source) -> AssetsDefinition:
 
 def staged_result(
     context: outcomes.Context, home: Home, source: str, notes: Sequence[str] = ()
-) -> MaterializeResult[Any]:
+) -> dg.MaterializeResult[Any]:
     """Describe a source's last complete fetch or sample, or else its last partial one, and its reruns."""
 
     def select(snapshots: Sequence[Snapshot]) -> list[Snapshot]:

@@ -4,18 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dagster import (
-    AssetExecutionContext,
-    AssetKey,
-    AssetMaterialization,
-    AssetsDefinition,
-    AssetSpec,
-    DataVersion,
-    Failure,
-    MaterializeResult,
-    MetadataValue,
-    multi_asset,
-)
+import dagster as dg
 
 from ....sources.cg import BASELINE
 from ....warehouse import markup, schema
@@ -34,7 +23,7 @@ from .upstreams import DAILY, keys
 
 log = logging.getLogger(__name__)
 
-RUNS = AssetKey(["warehouse", "runs"])
+RUNS = dg.AssetKey(["warehouse", "runs"])
 # The views that get an asset of their own. All are in the database, and in the snapshot.
 _WITH_ASSETS = (
     "leaderboard",
@@ -47,9 +36,11 @@ _WITH_ASSETS = (
     "replications",
     "kernelbench_audit",
 )
-VIEWS = {"runs": RUNS} | {view: AssetKey(["warehouse", view]) for view in _WITH_ASSETS}
+VIEWS = {"runs": RUNS} | {view: dg.AssetKey(["warehouse", view]) for view in _WITH_ASSETS}
 DERIVED = [VIEWS[view] for view in _WITH_ASSETS]
-_NO_CHART = {"note": MetadataValue.text("No chart: a speed-up needs our solver and a peer in one campaign.")}
+_NO_CHART = {
+    "note": dg.MetadataValue.text("No chart: a speed-up needs our solver and a peer in one campaign.")
+}
 SNAPSHOTS_READABLE = outcomes.StepCheck(
     RUNS,
     "snapshots_readable",
@@ -58,11 +49,11 @@ SNAPSHOTS_READABLE = outcomes.StepCheck(
 )
 
 
-def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
-    @multi_asset(
+def warehouse(staged: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
+    @dg.multi_asset(
         name="publish",
         specs=[
-            AssetSpec(
+            dg.AssetSpec(
                 key,
                 deps=staged if key == RUNS else [RUNS],
                 description=markup.markdown(schema.views()[view]),
@@ -73,7 +64,7 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
             for view, key in VIEWS.items()
         ],
     )
-    def publish(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
+    def publish(context: dg.AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
         causes, views = publish_views(context, house.home)
         yield from views
         with Database(house.home) as db:
@@ -85,7 +76,7 @@ def warehouse(staged: Sequence[AssetKey]) -> AssetsDefinition:
     return publish
 
 
-def publish_views(context: outcomes.Context, home: Home) -> tuple[list[str], list[MaterializeResult[Any]]]:
+def publish_views(context: outcomes.Context, home: Home) -> tuple[list[str], list[dg.MaterializeResult[Any]]]:
     """Publish. Returns why any snapshots were left out, and a result for each view."""
     with home.writing():
         try:
@@ -94,16 +85,16 @@ def publish_views(context: outcomes.Context, home: Home) -> tuple[list[str], lis
             causes = publishing.publish(home, ignore_cache=again).failures
         except KernelhouseError as error:
             outcomes.log_errors(context, "warehouse", [str(error)])
-            raise Failure(markup.terminal(str(error), keep="\n"), allow_retries=False) from None
-        version = DataVersion(publishing.update_export(home)[1]["checksum"][:16])
+            raise dg.Failure(markup.terminal(str(error), keep="\n"), allow_retries=False) from None
+        version = dg.DataVersion(publishing.update_export(home)[1]["checksum"][:16])
         with Database(home) as db:
             shown = {view: _view_metadata(db, view) for view in VIEWS}
             samples = sum(source["sample_runs"] for source in query(db, "sources").rows())
-    shown["runs"] |= {"path": MetadataValue.path(home.database), **metadata.sample_label(samples)}
+    shown["runs"] |= {"path": dg.MetadataValue.path(home.database), **metadata.sample_label(samples)}
     SNAPSHOTS_READABLE.record(context, "warehouse", causes)
     log.info("Published %s.", home.database)
     return causes, [
-        MaterializeResult(asset_key=key, data_version=version, metadata=shown[view])
+        dg.MaterializeResult(asset_key=key, data_version=version, metadata=shown[view])
         for view, key in VIEWS.items()
     ]
 
@@ -123,7 +114,7 @@ def _view_metadata(db: Database, view: str) -> dict[str, Any]:
     }
 
 
-def _add_cg_charts(context: AssetExecutionContext, db: Database) -> None:
+def _add_cg_charts(context: dg.AssetExecutionContext, db: Database) -> None:
     """Chart each campaign that this run loaded. Its speed-ups exist only once it is published."""
     baseline = keys(BASELINE.name)[1]
     for key in (baseline, *DEVICES.values()):
@@ -137,7 +128,7 @@ def _add_cg_charts(context: AssetExecutionContext, db: Database) -> None:
             _extend(context, made, cg_charts(db, **wanted) or _NO_CHART)
 
 
-def _add_import_notes(context: AssetExecutionContext, db: Database) -> None:
+def _add_import_notes(context: dg.AssetExecutionContext, db: Database) -> None:
     """Add the notes that `kernelhouse import` prints after publishing, such as a missing baseline."""
     made = metadata.materialization_in_run(context.instance, context.run.run_id, files.STAGED)
     if made and (notes := import_notes(db, files.imported_names(made))):
@@ -148,6 +139,6 @@ def _add_import_notes(context: AssetExecutionContext, db: Database) -> None:
         )
 
 
-def _extend(context: AssetExecutionContext, made: AssetMaterialization, more: dict[str, Any]) -> None:
+def _extend(context: dg.AssetExecutionContext, made: dg.AssetMaterialization, more: dict[str, Any]) -> None:
     # Logged again with the addition, since an asset's overview does not show observations.
     context.log_event(made.with_metadata({**made.metadata, **more}))

@@ -6,17 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from dagster import (
-    AssetExecutionContext,
-    AssetKey,
-    AssetSpec,
-    Field,
-    MaterializeResult,
-    Noneable,
-    RetryPolicy,
-    StaticPartitionsDefinition,
-    multi_asset,
-)
+import dagster as dg
 
 from ....kernels.api import WorkloadOptions
 from ....sources.cg import LOCAL
@@ -30,10 +20,10 @@ from .settings import load_settings
 
 log = logging.getLogger(__name__)
 
-POOLS = StaticPartitionsDefinition(load_settings().pools)
-RETRY_ONCE = RetryPolicy(max_retries=1)
+POOLS = dg.StaticPartitionsDefinition(load_settings().pools)
+RETRY_ONCE = dg.RetryPolicy(max_retries=1)
 # Always materialized, so that one device's results are collected when the other fails.
-MAILBOX = AssetKey(["kernels", "cg_mailbox"])
+MAILBOX = dg.AssetKey(["kernels", "cg_mailbox"])
 _ON_ONE_MACHINE = kernels.rerun.specs_by_key
 RERUNS_PASS = replace(kernels.RERUNS_PASS, asset=MAILBOX)
 MAILBOX_DRAINED = outcomes.StepCheck(
@@ -42,16 +32,16 @@ MAILBOX_DRAINED = outcomes.StepCheck(
     description="Every result file in the mailbox was archived.",
     on_failure="Some result files could not be collected. Those not archived stay in the mailbox.",
 )
-_DEVICE = Field(
-    Noneable(str), "", description="cpu or cuda. Default: the CPU, and the GPU if the worker has one."
+_DEVICE = dg.Field(
+    dg.Noneable(str), "", description="cpu or cuda. Default: the CPU, and the GPU if the worker has one."
 )
 CONFIG = {**kernels.CONFIG, "device": _DEVICE}
 
 
-@multi_asset(
+@dg.multi_asset(
     specs=[
         *(_ON_ONE_MACHINE[key].replace_attributes(partitions_def=POOLS) for key in kernels.DEVICES.values()),
-        AssetSpec(
+        dg.AssetSpec(
             MAILBOX,
             deps=kernels.DEVICES.values(),
             description="The result files that a pool sent to the coordinator, through PostgreSQL.",
@@ -64,7 +54,7 @@ CONFIG = {**kernels.CONFIG, "device": _DEVICE}
     op_tags=ON_A_WORKER,
     retry_policy=RETRY_ONCE,
 )
-def rerun_on_pool(context: AssetExecutionContext) -> Iterator[Any]:
+def rerun_on_pool(context: dg.AssetExecutionContext) -> Iterator[Any]:
     pool, asked = context.partition_key, context.op_execution_context.op_config["device"]
     devices = [asked] if asked else list(kernels.DEVICES)
     campaigns = kernels.time_devices(context, devices, partial(time_and_send, pool))
@@ -72,17 +62,19 @@ def rerun_on_pool(context: AssetExecutionContext) -> Iterator[Any]:
 
     sent = {device: kernels.campaign_facts(outcome) for device, outcome in campaigns.finished.items()}
     for device, facts in sent.items():
-        yield MaterializeResult(asset_key=kernels.DEVICES[device], metadata=facts)
+        yield dg.MaterializeResult(asset_key=kernels.DEVICES[device], metadata=facts)
     unasked = dict.fromkeys(kernels.DEVICES.keys() - devices, f"Only {asked} was asked for.")
     for device, reason in (unasked | campaigns.skipped).items():
         yield metadata.skipped_result(kernels.DEVICES[device], reason)
     preview = metadata.table(list(sent.values()), ["campaign", "host", "bytes"])
-    yield MaterializeResult(asset_key=MAILBOX, metadata={"dagster/row_count": len(sent), "preview": preview})
+    yield dg.MaterializeResult(
+        asset_key=MAILBOX, metadata={"dagster/row_count": len(sent), "preview": preview}
+    )
     RERUNS_PASS.fail(context, campaigns.causes)
 
 
-@multi_asset(specs=[_ON_ONE_MACHINE[kernels.STAGED].replace_attributes(deps=[MAILBOX])])
-def collect(context: AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
+@dg.multi_asset(specs=[_ON_ONE_MACHINE[kernels.STAGED].replace_attributes(deps=[MAILBOX])])
+def collect(context: dg.AssetExecutionContext, house: HomeResource) -> Iterator[Any]:
     causes = drain_mailbox(context, house.home)
     yield kernels.staged_result(context, house.home)
     MAILBOX_DRAINED.fail(context, causes)

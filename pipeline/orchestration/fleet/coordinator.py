@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from dagster import DagsterInstance, build_reconstructable_job
+import dagster as dg
 
 from ....warehouse.errors import InputError
 from ....warehouse.storage.durable import write_file
@@ -55,7 +55,7 @@ def prepare(home: Home) -> Path:
     parts = [(parent / "dagster.yaml").read_bytes() for parent in (here.parent, here)]
     write_file(folder / "dagster.yaml", b"\n".join(parts))
     # Opening it makes Dagster's tables, which runs that start together would race to do.
-    with DagsterInstance.from_config(str(folder)) as instance:
+    with dg.DagsterInstance.from_config(str(folder)) as instance:
         killed_runs.mark_failed(instance)
     return folder
 
@@ -135,6 +135,6 @@ def _run_on_pool(parent: Connection, dagster_home: Path, job: str, config: dict[
 
 
 def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[str, str]) -> list[str]:
-    with DagsterInstance.from_config(str(dagster_home)) as instance:
-        reconstructable = build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
+    with dg.DagsterInstance.from_config(str(dagster_home)) as instance:
+        reconstructable = dg.build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
         return failures(execute(instance, reconstructable, definitions.__name__, config, tags))

@@ -1,6 +1,6 @@
 """The fleet's Dagster code location: the usual one, with reruns timed on the pools."""
 
-from dagster import Definitions, JobDefinition, define_asset_job
+import dagster as dg
 
 from ... import definitions as one_machine
 from ..assets import kernels, launchpad
@@ -8,19 +8,19 @@ from . import rerun_jobs
 from .assets import CONFIG, MAILBOX_DRAINED, RERUNS_PASS, collect, rerun_on_pool
 from .executor import fleet_executor
 
-rerun_job = define_asset_job(
+rerun_job = dg.define_asset_job(
     "rerun_cg",
     one_machine.with_downstream([rerun_on_pool]),
     description="Time the CG solvers on a pool, publish and export. Each partition is a pool.",
     config=launchpad.defaults(rerun_on_pool.op.name, CONFIG),
 )
-collect_job = define_asset_job(
+collect_job = dg.define_asset_job(
     "collect_reruns",
     one_machine.with_downstream([collect]),
     description="Publish the results that workers sent after their run had failed or was killed.",
 )
 
-defs = Definitions(
+defs = dg.Definitions(
     assets=[rerun_on_pool, collect, *(asset for asset in one_machine.ASSETS if asset is not kernels.rerun)],
     asset_checks=[
         RERUNS_PASS.definition(),
@@ -34,6 +34,6 @@ defs = Definitions(
 )
 
 
-def job(name: str) -> JobDefinition:
+def job(name: str) -> dg.JobDefinition:
     """What a worker calls to load the job of a command-line run."""
     return defs.resolve_job_def(name)

@@ -12,14 +12,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+import dagster as dg
 from celery.exceptions import OperationalError
-from dagster import (
-    DagsterEvent,
-    InitExecutorContext,
-    executor,
-    multiple_process_executor_requirements,
-    serialize_value,
-)
 from dagster._core.execution.context.system import PlanOrchestrationContext
 from dagster._core.execution.plan.objects import StepFailureData
 from dagster._core.execution.plan.plan import ExecutionPlan
@@ -44,8 +38,8 @@ ON_A_WORKER = {DAGSTER_CELERY_QUEUE_TAG: "pool"}
 PARTITION_TAG = "dagster/partition"
 
 
-@executor(name="celery", requirements=multiple_process_executor_requirements())
-def fleet_executor(context: InitExecutorContext) -> "FleetExecutor":
+@dg.executor(name="celery", requirements=dg.multiple_process_executor_requirements())
+def fleet_executor(context: dg.InitExecutorContext) -> "FleetExecutor":
     """Takes no configuration, because Dagster stores that, and the broker's URL may hold a password."""
     return FleetExecutor(load_settings())
 
@@ -56,7 +50,7 @@ class FleetExecutor(CeleryExecutor):  # type: ignore[misc]
         self.queues = Broker(settings)
         self.patience_s = settings.patience_s
 
-    def execute(self, context: PlanOrchestrationContext, plan: ExecutionPlan) -> Iterator[DagsterEvent]:
+    def execute(self, context: PlanOrchestrationContext, plan: ExecutionPlan) -> Iterator[dg.DagsterEvent]:
         # dagster-celery registers its task anew for every step, and Celery remarks on it.
         warnings.filterwarnings("ignore", "Task name 'execute_plan' is already registered")
         with killed_runs.alive(context.instance, context.run_id):
@@ -156,5 +150,5 @@ class _WatchedResult:
                 log.warning("%s The step goes back to its queue.", reason)
         else:
             failure = StepFailureData(error, None)  # type: ignore[no-untyped-call]
-            event = DagsterEvent.step_failure_event(self._step, failure)
-        return [serialize_value(event)]
+            event = dg.DagsterEvent.step_failure_event(self._step, failure)
+        return [dg.serialize_value(event)]

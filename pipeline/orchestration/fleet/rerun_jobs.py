@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from dagster import JobDefinition, Nothing, OpExecutionContext, Out, op
+import dagster as dg
 
 from ....kernels.registry import Workload
 from ..assets import launchpad
@@ -14,8 +14,8 @@ from .assets import POOLS, RETRY_ONCE, drain_mailbox, time_and_send
 from .executor import ON_A_WORKER
 
 
-@op(ins=AFTER, out=Out(Nothing))
-def collect_rerun(context: OpExecutionContext, house: HomeResource) -> Iterator[Any]:
+@dg.op(ins=AFTER, out=dg.Out(dg.Nothing))
+def collect_rerun(context: dg.OpExecutionContext, house: HomeResource) -> Iterator[Any]:
     """Archive the result files in the mailbox."""
     yield from hand_on(context, drain_mailbox(context, house.home))
 
@@ -24,11 +24,11 @@ def step_name(workload: Workload) -> str:
     return f"time_{workload.name}_on_pool"
 
 
-def _job(name: str, workload: Workload) -> JobDefinition:
+def _job(name: str, workload: Workload) -> dg.JobDefinition:
     step, schema = step_name(workload), launchpad.schema(workload.options)
 
-    @op(name=step, config_schema=schema, out=Out(Nothing), tags=ON_A_WORKER, retry_policy=RETRY_ONCE)
-    def time(context: OpExecutionContext) -> Iterator[Any]:
+    @dg.op(name=step, config_schema=schema, out=dg.Out(dg.Nothing), tags=ON_A_WORKER, retry_policy=RETRY_ONCE)
+    def time(context: dg.OpExecutionContext) -> Iterator[Any]:
         """Time the workload, and put its result file in the mailbox."""
         outcome = time_workload(context, partial(time_and_send, context.partition_key))
         yield from hand_on(context, outcome.failures)
