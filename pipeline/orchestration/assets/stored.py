@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import dagster as dg
-import duckdb
 
 from ....warehouse.errors import KernelhouseError
 from ....warehouse.model.snapshots import Snapshot
 from ....warehouse.storage.archive import Archive, in_force
-from ....warehouse.storage.database import Database, Row
+from ....warehouse.storage.database import Database, Row, connect, read_parquet
 from ....warehouse.storage.home import Home
 from ....warehouse.storage.staging import series_name
 from ...ingest import fetch
@@ -92,14 +91,14 @@ def _describe(newest_first: Sequence[fetch.Staged], new: Sequence[Row]) -> dict[
 def _new_rows(home: Home, archive: Sequence[Snapshot], ours: Sequence[Snapshot]) -> tuple[int, list[Row]]:
     """Count the runs that first appear in the snapshots `ours`, and list a few."""
     count, first = 0, list[Row]()
-    with duckdb.connect() as db:
+    with connect() as db:
         for snapshot in reversed(ours):
             name = series_name(snapshot)
             series = fetch.staging(home).stage(archive, only=name).get(name) if name else None
             if series and series.count("runs"):
-                files = {table: list(map(str, series.files(table))) for table in ("runs", "spans")}
-                given = {**files, "number": snapshot.number}
-                [(found, rows)] = db.execute(queries.text("new_rows"), given).fetchall()
+                files = {table: read_parquet(series.files(table)) for table in ("runs", "spans")}
+                sql = queries.text("new_rows").format_map(files)
+                [(found, rows)] = db.execute(sql, {"number": snapshot.number}).fetchall()
                 count, first = count + found, first + rows
     return count, first
 

@@ -16,6 +16,7 @@ from dagster import (
     TableMetadataValue,
 )
 from dagster_runs import TINY_CG, Dagster, assets, rows
+from driver import House
 from fake_sol import submission
 from made_up_reruns import audited, rerun, timed
 
@@ -23,7 +24,7 @@ from kernelhouse.kernels.registry import WORKLOADS
 from kernelhouse.pipeline.definitions import defs
 from kernelhouse.pipeline.ingest import reruns
 from kernelhouse.pipeline.orchestration import instance
-from kernelhouse.pipeline.orchestration.assets import checks, files, launchpad, resources
+from kernelhouse.pipeline.orchestration.assets import checks, files, launchpad, resources, stored
 from kernelhouse.sources.base.settings import Setting
 from kernelhouse.sources.base.source import ImportOptions
 
@@ -151,6 +152,16 @@ def test_an_import_says_what_the_command_says_and_names_what_it_cannot_read(dags
 
     idle = dagster(your_files)
     assert idle.success and idle.count("staged/your_files") == run.count("warehouse/runs") > 0
+
+
+def test_new_rows_are_counted_in_a_home_whose_path_looks_like_a_pattern(tmp_path):
+    for folder, times in (("home 1", [1.0]), ("home [1]", [1.0, 2.0])):
+        house = House(tmp_path / folder)
+        [file] = house.stage(made_up.write(tmp_path / "b.json", made_up.baseline(*times))).files
+        with house.home.writing():
+            assert stored._new_rows(house.home, [file.staged.snapshot], [file.staged.snapshot])[0] == len(
+                times
+            )
 
 
 def test_previews_lead_with_what_the_run_brought(dagster, house, tmp_path):
