@@ -55,7 +55,7 @@ def commands_page() -> Iterator[str]:
         "[Operations](operations.md) has the settings and the exit statuses. [Python](#python) is at the end."
     )
     yield from ("# Commands", "", intro, "")
-    yield from help_section(typer.main.get_command(cli.app), "kernelhouse")
+    yield from help_section(typer.main.get_command(cli.make_app()), "kernelhouse")
     yield from ("## Python", "", "### Asking", "", "`from kernelhouse.warehouse import Warehouse`")
     yield from _functions(Warehouse)
     yield from ("", "### Changing a home", "", "`from kernelhouse.pipeline import api`")

@@ -117,7 +117,7 @@ def import_files(
 ) -> Import:
     """Import files and folders, and publish. The options are `kernelhouse import`'s; `format` is `--as`.
 
-    If a file named outright is refused, nothing is imported. What else failed is in the result's `failures`.
+    If a path is a file that is refused, nothing is imported. Other failures are in the result's `failures`.
     """
     from ..sources.base.source import ImportOptions
     from ..sources.registry import load_settings
@@ -227,7 +227,7 @@ def verify(folder: PathLike | None = None) -> list[str]:
 
 
 def write_report(file: PathLike, *, home: PathLike | None = None) -> Contents:
-    """Write the HTML report, over nothing but an empty or HTML file. Returns what the page holds."""
+    """Write the HTML report. It overwrites only an empty or HTML file. The result has `caveats()`."""
     from .ingest.upgrade import open_home
     from .report import page
 

@@ -80,8 +80,7 @@ class House:
     def with_report_scripts(self):
         """Fill the cache as a first report does, which would take a new process five seconds."""
         self.home.cache.mkdir(parents=True, exist_ok=True)
-        for name, make in page.cached_files().items():
-            (self.home.cache / name).write_text(make(), encoding="utf-8")
+        page.cached_vega(self.home, keep=True)
         return self
 
     def process(self, *arguments, status=0, **options):

@@ -25,7 +25,7 @@ from kernelhouse.warehouse.export.parquet import export_to_home
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATE = runpy.run_path(ROOT / "docs" / "generate.py")
-COMMANDS = typer.main.get_command(cli.app)
+COMMANDS = typer.main.get_command(cli.make_app())
 OUR_COMMAND = re.compile(
     r"(KERNELHOUSE_HOME=(?P<home>\S+) )?kernelhouse (?P<words>.*?)"
     r"( > \S+)?( \|\| test \$\? = (?P<status>\d))?"

@@ -200,7 +200,8 @@ class Warehouse:
 
     def score_plot(self, path: str | os.PathLike[str], *names: str, **rules: Any) -> None:
         """Write the fast_p curves as SVG, PDF or PNG, by the path's suffix. `rules`: as `score`."""
-        scorecard.plot(self._db, Path(path), names, scoring.Rules(**rules))
+        scorecard.plot(self._db, Path(path).expanduser(), names, scoring.Rules(**rules))
+        self._last.caveats = ()
 
     def duel(self, a: str, b: str, *, best_of: int = 1) -> pl.DataFrame:
         """Paired wins and losses of two evaluations, level by level."""

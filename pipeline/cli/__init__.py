@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,7 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from ...kernels.registry import WORKLOADS
-from ...warehouse.errors import KernelhouseError
+from ...warehouse.errors import InputError, KernelhouseError
 from ...warehouse.storage import address_space
 from . import output
 from .options import examples
@@ -43,7 +44,8 @@ class _InSections(TyperGroup):
                 )
 
 
-def _app(commands: Sequence[str]) -> typer.Typer:
+def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    """The program with only these commands. One command starts sooner alone."""
     app = typer.Typer(
         name="kernelhouse",
         cls=_InSections,
@@ -60,13 +62,6 @@ def _app(commands: Sequence[str]) -> typer.Typer:
         app.add_typer(import_module(f".commands.{module}", __name__).app)
     app.callback()(_options)
     return app
-
-
-def __getattr__(name: str) -> typer.Typer:
-    """`app` has every command. It is made on demand, since one command starts sooner alone."""
-    if name != "app":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return _app(COMMANDS)
 
 
 def _print_version(asked: bool) -> None:
@@ -95,8 +90,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        if any("\udc80" <= character <= "\udcff" for argument in sys.argv[1:] for character in argument):
-            _refuse_undecodable()
         _run_command()
     except KernelhouseError as error:
         output.error(str(error))
@@ -108,9 +101,12 @@ def main() -> None:
 
 
 def _run_command() -> None:
+    # A path may be any bytes, but text for a query must be Unicode.
+    if re.search("[\udc80-\udcff]", " ".join(sys.argv[1:])) and sys.argv[1] not in ("import", "withdraw"):
+        raise InputError("An argument is not valid text in this terminal's encoding. Retype it.")
     named = [command for command in COMMANDS if [command.rstrip("_")] == sys.argv[1:2]]
     try:
-        _app(named or COMMANDS)()
+        make_app(named or COMMANDS)()
     except SystemExit as stop:
         # Typer turns a closed pipe into status 1. Only text that is printed last, such as help, meets one.
         if stop.code and not isinstance(stop.__context__, BrokenPipeError):
@@ -119,10 +115,3 @@ def _run_command() -> None:
         with output.ignoring_closed_pipe(sys.stdout):
             sys.stdout.flush()
     sys.exit(0)
-
-
-def _refuse_undecodable() -> None:
-    """A path may be any bytes, but text for a query must be Unicode."""
-    if sys.argv[1] not in ("import", "withdraw"):
-        output.error("An argument is not valid text in this terminal's encoding. Retype it.")
-        sys.exit(2)

@@ -21,8 +21,9 @@ class RowsFormat(StrEnum):
     JSON = "json"
 
 
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print it.")]
-RowsFormatOption = Annotated[RowsFormat, typer.Option("--format", help="How to print it.")]
+FORMAT = typer.Option("--format", help="How to print it.")
+FormatOption = Annotated[Format, FORMAT]
+RowsFormatOption = Annotated[RowsFormat, FORMAT]
 LimitOption = Annotated[
     int | None, typer.Option(min=1, max=10**12, metavar="N", help="At most this many rows.")
 ]

@@ -50,6 +50,12 @@ class Contents:
         kept = " and ".join(f"{LIMITS[name]:,} {name.replace('_', ' ')}" for name in self.cut)
         return f"To stay small, the page holds only {kept}. The warehouse has the rest."
 
+    def caveats(self) -> list[str]:
+        """What to know before sharing the page."""
+        restricted = ", ".join(row["source"] for row in self.tables["sources"] if row["restricted"])
+        terms = restricted and f"Before you publish it, read the terms of {restricted}."
+        return list(filter(None, (self.omissions(), terms)))
+
 
 def read(db: Database) -> Contents:
     # Choosing the groups first keeps every later join small.

@@ -1,8 +1,7 @@
-"""Putting the templates, the data, the charts and the scripts into one file."""
+"""Putting the templates, the data and the scripts into one file."""
 
 import base64
 import hashlib
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -23,7 +22,7 @@ _DATA = "<kernelhouse-data>"
 _TIMES_IN_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS
 # One script, in this order. Separate modules would each need a URL.
 _SCRIPTS = (
-    *("data", "formatting", "elements", "navigation", "charts", "search"),
+    *("data", "formatting", "elements", "navigation", "specs", "charts", "search"),
     *("runs", "record", "group", "leaderboards"),
     *("sweeps", "operations", "standings", "kernelbench", "replications", "cg", "timings"),
     "main",
@@ -34,21 +33,12 @@ def write(home: Home, path: Path) -> contents.Contents:
     """Write the page of the published warehouse. `path` is whole or untouched, whatever happens."""
     with open_database(home) as db:
         held = contents.read(db)
-    vega, specs = (_cached(home, name, make) for name, make in cached_files().items())
-    write_file(path, _render(held, vega, specs))
+    # A Parquet snapshot has no database, and gets no cache.
+    write_file(path, _render(held, cached_vega(home, keep=home.database.exists())))
     return held
 
 
-def cached_files() -> dict[str, Callable[[], str]]:
-    """The parts of the page that depend on no data: cache file name → function that makes it."""
-    charts_code = hashlib.sha256((_HERE / "charts.py").read_bytes()).hexdigest()[:12]
-    return {
-        f"vega-{version('vl-convert-python')}.js": _vega,
-        f"charts-{version('altair')}-{charts_code}.json": _chart_specs,
-    }
-
-
-def _render(held: contents.Contents, vega: str, specs: str) -> bytes:
+def _render(held: contents.Contents, vega: str) -> bytes:
     script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
     templates = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
@@ -58,11 +48,7 @@ def _render(held: contents.Contents, vega: str, specs: str) -> bytes:
         lstrip_blocks=True,
     )
     templates.filters["number"] = "{:,}".format
-    data = {
-        "tables": held.columns,
-        "charts": orjson.Fragment(specs),
-        "vocabulary": vocabulary.for_the_script(held.devices),
-    }
+    data = {"tables": held.columns, "vocabulary": vocabulary.for_the_script(held.devices)}
     page = templates.get_template("page.html").render(
         held.tables,
         total=held.tables["totals"][0],
@@ -79,15 +65,15 @@ def _render(held: contents.Contents, vega: str, specs: str) -> bytes:
     return page.encode().replace(_DATA.encode(), encoded, 1)
 
 
-def _cached(home: Home, name: str, make: Callable[[], str]) -> str:
-    """A text from the home's cache, where it is put the first time. Making one takes seconds."""
+def cached_vega(home: Home, *, keep: bool) -> str:
+    """Vega's script from the home's cache. Making it takes seconds, so `keep` puts it there."""
+    file = home.cache / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
-        return (home.cache / name).read_text(encoding="utf-8")
-    # A reader may have no right to write in the home, and a Parquet snapshot is to stay as it is.
-    if home.database.exists():
-        with suppress(OSError):
-            write_file(home.cache / name, make().encode())
-    return make()
+        return file.read_text(encoding="utf-8")
+    if keep:
+        with suppress(OSError):  # The home may be read-only.
+            write_file(file, _vega().encode())
+    return _vega()
 
 
 @cache
@@ -99,13 +85,6 @@ def _vega() -> str:
     return vl_convert.javascript_bundle(
         "window.vegaEmbed=vegaEmbed;window.vega=vega;window.vegaLite=vegaLite;"
     )
-
-
-@cache
-def _chart_specs() -> str:
-    from . import charts
-
-    return orjson.dumps(charts.specs()).decode()
 
 
 def _static(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Building a temporary database from something else than an archive: an old database, or an export."""
+"""Building a temporary database from an old database or a Parquet snapshot, without an archive."""
 
 import tempfile
 from functools import partial
@@ -81,21 +81,16 @@ def _load_export(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) 
 
 
 def _restore_exported_rows(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) -> None:
-    """Replace what the build derived by what was exported, which may have rested on rows that were not."""
+    """Replace the rebuilt views with the exported rows, which may depend on rows that were left out."""
     connection.execute("CREATE SCHEMA exported")
     for view, file in files.items():
-        ours, theirs = (
-            schema.columns(connection, view),
-            connection.sql(f"FROM {read_parquet([file])}").columns,
-        )
+        connection.execute(f"CREATE TEMP VIEW exported_{view} AS FROM {read_parquet([file])}")
+        ours, theirs = schema.columns(connection, view), schema.columns(connection, f"exported_{view}")
         # A view that has gained a column since is left as the build derived it.
         if view != "manifests" and set(ours) <= set(theirs):
             select = ", ".join(f'"{column}"::{kind} AS "{column}"' for column, kind in ours.items())
-            connection.execute(f"CREATE TABLE exported.{view} AS SELECT {select} FROM {read_parquet([file])}")
+            connection.execute(f"CREATE TABLE exported.{view} AS SELECT {select} FROM exported_{view}")
             connection.execute(f'CREATE OR REPLACE VIEW "{view}" AS FROM exported.{view}')
-        connection.execute(f"CREATE TEMP VIEW exported_{view} AS FROM {read_parquet([file])}")
     connection.execute((_SQL / "after_export.sql").read_text(encoding="utf-8"))
-    connection.execute(
-        (_SQL.parent.with_name("build") / "views" / "90_search.sql").read_text(encoding="utf-8")
-    )
+    connection.execute((_SQL.parents[1] / "build/views/90_search.sql").read_text(encoding="utf-8"))
     schema.comment(connection)

@@ -32,7 +32,7 @@ def figures(run: Mapping[str, Any]) -> str:
 
 
 def statistic(name: str | None, suite_cases: int | None) -> str:
-    """What a time is: `median`, or `geometric mean over a suite of 16 cases`."""
+    """Which statistic a time is: `median`, or `geometric mean over a suite of 16 cases`."""
     name = "geometric mean" if name == "geomean" else name
     if not suite_cases:
         return name or "statistic not stated"

@@ -8,7 +8,7 @@ import typer
 from ....warehouse import markup
 from ... import api
 from .. import output
-from ..options import EXAMPLE_FILES, examples
+from ..options import EXAMPLE_FILES, FORMAT, examples
 from ..output import say
 from .import_ import AsOption, AxisColumnOption, GpuOption, NameColumnOption, TimeColumnOption, UnitOption
 
@@ -58,9 +58,7 @@ def check(
     axis_columns: AxisColumnOption = None,
     name: Annotated[str | None, typer.Option(help="What to call FILE in the output.")] = None,
     commit: Annotated[str | None, typer.Option(help="The commit that FILE measured, for the output.")] = None,
-    how: Annotated[
-        Literal["table", "markdown", "json"], typer.Option("--format", help="How to print it.")
-    ] = "table",
+    how: Annotated[Literal["table", "markdown", "json"], FORMAT] = "table",
 ) -> None:
     """Say whether your own timings got slower. It stores nothing.
 

@@ -8,7 +8,7 @@ import typer
 from ....warehouse.export import citation, export_files
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import RUN_HELP, examples
+from ..options import FORMAT, RUN_HELP, examples
 
 app = typer.Typer()
 
@@ -16,9 +16,7 @@ app = typer.Typer()
 @app.command(epilog=examples("cite submission/35829 --format bibtex"))
 def cite(
     name: Annotated[str, typer.Argument(metavar="RUN", help=f"{RUN_HELP} Or the folder of an export.")],
-    how: Annotated[
-        Literal["text", "bibtex", "json"], typer.Option("--format", help="How to print it.")
-    ] = "text",
+    how: Annotated[Literal["text", "bibtex", "json"], FORMAT] = "text",
 ) -> None:
     """Cite a run or a Parquet snapshot, as text or BibTeX.
 

@@ -21,7 +21,4 @@ def report(file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to w
     say(
         f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB), of {total['runs']:,} runs. Open it in a browser."
     )
-    if omissions := held.omissions():
-        output.note(omissions, "yellow")
-    if restricted := [source["source"] for source in held.tables["sources"] if source["restricted"]]:
-        output.note(f"Before you publish it, read the terms of {', '.join(restricted)}.", "yellow")
+    output.caveats(held.caveats())

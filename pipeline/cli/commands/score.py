@@ -10,7 +10,7 @@ from ....warehouse.marts.kernelbench import scorecard
 from ....warehouse.marts.kernelbench.scoring import THRESHOLDS, Rules
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import EXAMPLE_FILES, LimitOption, OffsetOption, examples, listed
+from ..options import EXAMPLE_FILES, FORMAT, LimitOption, OffsetOption, examples, listed
 
 app = typer.Typer()
 
@@ -71,10 +71,7 @@ def score(
     ] = None,
     limit: LimitOption = None,
     offset: OffsetOption = 0,
-    how: Annotated[
-        Literal["table", "markdown", "latex", "csv", "json"],
-        typer.Option("--format", help="How to print it."),
-    ] = "table",
+    how: Annotated[Literal["table", "markdown", "latex", "csv", "json"], FORMAT] = "table",
 ) -> None:
     """Score KernelBench evaluations, as a table or a plot for a paper.
 

@@ -5,7 +5,7 @@ WITH modes AS MATERIALIZED (
     FROM core.groups g JOIN core.versions v USING (group_key) JOIN core.standing s USING (version)
     WHERE g.source IN ('kernelbench', 'kernelbench-local') AND s.rank IS NOT NULL AND time_ns > 0
       AND (implementation = 'torch-eager' OR starts_with(implementation, 'torch-compile'))
-    -- A user's file can time a mode again. The newest stands.
+    -- A user's file can time a mode again. The newest is used.
     QUALIFY 1 = row_number() OVER (PARTITION BY group_key, implementation ORDER BY first_seen_at DESC, run_digest)
 )
 SELECT group_key[8:19] AS "group", g.benchmark, g.users_own,

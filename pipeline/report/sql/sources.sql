@@ -1,4 +1,4 @@
--- Each publisher that has runs here, with how fresh they are. Users' own runs stand apart, as `yours`.
+-- Each publisher that has runs here, with how fresh they are. Users' own runs are counted as `yours`.
 WITH origins AS NOT MATERIALIZED (
     SELECT version, CASE WHEN g.users_own THEN 'yours' ELSE g.source END AS source,
            hash(group_key) AS "group", hash(g.benchmark) AS problem, v.is_sample, v.observed_at

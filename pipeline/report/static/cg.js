@@ -86,10 +86,7 @@ function cgPage(state) {
     "Each speed-up divides two times of one case, taken in turns by one harness on one host. Campaigns are never pooled, so you see one at a time.",
   );
   if (!campaigns.size)
-    return [
-      about,
-      nothing("No CG results are loaded. ", code("kernelhouse bench"), " times the solvers on this machine."),
-    ];
+    return [about, nothing("No CG results are loaded. `kernelhouse bench` times the solvers on this machine.")];
 
   const campaign = state.campaign ?? campaigns.keys().next().value;
   const campaignMenu = menu(
@@ -156,12 +153,9 @@ function setupCard(rows, label) {
       evidence === "controlled" ? "Measured by kernelhouse's harness. " : "As its authors reported it. ",
       "Right of 1×, the solver is faster; a line is the interval. Work is iterations / matrix products / restarts.",
     ),
-    seriesLegend("Peer", distinct(rows.map(({ peer }) => peer)).sort()),
-    legend(
-      "Work",
-      Object.entries(WORK_SHAPES).map(([name, shape]) => [name, "var(--quiet)", shape]),
-    ),
-    chart("cg_speedups", rows, `${title}. The table below has the figures.`, 20 * rows.length + 80),
+    legend("Peer", distinct(rows.map(({ peer }) => peer)).sort()),
+    legend("Work", Object.keys(WORK_SHAPES), Object.values(WORK_SHAPES)),
+    chart(cgChart(WORK_SHAPES), rows, `${title}. The table below has the figures.`, 20 * rows.length + 80),
     table(columns, rows),
   );
 }

@@ -1,6 +1,5 @@
-// Drawing the charts of charts.py. Their colours are CSS variables, so they follow the colour scheme.
+// Drawing the charts of specs.js. Their colours are CSS variables, so they follow the colour scheme.
 
-const MOST_SERIES = 8;
 const seriesColour = (n) => `var(--series-${(n % MOST_SERIES) + 1})`;
 
 const THEME = {
@@ -16,7 +15,7 @@ const THEME = {
     labelSeparation: 8,
     titlePadding: 10,
   },
-  legend: { disable: true },
+  legend: { disable: true }, // The page's own legends can wrap on a phone.
   style: {
     "guide-label": { fill: "var(--quiet)", fontSize: 12 },
     "guide-title": { fill: "var(--quiet)", fontSize: 12, fontWeight: 500 },
@@ -30,28 +29,20 @@ const THEME = {
 const VEGA_LOADED = new Promise((resolve) => addEventListener("load", () => setTimeout(resolve)));
 const drawn = new Map();
 
-/** A frame for the named chart, which is drawn once the caller has put it in the page and it has a width. */
-function chart(name, rows, description, height = 260, ticks = {}) {
+/** A frame for the chart, which is drawn once the caller has put it in the page and it has a width. */
+function chart(spec, rows, description, height = 260) {
   const frame = h("div.chart", { role: "img", ariaLabel: description });
   // Its height is fixed at once, so that nothing moves when it is drawn.
   frame.style.height = `${height}px`;
   VEGA_LOADED.then(async () => {
     if (!frame.isConnected) return;
     // Vega marks the rows that it is given, and the same rows are drawn again later.
-    const values = rows.map((row) => ({ ...row }));
-    const spec = {
-      ...DATA.charts[name],
-      height,
-      width: "container",
-      autosize: { type: "fit", contains: "padding" },
-      config: THEME,
-    };
-    spec.params = Object.entries(ticks).map(([name, value]) => ({ name, value }));
-    spec.datasets = { ...spec.datasets, rows: values };
+    const data = { values: rows.map((row) => ({ ...row })) };
+    const size = { height, width: "container", autosize: { type: "fit", contains: "padding" } };
     // `ast` has Vega interpret its expressions, since the page's policy forbids eval.
     // It would warn of each layer that has no rows, so only errors are logged.
     const options = { actions: false, renderer: "svg", ast: true, logLevel: 1, tooltip: { theme: "page" } };
-    const { view } = await vegaEmbed(frame, spec, options);
+    const { view } = await vegaEmbed(frame, { ...spec, ...size, data, config: THEME }, options);
     view.addEventListener("click", (_, item) => {
       if (GROUPS.has(item?.datum?.group)) go(linkTo({ group: item.datum.group }));
     });
@@ -61,7 +52,7 @@ function chart(name, rows, description, height = 260, ticks = {}) {
   return frame;
 }
 
-/** A few round values for a log scale that spans `values`, by the first of these sets of digits that gives enough. */
+/** Three to six round ticks for a log scale that spans `values`. Vega's own are uneven. */
 function logTicks(values) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const powers = Array.from({ length: 20 }, (_, n) => 10 ** n);
@@ -83,18 +74,12 @@ function forgetRemovedCharts() {
   }
 }
 
-/** Entries are [label, colour, shape]. */
-function legend(title, entries) {
-  const item = ([label, colour, shape = "circle"]) => {
-    const symbol = h(`span.symbol.${shape}`);
-    symbol.style.background = colour;
-    return h("li", symbol, h("bdi", label));
+/** A key to the series' colours or, if `shapes` are given, to those. */
+function legend(title, names, shapes) {
+  const item = (name, n) => {
+    const symbol = h(`span.symbol.${shapes?.[n] ?? "circle"}`);
+    symbol.style.background = shapes ? "var(--quiet)" : seriesColour(n);
+    return h("li", symbol, h("bdi", name));
   };
-  return h("ul.legend", { ariaLabel: title }, h("li.quiet", title), entries.map(item));
+  return h("ul.legend", { ariaLabel: title }, h("li.quiet", title), names.map(item));
 }
-
-const seriesLegend = (title, names) =>
-  legend(
-    title,
-    names.map((name, n) => [name, seriesColour(n)]),
-  );

@@ -21,7 +21,12 @@ const remark = (...text) => h("p.remark", text);
 const card = (title, ...content) => h("div.card", h("h3", title), content);
 const code = (text) => h("code", text);
 const tag = (text, kind = "plain") => [" ", h(`span.tag.${kind}`, text)];
-const nothing = (...text) => h("p.card.empty", text);
+/** Says why a section is empty. Commands are in backticks. */
+const nothing = (text) =>
+  h(
+    "p.card.empty",
+    text.split("`").map((part, n) => (n % 2 ? code(part) : part)),
+  );
 const introduction = (title, ...text) => [h("h2", title), h("p.lead", text)];
 /** A long name, free to wrap after each underscore. */
 const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);

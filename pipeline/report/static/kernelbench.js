@@ -11,11 +11,7 @@ function kernelBenchPage() {
     ),
     hosts.size
       ? h("div.panels", { id: "hosts" }, [...hosts.values()].map(hostCard))
-      : nothing(
-          "No host has both eager and compiled timings. ",
-          code("kernelhouse run --only kernelbench"),
-          " fetches some.",
-        ),
+      : nothing("No host has both eager and compiled timings. `kernelhouse run --only kernelbench` fetches some."),
     introduction(
       "Imported evaluations",
       "fast_p is the share of a level's problems whose sample 0 is correct and over p times as fast as a baseline of the same host, GPU, ",
@@ -23,7 +19,7 @@ function kernelBenchPage() {
     ),
     evaluations.length
       ? h("div.panels", { id: "evaluations" }, evaluations.map(evaluationCard))
-      : nothing("None is imported. ", code("kernelhouse import runs/"), " adds yours."),
+      : nothing("None is imported. `kernelhouse import runs/` adds yours."),
   ];
 }
 
@@ -51,8 +47,8 @@ function hostCard(rows) {
   return card(
     [host, users_own && tag("yours")],
     quiet(summary),
-    rows.some((row) => row.marked) && seriesLegend("Problems", ["with no finding", "with a finding"]),
-    chart("compile_speedups", rows, summary, levelsHeight(rows)),
+    rows.some((row) => row.marked) && legend("Problems", ["with no finding", "with a finding"]),
+    chart(compileChart(), rows, summary, levelsHeight(rows)),
     folded("The figures", () =>
       table(
         columns,
@@ -109,8 +105,8 @@ function scoreFigures(name, scores) {
   ];
   const unchecked = Math.max(...scores.map((score) => score.unchecked));
   return [
-    seriesLegend("Baseline", scores.map(({ baseline }) => baseline).sort()),
-    chart("fast_p", scores, `fast_p of ${name}. The table below has the figures.`),
+    legend("Baseline", scores.map(({ baseline }) => baseline).sort()),
+    chart(fastPChart(), scores, `fast_p of ${name}. The table below has the figures.`),
     table(columns, present(lines)),
     scores.some(({ suspects }) => suspects) && remark("A dashed curve counts suspect samples as failures."),
     unchecked > 0 && remark(`${plural(unchecked, "time")} could not be fully checked against the GPU's limits.`),

@@ -55,9 +55,7 @@ function recordSection(group) {
   return [
     h("h3", "The record"),
     quiet(`${current.result}, by `, h("bdi", current.name), ` (${current.date}). `, distanceFromBound(group)),
-    chart(`record_${byScore ? "score" : "time"}`, [...points, end, ...guides], description, 260, {
-      time_ticks: logTicks(values),
-    }),
+    chart(recordChart(byScore, values), [...points, end, ...guides], description),
     folded("Who held the record, and when", () => [
       table(columns, records.toReversed(), FIRST_ROWS),
       guides.length > 0 && remark(`The dashed lines: ${guides.map(({ name }) => name).join("; ")}.`),

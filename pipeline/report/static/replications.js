@@ -21,20 +21,18 @@ function replicationsPage() {
     checked.length
       ? h("div.panels", { id: "reruns" }, reruns.map(rerunCard))
       : nothing(
-          "No published run has been rerun on its own GPU. ",
-          code("kernelhouse rerun kernelbench"),
-          " times the references here.",
+          "No published run has been rerun on its own GPU. `kernelhouse rerun kernelbench` times the references here.",
         ),
     onlyElsewhere > 0 &&
       quiet(`${plural(onlyElsewhere, "published run")} had a rerun only on another GPU, which gives no ratio.`),
     introduction("KernelBench's audit", "Can KernelBench's own check tell a right kernel from a wrong one?"),
     AUDITS.length
       ? auditCards()
-      : nothing("No audit is loaded. ", code("kernelhouse run --only kernelbench-local"), " loads the bundled one."),
+      : nothing("No audit is loaded. `kernelhouse run --only kernelbench-local` loads the bundled one."),
     introduction("Notes", "What you have noted about runs. A note never changes a run's evidence or rank."),
     NOTES.length
       ? h("div.card", { id: "notes" }, notesTable())
-      : nothing(code('kernelhouse note RUN "text"'), " attaches a note to a run."),
+      : nothing('`kernelhouse note RUN "text"` attaches a note to a run.'),
   ];
 }
 
@@ -66,8 +64,8 @@ function rerunCard(rows) {
     quiet(`Published on ${first.published_on}. Rerun on ${first.rerun_hardware}, ${day(first.rerun_at)}.`),
     h("p", summary),
     dots.length > 0 && [
-      seriesLegend("Verdict", ["reproduced", "differs"]),
-      chart("replications", dots, summary, levelsHeight(dots)),
+      legend("Verdict", ["reproduced", "differs"]),
+      chart(replicationChart(), dots, summary, levelsHeight(dots)),
     ],
     folded("The figures", () => table(columns, rows.toSorted(doubtfulFirst), FIRST_ROWS)),
   );

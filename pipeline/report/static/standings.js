@@ -6,8 +6,7 @@ function standingsPage(state) {
     "SOL-ExecBench standings",
     "Our tally of the kernels' boards, and not NVIDIA's collection board. A mean score is over the boards that the entrant is on. Stacks are never mixed.",
   );
-  if (!stacks.size)
-    return [about, nothing("No board is loaded. ", code("kernelhouse run --only sol-execbench"), " fetches them.")];
+  if (!stacks.size) return [about, nothing("No board is loaded. `kernelhouse run --only sol-execbench` fetches them.")];
   const stack = state.stack ?? stacks.keys().next().value;
   const collections = Map.groupBy(stacks.get(stack) ?? [], (row) => row.collection);
   return [

@@ -94,14 +94,11 @@ function sweepCard({ first, varying, axis, steps, leftOut }) {
     }));
   const shares = points.filter(({ share }) => share != null);
   const sizes = steps.map(({ size }) => size);
-  const ticks = {
-    time_ticks: logTicks(points.map(({ time_ns }) => time_ns)),
-    size_ticks: sizes.length > 8 ? logTicks(sizes) : sizes,
-  };
-  const figure = (name, rows, what) =>
+  const sweptTimes = points.map(({ time_ns }) => time_ns);
+  const figure = (spec, rows, what) =>
     h(
       "figure",
-      chart(name, rows, `${what} against ${axis}. The table below has the figures.`, 230, ticks),
+      chart(spec, rows, `${what} against ${axis}. The table below has the figures.`, 230),
       h("figcaption", axis),
     );
   const columns = [
@@ -125,11 +122,11 @@ function sweepCard({ first, varying, axis, steps, leftOut }) {
         plural(steps.length, "size"),
       ]).join(" · "),
     ),
-    seriesLegend("Implementation", names),
+    legend("Implementation", names),
     h(
       "div.figures",
-      figure("sweep_time", points, "Time"),
-      shares.length > 0 && figure("sweep_share", shares, "Share of peak"),
+      figure(sweepChart(sizes, sweptTimes), points, "Time"),
+      shares.length > 0 && figure(sweepChart(sizes), shares, "Share of peak"),
     ),
     entered.length > names.length &&
       remark(

@@ -47,11 +47,7 @@ function timingsPage() {
   if (!TIMINGS.size)
     return [
       about,
-      nothing(
-        "None is imported. ",
-        code("kernelhouse import timings.csv --name main --commit 3f9c2e1"),
-        " adds yours.",
-      ),
+      nothing("None is imported. `kernelhouse import timings.csv --name main --commit 3f9c2e1` adds yours."),
     ];
   const groups = [...TIMINGS.keys()]
     .map((id) => GROUPS.get(id))
@@ -118,9 +114,9 @@ function timingHistory(group) {
   ];
   return [
     rows.some(({ step }) => step > 1) && [
-      drawn.length > 1 && seriesLegend("Name", drawn),
+      drawn.length > 1 && legend("Name", drawn),
       chart(
-        `history_${group.facets.unit ? "score" : "time"}`,
+        historyChart(group.facets.unit),
         points,
         "The timings, oldest first. The table below has the figures.",
         200,

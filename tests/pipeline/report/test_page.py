@@ -80,7 +80,7 @@ def test_a_second_page_loads_no_slow_library_and_has_the_same_bytes(report, full
     done = subprocess.run(command, env=full.environment, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "jinja2" in imported
-    assert not imported & {"dagster", "altair", "vl_convert", "pandas"}
+    assert not imported & {"dagster", "vl_convert", "pandas"}
     assert command[-1].read_bytes() == report.read_bytes()
 
 

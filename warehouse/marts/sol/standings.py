@@ -38,11 +38,11 @@ def standings(
     period = [_SINCE.format_map(start)] if start else []
     if user is None:
         return Answer.of(db.file(_SQL / "standings.sql", **scope), nothing, _TALLY, *period)
-    user = entrant(db, user)
+    user = history.entrant(db, user, FAMILY)
     if vs is None:
         found = Answer.of(db.file(_SQL / "user_kernels.sql", user=user, **scope), nothing, *period)
         return replace(found, heading=_summary(user, found.rows))
-    if (rival := entrant(db, vs)) == user:
+    if (rival := history.entrant(db, vs, FAMILY)) == user:
         raise InputError(f"--user and --vs both name {user!r}. Give --vs another entrant.")
     query = db.file(_SQL / "rivalry.sql", user=user, rival=rival, **scope)
     return Answer.of(query, "Neither has entered such a board.", _TIES, *period)
@@ -76,10 +76,6 @@ def _summary(user: str, boards: list[Row]) -> str:
     stacks = ", ".join(sorted({board["stack"] for board in boards}))
     firsts, entered = sum(board["rank"] == 1 for board in boards), sum(board["entered"] for board in boards)
     return f"{user} on stack {stacks}: entered {entered} of {len(boards)} boards, first on {firsts}"
-
-
-def entrant(db: Database, name: str) -> str:
-    return history.entrant(db, name, FAMILY)
 
 
 def _start(db: Database, since: str | int) -> Row | None:

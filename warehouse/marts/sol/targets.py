@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...queries import history, lookup
 from ...queries.answer import Answer
 from ...storage.database import Database, Row
-from .standings import FAMILY, NO_BOARDS, entrant
+from .standings import FAMILY, NO_BOARDS
 
 _SQL = Path(__file__).with_name("sql")
 _OPEN = "An open board has no known entry, so any correct one would lead."
@@ -16,7 +16,8 @@ _OPEN = "An open board has no known entry, so any correct one would lead."
 
 def easiest_targets(db: Database, user: str | None = None, gpu: str | None = None) -> Answer:
     """The current boards: open ones, then those where `user` is closest, then by lowest leading score."""
-    query = db.file(_SQL / "targets.sql", user=None if user is None else entrant(db, user), gpu=gpu)
+    entrant = None if user is None else history.entrant(db, user, FAMILY)
+    query = db.file(_SQL / "targets.sql", user=entrant, gpu=gpu)
     if rows := query.rows():
         return Answer(rows, [_OPEN] if rows[0]["is_open"] else [], query)
     nothing = f"{user} leads every current board." if user else NO_BOARDS

@@ -1,4 +1,4 @@
--- What the commands read of a database that was built from a Parquet snapshot, as it was exported.
+-- Restores the exported ranks and findings in the `core` tables, which the commands read.
 
 CREATE OR REPLACE TABLE core.standing AS
 SELECT s.version, s.run_id, r.first_seen_at, r.listed, l.rank, l.latency_rank, l.group_size, l.board_score,

@@ -36,7 +36,7 @@ INSERT INTO staged.notices BY NAME SELECT * EXCLUDE (content), record_of(content
 INSERT INTO staged.blind_spots BY NAME
 SELECT * EXCLUDE (content), record_of(content) AS record, false AS expected FROM old.core.blind_spots;
 
--- Of these, version 1 kept only the description that stood.
+-- Version 1 kept only the current row of each of these.
 CREATE TEMP MACRO newest_record() AS (SELECT record_of(max(content)) FROM contents);
 INSERT INTO staged.families BY NAME SELECT *, newest_record() AS record, false AS users_own FROM old.core.families;
 INSERT INTO staged.problems BY NAME SELECT *, newest_record() AS record FROM old.core.problems;

@@ -34,7 +34,7 @@ FROM (
     UNION SELECT record FROM staged.blind_spots
 );
 
--- Of these, the database kept only the description that stood. Record -1 stands for them all.
+-- Version 2 kept only the current row of each of these. They all get the record number -1.
 INSERT INTO staged.spans BY NAME
 SELECT -1 AS record, max(number) AS first_number, max(number) AS last_number
 FROM archived WHERE in_force AND series IS NOT NULL;
