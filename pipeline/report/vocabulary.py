@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ...warehouse.marts.reruns import verdicts
 from ...warehouse.model.gpus import ARCHITECTURE_OF
 from ...warehouse.queries import wording
 from ...warehouse.queries.matching import GPU_VARIANT, gpu_filter
@@ -16,6 +17,7 @@ def for_the_script(devices: Iterable[str]) -> dict[str, Any]:
         "gpu_variant": GPU_VARIANT.pattern,
         "gpus": _gpu_choices(devices),
         "interval_bases": wording.BASES,
+        "verdicts": verdicts.IN_WORDS,
     }
 
 

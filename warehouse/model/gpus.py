@@ -1,5 +1,6 @@
-"""GPU models and their architectures. It imports nothing slow to load, as searching uses it."""
+"""GPU models and their architectures. Their peak speeds are in `build/views/14_gpu_peaks.sql`."""
 
+# Searching uses this module, so it imports nothing slow to load.
 import re
 
 ARCHITECTURES = {

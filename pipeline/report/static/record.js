@@ -24,9 +24,10 @@ function recordSection(group) {
     .filter((run) => run.rank && plottable(run) && !leaders.some((record) => record.run === run.id))
     .map((run) => point("run", run, run.observed_at ?? run.first_seen_at, !run.observed_at));
   const points = [...others, ...records];
+  const dates = points.map(({ at }) => at).sort();
   const lines = (group.lines ?? []).filter(plottable).sort((a, b) => value(b) - value(a));
   // Runs of one day, with no reference line, have no history to draw.
-  if (!records.length || (!lines.length && new Set(points.map(({ at }) => day(at))).size < 2)) return null;
+  if (!records.length || (!lines.length && day(dates[0]) === day(dates.at(-1)))) return null;
 
   const current = records.at(-1);
   const values = [...points.map((p) => p.value), ...lines.map(value)];
@@ -37,14 +38,8 @@ function recordSection(group) {
     name: `${line.name} · ${duration(line.time_ns)}`,
     below: i > 0 && value(lines[i - 1]) - value(line) < crowded,
   }));
-  const end = {
-    kind: "end",
-    at: points
-      .map(({ at }) => at)
-      .sort()
-      .at(-1),
-    value: current.value,
-  };
+  const end = { kind: "end", at: dates.at(-1), value: current.value };
+  const coverage = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
   const description = "The record over time. The table below has its holders.";
   const columns = [
     proseColumn("Held by", ({ name }) => h("bdi", name)),
@@ -60,7 +55,7 @@ function recordSection(group) {
       table(columns, records.toReversed(), FIRST_ROWS),
       guides.length > 0 && remark(`The dashed lines: ${guides.map(({ name }) => name).join("; ")}.`),
     ]),
-    coverageRemark(group),
+    coverage && remark(coverage),
   ];
 }
 
@@ -71,9 +66,4 @@ function distanceFromBound(group) {
     bound &&
     `The leader takes ${times(leader.time_ns / bound.time_ns)} the bound of ${duration(bound.time_ns)}.`
   );
-}
-
-function coverageRemark(group) {
-  const note = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
-  return note && remark(note);
 }

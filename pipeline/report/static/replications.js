@@ -2,7 +2,6 @@
 
 const AUDITS = rowsOf("audited_problems");
 const NOTABLE_TF32_GAIN = 1.5;
-const VERDICTS = { reproduced: "reproduced within 10%", differs: "more than 10% apart", other_code: "of other code" };
 
 function replicationsPage() {
   const checked = REPLICATIONS.filter(({ verdict }) => verdict !== "other_gpu");
@@ -39,7 +38,7 @@ function replicationsPage() {
 function rerunCard(rows) {
   const [first] = rows;
   const modes = distinct(rows.map(({ implementation }) => implementation));
-  const counts = Object.entries(VERDICTS).map(([verdict, words]) => {
+  const counts = Object.entries(DATA.vocabulary.verdicts).map(([verdict, words]) => {
     const n = howMany(rows, (row) => row.verdict === verdict);
     return n > 0 && `${count(n)} ${words}`;
   });

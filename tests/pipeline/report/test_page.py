@@ -11,6 +11,7 @@ from driver import COMMAND
 from playwright.sync_api import expect
 from report_reader import Reader, group_id
 
+from kernelhouse.pipeline import api
 from kernelhouse.pipeline.report import contents
 from kernelhouse.warehouse.storage.database import Database
 
@@ -82,6 +83,11 @@ def test_a_second_page_loads_no_slow_library_and_has_the_same_bytes(report, full
     assert "jinja2" in imported
     assert not imported & {"dagster", "vl_convert", "pandas"}
     assert command[-1].read_bytes() == report.read_bytes()
+
+
+def test_python_gets_the_caveats_that_the_command_prints(full, tmp_path):
+    [caveat] = api.write_report(tmp_path / "page.html", home=full.home.root).caveats()
+    assert "read the terms of" in caveat and "sol-execbench" in caveat
 
 
 def test_mistakes_are_refused(full, house, tmp_path):

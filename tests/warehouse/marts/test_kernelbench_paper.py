@@ -96,8 +96,9 @@ def test_the_curves_are_exact_and_are_written_in_three_formats(house, tmp_path):
     assert svg.count('id="curve-') == 12 and "[50%]_&amp;_#$" in svg and "Overall" in svg
     with Warehouse(house.home.root) as warehouse:
         for suffix, start in ((".pdf", b"%PDF"), (".PNG", b"\x89PNG")):
+            warehouse.sql("FROM range(2)", limit=1)  # Its caveat must not outlast the plot.
             warehouse.score_plot(path := tmp_path / f"fast_p{suffix}", "large_level3")
-            assert path.read_bytes().startswith(start)
+            assert path.read_bytes().startswith(start) and not warehouse.caveats()
     assert ".svg, .pdf or .png" in house("score", "--plot", tmp_path / "fast_p.jpg", status=2).err
     refused = house("score", "--baseline", "compile", "--plot", tmp_path / "none.svg", status=2)
     assert "--level 1,2,3 --host runs --revision HEAD --precision fp32 --mode compile" in refused.err

@@ -5,7 +5,7 @@ from pathlib import Path
 from ...storage.database import Database
 
 _SQL = Path(__file__).parent / "sql"
-_WORDS = {
+IN_WORDS = {
     "reproduced": "reproduced within 10%",
     "differs": "more than 10% apart",
     "other_code": "of other code",
@@ -17,7 +17,7 @@ def describe_verdicts(db: Database, campaign: str) -> str:
     """One sentence that counts the campaign's rows of `replications` by verdict."""
     counts = []
     for row in db.file(_SQL / "verdicts.sql", campaign=campaign).rows():
-        counts.append(f"{row['runs']} {_WORDS[row['verdict']]}")
+        counts.append(f"{row['runs']} {IN_WORDS[row['verdict']]}")
         if row["verdict"] == "differs" and row["waiting"]:
             counts[-1] += f" ({row['waiting']} waiting on the host)"
     if counts:

@@ -17,7 +17,9 @@ SELECT l.evaluation_id, l.baseline, p.problem_id,
        count(*) FILTER (sample_id < k AND compiled) > 0 AS compiled,
        count(*) FILTER (sample_id < k AND correct) > 0 AS correct,
        count(*) FILTER (sample_id < k AND correct AND suspect IS NULL) > 0 AS trusted_correct,
-       arg_max_null(unchecked, speedup) FILTER (sample_id < k AND suspect IS NULL) AS unchecked
+       arg_max_null(unchecked, speedup) FILTER (sample_id < k AND suspect IS NULL) AS unchecked,
+       coalesce(list(DISTINCT suspect) FILTER (sample_id < k AND suspect IS NOT NULL), []) AS doubts,
+       count(*) FILTER (sample_id < k AND weak_at_some_revision) > 0 AS weak_at_some_revision
 FROM core.kernelbench_lines l
 JOIN core.kernelbench_problems p USING (evaluation_id)
 LEFT JOIN core.kernelbench_verdicts v
@@ -25,7 +27,7 @@ LEFT JOIN core.kernelbench_verdicts v
 GROUP BY l.evaluation_id, l.baseline, p.problem_id;
 
 CREATE MACRO kernelbench_best_of(k) AS TABLE
-FROM core.kernelbench_outcomes(k) WHERE baseline IS NOT NULL;
+SELECT * EXCLUDE (doubts, weak_at_some_revision) FROM core.kernelbench_outcomes(k) WHERE baseline IS NOT NULL;
 
 -- The share of problems whose speed-up is over p. `speedups` has an item for each problem, null if it failed.
 CREATE MACRO core.fast_p(speedups, p) AS len(list_filter(speedups, lambda s: s > p)) / nullif(len(speedups), 0);
