@@ -38,7 +38,8 @@ def test_one_import_scores_and_pairs_all_nine(house):
     assert house.imported.out.count("Read as level 2, by generation_config.yaml.") == 3
     done = house("score", "*", "--format", "json")
     assert [len(row["pairs"]) for row in done.json] == [2] * 9
-    [note] = done.err.splitlines()
+    scores_caption, pairs_caption, note = done.err.splitlines()
+    assert "the missing count as failures" in scores_caption and "Two failures tie" in pairs_caption
     assert "were not checked against the GPU's limits" in note
     assert [row["level"] for row in house("score", "large", "--format", "json").json] == [1, 2, 3]
 

@@ -59,7 +59,8 @@ WITH old AS MATERIALIZED (
     SELECT s.run_id, s.listed, s.leads, v.run_digest, v.group_key, v.external_id, v.implementation, v.status,
            v.time_ns, v.score, s.board_score, s.ranked_score
     FROM core.standing_at(snapshot_number) s JOIN core.versions v USING (version)
-    WHERE NOT v.is_sample
+    -- A fetched run that replaces one of the sample is new. A sample run that is still here is not.
+    WHERE NOT v.is_sample OR version IN (SELECT version FROM core.standing)
 ),
 new AS MATERIALIZED (
     SELECT s.run_id, s.listed, s.leads, v.run_digest, v.group_key, v.external_id, v.implementation, v.status,
