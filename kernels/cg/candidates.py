@@ -29,12 +29,10 @@ class CandidateSpec:
         if task.options.algorithm == "explicit" and task.options.preconditioner != "none":
             raise IneligibleError("the explicit algorithm takes no preconditioner")
         module, function = self.function.split(":")
+        if module.startswith("cuda.") and (reason := cuda.unavailable()):
+            raise IneligibleError(reason)
         solver: Solver = getattr(import_module(f".{module}", __package__), function)(task, *self.arguments)
         return solver
-
-
-def _on_gpu(task: Task, name: str) -> Solver:
-    return cuda.CANDIDATES[name](task)
 
 
 ENTRIES: dict[Device, dict[str, CandidateSpec]] = {
@@ -51,7 +49,13 @@ ENTRIES: dict[Device, dict[str, CandidateSpec]] = {
         "scipy-lu-total": CandidateSpec("scipy_solvers:lu_total", layout="csr", preconditioner="none"),
         "scipy-lu-reuse": CandidateSpec("scipy_solvers:lu_reuse", layout="csr", preconditioner="none"),
     },
-    "cuda": {name: CandidateSpec("candidates:_on_gpu", (name,)) for name in cuda.CANDIDATES},
+    "cuda": {
+        "native": CandidateSpec("cuda.native:prepare"),
+        "cuda-cublas": CandidateSpec("cuda.cublas_loop:prepare"),
+        "torch-cuda-eager": CandidateSpec("cuda.torch_eager:prepare"),
+        "torch-cuda-graph": CandidateSpec("cuda.torch_graph:prepare"),
+        "cupyx-cg": CandidateSpec("cuda.cupyx_cg:prepare"),
+    },
 }
 
 

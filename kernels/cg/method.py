@@ -71,6 +71,3 @@ class Solver:
     outcome: Callable[[], Outcome]
     fence: Callable[[], object] = lambda: None
     setup: dict[str, str | int | float | bool] = field(default_factory=dict)
-
-
-Candidate: TypeAlias = Callable[[Task], Solver]

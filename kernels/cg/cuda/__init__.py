@@ -1,10 +1,7 @@
 """The CUDA candidates. CuPy and PyTorch are imported only when a candidate is set up."""
 
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
-
-from ..method import Candidate, IneligibleError, Solver, Task
 
 
 def unavailable() -> str | None:
@@ -27,22 +24,3 @@ def environment() -> dict[str, Any]:
     from .device import describe
 
     return describe()
-
-
-def _deferred(module: str) -> Candidate:
-    def candidate(task: Task) -> Solver:
-        if reason := unavailable():
-            raise IneligibleError(reason)
-        solver: Solver = import_module(module, __name__).prepare(task)
-        return solver
-
-    return candidate
-
-
-CANDIDATES: dict[str, Candidate] = {
-    "native": _deferred(".native"),
-    "cuda-cublas": _deferred(".cublas_loop"),
-    "torch-cuda-eager": _deferred(".torch_eager"),
-    "torch-cuda-graph": _deferred(".torch_graph"),
-    "cupyx-cg": _deferred(".cupyx_cg"),
-}

@@ -12,6 +12,7 @@ import pytest
 
 from kernelhouse.kernels.__main__ import main
 from kernelhouse.kernels.cg import cuda
+from kernelhouse.kernels.cg.candidates import ENTRIES
 from kernelhouse.kernels.harness.fingerprint import code_fingerprint, source_digest
 
 Capture = pytest.CaptureFixture[str]
@@ -143,7 +144,7 @@ def test_an_indefinite_matrix_reports_its_breakdown(tmp_path: Path, capsys: Capt
 def test_without_a_gpu_every_cuda_candidate_is_ineligible(tmp_path: Path, capsys: Capture) -> None:
     path = tmp_path / "out.json"
     assert main(["--device", "cuda", "--suite", "smoke", "--out", str(path)]) == 0
-    assert capsys.readouterr().out == f"Ineligible: {', '.join(cuda.CANDIDATES)}: {cuda.unavailable()}\n"
+    assert capsys.readouterr().out == f"Ineligible: {', '.join(ENTRIES['cuda'])}: {cuda.unavailable()}\n"
     assert {result["status"] for result in load(path)["workers"][0]["cases"][0]["results"]} == {"ineligible"}
 
 

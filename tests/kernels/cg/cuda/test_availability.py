@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from kernelhouse.kernels.cg import cuda
+from kernelhouse.kernels.cg.candidates import ENTRIES
 from kernelhouse.kernels.cg.method import IneligibleError, Task
 
 
@@ -32,6 +33,6 @@ def test_every_candidate_is_ineligible_with_the_reason(monkeypatch, cupy, reason
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     assert reason in cuda.unavailable()
     assert cuda.environment() == {}
-    for candidate in cuda.CANDIDATES.values():
+    for candidate in ENTRIES["cuda"].values():
         with pytest.raises(IneligibleError, match=reason):
-            candidate(Task(np.eye(2), np.ones(2)))
+            candidate.set_up(Task(np.eye(2), np.ones(2)))

@@ -6,6 +6,7 @@ import pytest
 from cg_properties import EXPLICIT, JACOBI, random_spd, solved
 
 from kernelhouse.kernels.cg import cuda
+from kernelhouse.kernels.cg.candidates import ENTRIES
 from kernelhouse.kernels.cg.method import IneligibleError, Options, Task
 
 SAME_POLICY = ["cuda-cublas", "torch-cuda-eager", "torch-cuda-graph"]
@@ -14,7 +15,7 @@ SAME_POLICY = ["cuda-cublas", "torch-cuda-eager", "torch-cuda-graph"]
 def peer(name):
     if name.startswith("torch") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("needs a CUDA build of PyTorch")
-    return cuda.CANDIDATES[name]
+    return ENTRIES["cuda"][name].set_up
 
 
 def task_of(shape, options, scope="prepared"):
@@ -75,7 +76,7 @@ def test_cupyx_converges_with_unknown_restarts(gpu, shape, options):
 )
 def test_says_why_it_cannot_run(gpu, name, options, scope, reason):
     with pytest.raises(IneligibleError, match=reason):
-        cuda.CANDIDATES[name](task_of("dense", options, scope))
+        ENTRIES["cuda"][name].set_up(task_of("dense", options, scope))
 
 
 def test_environment_describes_the_gpu(gpu):
