@@ -1,6 +1,5 @@
 """The list of sources, with their formats and settings. To add one, write its module and list it here."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,6 @@ from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.model.sink import EVERY_ENDPOINT, Sink
 from ..warehouse.model.snapshots import Snapshot
 from . import cg, flashinfer, kernelbench, kernelindex, pyc, reruns, sol
-from .base.code_digests import code_digest, package_of
 from .base.reading import Document
 from .base.rows import why
 from .base.settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Setting, Settings
@@ -68,22 +66,6 @@ def normalize(snapshot: Snapshot, sink: Sink) -> None:
     except ValueError as error:
         sink.endpoint = EVERY_ENDPOINT
         sink.reject(snapshot.entries[0].url, why(error))
-
-
-def parser_version(snapshot: Snapshot | None = None) -> str:
-    """A digest of the code that normalizes `snapshot`, or any snapshot. It reads no archived file."""
-    readers: list[Normalize | None]
-    if snapshot is None:
-        readers = [source.normalize for source in SOURCES.values()]
-        readers += [format.normalize for format in FORMATS.values()]
-    elif "format" in snapshot.options:
-        readers = [format.normalize for format in _possible_formats(snapshot)]
-    else:
-        readers = [SOURCES[snapshot.source].normalize] if snapshot.source in SOURCES else []
-    packages = frozenset(package_of(getattr(read, "func", read).__module__) for read in readers if read)
-    # KernelIndex's reader is handed the other sources' family names.
-    names = sorted(_FAMILY_NAMES) if "kernelindex" in packages else []
-    return hashlib.sha256(" ".join([code_digest(packages), *names]).encode()).hexdigest()[:12]
 
 
 def _possible_formats(snapshot: Snapshot) -> list[Format]:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from ... import sources
 from ...sources import registry
 from ...sources.base.settings import Settings
 from ...sources.base.source import FetchContext, FetchError, NotConfiguredError, Source
 from ...warehouse.model.snapshots import Snapshot
 from ...warehouse.storage.archive import Archive, in_force
+from ...warehouse.storage.durable import code_digest
 from ...warehouse.storage.home import Home
 from ...warehouse.storage.staging import REPEATED_MODES, Staging, series_name
 
@@ -76,7 +78,7 @@ def stage(home: Home, snapshot: Snapshot) -> Staged:
 
 
 def staging(home: Home) -> Staging:
-    return Staging(home, registry.normalize, registry.parser_version)
+    return Staging(home, registry.normalize, code_digest(sources.__path__[0]))
 
 
 def _interrupted(archive: Archive, source: Source) -> Snapshot | None:

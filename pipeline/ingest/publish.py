@@ -10,7 +10,7 @@ from typing import Any
 
 import duckdb
 
-from ... import warehouse
+from ... import sources, warehouse
 from ...sources import registry
 from ...warehouse.build.publishing import last_build, publish_database
 from ...warehouse.export import export_files, parquet
@@ -100,7 +100,7 @@ def outputs_behind(home: Home, db: Database) -> list[Path]:
 
 def current_stamp(home: Home) -> Stamp:
     """The stamp that a database built now would get."""
-    code = registry.parser_version() + code_digest(warehouse.__path__[0]) + duckdb.__version__
+    code = code_digest(sources.__path__[0]) + code_digest(warehouse.__path__[0]) + duckdb.__version__
     return Stamp(Archive(home.archive).digest(), code)
 
 

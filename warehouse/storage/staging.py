@@ -3,9 +3,10 @@
 import logging
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from .. import model
 from ..model.snapshots import Snapshot
 from .archive import in_force
 from .durable import code_digest
@@ -21,10 +22,11 @@ _BATCH = 20
 
 
 class Staging:
-    """Use it inside `Home.writing()`. `parser_version` identifies the code that reads a snapshot."""
+    """Use it inside `Home.writing()`. `parser_version` identifies the code of `normalize`."""
 
-    def __init__(self, home: Home, normalize: Normalize, parser_version: Callable[[Snapshot], str]) -> None:
-        self._home, self._normalize, self._parser_version = home, normalize, parser_version
+    def __init__(self, home: Home, normalize: Normalize, parser_version: str) -> None:
+        self._home, self._normalize = home, normalize
+        self._version = parser_version + code_digest(model.__path__[0]) + code_digest(Path(__file__).parent)
 
     def stage(self, snapshots: Sequence[Snapshot], only: str | None = None) -> dict[str, Series]:
         """Stage what is in force of the archive's `snapshots`, or `only` one series. Returns each by name."""
@@ -45,8 +47,7 @@ class Staging:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _stage_series(self, name: str, snapshots: Sequence[Snapshot], wanted: set[str]) -> Series:
-        version = self._parser_version(snapshots[-1]) + code_digest(Path(__file__).parent)
-        series = Series(self._home.staging / name, version)
+        series = Series(self._home.staging / name, self._version)
         pending = series.pending(snapshots, wanted)
         for start in range(0, len(pending), _BATCH):
             if len(pending) > _BATCH:

@@ -149,9 +149,9 @@ def test_a_format_takes_over_files_that_were_archived_under_anothers_title(monke
         for snapshot in Archive(V1).snapshots()
         if snapshot.source == "pyc" and snapshot.mode == "import"
     ]
-    version, title = registry.parser_version(old), old.options["format"]
+    title = old.options["format"]
     change_format(monkeypatch, "triton", takes_over=[title])
-    assert registry.format_of(old).id == "pyc-suite" and registry.parser_version(old) != version
+    assert registry.format_of(old).id == "pyc-suite"
     change_format(monkeypatch, "triton", sniff=lambda document: document.has("rows"))
     assert registry.format_of(old).id == "triton"
     assert registry.format_of(replace(old, options={"format": "pyc-suite"})).id == "pyc-suite"

@@ -11,6 +11,7 @@ from driver import ROOT
 from fake_sol import submission
 from made_up import write
 
+from kernelhouse import sources
 from kernelhouse.pipeline.ingest import fetch
 from kernelhouse.sources import registry
 from kernelhouse.sources.sol.runs import Contest
@@ -18,6 +19,7 @@ from kernelhouse.warehouse import schema
 from kernelhouse.warehouse.storage import parts, workers
 from kernelhouse.warehouse.storage.archive import Archive
 from kernelhouse.warehouse.storage.database import Database
+from kernelhouse.warehouse.storage.durable import code_digest
 from kernelhouse.warehouse.storage.staging import Staging
 
 
@@ -29,7 +31,7 @@ def everything(house):
         return {name: sorted(map(repr, db.sql(f"FROM {name}").table()[1])) for name in names}
 
 
-def stage(house, normalize=registry.normalize, version=lambda _: "1"):
+def stage(house, normalize=registry.normalize, version="1"):
     with house.home.writing():
         return Staging(house.home, normalize, version).stage(Archive(house.home.archive).snapshots())
 
@@ -64,7 +66,7 @@ def test_a_fetch_stages_only_the_parts_and_rows_that_changed(house, sol):
     assert made.call_count <= 6  # It, and one row of each board and group; the kernel has 18.
 
     read.clear()
-    stage(house, normalize, version=lambda _: "another parser")
+    stage(house, normalize, version="another parser")
     assert "2" in read
 
 
@@ -73,7 +75,9 @@ def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, sol
     for pattern, spoil in (("*/runs-*", os.unlink), ("*/spans-*", lambda path: path.write_bytes(b"PAR1"))):
         spoil(path := next(house.home.staging.glob(pattern)))
         assert str(path) in house("verify", status=1).err
-        assert stage(house, version=registry.parser_version)["fetch-sol-execbench"].count("runs") >= 6
+        assert (
+            stage(house, version=code_digest(sources.__path__[0]))["fetch-sol-execbench"].count("runs") >= 6
+        )
         assert not path.exists()
     for path in house.home.staging.glob("*/*"):
         path.unlink()
@@ -118,7 +122,9 @@ def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_p
         normalize = memory_hog.normalize
         monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
         monkeypatch.setattr(workers, "LARGEST_FILE_IN_PROCESS", 600)
-    monkeypatch.setattr(fetch, "staging", lambda home: Staging(home, normalize, registry.parser_version))
+    monkeypatch.setattr(
+        fetch, "staging", lambda home: Staging(home, normalize, code_digest(sources.__path__[0]))
+    )
     big = write(tmp_path / "big" / "b.json", made_up.baseline(*[1.0] * 9))
     error = house("import", big, status=1).err
     assert big.as_uri() in error and "memory" in error and "withdraw" in error
