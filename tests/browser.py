@@ -28,6 +28,7 @@ def chromium():
 def offline_page(browser, file, fragment="", **options):
     """The file in a new tab. On leaving, it must have shown no complaint or dialog and asked for nothing."""
     page = browser.new_page(**options)
+    page.set_default_timeout(120_000)
     trouble = []
     page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(error.stack))

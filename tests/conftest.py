@@ -1,16 +1,45 @@
+import gc
+import logging
 import os
+import random
 import signal
+from contextlib import closing
 
 # Before NumPy loads. The idle threads of a BLAS pool spin, on cores that other tests need.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
-
-from unittest import mock
+# Or each process that a test starts would compile our modules again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pytest
 from driver import House
 from fake_sol import FakeSol
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
-from kernelhouse.warehouse import schema
+gc.set_threshold(50_000)  # As the `kernelhouse` script does.
+
+# A property test draws the same examples in any order of tests, and no clock can fail it. By default,
+# Hypothesis also draws from the constants in whichever of our modules are loaded by then.
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_addoption(parser):
+    parser.addoption("--shuffle", type=int, metavar="SEED", help="shuffle the files, and each file's tests")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if (seed := config.getoption("shuffle")) is not None:
+        # A place depends only on the seed and a name, so one file run alone repeats its order.
+        def place(name):
+            return random.Random(f"{seed} {name}").random()
+
+        items.sort(key=lambda item: (place(item.nodeid.partition("::")[0]), place(item.nodeid)))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,11 +56,10 @@ def no_live_sites(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="session", autouse=True)
-def no_column_comments():
-    """They are a third of a small build's time. A build in another process still writes them."""
-    with mock.patch.object(schema, "comment"):
-        yield
+@pytest.fixture(autouse=True)
+def default_log_level():
+    """A command that ran in this process leaves it at INFO."""
+    logging.getLogger("kernelhouse").setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -52,3 +80,35 @@ def sol(house):
     house.set(sol_url=fake.url)
     yield fake
     fake.close()
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory):
+    """Gives a home to read or copy. The first worker that asks for it calls `prepare(house, folder)`."""
+    base = tmp_path_factory.getbasetemp()
+    root = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def shared_home(prepare):
+        folder = root / f"shared-{prepare.__name__}"
+        house = House(folder / "home")
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                folder.mkdir()
+                prepare(house, folder)
+                (folder / "ready").touch()
+        assert (folder / "ready").exists(), f"{prepare.__name__} failed in an earlier test"
+        return House(house.home.root)
+
+    return shared_home
+
+
+def publish_sol(house, _):
+    with closing(FakeSol()) as sol:
+        house.set(sol_url=sol.url).fetch(publish=False)
+    house.publish(outputs=True)
+
+
+@pytest.fixture
+def with_sol(house, shared_home):
+    """`house` starts with the 6 runs of `sol` published, export and report included."""
+    house.copy_of(shared_home(publish_sol))

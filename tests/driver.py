@@ -1,14 +1,19 @@
-"""Using kernelhouse in a test as a user would."""
+"""Using kernelhouse in a test as a user would.
+
+A build takes about a second, and the export and the report another. So prepare a home with `fetch`, `stage`,
+`note` and `withdraw`, build it once, and run a command that publishes only where it is what is tested.
+"""
 
 import io
 import json
 import logging
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import uuid
-from contextlib import nullcontext, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -17,9 +22,8 @@ from unittest import mock
 import pytest
 
 from kernelhouse.pipeline import cli
-from kernelhouse.pipeline.ingest import fetch, publish
+from kernelhouse.pipeline.ingest import fetch, notes, publish, withdrawals
 from kernelhouse.pipeline.ingest.imports import import_paths
-from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.pipeline.report import page
 from kernelhouse.sources.base.source import ImportOptions
 from kernelhouse.sources.registry import SOURCES, load_settings
@@ -29,6 +33,8 @@ from kernelhouse.warehouse.storage.home import Home
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 COMMAND = [sys.executable, "-P", "-m", "kernelhouse.pipeline.start"]
+# Only keeps a broken test from hanging, so it is more than the busiest machine needs.
+PATIENCE_S = 600
 needs_real_data = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data is not beside the checkout")
 
 
@@ -46,9 +52,7 @@ class Done:
 class House:
     """One home, and the settings that go with it."""
 
-    def __init__(self, root, outputs=False):
-        """The export and the report cost more than the rest of a small change, so they must be asked for."""
-        self.outputs = outputs
+    def __init__(self, root):
         self.home = Home(root)
         self.settings = {"KERNELHOUSE_HOME": str(self.home.root)}
 
@@ -67,7 +71,6 @@ class House:
             mock.patch.dict(os.environ, self.settings),
             mock.patch.object(sys, "argv", ["kernelhouse", *map(str, arguments)]),
             mock.patch.object(logging.getLogger("kernelhouse"), "handlers", []),
-            nullcontext() if self.outputs else mock.patch.object(publish, "update_outputs"),
             redirect_stdout(out),
             redirect_stderr(err),
             pytest.raises(SystemExit) as stop,
@@ -89,7 +92,7 @@ class House:
             env=self.environment,
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=PATIENCE_S,
             **options,
         )
         return _checked(Done(done.returncode, done.stdout, done.stderr), status)
@@ -103,7 +106,7 @@ class House:
         return subprocess.Popen([*COMMAND, *map(str, arguments)], env=self.environment, **options)
 
     def fetch(self, *names, publish=True, sample=False):
-        """What `run` does, less Dagster and the export. Returns the last snapshot."""
+        """What `run` does, less Dagster, the export and the report. Returns the last snapshot."""
         refresh_id = uuid.uuid4().hex
         with mock.patch.dict(os.environ, self.settings), self.home.writing():
             for name in names or ["sol-execbench"]:
@@ -112,7 +115,7 @@ class House:
                 else:
                     snapshot = fetch.fetch(self.home, SOURCES[name], load_settings(), refresh_id)
             if publish:
-                update_database(self.home)
+                self.publish()
         return snapshot
 
     def stage(self, *paths, format_id=None, **options):
@@ -122,10 +125,32 @@ class House:
                 self.home, paths, ImportOptions(**options), load_settings(), uuid.uuid4().hex, format_id
             )
 
-    def publish(self):
-        """Build the database from what was fetched and staged."""
+    def load(self, *paths, **options):
+        """Stage files that can all be read, and build the database."""
+        outcome = self.stage(*paths, **options)
+        assert outcome.failures + self.publish().failures == []
+        return outcome
+
+    def note(self, run, text, kind="comment"):
+        """What `note` does before it publishes."""
+        with Database(self.home) as db, self.home.writing():
+            return notes.record(self.home, notes.draft(db, run, text, kind), uuid.uuid4().hex)
+
+    def withdraw(self, *targets):
+        """What `withdraw` does before it publishes."""
         with self.home.writing():
-            update_database(self.home)
+            return withdrawals.withdraw(self.home, [*map(str, targets)], uuid.uuid4().hex)
+
+    def publish(self, *, outputs=False, ignore_cache=False):
+        """Build the database from the archive. With `outputs`, the export and the report too."""
+        with self.home.writing():
+            step = publish.publish if outputs else publish.update_database
+            return step(self.home, ignore_cache=ignore_cache)
+
+    def copy_of(self, other):
+        """Start as a copy of another home, which is quicker than making it again."""
+        shutil.copytree(other.home.root, self.home.root, symlinks=True)
+        return self
 
     def rows(self, sql, **parameters):
         file = self.home.database.stat()

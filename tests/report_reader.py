@@ -22,6 +22,8 @@ class Reader:
             """address => {
                 const link = document.body.appendChild(document.createElement("a"));
                 link.href = address;
+                // As a real click does. Or the keys would go where an earlier test left the focus.
+                document.activeElement.blur();
                 link.click();
                 link.remove();
                 scrollTo(0, 0);

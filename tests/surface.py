@@ -34,7 +34,7 @@ _FREE_FORM = {"axes", "details", "facets", "manifest", "shapes"}
 def example_home(folder):
     house = House(folder / "home")
     shutil.copytree(ARCHIVE, house.home.archive)
-    house("rebuild")
+    house.publish()
     return house
 
 

@@ -21,7 +21,6 @@ from kernelhouse.pipeline import cli
 from kernelhouse.pipeline.cli.commands import workloads
 from kernelhouse.pipeline.cli.options import EXAMPLE_FILES
 from kernelhouse.sources.registry import FORMATS, SETTINGS, SOURCES
-from kernelhouse.warehouse.export.parquet import export_to_home
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATE = runpy.run_path(ROOT / "docs" / "generate.py")
@@ -48,7 +47,7 @@ def help_examples(name):
 
 
 def run_script(house, script):
-    """Run shell lines. Ours run in this process, which saves a start-up and, for a change, the outputs."""
+    """Run shell lines. Ours run in this process, which saves a start-up."""
     for line in script.replace("\\\n", "").strip().splitlines():
         if ours := OUR_COMMAND.fullmatch(line.strip()):
             caller = House(ours["home"]) if ours["home"] else house
@@ -74,8 +73,7 @@ def sample_home(tmp_path_factory):
     house = House(tmp_path_factory.mktemp("sample") / "home")
     house.fetch("sol-execbench", "kernelbench", "pyc", "cg-local", sample=True, publish=False)
     house.fetch("cg-baseline", "kernelbench-local", "pyc-local")
-    with house.home.writing():
-        export_to_home(house.home)
+    house.publish(outputs=True)
     return house.home.root
 
 

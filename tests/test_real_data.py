@@ -181,7 +181,7 @@ def catalog_last(tmp_path_factory):
     house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
     with replay(house, "--window"):
         house.fetch(*UPSTREAMS, publish=False)
-    house("import", LATER_CATALOG, DATA / "pyc" / "kernel-suite-latest.json")
+    house.load(LATER_CATALOG, DATA / "pyc" / "kernel-suite-latest.json")
     return house
 
 
@@ -190,7 +190,7 @@ def test_the_catalog_and_then_its_upstreams(house):
     house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
     with replay(house, "--window"):
         house.fetch("kernelindex", publish=False)
-        house("import", LATER_CATALOG)
+        house.load(LATER_CATALOG)
         assert house.one(COUNT) == 7857 + 1649 + 988
         assert house.one("SELECT count(*) FROM problems WHERE source = 'kernelbench'") == 247
         house.fetch(*UPSTREAMS)
@@ -309,7 +309,7 @@ def test_links_shares_and_differences(catalog_last):
 
 def test_users_kernelbench_files_and_a_cgbench_artifact(house):
     house.fetch("cg-baseline", publish=False)
-    house("import", DATA / "kernelbench", DATA / "cg" / "cgbench-artifact.json", "--level", 1)
+    house.load(DATA / "kernelbench", DATA / "cg" / "cgbench-artifact.json", level=1)
     assert house.one("SELECT count(*) FROM rejects") == 0
     old, musa = house("score", "--p", "0,0.5,0.8,1,1.5,2", "--format", "json").json
     assert [musa[f"fast_{p}"] for p in (0, 0.5, 0.8, 1, 1.5, 2)] == [0.99, 0.25, 0.13, 0.07, 0.06, 0.04]
@@ -351,7 +351,7 @@ def test_both_revisions_of_kernelbench(house):
     assert [difference["facet"] for difference in across["differences"]] == ["gpu", "host"]
 
     house.set(kernelbench_revision=OLD).fetch("kernelbench", publish=False)
-    house("import", DATA / "kernelbench", DATA / "kernelindex" / "run-kernelbench-42.json", "--level", 1)
+    house.load(DATA / "kernelbench", DATA / "kernelindex" / "run-kernelbench-42.json", level=1)
     published = "FROM runs WHERE family = 'kernelbench_baseline_timing'"
     older = f"{published} AND observed_at < '2025-04-01'"
     assert house.one(

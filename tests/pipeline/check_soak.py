@@ -77,7 +77,6 @@ def test_kills_at_random_moments_lose_nothing(house, sol, tmp_path):
 def test_imports_withdrawals_and_upgrades_killed_at_random_moments_lose_nothing(house, tmp_path):
     rng = random.Random(1)
     shutil.copytree(V1 / "archive", house.home.archive)
-    house.outputs = True
 
     def downgrade():
         house.home.database.unlink(missing_ok=True)

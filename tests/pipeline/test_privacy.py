@@ -59,7 +59,7 @@ def published(house):
 
 def test_what_is_withdrawn_is_in_no_output_and_a_folder_never_is(tmp_path):
     folder = tmp_path / "zq9folder: it's (mine)" / "results"
-    house = House(folder.parent / "home", outputs=True).with_report_scripts()
+    house = House(folder.parent / "home")
     documents = {
         "baseline_time_torch.json": made_up.baseline(2.0, 2.0, gpu="zq9device"),
         "eval_results.json": made_up.evaluation(1.0, 4.0) | {"3": "unreadable"},
@@ -75,8 +75,7 @@ def test_what_is_withdrawn_is_in_no_output_and_a_folder_never_is(tmp_path):
     house.stage(*files, level=1, name="zq9name", host="zq9host", gpu="zq9gpu", commit="zq9commit")
     house.publish()
     own, sampled = (house.one(f"SELECT min(run_digest) FROM runs WHERE {n} is_sample") for n in ("NOT", ""))
-    with mock.patch.object(house, "outputs", False):
-        house("note", own, "zq9remark")
+    house.note(own, "zq9remark")
     house("note", sampled, "zq9note")
     planted = markers(repr(documents), "zq9name zq9host zq9gpu zq9commit zq9note zq9remark")
     assert markers(published(house)) == planted
@@ -98,7 +97,7 @@ def test_an_earlier_export_stays_unless_it_holds_something_withdrawn(house, tmp_
     for name in ("first", "second"):
         house.stage(write(tmp_path / name / "t.csv", f"name,time_us\n{name},1\n".encode()))
         before = kept()
-    house("withdraw", "second")
+    house.withdraw("second")
     assert (before, kept()) == ([1, 2], [1, 3])
 
 
@@ -155,8 +154,6 @@ def test_credentials_that_an_earlier_release_stored_are_neither_shown_nor_export
         assert connection.sql("SELECT url FROM provenance").fetchall() == [(f"{sol.url}/pyc.json",)]
 
     house("rebuild")
-    with house.home.writing():
-        parquet.export_to_home(house.home)
     assert not markers(views(house.home.root), contents(house.home.exports), house("doctor", status=1).out)
 
 

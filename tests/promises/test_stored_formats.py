@@ -30,7 +30,7 @@ LASTING_ANSWERS = [
 
 def test_a_version_1_archive_opens_whole_with_the_same_keys_and_columns(house):
     shutil.copytree(V1 / "archive", house.home.archive)
-    house("rebuild")
+    house.publish()
     house("verify")
     promised = json.loads((V1 / "promised.json").read_text())
     assert [
@@ -51,10 +51,9 @@ def version_1_database(house):
 
 
 def test_a_version_1_home_upgrades_itself_on_the_first_read(house, version_1_database):
-    house.outputs = True
     shutil.copytree(V1 / "archive", house.home.archive)
     archive = {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()}
-    assert "Upgrading" in house.with_report_scripts()("find").err
+    assert "Upgrading" in house("find").err
     assert house("find").err == ""
     assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == version_1_database
     assert {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()} == archive
@@ -75,7 +74,7 @@ def test_a_version_1_database_with_no_archive_and_its_export_both_open(house, ve
 
 def test_a_version_2_archive_database_and_export_each_give_the_same_answers(house, tmp_path):
     shutil.copytree(V2 / "archive", house.home.archive)
-    house("rebuild")
+    house.publish()
     promised = json.loads((V2 / "promised.json").read_text())["runs"]
     assert [list(row[:3]) for row in house.rows(LASTING_ANSWERS[0])] == promised
     database = zstandard.decompress((V2 / "warehouse.duckdb.zst").read_bytes())
@@ -102,7 +101,7 @@ def test_a_version_2_database_converts_with_every_row_and_a_home_upgrades_itself
     with Warehouse(house.home.root) as warehouse:
         assert {sql: warehouse.sql(sql).rows() for sql in queries} == released
     shutil.copytree(V2 / "archive", house.home.archive)
-    assert "Upgrading" in house.with_report_scripts()("find").err
+    assert "Upgrading" in house("find").err
     assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == {
         sql: released[sql] for sql in LASTING_ANSWERS
     }

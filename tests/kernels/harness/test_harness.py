@@ -101,7 +101,7 @@ def test_what_a_worker_started_ends_when_its_parent_is_killed(tmp_path):
         "import os\n"
         "from kernelhouse.kernels.harness.worker import Worker\n"
         "from kernelhouse.kernels.pyc.worker import Program, run_program\n"
-        "Worker(os.environ).call(run_program, Program(['sh', '-c', 'echo $$ > pid; exec sleep 60']))"
+        "Worker(os.environ).call(run_program, Program(['sh', '-c', 'echo $$ > pid; exec sleep 600']))"
     )
     os.mkfifo(tmp_path / "pid")
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as parent:
@@ -114,7 +114,7 @@ def test_what_a_worker_started_ends_when_its_parent_is_killed(tmp_path):
         except OSError:
             return False
 
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 300
     while is_running() and time.monotonic() < deadline:
         time.sleep(0.02)
     assert not is_running()

@@ -82,7 +82,8 @@ REFUSED = [
     "open(f'/proc/{other}/environ').read()",
     "open(f'/proc/{other}/cmdline').read()",
     "open(f'/proc/{other}/oom_score_adj', 'w')",
-    "assert os.getpgid(subprocess.Popen(['true'], start_new_session=True).pid) != os.getpgid(0)",
+    # It has a name, since Python reaps a process that has ended when it drops its Popen.
+    "kept = subprocess.Popen(['true'], start_new_session=True); assert os.getpgid(kept.pid) != os.getpgrp()",
 ]
 
 

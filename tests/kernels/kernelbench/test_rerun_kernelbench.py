@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from statistics import fmean
 
@@ -166,7 +167,6 @@ def test_it_resumes_casts_only_floats_and_stops_a_hang(repo, tmp_path):
         precision="bf16",
         trials=7,
         audit=False,
-        timeout=3,
     )
 
     def interrupt(line):
@@ -179,9 +179,9 @@ def test_it_resumes_casts_only_floats_and_stops_a_hang(repo, tmp_path):
     assert (len(first["samples_ns"]), first["stopped_by"], first["audit"]) == (7, "count", None)
     assert [tensor["dtype"] for tensor in first["inputs"]] == ["bfloat16", "int64"]
 
-    result = start(options, folder=tmp_path)
+    result = start(replace(options, timeout=1), folder=tmp_path)
     assert (result.complete, result.document["results"][0]) == (True, first)
-    assert result.failures == ["4/1: stopped at the time limit of 3 s"]
+    assert result.failures == ["4/1: stopped at the time limit of 1 s"]
 
 
 def test_a_compiled_mode_times_the_compiled_model(tmp_path, monkeypatch):

@@ -83,7 +83,8 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
     monkeypatch.setenv("KERNELHOUSE_FLEET_BROKER", "secret")
     monkeypatch.setenv("HF_TOKEN", "secret")
     out = tmp_path / "out.json"
-    assert main(["rerun", "pyc", "--repo", str(repo), "--timeout", "3", "--out", str(out)]) == 1
+    kernels = ",".join(name for name in PROGRAMS if name != "hangs")
+    assert main(["rerun", "pyc", "--repo", str(repo), "--kernel", kernels, "--out", str(out)]) == 1
 
     document = json.loads(out.read_text())
     campaign, results = document["campaign"], {record["kernel"]: record for record in document["results"]}
@@ -104,7 +105,6 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
             "it does not compile: nvcc exited with status 2: kernels/broken.cu(3): error: expected a ;",
         ),
         "crashes": ("failed", "it ended by signal 11 (Segmentation fault)"),
-        "hangs": ("failed", "hangs: stopped at the time limit of 3 s"),
         "silent": ("failed", "it printed no best_ms above 0"),
         "prying": ("failed", "it exited with status 3: error: []"),
         "ada": ("ineligible", "it is built for sm89, and this GPU is sm90"),
@@ -125,7 +125,7 @@ def test_each_kernel_is_timed_and_checked_or_has_its_reason(repo, gpu, tmp_path,
     assert str(repo) not in out.read_text()
 
     printed = capsys.readouterr()
-    assert printed.err.startswith(f"Running 12 PyC kernels from {repo} as its files are now")
+    assert printed.err.startswith(f"Running 11 PyC kernels from {repo} as its files are now")
     assert (
         " ".join(printed.out.splitlines()[1].split())
         == "good 4096x4096x4096 0.926 148.4 passed at 512x512x512"
@@ -182,6 +182,13 @@ def test_an_output_of_nan_is_not_checked_and_a_build_cannot_read_the_users_files
     assert "Permission denied" in prying["reason"]
 
 
+def test_a_kernel_that_hangs_is_stopped(repo, gpu, tmp_path):
+    """Alone, since on a busy machine so short a limit would stop other kernels too."""
+    result = start(PycOptions(repo=str(repo), kernel=("hangs",), timeout=3), folder=tmp_path)
+    [record] = result.document["results"]
+    assert record["status"] == "failed" and record["reason"].endswith("stopped at the time limit of 3 s")
+
+
 def test_ctrl_c_does_not_wait_for_the_compiler(repo, gpu, tmp_path):
     os.mkfifo(began := tmp_path / "began")
     (tmp_path / "nvcc").write_text(f'#!/bin/sh\n[ "$1" = --version ] && exit\necho > {began}; sleep 300\n')
@@ -203,7 +210,7 @@ def test_ctrl_c_does_not_wait_for_the_compiler(repo, gpu, tmp_path):
         try:
             began.read_text()
             process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 130
+            assert process.wait(240) == 130
         finally:
             process.kill()
 

@@ -38,8 +38,7 @@ def fetched(tmp_path_factory):
 
 def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(house):
     """Less the timing of CG, which takes half a minute. `make wheel` runs the whole job."""
-    house.outputs = True
-    done = house("run", "--sample", "--only", ",".join(set(INPUTS) - {"cg-local"}))
+    done = house("run", "--sample", "--only", ",".join(sorted(set(INPUTS) - {"cg-local"})))
     assert "RIAC as well" in done.out and done.out.split("Next:")[1].split()[1:3] == ["run", "#"]
     assert house.rows("SELECT DISTINCT source, is_sample, evidence FROM runs ORDER BY ALL") == [
         ("cg-baseline", False, "reported"),
@@ -124,16 +123,17 @@ def test_importing_again_adds_nothing_or_corrects_the_options_and_withdraw_undoe
     house.stage(suite)
     baseline = write(tmp_path / "mine" / "baseline_time_torch.json", made_up.baseline(1.0))
     for number, precision in enumerate(("fp32", "bf16", "fp32")):
-        house("import", baseline, "--precision", precision)
+        house.load(baseline, precision=precision)
         assert (
             house.one("SELECT facets ->> 'precision' FROM groups WHERE source = 'kernelbench'") == precision
         )
         if number == 0:
             assert "Already imported" in house("import", suite).out
             assert house.one("SELECT count(*), (SELECT count(*) FROM runs) FROM snapshots") == (2, 2)
-    house("withdraw", suite.parent, "mine")
+    house.withdraw(suite.parent, "mine")
+    house.publish()
     assert house.one("SELECT count(*) FROM runs") == 0
-    house("import", suite)
+    house.load(suite)
     assert house.one("SELECT count(*) FROM runs") == 1
 
 
@@ -210,7 +210,8 @@ def test_a_folder_with_its_own_scratch_is_not_taken_for_a_home(house, tmp_path):
 def test_a_withdrawal_can_be_withdrawn(house, sol):
     undo = house("withdraw", house.fetch(publish=False).id).out.split()[-1].rstrip(".")
     assert house.one("SELECT count(*) FROM runs") == 0
-    house("withdraw", undo)
+    house.withdraw(undo)
+    house.publish()
     assert house.one("SELECT count(*) FROM runs") == 6
 
 

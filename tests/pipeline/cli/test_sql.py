@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from driver import House
+from driver import PATIENCE_S, House
 
 from kernelhouse.warehouse import Warehouse
 
@@ -79,7 +79,7 @@ def test_a_reader_that_has_had_enough_is_no_failure(sample):
     with sample.start("sql", "FROM range(1000000)", "--format", "csv", **pipes) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.wait(60), process.stderr.read()) == (0, b"")
+        assert (process.wait(PATIENCE_S), process.stderr.read()) == (0, b"")
 
 
 def test_ctrl_c_stops_a_query(sample, tmp_path):
@@ -89,7 +89,7 @@ def test_ctrl_c_stops_a_query(sample, tmp_path):
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
         try:
-            assert (process.wait(30), process.stderr.read()) == (130, b"")
+            assert (process.wait(PATIENCE_S), process.stderr.read()) == (130, b"")
         finally:
             process.kill()
 
@@ -108,8 +108,8 @@ def _cpu_seconds(pid):
         return int(stat.read().rpartition(")")[2].split()[11]) / 100
 
 
-def test_a_query_spills_to_disk_in_a_home_with_no_cache(house):
-    house.fetch("pyc", sample=True)
+def test_a_query_spills_to_disk_in_a_home_with_no_cache(house, sample):
+    house.copy_of(sample)
     shutil.rmtree(house.home.cache)
     large = "SELECT max(n) AS n FROM (SELECT n FROM range(4000000) t(n) ORDER BY hash(n) OFFSET 1)"
     done = house("sql", f"SET threads = 1; SET memory_limit = '40MB'; {large}", "--format", "json")

@@ -8,7 +8,7 @@ from kernelhouse.pipeline.ingest import publish
 
 
 def test_a_lost_snapshot_and_a_lost_database_are_named_with_their_remedies(house, tmp_path):
-    house("import", write(tmp_path / "mine" / "b.json", made_up.baseline(*[2.0] * 9)))
+    house.load(write(tmp_path / "mine" / "b.json", made_up.baseline(*[2.0] * 9)))
     [record] = house.home.archive.glob("snapshots/*.json")
     record.rename(aside := tmp_path / "record")
     for said in (house("verify", status=1).err, house("doctor", status=1).out):
@@ -31,15 +31,14 @@ def test_an_edited_database_is_named_and_a_rebuild_replaces_the_export_made_from
         runs = house.home.exports / "latest" / "runs.parquet"
         return duckdb.execute("SELECT latency_ns FROM read_parquet(?)", [str(runs)]).fetchall()
 
-    house("import", write(tmp_path / "mine" / "b.json", made_up.baseline(2.0)))
+    house.load(write(tmp_path / "mine" / "b.json", made_up.baseline(2.0)))
     house.home.database.chmod(0o644)
     with duckdb.connect(house.home.database) as connection:
         connection.execute("UPDATE core.versions SET latency_ns = 1")
     assert "was edited or damaged" in house("verify", status=1).err
     with house.home.writing():
         publish.update_export(house.home)  # As the Dagster asset does when it is run alone.
-        assert exported() == [(1,)]
-        house("rebuild")
-        publish.update_export(house.home)
+    assert exported() == [(1,)]
+    house("rebuild")
     assert exported() == [(2_000_000,)]
     house("verify")

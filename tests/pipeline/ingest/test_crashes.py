@@ -34,8 +34,7 @@ def test_a_fetch_killed_half_way_is_kept_and_resumed(house, sol):
     assert house.one("SELECT count(*) FROM runs") == 6
 
 
-def test_a_disk_that_fills_leaves_the_last_warehouse(house, sol):
-    house.fetch()
+def test_a_disk_that_fills_leaves_the_last_warehouse(house, with_sol, sol):
     sol.submissions.append(submission(50, "delta", 0.1, 0.3))
     house.fetch(publish=False)
     # A limit on file size fails a write as a full disk does: here in staging, then in the build.

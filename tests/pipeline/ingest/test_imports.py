@@ -12,7 +12,7 @@ from made_up import write
 from made_up_timings import nvbench, nvbench_state, table
 
 from kernelhouse.pipeline import api
-from kernelhouse.pipeline.ingest import imports, publish
+from kernelhouse.pipeline.ingest import imports
 from kernelhouse.sources import registry
 from kernelhouse.sources.base import reading
 from kernelhouse.warehouse import InputError
@@ -20,11 +20,6 @@ from kernelhouse.warehouse.storage.archive import Archive
 
 V1 = Path(__file__).parents[2] / "promises" / "v1" / "archive"
 SUITE = {"rows": [made_up.readout("k", 0.2)]}
-
-
-@pytest.fixture(autouse=True)
-def no_outputs(monkeypatch):
-    monkeypatch.setattr(publish, "update_outputs", lambda *_: None)
 
 
 def change_format(monkeypatch, format_id, **changes):
@@ -104,7 +99,7 @@ def test_a_folder_of_many_runs_gets_a_short_hint_and_one_id(house, tmp_path, mon
 def test_copies_of_one_file_get_one_remark_each(house, tmp_path):
     for name in "abcd":
         write(tmp_path / "runs" / name / "eval_results.json", made_up.evaluation(1.0))
-    files = house("import", tmp_path / "runs", "--level", 1, "--format", "json").json["files"]
+    files = house.stage(tmp_path / "runs", level=1).as_dict()["files"]
     remarks = [[note for note in file["notes"] if "also imported" in note] for file in files]
     assert list(map(len, remarks)) == [0, 1, 1, 1]
     assert "and under 2 more names" in remarks[3][0] and files[2]["snapshot_id"] in remarks[3][0]

@@ -4,16 +4,15 @@ import os
 import signal
 import subprocess
 import threading
-from unittest.mock import Mock
 
 import pytest
 from dagster import DagsterInstance, DagsterRunStatus
 from dagster_runs import TINY_CG
+from driver import PATIENCE_S
 from filelock import FileLock, Timeout
 from fleet_services import wait_for
 
 from kernelhouse.pipeline import api
-from kernelhouse.pipeline.ingest import publish
 from kernelhouse.warehouse.errors import InputError
 
 ENDLESS_CG = ("--case=dense-64", "--candidates=numpy-out", "--rounds=1000000")
@@ -23,7 +22,7 @@ def interrupt(process):
     """Press Ctrl-C, which a terminal sends to the whole process group."""
     os.killpg(process.pid, signal.SIGINT)
     try:
-        said = process.communicate(timeout=60)[1].decode()
+        said = process.communicate(timeout=PATIENCE_S)[1].decode()
     finally:
         process.kill()
     assert process.returncode == 130 and "Traceback" not in said, said
@@ -58,7 +57,7 @@ def test_ctrl_c_ends_a_run_and_dagster_shows_that_it_failed(house, sol):
     house.set(request_timeout_s=3600)  # So it ends only if it abandons the request.
     process = start(house, "run", "--only", "sol-execbench")
     try:
-        assert reached.wait(120)
+        assert reached.wait(PATIENCE_S)
         interrupt(process)
     finally:
         done.set()
@@ -68,8 +67,7 @@ def test_ctrl_c_ends_a_run_and_dagster_shows_that_it_failed(house, sol):
         assert [run.status for run in dagster.get_runs()] == [DagsterRunStatus.FAILURE]
 
 
-def test_bench_from_python_publishes_and_keeps_a_file_if_asked(house, tmp_path, monkeypatch):
-    monkeypatch.setattr(publish, "update_outputs", Mock())
+def test_bench_from_python_publishes_and_keeps_a_file_if_asked(house, tmp_path):
     with pytest.raises(InputError, match="case: unknown value 'dense-65'"):
         api.bench(case="dense-65", home=house.home.root)
 

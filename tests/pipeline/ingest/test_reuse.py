@@ -90,37 +90,35 @@ def test_any_sequence_of_changes_publishes_what_a_rebuild_does(sol, tmp_path_fac
     assert published(house) == published(rebuilt)
 
 
-def test_only_new_manifests_are_hashed_unless_the_last_database_cannot_be_trusted(house, sol, tmp_path):
-    def hashed(*command):
+def test_only_new_manifests_are_hashed_unless_the_last_database_cannot_be_trusted(house, with_sol, tmp_path):
+    def hashed(change, *arguments):
         with mock.patch.object(integrity, "digest_bytes", wraps=integrity.digest_bytes) as digest:
-            house(*command)
+            change(*arguments)
         return digest.call_count
 
     def manifests():
         return house.one("SELECT count(*) FROM manifests")
 
-    def an_import(number):
-        return "import", write(tmp_path / f"run-{number}" / "b.json", made_up.baseline(number))
+    def file(number):
+        return write(tmp_path / f"run-{number}" / "b.json", made_up.baseline(number))
 
-    house.fetch()
-    before = manifests()
-    assert 0 < hashed(*an_import(1)) == manifests() - before
-    assert hashed("rebuild") == manifests()
+    assert hashed(house, "rebuild") == (before := manifests())
+    assert 0 < hashed(house.load, file(1)) == manifests() - before
     house.home.database.chmod(0o644)
     with house.home.database.open("ab") as damaged:
         damaged.write(b"\0")
-    assert hashed(*an_import(2)) == manifests()
+    assert hashed(house.load, file(2)) == manifests()
     with mock.patch.object(publish, "code_digest", return_value="a later release"):
-        assert hashed(*an_import(3)) == manifests()
+        assert hashed(house.load, file(3)) == manifests()
 
 
-def test_a_withdrawal_starts_a_new_file(house, tmp_path):
+def test_a_withdrawal_starts_a_new_file(house, with_sol, tmp_path):
     """A copy of the last one would keep the withdrawn text in its free blocks."""
-    house("import", write(tmp_path / "mine" / "b.json", made_up.baseline(1.0)))
     with mock.patch.object(shutil, "copyfile", wraps=shutil.copyfile) as copy:
-        house("import", write(tmp_path / "other" / "b.json", made_up.baseline(2.0)))
+        house.load(write(tmp_path / "mine" / "b.json", made_up.baseline(1.0)))
         assert [call.args[0] for call in copy.call_args_list] == [house.home.database]
-        house("withdraw", "mine")
+        house.withdraw("mine")
+        house.publish()
         assert copy.call_count == 1
 
 

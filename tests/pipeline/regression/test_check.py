@@ -133,7 +133,7 @@ def history(tmp_path_factory):
         )
     for times in ({"x": 10, "y": 10}, {"z": 10}, {"x": 20}):
         house.stage(write(folder / "n.csv", table(times.items(), "name,time_us")), name="nightly")
-    house("rebuild")
+    house.publish()
     return house
 
 

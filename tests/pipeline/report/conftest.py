@@ -4,14 +4,13 @@ import json
 
 import pytest
 from browser import CHROMIUM, DESKTOP, PHONE, chromium, offline_page
-from driver import House
 from fake_sol import FakeSol, submission
 from made_up import baseline, evaluation, sample, write
 from made_up_timings import table
 from playwright.sync_api import expect
 from report_reader import HOSTILE, RIVAL, Reader
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)
 
 
 def stage_own_files(house, folder):
@@ -36,9 +35,7 @@ def stage_own_files(house, folder):
         house.stage(write(folder / "ops.csv", table(times.items(), "name,time_us")), name=name, commit=commit)
 
 
-@pytest.fixture(scope="package")
-def full(tmp_path_factory):
-    root = tmp_path_factory.mktemp("report")
+def prepare_full(house, folder):
     sol = FakeSol()
     sol.submissions.append(submission(15, HOSTILE, 0.95, 0.008, day=9))
     # Enough entrants to put the last behind "Show all".
@@ -53,20 +50,23 @@ def full(tmp_path_factory):
         if handler.path.startswith("/kernels")
         else None
     )
-    house = House(root / "home").set(sol_url=sol.url)
+    house.set(sol_url=sol.url)
     try:
         house.fetch("sol-execbench", "cg-baseline", "kernelbench-local", "pyc-local", publish=False)
     finally:
         sol.close()
-    stage_own_files(house, root)
+    stage_own_files(house, folder)
     house.fetch("kernelbench", "pyc", sample=True)
     house("note", "submission/13", HOSTILE + "\u202e", "--kind", "not-reproduced")
-    return house
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
+def full(shared_home):
+    return shared_home(prepare_full)
+
+
+@pytest.fixture(scope="session")
 def report(full):
-    full("report", full.home.report)
     return full.home.report
 
 

@@ -3,18 +3,13 @@
 import bz2
 import copy
 import gzip
-import io
 import json
 import lzma
 import re
-from collections import defaultdict
 from datetime import datetime
-from hashlib import sha256
 from pathlib import Path
-from types import SimpleNamespace
 
 import made_up
-import pyarrow as pa
 import pytest
 import zstandard
 from fake_sol import FakeSol
@@ -22,6 +17,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from made_up import write
 from made_up_timings import google_benchmark, nvbench, nvbench_state
+from readers import InMemory, normalized
 
 from kernelhouse.sources.base import reading
 from kernelhouse.sources.base.rows import utc_time
@@ -29,9 +25,6 @@ from kernelhouse.sources.base.source import FetchContext, ImportOptions
 from kernelhouse.sources.kernelbench.problems import ProblemFile
 from kernelhouse.sources.registry import FORMATS, SOURCES, load_settings
 from kernelhouse.warehouse.errors import InputError
-from kernelhouse.warehouse.model.sink import Sink
-from kernelhouse.warehouse.model.snapshots import ArchivedFile, Snapshot
-from kernelhouse.warehouse.storage.tables import COLUMNS
 
 DOCUMENTS = {
     "baseline": made_up.baseline(1.5, 2.5),
@@ -65,47 +58,6 @@ def text_of(kind, document):
     if kind in ("trace", "catalog", "table") and isinstance(document, list):
         return "".join(json.dumps(line) + "\n" for line in document)
     return json.dumps(document, indent=1, ensure_ascii=kind != "pyc" or document is not DOCUMENTS["pyc"])
-
-
-class InMemory:
-    """Takes the place of the archive, whose files would cost more than the reading."""
-
-    def __init__(self, **options):
-        self.options, self.notes, self.entries, self.contents = options, [], [], {}
-
-    def add(self, name, url, content, part=""):
-        self.entries.append(ArchivedFile(name, url, sha256(content).hexdigest(), len(content), part))
-        self.contents[self.entries[-1]] = content
-
-    def open(self, file, _):
-        return io.BytesIO(self.read(file, _))
-
-    def read(self, file, _):
-        return self.contents[file]
-
-
-def normalized(reader, recorder):
-    """The rows of a source's or format's own reader, without the registry's net under it."""
-    tables = defaultdict(list)
-    rows = SimpleNamespace(
-        add=lambda table, *row: tables[table].append(row),
-        add_manifest=tables["manifests"].append,
-        has_run=lambda _: False,
-        add_sighting=lambda *_: None,
-        add_run=lambda row, manifests, *_: (
-            tables["runs"].append(row),
-            tables["manifests"].extend(manifests),
-        ),
-    )
-    snapshot = Snapshot("any", "import", "", "", recorder.entries, recorder.options, blobs=recorder)
-    reader.normalize(snapshot, Sink(rows))
-    # Through Arrow, so that a value that staging could not store fails here too.
-    return {name: as_stored(name, table) for name, table in tables.items() if table}
-
-
-def as_stored(name, rows):
-    columns = [(column, kind) for column, kind in COLUMNS[name].items() if column not in ("owner", "record")]
-    return pa.array(rows, pa.struct(columns)).to_pylist()
 
 
 def read(content):

@@ -60,7 +60,7 @@ def imported(tmp_path_factory):
     write(folder / "results" / "artifact.json", cg_worker({"native": [400, 800, 1200]}, repetitions=4))
     house = House(folder / "home")
     house.fetch("cg-baseline", publish=False)
-    house("import", folder / "results")
+    house.load(folder / "results")
     return house
 
 

@@ -189,7 +189,7 @@ def test_kernelbench_rows_are_named_after_their_problems_and_join_ours_under_oth
             )
         ]
 
-    house("import", write(tmp_path / "catalog.zst", catalog_of(upstreams, rename_inputs_at_a_later_commit)))
+    house.load(write(tmp_path / "catalog.zst", catalog_of(upstreams, rename_inputs_at_a_later_commit)))
     assert house.column("SELECT DISTINCT family FROM runs") == ["kernelbench_baseline_timing_via_kernelindex"]
     assert contents(house) == contents(upstreams)
     house.fetch("kernelbench", sample=True)
@@ -206,7 +206,7 @@ def test_groups_that_share_a_gpu_and_axes_get_titles_that_say_what_differs(upstr
         return edit
 
     edits = variant("fp32", "2.8"), variant("bf16", "2.8"), variant("bf16", "2.9")
-    house("import", write(tmp_path / "catalog.zst", catalog_of(upstreams, *edits)))
+    house.load(write(tmp_path / "catalog.zst", catalog_of(upstreams, *edits)))
     assert house.column(
         "SELECT DISTINCT title FROM groups WHERE starts_with(title, 'H100_Modal') ORDER BY ALL"
     ) == [

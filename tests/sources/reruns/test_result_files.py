@@ -42,7 +42,7 @@ FILES = {
 def imported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reruns")
     house = House(folder / "home")
-    house("import", *(write(folder / f"{name}.json", file) for name, file in FILES.items()))
+    house.load(*(write(folder / f"{name}.json", file) for name, file in FILES.items()))
     return house
 
 
@@ -126,7 +126,7 @@ def test_the_sandbox_tf32_and_a_check_that_misses_nan_are_told_apart(house, tmp_
         rerun("kernelbench", result, id="on", sandbox=True, method=on, precision="tf32"),
         rerun("pyc", kernel("blind", 0.2, check={"shape": "512x512x512", "max_abs_diff": 0})),
     ]
-    house("import", *(write(tmp_path / f"{n}.json", file) for n, file in enumerate(files)))
+    house.load(*(write(tmp_path / f"{n}.json", file) for n, file in enumerate(files)))
     assert house.rows("SELECT campaign, sandbox, precision FROM kernelbench_audit ORDER BY 1") == [
         ("earlier release", False, "fp32"),
         ("off", False, "fp32"),
@@ -142,7 +142,7 @@ def test_the_sandbox_tf32_and_a_check_that_misses_nan_are_told_apart(house, tmp_
 def test_a_resumed_campaign_replaces_its_unfinished_file(house, tmp_path):
     unfinished = write(tmp_path / "a.json", rerun("kernelbench", timed(1, 2.0), complete=False))
     finished = write(tmp_path / "b.json", rerun("kernelbench", timed(1, 2.0), timed(2, 3.0)))
-    house("import", unfinished, finished, "--host", "renamed")
+    house.load(unfinished, finished, host="renamed")
     assert house.rows("SELECT runs, facets ->> 'host' FROM groups") == [(1, "renamed")] * 2
 
 

@@ -276,6 +276,6 @@ def test_a_collections_entry_and_its_child_are_one_run_by_every_route(fetched, h
     collection(sol)
     close_submissions(sol)
     house.fetch(publish=False)
-    house("import", write(tmp_path / "child.json", {"run": manifests[digest]} | parts))
+    house.load(write(tmp_path / "child.json", {"run": manifests[digest]} | parts))
     assert house.one(f"SELECT count(*) FROM {runs} AND implementation = 'gamma'") == 1
     assert house("show", child, "--format", "json").json["external_id"] == "submission/900"

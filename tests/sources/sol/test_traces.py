@@ -9,6 +9,7 @@ import pytest
 from driver import House
 from fake_sol import FakeSol, kernel
 from made_up import json_lines, trace, write
+from readers import tables_of
 
 from kernelhouse.sources.base import reading
 from kernelhouse.warehouse.storage.archive import Archive
@@ -52,6 +53,7 @@ FILES = {
     "no-gpu": [gather(0.02, "a", environment={"device": "cuda:0"})],
     "events": [gather(0.02, "a", log="Falling back to CUDA events for benchmarking."), gather(0.03, "b")],
     "workloads": [WORKLOAD],
+    "huge": [case(twice(1.0), status="INCORRECT_NUMERICAL", correctness={"max_absolute_error": 3e17})],
 }
 
 
@@ -231,13 +233,13 @@ def test_a_large_trace_is_streamed_and_gives_the_same_records_and_places():
 def test_a_warning_late_in_a_large_trace_tells_the_timer_of_its_earlier_lines(house, tmp_path):
     lines = [gather(0.02, str(n), log="x" * 100_000) for n in range(12)]
     lines += [gather(0.02, "last", log="Falling back to CUDA events"), gather(0.02, "other", environment={})]
-    house("import", made_up.write(tmp_path / "t.jsonl", "\n".join(map(json.dumps, lines)).encode()))
-    timers = "SELECT facets ->> 'timer', count(*) FROM groups GROUP BY ALL ORDER BY ALL"
-    assert house.rows(timers) == [("cuda_events", 13), ("cupti", 1)]
+    [file] = house.stage(write(tmp_path / "t.jsonl", "\n".join(map(json.dumps, lines)).encode())).files
+    groups = {group["group_key"]: group for group in tables_of(file.staged.snapshot)["groups"]}
+    timers = [json.loads(group["facets"])["timer"] for group in groups.values()]
+    assert sorted(timers) == ["cuda_events"] * 13 + ["cupti"]
 
 
-def test_a_huge_error_does_not_trouble_verify(house, tmp_path):
-    line = case(twice(1.0), status="INCORRECT_NUMERICAL", correctness={"max_absolute_error": 3e17})
-    house("import", write(tmp_path / "trace.jsonl", json_lines([line])))
-    assert house.one("SELECT value FROM measurements") == 3e17
-    house("verify")
+def test_a_huge_error_does_not_trouble_verify(imported):
+    huge = "FROM runs WHERE implementation = 'huge'"
+    assert imported.one(f"SELECT value FROM measurements SEMI JOIN ({huge}) USING (run_digest)") == 3e17
+    imported("verify")

@@ -214,7 +214,7 @@ def test_google_benchmarks_repetitions_are_samples_and_its_aggregates_are_no_run
 def test_the_real_files_give_their_right_answers(house, tmp_path):
     folder = SHARED / "data" / "timings"
     triton = folder / "triton-layer-norm-backward.csv"
-    house("import", folder / "nvbench.json", folder / "google-benchmark-2018.json", triton)
+    house.load(folder / "nvbench.json", folder / "google-benchmark-2018.json", triton)
     assert house.rows(
         """SELECT facets ->> 'protocol' AS protocol, sum(runs), count(*), count(DISTINCT hardware)
            FROM groups GROUP BY ALL ORDER BY protocol"""

@@ -18,8 +18,7 @@ from kernelhouse.warehouse import KernelhouseError, Warehouse, schema
 from kernelhouse.warehouse.build import memory
 
 
-def test_a_reader_neither_blocks_a_refresh_nor_sees_it(house, sol):
-    house.fetch()
+def test_a_reader_neither_blocks_a_refresh_nor_sees_it(house, with_sol, sol):
     script = (
         "import duckdb, sys; c = duckdb.connect(sys.argv[1], read_only=True)\n"
         "for _ in sys.stdin: print(len(c.sql('FROM runs').fetchall()), flush=True)"
@@ -47,8 +46,7 @@ def test_a_reader_neither_blocks_a_refresh_nor_sees_it(house, sol):
 
 
 @pytest.mark.parametrize("ending", ["c.close()", "os._exit(0)"], ids=["checkpointed", "left in the log"])
-def test_what_someone_wrote_to_the_warehouse_is_set_aside(house, sol, ending):
-    house.fetch()
+def test_what_someone_wrote_to_the_warehouse_is_set_aside(house, with_sol, caplog, ending):
     assert house.home.database.stat().st_mode & 0o222 == 0
     house.home.database.chmod(0o644)
     script = (
@@ -61,11 +59,12 @@ def test_what_someone_wrote_to_the_warehouse_is_set_aside(house, sol, ending):
     assert aside.name in warning
     with duckdb.connect(aside) as theirs:
         assert theirs.sql("FROM mine").fetchall() == [(42,)]
-    assert house("rebuild").err == ""
+    caplog.clear()
+    house.publish()
+    assert not caplog.messages and list(house.home.root.glob("warehouse-modified-*.duckdb")) == [aside]
 
 
-def test_the_warehouse_attaches_under_any_name(house, sol):
-    house.fetch()
+def test_the_warehouse_attaches_under_any_name(house, with_sol):
     with duckdb.connect() as mine:
         mine.execute(f"ATTACH '{house.home.database}' AS kh (READ_ONLY)")
         for view in schema.views():
@@ -90,8 +89,7 @@ def test_every_change_from_python_refreshes_both_outputs(tmp_path):
     assert api.verify(home) == []
 
 
-def test_a_file_that_fails_its_checks_does_not_replace_a_good_one(house, sol, monkeypatch):
-    house.fetch()
+def test_a_file_that_fails_its_checks_does_not_replace_a_good_one(house, with_sol, sol, monkeypatch):
     sol.submissions.append(submission(50, "delta", 0.1, 0.3))
     with monkeypatch.context() as faulty, pytest.raises(KernelhouseError, match=r"another digest.*withdraw"):
         faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", "a fault in the code")
@@ -99,14 +97,12 @@ def test_a_file_that_fails_its_checks_does_not_replace_a_good_one(house, sol, mo
     assert house.one("SELECT count(*) FROM runs") == 6
 
 
-def test_a_build_or_export_that_outgrows_its_memory_gets_more(house, sol, tmp_path, monkeypatch):
-    house.fetch()
-    house("export", tmp_path / "roomy")
+def test_a_build_or_export_that_outgrows_its_memory_gets_more(house, with_sol, tmp_path, monkeypatch):
+    roomy = (house.home.exports / "latest" / "manifest.json").read_text()
     monkeypatch.setattr(memory, "_LEAST_BYTES", 4_000_000)
     house("rebuild")
     house("export", tmp_path / "tight")
-    roomy, tight = ((tmp_path / name / "manifest.json").read_text() for name in ("roomy", "tight"))
-    assert roomy == tight
+    assert (tmp_path / "tight" / "manifest.json").read_text() == roomy
     monkeypatch.setattr(memory, "_ATTEMPTS", 1)
     for command in (["rebuild"], ["export", tmp_path / "too-tight"]):
         assert "Out of Memory" in house(*command, status=1).err
@@ -136,7 +132,7 @@ def test_an_import_that_fails_the_checks_is_left_out_and_blocks_nothing(house, t
 
 
 def test_a_withdrawal_that_was_killed_before_publishing_is_noticed_and_mended(house, tmp_path):
-    house("import", write(tmp_path / "mine" / "e.json", made_up.evaluation(1.0)), "--level", 1)
+    house.load(write(tmp_path / "mine" / "e.json", made_up.evaluation(1.0)), level=1)
     with mock.patch.object(publish, "publish", side_effect=KeyboardInterrupt):
         house("withdraw", "mine", status=130)
     for command, status in (("score", 0), ("verify", 1)):
@@ -154,11 +150,12 @@ def test_a_path_that_duckdb_cannot_use_is_named(character, tmp_path):
     assert f"holds {character}" in error and "space" not in error
 
 
-def test_a_database_whose_archive_has_lost_snapshots_is_set_aside(house, tmp_path):
-    house("import", write(tmp_path / "first" / "b.json", made_up.baseline(1.0)))
+def test_a_database_whose_archive_has_lost_snapshots_is_set_aside(house, with_sol, tmp_path, caplog):
     next(house.home.archive.glob("snapshots/*")).unlink()
-    warning = house("import", write(tmp_path / "second" / "b.json", made_up.baseline(2.0))).err
+    house.load(write(tmp_path / "b.json", made_up.baseline(2.0)))
     [aside] = house.home.root.glob("warehouse-earlier-*.duckdb")
-    assert aside.name in warning
+    assert aside.name in caplog.text
     with duckdb.connect(aside, read_only=True) as earlier:
-        assert earlier.sql("SELECT latency_ns FROM runs").fetchall() == [(1_000_000,)]
+        assert earlier.sql("SELECT source, count(*) FROM runs GROUP BY ALL").fetchall() == [
+            ("sol-execbench", 6)
+        ]

@@ -26,20 +26,17 @@ def contents(folder):
 
 def test_the_archive_alone_rebuilds_the_same_bytes(house, sol, tmp_path):
     house.fetch("sol-execbench", "cg-baseline", publish=False)
-    house(
-        "import",
+    house.load(
         write(tmp_path / "run" / "e.json", made_up.evaluation(1.0)),
         write(tmp_path / "run" / "b.json", made_up.baseline(2.0)),
-        "--level",
-        1,
+        level=1,
     )
     sol.close()
     moved = House(tmp_path / "it's [a] *moved* home=1")
     shutil.copytree(house.home.archive, moved.home.archive)
     moved("rebuild")
     house("export", tmp_path / "first")
-    moved("export", tmp_path / "second")
-    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+    assert contents(tmp_path / "first") == contents(moved.home.exports / "latest")
 
     manifest = json.loads((tmp_path / "first" / "manifest.json").read_text())
     assert {
@@ -51,8 +48,7 @@ def test_the_archive_alone_rebuilds_the_same_bytes(house, sol, tmp_path):
     ]
 
 
-def test_an_export_limited_to_some_sources_holds_nothing_of_the_others(house, sol, tmp_path):
-    house.fetch(publish=False)
+def test_an_export_limited_to_some_sources_holds_nothing_of_the_others(house, with_sol, tmp_path):
     house.fetch("pyc", sample=True)
     house("export", tmp_path / "chosen", "--source", "pyc")
     house("export", tmp_path / "open", "--unrestricted")
@@ -69,8 +65,7 @@ def test_an_export_limited_to_some_sources_holds_nothing_of_the_others(house, so
     assert "pyc" in house("export", tmp_path / "x", "--source", "typo", status=2).err
 
 
-def test_an_export_replaces_a_snapshot_but_nobody_elses_file(house, sol, tmp_path):
-    house.fetch()
+def test_an_export_replaces_a_snapshot_but_nobody_elses_file(house, with_sol, tmp_path):
     theirs = write(tmp_path / "theirs" / "runs.parquet", b"mine")
     house("export", theirs.parent, status=2)
     notes = write(tmp_path / "paper" / "notes.txt", b"mine")
@@ -103,7 +98,7 @@ def researcher(tmp_path_factory):
         write(folder / "base" / "baseline_time_torch.json", made_up.baseline(2.0, 2.0)),
         write(folder / "traced" / "trace.jsonl", made_up.json_lines([made_up.trace(128, 0.02)])),
     ]
-    house("import", *files, "--level", 1, "--host", "box")
+    house.load(*files, level=1, host="box")
     return house
 
 

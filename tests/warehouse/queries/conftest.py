@@ -1,13 +1,9 @@
 """One home that the tests of searching, `best`, `show` and notes share."""
 
-import shutil
-
 import made_up
 import pytest
-from driver import House
 from fake_sol import FakeSol, kernel, submission
 
-from kernelhouse.pipeline.ingest.publish import update_database
 from kernelhouse.sources.sol import definitions
 from kernelhouse.sources.sol.api_replies import Definition
 from kernelhouse.warehouse.model import manifest
@@ -121,10 +117,9 @@ def _catalog():
     return made_up.catalog(row for rows in runs for row in rows)
 
 
-@pytest.fixture(scope="session")
-def searchable(tmp_path_factory):
+def prepare_searchable(house, folder):
     """SOL's suites, single cases of the same definitions, PyC, and KernelBench with a user's evaluation."""
-    folder, sol = tmp_path_factory.mktemp("search"), FakeSol()
+    sol = FakeSol()
     sol.kernels = {1: NORM, 2: GEMM}
     sol.submissions = [
         submission(11, "Qian & Co", 0.8, 0.02, fast_1_count=2, fast_1_total=3),
@@ -139,7 +134,7 @@ def searchable(tmp_path_factory):
         {f"KernelBench/level1/{name}": made_up.problem(4096) for name in names}
         | {"results/timing/box/baseline_time_torch.json": timings},
     )
-    house = House(folder / "home").set(sol_url=sol.url, kernelbench_repo=repository.path)
+    house.set(sol_url=sol.url, kernelbench_repo=repository.path)
     house.fetch("sol-execbench", "kernelbench", publish=False)
     sol.close()
     samples = [made_up.sample(ms, number, H100) for number, ms in enumerate((0.004, 0.15))]
@@ -150,8 +145,12 @@ def searchable(tmp_path_factory):
         made_up.write(folder / "catalog.jsonl.zst", _catalog()),
         made_up.write(folder / "suite.json", {"rows": [made_up.readout("hopper_gemm", 0.5)]}),
     ]
-    house("import", *files, "--level", 1, "--revision", revision, "--precision", "fp32")
-    return house
+    house.load(*files, level=1, revision=revision, precision="fp32")
+
+
+@pytest.fixture(scope="session")
+def searchable(shared_home):
+    return shared_home(prepare_searchable)
 
 
 def _definition(shape, **constants):
@@ -164,10 +163,9 @@ def _definition(shape, **constants):
     }
 
 
-@pytest.fixture(scope="session")
-def model_kernels(tmp_path_factory):
+def prepare_model_kernels(house, folder):
     """A model's kernels, which name their sizes in different ways, and a SOL kernel on two stacks."""
-    folder, sol = tmp_path_factory.mktemp("model"), FakeSol()
+    sol = FakeSol()
     sol.kernels = {1: NORM}
     sol.submissions = [
         submission(number, user, 1 - 10 * time_ms, time_ms, evaluation_stack_version=stack)
@@ -177,7 +175,7 @@ def model_kernels(tmp_path_factory):
             (13, "c", 0.04, "v1.10"),
         )
     ]
-    house = House(folder / "home").set(sol_url=sol.url)
+    house.set(sol_url=sol.url)
     house.fetch("sol-execbench", publish=False)
     sol.close()
 
@@ -219,18 +217,18 @@ def model_kernels(tmp_path_factory):
             for provider, time_ns in (("plain", 8_000), ("plain", 8_100), ("tiled", 9_000))
         ),
     ]
-    house(
-        "import",
+    house.load(
         made_up.write(folder / "catalog.jsonl.zst", made_up.catalog(row for rows in runs for row in rows)),
     )
-    return house
 
 
 @pytest.fixture(scope="session")
-def measured(tmp_path_factory):
+def model_kernels(shared_home):
+    return shared_home(prepare_model_kernels)
+
+
+def prepare_measured(house, folder):
     """The sample's PyC rows and their bundled reruns, a user's rates, and their times at two commits."""
-    folder = tmp_path_factory.mktemp("measured")
-    house = House(folder / "home")
     house.fetch("pyc", sample=True, publish=False)
     house.fetch("pyc-local", publish=False)
     rates = b"N,Triton (GB/s),Torch (GB/s)\n1024,300.0,295.0\n2048,624.32,312.16\n"
@@ -239,11 +237,9 @@ def measured(tmp_path_factory):
         table = f"name,implementation,time_us\nalone,mine,{mine_us}\nrace,mine,{mine_us}\nrace,theirs,12\n"
         file = made_up.write(folder / f"{commit}.csv", table.encode())
         house.stage(file, name="main", host="box", gpu="Acme Q1", commit=commit)
-    with house.home.writing():
-        update_database(house.home)
-    return house
+    house.publish()
 
 
-@pytest.fixture
-def own_copy(searchable, tmp_path):
-    return House(shutil.copytree(searchable.home.root, tmp_path / "home", symlinks=True))
+@pytest.fixture(scope="session")
+def measured(shared_home):
+    return shared_home(prepare_measured)

@@ -152,10 +152,7 @@ def test_the_python_api_returns_polars_frames(house):
             warehouse.show("no such run")
 
 
-def test_every_view_and_column_has_a_comment(tmp_path):
-    house = House(tmp_path / "home")
-    house.fetch("pyc", sample=True, publish=False)
-    house.with_report_scripts().process("rebuild")
+def test_every_view_and_column_has_a_comment(house):
     views = dict(
         house.rows(
             "SELECT view_name, comment FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"

@@ -8,11 +8,9 @@ from kernelhouse.warehouse import Warehouse
 TEXT = "Slower here:\n'); \x1b[31m 2× ✓"
 
 
-def test_a_note_follows_its_run_changes_nothing_and_can_be_withdrawn(own_copy, tmp_path):
-    house, unchanged = (
-        own_copy,
-        ["FROM leaderboard ORDER BY run_digest", "FROM changes ORDER BY run_digest, change"],
-    )
+def test_a_note_follows_its_run_changes_nothing_and_can_be_withdrawn(house, searchable, tmp_path):
+    house.copy_of(searchable)
+    unchanged = ["FROM leaderboard ORDER BY run_digest", "FROM changes ORDER BY run_digest, change"]
     before = [house.rows(sql) for sql in unchanged]
     note = house("note", 12, TEXT, "--kind", "not-reproduced", "--format", "json").json
     assert [house.rows(sql) for sql in unchanged] == before
@@ -31,13 +29,14 @@ def test_a_note_follows_its_run_changes_nothing_and_can_be_withdrawn(own_copy, t
     )
     house.set(sol_url=sol.url).fetch(publish=False)
     sol.close()
-    house("rebuild")
+    house.publish(ignore_cache=True)
     shown = house("show", 12, "--format", "json").json
     assert shown["run_digest"] != note["run_digest"] == shown["notes"][0]["noted_digest"]
     assert house.column("SELECT run_digest FROM notes") == [shown["run_digest"]]
 
     changes = house.rows(unchanged[1])
-    house("withdraw", note["id"])
+    house.withdraw(note["id"])
+    house.publish()
     assert house.rows("FROM notes") == [] and house.rows(unchanged[1]) == changes != []
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from kernelhouse.warehouse.export import parquet
 from kernelhouse.warehouse.model.snapshots import ArchivedFile
 from kernelhouse.warehouse.storage.blobs import Blobs, DamagedArchiveError
 
@@ -21,10 +20,8 @@ def test_an_unchanged_upstream_adds_a_record_and_nothing_else(house, sol):
     assert house.one("SELECT count(*), (SELECT count(*) FROM changes) FROM snapshots") == (2, 0)
 
 
-def test_verify_names_the_file_with_one_flipped_byte(house, sol):
-    house.fetch()
-    with house.home.writing():
-        snapshot, _ = parquet.export_to_home(house.home)
+def test_verify_names_the_file_with_one_flipped_byte(house, with_sol):
+    snapshot = (house.home.exports / "latest").resolve()
     house("verify")
     archived = [next(house.home.archive.glob(pattern)) for pattern in ("blobs/*/*", "snapshots/*")]
     for path in (*archived, snapshot / "runs.parquet", snapshot / "manifest.json"):

@@ -70,8 +70,7 @@ def test_a_fetch_stages_only_the_parts_and_rows_that_changed(house, sol):
     assert "2" in read
 
 
-def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, sol, tmp_path):
-    house.fetch()
+def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, with_sol, sol, tmp_path):
     for pattern, spoil in (("*/runs-*", os.unlink), ("*/spans-*", lambda path: path.write_bytes(b"PAR1"))):
         spoil(path := next(house.home.staging.glob(pattern)))
         assert str(path) in house("verify", status=1).err
@@ -87,8 +86,7 @@ def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, sol
     house("verify")
 
 
-def test_normalizing_in_several_processes_gives_the_same_rows(house, sol, monkeypatch):
-    house.fetch()
+def test_normalizing_in_several_processes_gives_the_same_rows(house, with_sol, monkeypatch):
     before = everything(house)
 
     def one_then_wait(normalize, share, *rest):
@@ -116,7 +114,9 @@ def out_of_memory_on_big_files(snapshot, sink):
 
 
 @pytest.mark.parametrize("killed", [True, False])
-def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_path, monkeypatch, killed):
+def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(
+    house, tmp_path, monkeypatch, caplog, killed
+):
     normalize = out_of_memory_on_big_files
     if killed:
         normalize = memory_hog.normalize
@@ -128,8 +128,9 @@ def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(house, tmp_p
     big = write(tmp_path / "big" / "b.json", made_up.baseline(*[1.0] * 9))
     error = house("import", big, status=1).err
     assert big.as_uri() in error and "memory" in error and "withdraw" in error
-    later = house("import", write(tmp_path / "small" / "b.json", made_up.baseline(2.0)))
-    assert "is left out" in later.err
+    caplog.clear()
+    house.load(write(tmp_path / "small" / "b.json", made_up.baseline(2.0)))
+    assert "is left out" in caplog.text
     assert house.one("SELECT count(*) FROM runs") == 1
     assert big.as_uri() in house("verify", status=1).err
 

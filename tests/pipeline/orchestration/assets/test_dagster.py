@@ -233,8 +233,7 @@ def test_a_source_that_shrinks_is_named(dagster, house, sol):
     assert {row["source"] for row in faults["lists_still_answer"]} == {"sol-execbench"}
 
 
-def test_a_tampered_warehouse_names_the_digest_and_the_group(dagster, house, sol):
-    house.fetch()
+def test_a_tampered_warehouse_names_the_digest_and_the_group(dagster, house, with_sol):
     digest, group = house.one("SELECT run_digest, group_key FROM runs WHERE external_id = 'submission/11'")
     house.close()
     house.home.database.chmod(0o644)

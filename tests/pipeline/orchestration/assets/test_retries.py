@@ -22,11 +22,7 @@ def ui():
 
 
 @pytest.fixture
-def dagster(house, monkeypatch):
-    """The report is a line of text here, since drawing it takes longer than the rest of a run."""
-    monkeypatch.setattr(
-        "kernelhouse.pipeline.report.page.write", lambda home, path: path.write_text("report")
-    )
+def dagster(house):
     return Dagster(house)
 
 

@@ -14,7 +14,7 @@ ERROR = f"kernel.cu line 3: identifier {MARKER} is undefined"
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     root = tmp_path_factory.mktemp("evaluated")
-    house = House(root / "home", outputs=True)
+    house = House(root / "home")
     first = judged(
         candidate(1, 2.0, flags=["tf32"], claim=claim(True, 4)),
         candidate(2, "compile_error", reason=ERROR, claim=claim(True, 1)),

@@ -56,7 +56,7 @@ def house(tmp_path_factory):
     # Its folder gives this evaluation the bundled reruns' host, and it has their GPU, revision and precision.
     files["kernelhouse-h100/eval_results"] = {"1": [sample(1.0, gpu="NVIDIA H100 80GB HBM3")]}
     paths = [write(folder / f"{name}.json", file) for name, file in files.items()]
-    house("import", *paths, "--level", 1, "--revision", BUNDLED_REVISION, "--precision", "fp32")
+    house.load(*paths, level=1, revision=BUNDLED_REVISION, precision="fp32")
     return house
 
 

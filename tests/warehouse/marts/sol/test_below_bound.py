@@ -7,7 +7,7 @@ from kernelhouse.warehouse import Warehouse
 
 def test_target_names_the_cases_that_beat_their_bounds_and_gives_no_rank(house):
     house.fetch("sol-execbench", sample=True, publish=False)
-    house("import", Path(__file__).with_name("below-bound.jsonl"), "--name", "cached")
+    house.load(Path(__file__).with_name("below-bound.jsonl"), name="cached")
     done = house("target", "L1/004", "--trace", "cached")
     assert "all 16 cases beat their bounds" in done.err and done.out.count("beats bound") == 16
     assert "estimated" not in done.out and "1.0000" not in done.out
