@@ -39,7 +39,7 @@ def examine(problem: Problem, method: Method, median_ns: float | None) -> Record
     repeat_error = _error(_outputs(instance), first)
     work = {
         "flops": _flops(instance),
-        "input_bytes": _size(_tensors(instance.inputs)),
+        "input_bytes": _size(tensors(instance.inputs)),
         "parameter_bytes": _size(instance.model.parameters()),
         "output_bytes": _size(first),
     }
@@ -106,8 +106,8 @@ def _error(expected: list[Any], actual: list[Any] | None) -> float:
         return math.inf
     worst = 0.0
     for index, tensor in enumerate(expected):
-        others = None if actual is None else iter(_chunks(actual[index]))
-        for chunk in _chunks(tensor):
+        others = None if actual is None else iter(chunks(actual[index]))
+        for chunk in chunks(tensor):
             if others is None:
                 errors = chunk.abs()
             else:
@@ -119,7 +119,7 @@ def _error(expected: list[Any], actual: list[Any] | None) -> float:
     return worst
 
 
-def _chunks(tensor: Any) -> Iterator[Any]:
+def chunks(tensor: Any) -> Iterator[Any]:
     if tensor.numel():
         for chunk in tensor.reshape(-1).split(_CHUNK):
             is_float = chunk.is_floating_point() or chunk.is_complex()
@@ -127,19 +127,19 @@ def _chunks(tensor: Any) -> Iterator[Any]:
 
 
 def _outputs(instance: Instance) -> list[Any]:
-    return list(_tensors(instance.model(*instance.inputs)))
+    return list(tensors(instance.model(*instance.inputs)))
 
 
-def _tensors(value: Any) -> Iterator[Any]:
+def tensors(value: Any) -> Iterator[Any]:
     if isinstance(value, torch.Tensor):
         yield value
     elif isinstance(value, list | tuple | Mapping):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _tensors(item)
+            yield from tensors(item)
 
 
-def _size(tensors: Iterable[Any]) -> int:
-    return sum(tensor.numel() * tensor.element_size() for tensor in tensors)
+def _size(found: Iterable[Any]) -> int:
+    return sum(tensor.numel() * tensor.element_size() for tensor in found)
 
 
 def _rounded(value: float) -> float | None:

@@ -10,6 +10,8 @@ SEED = 42
 WARMUPS = 5
 DISCARDED_TRIALS = 1
 FLUSH_BYTES = 256 * 2**20
+# A call that takes this share of a trial to return keeps the GPU waiting, so the CPU sets its time.
+HOST_BOUND_SHARE = 0.8
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,11 @@ class Instance:
     module: ModuleType
     method: Method
     made_on: str
+    draws_inputs: bool = True
 
     def __post_init__(self) -> None:
-        self.draw_inputs(SEED)
+        if self.draws_inputs:
+            self.draw_inputs(SEED)
         _seed(SEED)
         with torch.device(self.made_on):
             model = self.module.Model(*map(self._cast, self.module.get_init_inputs()))
@@ -62,8 +64,8 @@ class Instance:
         return value.to(device=self.method.device, dtype=self._dtype if value.is_floating_point() else None)
 
 
-def build(problem: Problem, method: Method) -> Instance:
-    """Run the problem's file, and make its tensors where the method says, or failing that on the CPU."""
+def execute(problem: Problem, method: Method) -> ModuleType:
+    """Run the problem's file."""
     # PyTorch's defaults, whatever an earlier problem set.
     torch.set_default_dtype(torch.float32)
     torch.backends.cudnn.enabled, torch.backends.cudnn.benchmark = True, False
@@ -72,6 +74,13 @@ def build(problem: Problem, method: Method) -> Instance:
     _seed(SEED)
     module = sys.modules[_MODULE] = ModuleType(_MODULE)
     exec(compile(problem.text, problem.file_name, "exec", dont_inherit=True), module.__dict__)
+    vars(module).setdefault("get_init_inputs", list)
+    return module
+
+
+def build(problem: Problem, method: Method) -> Instance:
+    """Run the problem's file, and make its tensors where the method says, or failing that on the CPU."""
+    module = execute(problem, method)
     if method.inputs_made_on != "cpu":
         try:
             return Instance(module, method, method.inputs_made_on)
@@ -88,3 +97,5 @@ def allow_tf32(allowed: bool) -> None:
 def _seed(seed: int) -> None:
     torch.manual_seed(seed)
     random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed)

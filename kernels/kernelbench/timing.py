@@ -10,12 +10,9 @@ import torch
 
 from ..harness.timers import StoppingRule, collector_paused, elapsed_ns
 from ..harness.workload import Record
-from .method import DISCARDED_TRIALS, FLUSH_BYTES, WARMUPS, Method
+from .method import DISCARDED_TRIALS, FLUSH_BYTES, HOST_BOUND_SHARE, WARMUPS, Method
 from .model import build
 from .problems import Problem
-
-# A call that takes this share of a trial to return keeps the GPU waiting, so the CPU sets its time.
-HOST_BOUND_SHARE = 0.8
 
 
 @dataclass(frozen=True)

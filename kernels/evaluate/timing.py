@@ -1,0 +1,87 @@
+"""A series of timed calls, each on new inputs, and what may be concluded from their times."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+from ..harness.errors import WorkerError
+from ..harness.timers import StoppingRule
+from ..harness.workload import Record
+from ..kernelbench.method import HOST_BOUND_SHARE
+
+WARMUPS = 3
+LEAST_CALLS = 6  # the fewest whose range is a 95% interval of the median
+STOPPING = StoppingRule(least=25, most=100, relative_error=0.005, least_s=0.001, most_s=1.0)
+BUDGET_S = {"cuda": 0.25, "cpu": 1.0}  # for the calls beyond the least, with their refills
+
+_SLOW_CALL_NS = 50e6  # needs no warm-up but the first call
+_JITTER_NS = 1e6
+_SIDE_STREAM_NS, _SIDE_STREAM_SHARE = 30e3, 0.2
+
+
+@dataclass
+class Calls:
+    ns: list[int] = field(default_factory=list)  # by the runner's own clock
+    outer_ns: list[int] = field(default_factory=list)  # by ours, with the flush and the hand-over
+    host_ns: list[int] = field(default_factory=list)
+    after_return_ns: list[int] = field(default_factory=list)
+    started: float = field(default_factory=time.monotonic)
+
+    def add(self, reply: Record, outer_ns: int) -> None:
+        match reply:
+            case {"ns": int(ns), "host_ns": int(host), "after_return_ns": int(after)} if (
+                max(map(abs, (ns, host, after))) < 2**62
+            ):
+                self.ns.append(max(ns, 1))
+                self.outer_ns.append(outer_ns)
+                self.host_ns.append(host)
+                self.after_return_ns.append(after)
+            case _:
+                raise WorkerError("it sent a reply that is malformed or too long")
+
+    @property
+    def median_ns(self) -> int:
+        return round(median(self.ns))
+
+    @property
+    def is_slow(self) -> bool:
+        return self.ns[-1] > _SLOW_CALL_NS
+
+    @property
+    def waits_on_host(self) -> bool:
+        return median(self.host_ns) >= HOST_BOUND_SHARE * self.median_ns
+
+    @property
+    def uses_side_stream(self) -> bool:
+        return median(self.after_return_ns) > max(_SIDE_STREAM_NS, _SIDE_STREAM_SHARE * self.median_ns)
+
+    def are_enough(self, budget_s: float, reference_ns: float) -> bool:
+        """Each call costs one of the reference too, to check it."""
+        spent_s = max(time.monotonic() - self.started, len(self.ns) * reference_ns / 1e9)
+        return len(self.ns) >= LEAST_CALLS and (spent_s > budget_s or bool(STOPPING.reason_to_stop(self.ns)))
+
+    def unexplained_ns(self, reference: "Calls", slack: float) -> float:
+        """How much longer the calls took by our clock than a truthful one explains; 0 or less if none.
+
+        A busy machine only adds time, so it is enough that one of the faster half is explained.
+        """
+        overhead = median(outer - own for outer, own in zip(reference.outer_ns, reference.ns, strict=True))
+        pairs = zip(self.outer_ns, self.ns, strict=True)
+        least = min(outer - 1.1 * own for outer, own in pairs if own <= median(self.ns))
+        return least - slack * overhead - _JITTER_NS
+
+
+def median_interval(samples: Sequence[int]) -> tuple[int, int]:
+    """The order statistics that hold the median with at least 95% confidence, whatever the distribution."""
+    n, ordered = len(samples), sorted(samples)
+    outside = (k for k in range(n // 2) if sum(math.comb(n, i) for i in range(k + 1)) <= 0.025 * 2**n)
+    k = max(outside, default=0)
+    return ordered[k], ordered[n - 1 - k]
+
+
+def speedup_interval(reference: Sequence[int], candidate: Sequence[int]) -> list[float]:
+    """From the far ends of both medians' intervals."""
+    (reference_low, reference_high), (low, high) = median_interval(reference), median_interval(candidate)
+    return [reference_low / high, reference_high / low]
