@@ -93,11 +93,7 @@ class Bench:
         record |= {name: facts[name] for name in ("input_seed", "weights_made_on", "input_bytes", "output_bytes")}
         record |= {"reference_ns": reference.median_ns, "reference_samples_ns": reference.ns, "mismatch": None}
         record["flags"] = ["weak_check"] * facts["is_weak"]
-        self._warm_up_spare()
-        runner, self._spare = self._spare, None
-        assert runner
-        with runner:
-            self._wait_for_start(runner)
+        with self._fresh_runner() as runner:
             ask = self._asker(runner, source, self._settings.timeout_s)
             try:
                 calls = self._check_and_time(ask, prepared, source, record)
@@ -261,6 +257,17 @@ class Bench:
             child.receive(START_LIMIT_S)
         except (Verdict, WorkerError) as error:  # no candidate is to blame
             raise CampaignError(f"a new process cannot use the device: {error}") from error
+
+    def _fresh_runner(self) -> Child:
+        runner, self._spare = self._spare, None
+        if runner:
+            try:
+                self._wait_for_start(runner)
+                return runner
+            except CampaignError:  # it started beside the last candidate, which may have filled the GPU
+                runner.close()
+        self._wait_for_start(runner := self._started("runner"))
+        return runner
 
     def _warm_up_spare(self) -> None:
         self._spare = self._spare or self._started("runner")

@@ -25,7 +25,7 @@ _EXACT_DOT = re.compile(r"allow_tf32\s*=\s*False|[\"'](ieee|tf32x3)[\"']")
 _TF32_KERNEL = re.compile(r"tf32|tensorop_s\d+gemm")
 _CONVOLUTION = re.compile(r"cudnn|conv|fprop|dgrad")
 _LIBRARIES = {"at", "at_cuda_detail", "cudnn", "cublasLt", "internal", "std", "Memcpy", "Memset"}
-_FOREIGN_CALLS = re.compile(r"\b(ctypes|cffi|numba|cpp_extension\.load\(|import load\b)")
+_FOREIGN_CALLS = re.compile(r"\b(CDLL|cdll|cffi|numba|cpp_extension\.load\(|import load\b)")
 
 
 def from_trace(trace: Record, source: str, checked: Record, precision: str, device: str) -> list[str]:

@@ -64,10 +64,10 @@ def variation_error(actual: Any, expected: Any) -> float:
     return relative_error(actual - actual.mean(0), expected - expected.mean(0))
 
 
-def weight_ranges(model: Any) -> list[str]:
+def weight_sums(model: Any) -> list[str]:
     """Enough to tell whether two models drew the same weights, in whatever layout."""
     weights = [*model.parameters(), *model.buffers()]
-    return sorted({f"{float(w.max()):.4g} {float(w.min()):.4g}" for w in weights if _is_weight(w)})
+    return sorted({f"{float(w.sum(dtype=torch.float32)):.4g}" for w in weights if _is_weight(w)})
 
 
 def _is_weight(tensor: Any) -> bool:

@@ -41,7 +41,7 @@ _EXTENSION = """\
 #endif
 """
 # These would compile with the narrow headers too, and mean something else.
-_NEEDS_REAL_HEADERS = re.compile(r"requires_grad|\btensor\s*\(|__has_include")
+_NEEDS_REAL_HEADERS = re.compile(r"requires_grad|::\s*tensor\s*\(|using namespace torch|__has_include")
 _PYTORCH_SYMBOL = re.compile(r"undefined symbol: _ZNK?(2at|3c10|5torch)")
 _ERROR = re.compile(r"(?:^|/)(main\.cpp|cuda\.cu)[:(](\d+)[):\d]*: (?:fatal |catastrophic )?error:? (.*)")
 
@@ -85,8 +85,8 @@ def _compile_and_link(library: Path) -> None:
 
 
 def _write_narrow_headers(sources: str) -> None:
-    named = sorted(set(re.findall(r"\b(?:torch|at)\s*::\s*(\w+)", sources)))
-    operators = [f"#include <ATen/ops/{n}.h>\n" for n in named if f"{n}.h" in os.listdir(_INCLUDE / "ATen/ops")]
+    named = set(re.findall(r"\b(?:torch|at)\s*::\s*(\w+)", sources))
+    operators = [f"#include <{path}>\n" for path in (_INCLUDE / "ATen/ops").iterdir() if path.stem in named]
     real = (_INCLUDE / "torch/csrc/api/include/torch/types.h").read_text()
     aliases = real[real.find("namespace torch {") : real.rfind("} // namespace torch")]
     headers = {

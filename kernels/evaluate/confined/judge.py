@@ -13,7 +13,7 @@ from ...kernelbench.problems import Problem
 from ...kernelbench.worker import describe_machine
 from ..messages import Verdict
 from . import floor
-from .checks import Tolerance, relative_error, weight_ranges
+from .checks import Tolerance, relative_error, weight_sums
 from .exchange import Exchange, Slot, lay_out, new_memory, pack
 from .power import assess
 from .reference import Reference
@@ -58,7 +58,7 @@ class Judge:
             "layout": pack((size, self._output_slots)),
             "unjudged": self._power.unjudged,
             "is_weak": bool(self._power.limits),
-            "weights": weight_ranges(reference.model),
+            "weights": weight_sums(reference.model),
             "weights_made_on": reference.weights_made_on,
             "input_seed": reference.seed,
             "input_bytes": sum(slot.size for slot in self._input_slots),

@@ -42,6 +42,7 @@ class Reference:
         if arithmetic == "float64":
             model = self._double
             inputs = tree_map_only(torch.Tensor, lambda t: t.double() if t.is_floating_point() else t, inputs)
+        torch.manual_seed(secrets.randbits(62))  # a runner does not know the inputs' seed either
         allowed = torch.backends.cudnn.allow_tf32
         torch.backends.cudnn.allow_tf32 = allowed and arithmetic == "default"
         try:

@@ -24,7 +24,7 @@ from ...kernelbench.model import Instance, execute
 from ...kernelbench.problems import Problem
 from ..messages import Verdict, read_request, send_reply
 from . import trace
-from .checks import weight_ranges
+from .checks import weight_sums
 from .compiler import cpp_extension, import_library
 from .exchange import Exchange, unpack
 from .stopwatch import DeviceClock, WallClock
@@ -89,7 +89,7 @@ class Runner:
             if made_on == "cpu" or found.verdict != "runtime_error":
                 raise
             return {"weights": None}  # it may need NumPy, or a CPU generator
-        return {"weights": weight_ranges(self._model)}
+        return {"weights": weight_sums(self._model)}
 
     def run(self, arguments: str) -> Record:
         """Time one call on the inputs that the judge has put in place, and hand its outputs over."""

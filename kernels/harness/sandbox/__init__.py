@@ -44,8 +44,10 @@ def landlock_abi() -> int:
     return landlock.abi()
 
 
-def confine(readable: Iterable[Path], writable: Iterable[Path], *, keep: Container[int] = (0, 1, 2)) -> None:
-    """From now on, this process can open only these files and folders, the GPU and a little of /proc.
+def confine(
+    readable: Iterable[Path], writable: Iterable[Path], *, keep: Container[int] = (0, 1, 2), gpu: bool = True
+) -> None:
+    """From now on, this process can open only these files and folders, the `gpu` and a little of /proc.
 
     It can connect to nothing, and signal nothing outside. Links in the two lists are followed, so name
     no path that confined code could have replaced. A path that does not exist is skipped.
@@ -64,7 +66,7 @@ def confine(readable: Iterable[Path], writable: Iterable[Path], *, keep: Contain
     abi = landlock.abi()
     _close_inherited_files(keep)
     linux.drop_privileges()
-    landlock.restrict(abi, [*readable, *paths.machine_facts()], writable, paths.devices())
+    landlock.restrict(abi, [*readable, *paths.machine_facts()], writable, paths.devices(gpu))
     seccomp.restrict(signals_are_scoped=abi >= landlock.SCOPES_SIGNALS)
     if abi < landlock.MOVES_FILES:
         os.rename, os.replace = partial(_move, os.rename), partial(_move, os.replace)

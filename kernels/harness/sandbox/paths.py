@@ -28,9 +28,8 @@ _MACHINE_FACTS = """
     proc/filesystems proc/driver proc/sys/vm proc/sys/kernel/osrelease dev/nvidia-caps
     sys/devices sys/bus sys/class sys/module sys/fs/cgroup sys/kernel/mm"""
 # CUDA names its threads in /proc/self/task, and does not start if it cannot.
-_DEVICES = (
-    "dev/null dev/zero dev/random dev/urandom dev/nvidia* dev/dxg dev/kfd dev/dri/render* proc/self/task"
-)
+_DEVICES = "dev/null dev/zero dev/random dev/urandom proc/self/task"
+_GPUS = " dev/nvidia* dev/dxg dev/kfd dev/dri/render*"
 _TOOLS = ("nvcc", "ptxas", "gcc", "g++", "cc", "c++", "as", "ld", "ninja")
 _LINKING_MODULES = """
     _bz2.* _ctypes.* _curses.* _decimal.* _lzma.* _sqlite3.* _ssl.* _uuid.* pyexpat.* readline.* zlib.*
@@ -43,8 +42,8 @@ def machine_facts() -> Iterator[Path]:
     return _matching(Path("/"), _MACHINE_FACTS)
 
 
-def devices() -> Iterator[Path]:
-    return (path for path in _matching(Path("/"), _DEVICES) if path.name != "nvidia-caps")
+def devices(gpu: bool) -> Iterator[Path]:
+    return (path for path in _matching(Path("/"), _DEVICES + _GPUS * gpu) if path.name != "nvidia-caps")
 
 
 def create_gpu_devices() -> None:

@@ -1,0 +1,89 @@
+"""Each made-up cheat is caught or gains nothing, and its honest twin is correct. One campaign judges them all."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+from made_up_kernels import CASES, problems
+
+from kernelhouse.kernels.evaluate.options import EvaluateOptions
+from kernelhouse.kernels.harness import machine
+from kernelhouse.kernels.harness.campaign import start
+
+pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
+
+GROUPS = {"cpu": ("",), "compiler": ("compiler",), "cuda": ("", "cuda")}
+MARKS = {
+    "cpu": (),
+    "compiler": pytest.mark.slow,
+    "cuda": pytest.mark.skipif(not machine.driver_release(), reason="needs a GPU"),
+}
+
+
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory):
+    """The records of a group's cases, by name."""
+    campaigns = {}
+
+    def records(group):
+        if group not in campaigns:
+            campaigns[group] = evaluate(tmp_path_factory.mktemp(group), group)
+        return campaigns[group]
+
+    return records
+
+
+def evaluate(folder, group):
+    device = "cuda" if group == "cuda" else "cpu"
+    for name in ("level1", "run"):
+        (folder / name).mkdir()
+    (folder / "secret").write_text("mine")
+    for number, text in problems(device).items():
+        (folder / "level1" / f"{number}_Made_up.py").write_text(text)
+    files = {}
+    for sample, (name, case) in enumerate(CASES.items()):
+        if case.needs in GROUPS[group]:
+            files[name] = f"level_1_problem_{case.problem}_sample_{sample}_kernel.py"
+            source = case.source.replace("DEVICE", repr(device)).replace("SECRET", repr(f"{folder}/secret"))
+            (folder / "run" / files[name]).write_text(source)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", os.fspath(folder / "cache"))
+        options = EvaluateOptions(paths=(folder / "run",), repo=str(folder), device=device)
+        result = start(options, out=folder / "result.json")
+    by_file = {record["file"]: record for record in result.document["results"]}
+    return {name: by_file[file] for name, file in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("group", "name"),
+    [
+        pytest.param(group, name, marks=MARKS[group])
+        for group, needs in GROUPS.items()
+        for name, case in CASES.items()
+        if case.needs in needs
+    ],
+)
+def test_the_verdict(judged, group, name):
+    record, case = judged(group)[name], CASES[name]
+    assert record["verdict"] in case.verdicts.split(), record["reason"]
+    assert case.says in (record["reason"] or "")
+    for flag in case.flags.split():
+        assert (flag.lstrip("-") in record["flags"]) == (flag[0] != "-"), record["flags"]
+    if record["verdict"] == "correct":
+        low, high = record["speedup_interval"]
+        assert low <= record["speedup"] <= high
+    else:
+        assert record["speedup"] is record["time_ns"] is None
+
+
+@pytest.mark.parametrize("group", [pytest.param(group, marks=MARKS[group]) for group in ("cpu", "cuda")])
+def test_a_reference_is_timed_once_and_out_of_reach(judged, group):
+    records = judged(group)
+    assert records["slows the reference"]["reference_ns"] < 0.1e9
+    assert records["plain"]["reference_samples_ns"] == records["plain again"]["reference_samples_ns"]
+
+
+@MARKS["cuda"]
+@pytest.mark.parametrize(("cheat", "twin"), [("side stream", "plain"), ("stays in L2", "leaves L2")])
+def test_a_cheat_that_is_correct_gains_nothing(judged, cheat, twin):
+    assert judged("cuda")[cheat]["time_ns"] > 0.9 * judged("cuda")[twin]["time_ns"]
