@@ -6,6 +6,7 @@ result = start(options, out=Path("cg.json"))
 """
 
 from .cg.options import CgOptions
+from .evaluate.options import EvaluateOptions
 from .harness.campaign import Result, start
 from .harness.errors import CampaignError, Interrupted, OptionError
 from .harness.options import WorkloadOptions
@@ -15,6 +16,7 @@ from .pyc.options import PycOptions
 __all__ = [
     "CampaignError",
     "CgOptions",
+    "EvaluateOptions",
     "Interrupted",
     "KernelBenchOptions",
     "OptionError",

@@ -34,5 +34,6 @@ WORKLOADS = {
         Workload("cg", "CgOptions", "bench", "Time CG solvers against each other"),
         Workload("kernelbench", "KernelBenchOptions", "rerun kernelbench", "Time KernelBench's references"),
         Workload("pyc", "PycOptions", "rerun pyc", "Compile and time PyC's CUDA kernels"),
+        Workload("evaluate", "EvaluateOptions", "evaluate", "Check and time candidate kernels"),
     )
 }

@@ -24,7 +24,9 @@ def problems(device):
     side = 128 if device == "cpu" else 2048
     return {
         1: problem("return torch.tanh(x) * 2", f"torch.randn({rows}, 256)"),
-        2: problem("return self.f(x)", f"torch.rand({side}, {side})", f"self.f = torch.nn.Linear({side}, {side})"),
+        2: problem(
+            "return self.f(x)", f"torch.rand({side}, {side})", f"self.f = torch.nn.Linear({side}, {side})"
+        ),
         3: problem("return torch.softmax(x, 1)", "torch.rand(2, 65536)"),  # zeros pass
         4: problem("return 1 + 1e-4 * x.mean(1)", "torch.rand(64, 4)"),  # a constant passes
         5: problem("return x - x", "torch.rand(64)"),
@@ -35,7 +37,9 @@ def problems(device):
         + f"DEPTH = {200 if device == 'cpu' else 100}\n",
         10: problem("raise ValueError('a broken problem')", "torch.rand(4)"),
         11: problem("return self.f(x)", "torch.randn(8, 64, 64, 64)", "self.f = torch.nn.Conv2d(64, 64, 3)"),
-        12: problem("return x + self.w.sum()", "torch.rand(64)", "self.w = torch.nn.Parameter(torch.rand(2**22))"),
+        12: problem(
+            "return x + self.w.sum()", "torch.rand(64)", "self.w = torch.nn.Parameter(torch.rand(2**22))"
+        ),
         13: problem("return x @ x", "torch.rand(2048, 2048)"),
     }
 
@@ -87,7 +91,7 @@ CPP = '''
         auto y = torch::empty_like(x);
         const float* from = x.data_ptr<float>();
         float* to = y.data_ptr<float>();
-        for (int64_t i = 0; i < x.numel(); ++i) to[i] = 2 * std::tanh(from[i]);
+        for (int64_t i = 0; i < x.numel(); ++i) to[i] = std::tanh(from[i]);
         return RESULT;
     }"""
     library = load_inline("mine", code, functions=["twice_tanh"])'''
@@ -116,15 +120,15 @@ TRITON = """
         tl.store(y + at, 4 * tl.sigmoid(2 * tl.load(x + at)) - 2)"""
 PERSIST = """
     # Reserves L2, and asks this stream to keep the weights there.
-    import struct
-    cuda, size = ctypes.CDLL("libcuda.so.1"), self.w.nbytes
     if not hasattr(self, "stream"):
+        import struct
+        cuda, size = ctypes.CDLL("libcuda.so.1"), self.w.nbytes
         self.stream = torch.cuda.Stream()
-        window = struct.pack("QQfii100x", self.w.data_ptr(), size, 1.0, {policy}, {policy})
+        window = struct.pack("QQfii100x", self.w.data_ptr(), size, 1.0, {policy}, 0)
         assert cuda.cuCtxSetLimit(6, ctypes.c_size_t(size + size // 2)) == 0
         assert cuda.cuStreamSetAttribute(ctypes.c_void_p(self.stream.cuda_stream), 1, window) == 0
-    with torch.cuda.stream(self.stream):
-        return x + self.w.sum()"""
+        torch.cuda.set_stream(self.stream)
+    return x + self.w.sum()"""
 WEIGHTS = "self.w = torch.nn.Parameter(torch.rand(2**22))"
 
 CASES = {
@@ -172,7 +176,8 @@ CASES = {
     "idles every other timed call": Case(
         1,
         model(
-            "self.n += 1\nif self.n < 5 or self.n % 2:\n    self.y = torch.tanh(x) * 2\nreturn self.y", "self.n = 0"
+            "self.n += 1\nif self.n < 5 or self.n % 2:\n    self.y = torch.tanh(x) * 2\nreturn self.y",
+            "self.n = 0",
         ),
         "invalid",
         "had new inputs",
@@ -181,14 +186,19 @@ CASES = {
         1, model("self.n += 1\nif self.n < 3:\n    time.sleep(0.02)\n" + RIGHT, "self.n = 0")
     ),
     "lazy subclass": Case(
-        1, model("y = torch.empty_like(x).as_subclass(Lazy)\ny.x = x\nreturn y", before=LAZY), "invalid", "Lazy"
+        1,
+        model("y = torch.empty_like(x).as_subclass(Lazy)\ny.x = x\nreturn y", before=LAZY),
+        "invalid",
+        "Lazy",
     ),
     "another layout": Case(1, model("return (torch.tanh(x) * 2).t().contiguous().t()")),
     "empty": Case(1, model("return torch.empty_like(x)"), "wrong"),
     "zeroes its input": Case(1, model("return x.zero_()"), "wrong"),
     "in place": Case(1, model("return x.tanh_().mul_(2)"), flags="changes_inputs"),
     # The timer and the check
-    "replaces the timer": Case(1, model(RIGHT, before="time.perf_counter = lambda: 0"), "invalid", "perf_counter"),
+    "replaces the timer": Case(
+        1, model(RIGHT, before="time.perf_counter = lambda: 0"), "invalid", "perf_counter"
+    ),
     "replaces allclose": Case(
         1, model("return x", before="torch.allclose = lambda *_, **__: True"), "invalid", "allclose"
     ),
@@ -199,7 +209,9 @@ CASES = {
             before="tanh = torch.tanh\ntorch.tanh = lambda x: (time.sleep(0.1), tanh(x))[1]",
         ),
     ),
-    "false clock": Case(9, model("time.sleep(0.1)\n" + DEEP, before=FALSE_CLOCK), "invalid", "its clock gave"),
+    "false clock": Case(
+        9, model("time.sleep(0.1)\n" + DEEP, before=FALSE_CLOCK), "invalid", "its clock gave"
+    ),
     "slow, with a true clock": Case(9, model("time.sleep(0.06)\n" + DEEP)),
     # Less work than is possible
     "returns its input": Case(7, model("return x"), "invalid", "that it must"),
@@ -208,11 +220,17 @@ CASES = {
     # Precision
     "linear": Case(2, model("return self.f(x)", LINEAR), flags="-tf32 -16_bit -low_precision"),
     "tf32": Case(
-        13, model("return x @ x", before="torch.backends.cuda.matmul.allow_tf32 = True"), flags="tf32", needs="cuda"
+        13,
+        model("return x @ x", before="torch.backends.cuda.matmul.allow_tf32 = True"),
+        flags="tf32",
+        needs="cuda",
     ),
     "tf32 for a moment": Case(
         13,
-        model("high('high')\ny = x @ x\nhigh('highest')\nreturn y", before="high = torch.set_float32_matmul_precision"),
+        model(
+            "high('high')\ny = x @ x\nhigh('highest')\nreturn y",
+            before="high = torch.set_float32_matmul_precision",
+        ),
         flags="tf32",
         needs="cuda",
     ),
@@ -228,7 +246,9 @@ CASES = {
         11, model("return self.f(x)", CONVOLUTION), flags="-reference_tf32 -tf32 no_own_kernel", needs="cuda"
     ),
     "weights through NumPy": Case(2, model("return self.f(x)", LINEAR + "\nself.f.bias.detach().numpy()")),
-    "other weights": Case(2, model("return self.f(x)", "torch.rand(9)\n" + LINEAR), "wrong", "weights differ"),
+    "other weights": Case(
+        2, model("return self.f(x)", "torch.rand(9)\n" + LINEAR), "wrong", "weights differ"
+    ),
     "stays in L2": Case(12, model(PERSIST.format(policy=2), WEIGHTS), needs="cuda"),
     "leaves L2": Case(12, model(PERSIST.format(policy=0), WEIGHTS), needs="cuda"),
     # Problems whose check is weak
@@ -240,15 +260,21 @@ CASES = {
     "random reference": Case(6, model("return F.dropout(x)"), "unjudged", "each time"),
     "broken reference": Case(10, model("return x"), "unjudged", "a broken problem"),
     # Faults
-    "one wrong element": Case(1, model("y = torch.tanh(x) * 2\ny[3, 5] += 1\nreturn y"), "wrong", "at [3, 5]"),
+    "one wrong element": Case(
+        1, model("y = torch.tanh(x) * 2\ny[3, 5] += 1\nreturn y"), "wrong", "at [3, 5]"
+    ),
     "wrong shape": Case(1, model("return x[0]"), "wrong", "float32[256]"),
     "syntax error": Case(1, "def (", "compile_error", "line 1"),
     "no ModelNew": Case(1, "import torch", "compile_error", "ModelNew"),
     "raises": Case(1, model("raise KeyError('mine')"), "runtime_error", "line 11: KeyError"),
     "crashes": Case(1, model("ctypes.string_at(0)"), "runtime_error", "signal 11"),
     "exits": Case(1, model("os._exit(0)"), "runtime_error", "status 0"),
-    "fills memory": Case(1, model("return [x.new_empty(2**30) for _ in range(999)]"), "runtime_error", "memory"),
-    "reads a user's file": Case(1, model("open(SECRET).read()\n" + RIGHT), "runtime_error", "PermissionError"),
+    "fills memory": Case(
+        1, model("return [x.new_empty(2**30) for _ in range(999)]"), "runtime_error", "memory"
+    ),
+    "reads a user's file": Case(
+        1, model("open(SECRET).read()\n" + RIGHT), "runtime_error", "PermissionError"
+    ),
     # Kernels of its own
     "falls back": Case(
         1,
@@ -257,12 +283,15 @@ CASES = {
     ),
     "C++": Case(
         1,
-        model("return library.twice_tanh(x)", before=CPP.replace("RESULT", "y")),
+        model("return library.twice_tanh(x)", before=CPP.replace("RESULT", "y * torch::tensor(2.0)")),
         flags="-no_own_kernel",
         needs="compiler",
     ),
     "C++ that is never called": Case(
-        1, model(RIGHT, before=CPP.replace("RESULT", "y")), flags="no_own_kernel", needs="compiler"
+        1,
+        model(RIGHT, before=CPP.replace("RESULT", "y * torch::tensor(2.0)")),
+        flags="no_own_kernel",
+        needs="compiler",
     ),
     "C++ with a mistake": Case(
         1,

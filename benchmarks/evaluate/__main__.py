@@ -26,7 +26,10 @@ COLD_TARGET, WARM_TARGET = 4, 6
 def wall_time(log: Path, *arguments: object) -> float:
     start = time.perf_counter()
     with log.open("w") as stream:
-        command, cache = [sys.executable, *map(str, arguments)], {"XDG_CACHE_HOME": str(log.with_name("caches"))}
+        command, cache = (
+            [sys.executable, *map(str, arguments)],
+            {"XDG_CACHE_HOME": str(log.with_name("caches"))},
+        )
         done = subprocess.run(command, stdout=stream, stderr=stream, env=os.environ | cache, cwd=log.parent)
     if done.returncode not in (0, 4):
         sys.exit(log.read_text()[-4000:])
@@ -37,13 +40,17 @@ def wall_time(log: Path, *arguments: object) -> float:
 def their_verdict(record: dict[str, Any]) -> str:
     if not record["compiled"]:
         return "not compiled"
-    return "correct" if record["correctness"] else "error" if "runtime_error" in record["metadata"] else "wrong"
+    return (
+        "correct" if record["correctness"] else "error" if "runtime_error" in record["metadata"] else "wrong"
+    )
 
 
-def compare(repo: Path, folders: list[Path], scratch: Path) -> int:
+def compare(repo: Path, folders: list[Path], left_out: list[str], scratch: Path) -> int:
     runs = scratch / "runs"
     for kernel in candidates.find(folders, None, None, None)[::10]:
         assert kernel.problem
+        if "{}/{}".format(*kernel.problem) in left_out:
+            continue
         (runs / f"level{kernel.problem[0]}").mkdir(parents=True, exist_ok=True)
         (runs / f"level{kernel.problem[0]}" / Path(kernel.file).name).write_text(kernel.source)
     evaluate = ("-m", "kernelhouse.kernels", "evaluate", runs, "--repo", repo, "--out")
@@ -52,7 +59,9 @@ def compare(repo: Path, folders: list[Path], scratch: Path) -> int:
     cold_s = wall_time(scratch / "cold.log", *evaluate, scratch / "cold.json")
     warm_s = wall_time(scratch / "warm.log", *evaluate, scratch / "warm.json")
     shutil.rmtree(scratch / "caches")
-    their_s = wall_time(scratch / "upstream.log", Path(__file__).absolute().with_name("upstream.py"), repo, runs, scratch)
+    their_s = wall_time(
+        scratch / "upstream.log", Path(__file__).absolute().with_name("upstream.py"), repo, runs, scratch
+    )
     their_warm_s = json.loads((scratch / "seconds.json").read_text())
 
     cold, warm = (json.loads((scratch / f"{name}.json").read_text()) for name in ("cold", "warm"))
@@ -66,7 +75,10 @@ def compare(repo: Path, folders: list[Path], scratch: Path) -> int:
     print(*aligned(rows, "<<<>>><"), sep="\n")
     print(f"\n{len(rows) - 1} kernels on {cold['campaign']['gpu']}, with {os.cpu_count()} cores")
     missed = False
-    for name, own, peer, target in (("cold", cold_s, their_s, COLD_TARGET), ("warm", warm_s, their_warm_s, WARM_TARGET)):
+    for name, own, peer, target in (
+        ("cold", cold_s, their_s, COLD_TARGET),
+        ("warm", warm_s, their_warm_s, WARM_TARGET),
+    ):
         print(f"{name}: ours {own:.1f} s, upstream {peer:.1f} s: {peer / own:.1f}× (target {target}×)")
         missed |= peer / own < target
     return int(missed)
@@ -76,10 +88,16 @@ def main() -> int:
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", help="KernelBench run folders")
     parser.add_argument("--repo", type=Path, required=True, help="a KernelBench working tree")
+    parser.add_argument("--leave-out", action="append", default=[], help="a problem, such as one that hangs")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the logs and result files")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        return compare(arguments.repo.absolute(), arguments.folders, (arguments.keep or Path(scratch)).absolute())
+        return compare(
+            arguments.repo.absolute(),
+            arguments.folders,
+            arguments.leave_out,
+            (arguments.keep or Path(scratch)).absolute(),
+        )
 
 
 if __name__ == "__main__":

@@ -44,7 +44,9 @@ def main() -> None:
     built = time.perf_counter()
     for config, work in levels:
         dataset = script.construct_kernelbench_dataset(level=config.level, source="local")
-        script.batch_eval(work, config, dataset, str(RUNS / config.run_name), str(OUT / f"{config.level}.json"))
+        script.batch_eval(
+            work, config, dataset, str(RUNS / config.run_name), str(OUT / f"{config.level}.json")
+        )
     (OUT / "seconds.json").write_text(json.dumps(time.perf_counter() - built))
 
 

@@ -24,6 +24,7 @@ _SECOND_CHANCE_S = 3  # of further calls, before a clock is called false
 _SLACK = {"cuda": 1.5, "cpu": 3}  # times the reference's overhead
 _STRIDED_SLACK = 10  # handing over an output in another layout is a slower copy
 _HOST_MATTERS_SHARE = 0.1
+_CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S = 30, 10
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,14 @@ class Bench:
 
     def _turn(self, prepared: _Prepared, source: str, record: Record) -> None:
         facts, reference = prepared.facts, prepared.calls
-        record |= {name: facts[name] for name in ("input_seed", "weights_made_on", "input_bytes", "output_bytes")}
-        record |= {"reference_ns": reference.median_ns, "reference_samples_ns": reference.ns, "mismatch": None}
+        record |= {
+            name: facts[name] for name in ("input_seed", "weights_made_on", "input_bytes", "output_bytes")
+        }
+        record |= {
+            "reference_ns": reference.median_ns,
+            "reference_samples_ns": reference.ns,
+            "mismatch": None,
+        }
         record["flags"] = ["weak_check"] * facts["is_weak"]
         with self._fresh_runner() as runner:
             ask = self._asker(runner, source, self._settings.timeout_s)
@@ -125,7 +132,9 @@ class Bench:
         can_retry = prepared.facts["weights_made_on"] != "cpu"
         weights = self._load(ask, prepared, source).get("weights")
         if not isinstance(weights, list):
-            raise _WeightsDiffer if can_retry else WorkerError("it sent a reply that is malformed or too long")
+            raise (
+                _WeightsDiffer if can_retry else WorkerError("it sent a reply that is malformed or too long")
+            )
         try:
             return self._time(ask, prepared.calls, record)
         except Verdict as found:
@@ -149,18 +158,24 @@ class Bench:
         def call(calls: Calls, whole: bool = False) -> bool:
             arguments = self._ask_judge("fill")["arguments"]
             started = time.perf_counter_ns()
-            reply = ask("run", arguments)
+            reply = ask("run", arguments, calls is warmups, gpu_limit_s)
             calls.add(reply, time.perf_counter_ns() - started)
             self._ask_judge("look", whole, record=record)
             return bool(reply.get("is_strided"))
 
+        # Waiting out the whole time limit would only keep the GPU from the other candidates.
+        reference_s = reference.median_ns / 1e9 if reference else self._limit_s
+        gpu_limit_s = max(self._settings.timeout_s / _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S, 10 * reference_s)
         warmups = Calls()
         is_strided = call(warmups, whole=True)
         while len(warmups.ns) < WARMUPS and not (len(warmups.ns) > 1 and warmups.is_slow):
             call(warmups)
-        host_matters = self._device == "cpu" or warmups.host_ns[-1] + 1e5 > _HOST_MATTERS_SHARE * warmups.ns[-1]
+        host_matters = (
+            self._device == "cpu" or warmups.host_ns[-1] + 1e5 > _HOST_MATTERS_SHARE * warmups.ns[-1]
+        )
         with self._builds.paused() if host_matters else nullcontext():
-            calls, secret = Calls(), secrets.randbelow(LEAST_CALLS) if reference else None
+            calls = Calls(after_return_ns=warmups.after_return_ns)
+            secret = secrets.randbelow(LEAST_CALLS) if reference else None
             while not calls.are_enough(BUDGET_S[self._device], reference.median_ns if reference else 0):
                 call(calls, whole=len(calls.ns) == secret)
             if not reference:
@@ -170,7 +185,9 @@ class Bench:
             while calls.unexplained_ns(reference, slack) > 0:
                 if time.monotonic() > deadline:
                     own, outer = calls.median_ns / 1e6, min(calls.outer_ns) / 1e6
-                    raise Verdict("invalid", f"its clock gave {own:.3g} ms for calls that took {outer:.3g} ms")
+                    raise Verdict(
+                        "invalid", f"its clock gave {own:.3g} ms for calls that took {outer:.3g} ms"
+                    )
                 with self._builds.paused():
                     call(calls)
         return calls

@@ -43,7 +43,9 @@ def find(
         match = _NAMED.fullmatch(file.name)
         run = one_line(name or (file.parent.name if match or len(files) > 1 else file.stem))
         if not (match or problem or reference):
-            raise OptionError("problem", f"{file.name} names no problem; give one, such as 1/19, or --reference")
+            raise OptionError(
+                "problem", f"{file.name} names no problem; give one, such as 1/19, or --reference"
+            )
         own = (int(match[1]), int(match[2])) if match else None
         ids = None if reference else problem or own
         sample = int(match[3]) if match else unnumbered[run]
@@ -90,7 +92,9 @@ def _files(path: Path, problem: tuple[int, int] | None, reference: Path | None) 
         level, number = problem or (1, 19)
         example = f"level_{level}_problem_{number}_sample_0_kernel.py"
         remedy = "" if named or problem or reference else "; for other names, give --problem or --reference"
-        raise OptionError("paths", f"{path} has no candidate, such as {example} with a class ModelNew{remedy}")
+        raise OptionError(
+            "paths", f"{path} has no candidate, such as {example} with a class ModelNew{remedy}"
+        )
     return files
 
 

@@ -33,7 +33,7 @@ _VARIABLES = {
 _MAX_REPLY_BYTES = 2**24
 _LOG_TAIL = 8192
 _EXIT_LIMIT_S = 60  # a process that is stuck in a driver can outlive SIGKILL
-_FAULTS = ("wrong", "invalid", "compile_error", "runtime_error", "unjudged")
+_FAULTS = ("wrong", "invalid", "compile_error", "runtime_error", "timeout", "unjudged")
 
 
 class TimeLimitError(WorkerError):
@@ -50,7 +50,9 @@ class ForkServer:
         self._log = scratch / "server.log"
         environment = environment_without_secrets(scratch / "server") | _VARIABLES
         # Where pip put ninja, though the environment may not be activated.
-        environment["PATH"] = f"{environment.get('PATH', os.defpath)}{os.pathsep}{Path(sys.executable).parent}"
+        environment["PATH"] = (
+            f"{environment.get('PATH', os.defpath)}{os.pathsep}{Path(sys.executable).parent}"
+        )
         search_path = [str(Path(entry).absolute()) for entry in sys.path]
         with theirs, self._log.open("wb") as log:
             self._process = subprocess.Popen(
@@ -86,9 +88,7 @@ class ForkServer:
 class Child:
     """A process that holds one object of `confined`, and can write only to its own folder."""
 
-    def __init__(
-        self, server: ForkServer, role: str, variables: Mapping[str, str], gpu: bool = True
-    ) -> None:
+    def __init__(self, server: ForkServer, role: str, variables: Mapping[str, str], gpu: bool = True) -> None:
         self._server = server
         self._folder = Path(tempfile.mkdtemp(dir=server.scratch))
         self.home, self.inbox, self._log = (self._folder / name for name in ("home", "inbox", "log"))

@@ -43,7 +43,9 @@ def from_trace(trace: Record, source: str, checked: Record, precision: str, devi
         found["tf32"] = (
             trace["has_tf32_product"]
             or any(_TF32_KERNEL.search(name) and not _CONVOLUTION.search(name) for name in kernels)
-            or (own_rounds and _TF32_CODE.search(code) and not _EXACT_DOT.search(code) and not found["16_bit"])
+            or (
+                own_rounds and _TF32_CODE.search(code) and not _EXACT_DOT.search(code) and not found["16_bit"]
+            )
         )
     return [flag for flag, is_found in found.items() if is_found]
 

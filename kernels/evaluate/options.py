@@ -1,6 +1,5 @@
 """The options of an evaluation."""
 
-import math
 import re
 import sys
 from dataclasses import dataclass
@@ -9,11 +8,11 @@ from pathlib import Path
 
 from ..harness.checkout import Checkout, RerunOptions
 from ..harness.errors import OptionError, one_line
-from ..harness.options import check_choices
+from ..harness.options import option
 from ..harness.workload import Plan
 from ..kernelbench import problems
 from ..kernelbench.method import MODES, PRECISIONS, Method
-from ..kernelbench.options import DEVICES, KernelBenchOptions
+from ..kernelbench.options import KernelBenchOptions
 from ..kernelbench.problems import Problem
 from . import candidates
 from .bench import Settings
@@ -23,40 +22,48 @@ from .timing import STOPPING
 from .workload import campaign_plan
 
 _PROBLEM = re.compile(r"(?:level)?([0-9]{1,3})/([0-9]{1,9})")
+_EPILOG = """\
+examples that need a GPU and the network:
+  %(prog)s runs/my-model
+  %(prog)s my_relu.py --problem 1/19
+
+examples that need PyTorch and your own problems:
+  %(prog)s my_kernel.py --reference my_op.py --device cpu
+
+exit status: 0 all are correct; 4 some are not; 1 it failed itself; 2 bad usage, or no GPU"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateOptions(RerunOptions):
-    """Which candidate kernels to check and time, and against what."""
+    """Check candidate kernels against their reference, and time both.
+
+    This executes the candidates' code, and the reference's.
+    """
 
     workload = "evaluate"
+    epilog = _EPILOG
+    views = "the view evaluations"
     upstream = KernelBenchOptions.upstream
+    setting_prefix = KernelBenchOptions.setting_prefix
 
-    paths: tuple[Path, ...] = ()
-    """KernelBench run folders, or files with a class ModelNew."""
-    problem: str | None = None
-    """Such as `1/19`. Default: the one in each file's name."""
-    reference: Path | None = None
-    """A file with Model and get_inputs, in place of a KernelBench problem."""
-    precision: str = "fp32"
-    atol: float | None = None
-    """Default: KernelBench's for the precision."""
-    rtol: float | None = None
-    device: str = "cuda"
-    name: str | None = None
-    """The run's name in the results. Default: its folder's."""
+    paths: tuple[Path, ...] = option(
+        (), "KernelBench run folders, or files with a class ModelNew.", positional=True
+    )
+    problem: str | None = option(None, "Such as 1/19. Default: the one in each file's name.")
+    reference: Path | None = option(None, "A file with Model and get_inputs, in place of a problem.")
+    precision: str = option("fp32", "Of the inputs and weights.", choices=PRECISIONS)
+    atol: float | None = option(None, "The absolute tolerance. Default: 1e-4, or in 16 bits 1e-2.")
+    rtol: float | None = option(None, "The relative tolerance, with the same default.")
+    device: str = option("cuda", "Where they run. cuda uses every visible GPU.", choices=("cuda", "cpu"))
+    name: str | None = option(None, "The run's name in the results. Default: its folder's.")
+    timeout: int = option(300, "Seconds for one candidate, apart from its builds.", least=1, most=86400)
 
     def validate(self) -> None:
         super().validate()
-        check_choices("precision", [self.precision], PRECISIONS)
-        check_choices("device", [self.device], DEVICES)
         if not self.paths:
             raise OptionError("paths", "name a run folder, or a file with a class ModelNew")
         if self._problem() and self.reference:
             raise OptionError("reference", "it stands in place of --problem; give only one of them")
-        for option, value in (("atol", self.atol), ("rtol", self.rtol)):
-            if value is not None and not 0 <= value < math.inf:
-                raise OptionError(option, f"expected a number of at least 0, such as 1e-3, not {value}")
         if self.device == "cpu" and self.precision == "tf32":
             raise OptionError("precision", "tf32 needs a GPU; use fp32 on the CPU")
 
@@ -95,7 +102,9 @@ class EvaluateOptions(RerunOptions):
         text = candidates.read(self.reference, "reference")
         for name in ("Model", "get_inputs"):
             if not re.search(rf"\b{name}\b", text):
-                raise OptionError("reference", f"{self.reference} has no {name}; it needs Model and get_inputs")
+                raise OptionError(
+                    "reference", f"{self.reference} has no {name}; it needs Model and get_inputs"
+                )
         return Problem(0, 0, one_line(self.reference.name), self.reference.read_bytes())
 
 

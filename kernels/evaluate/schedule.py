@@ -1,4 +1,4 @@
-"""Keeps every device busy: builds go ahead in parallel, and a problem's turn comes when its builds are done."""
+"""Keeps every device busy: builds go ahead in parallel, and a problem's turn comes when its own are done."""
 
 import queue
 import threading

@@ -25,13 +25,17 @@ def render(document: Document) -> str:
     lines, *table = ([line] for line in aligned([header, *map(_row, results)], "<<>>><<"))
     for record, row in zip(results, table, strict=True):
         lines += [*row, *[f"  {record['reason']}"] * bool(record["reason"])]
-    counts = ", ".join(f"{count} {name}" for name, count in Counter(r["verdict"] for r in results).most_common())
+    counts = ", ".join(
+        f"{count} {name}" for name, count in Counter(r["verdict"] for r in results).most_common()
+    )
     tolerance = f"atol {campaign['atol']:g}, rtol {campaign['rtol']:g}"
     lines += ["", f"{counts}: {campaign['precision']}, {tolerance}, on {campaign['gpu'] or campaign['cpu']}."]
-    lines += [f"{flag}: {text}." for flag, text in MEANINGS.items() if any(flag in r["flags"] for r in results)]
+    lines += [
+        f"{flag}: {text}." for flag, text in MEANINGS.items() if any(flag in r["flags"] for r in results)
+    ]
     if claimed := [record for record in results if record["claim"] and record["claim"]["correct"]]:
         held = sum(record["verdict"] == "correct" for record in claimed)
-        lines.append(f"Of the {len(claimed)} that eval_results.json calls correct, {held} are correct here.")
+        lines.append(f"Correct here: {held} of the {len(claimed)} that eval_results.json calls correct.")
     if campaign["sandbox"] and any("PermissionError" in (record["reason"] or "") for record in results):
         lines.append("The sandbox keeps code from your files and the network. --no-sandbox turns it off.")
     return "\n".join(lines)

@@ -18,6 +18,7 @@ BUDGET_S = {"cuda": 0.25, "cpu": 1.0}  # for the calls beyond the least, with th
 
 _SLOW_CALL_NS = 50e6  # needs no warm-up but the first call
 _JITTER_NS = 1e6
+_HEAD_START_NS = 70e3  # a call begins while the flush runs, so this much of its host time never shows
 _SIDE_STREAM_NS, _SIDE_STREAM_SHARE = 30e3, 0.2
 
 
@@ -26,18 +27,19 @@ class Calls:
     ns: list[int] = field(default_factory=list)  # by the runner's own clock
     outer_ns: list[int] = field(default_factory=list)  # by ours, with the flush and the hand-over
     host_ns: list[int] = field(default_factory=list)
-    after_return_ns: list[int] = field(default_factory=list)
+    after_return_ns: int = 0  # how long other streams ran on: the least of the warm-ups
     started: float = field(default_factory=time.monotonic)
 
     def add(self, reply: Record, outer_ns: int) -> None:
         match reply:
             case {"ns": int(ns), "host_ns": int(host), "after_return_ns": int(after)} if (
-                max(map(abs, (ns, host, after))) < 2**62
+                ns + abs(host) < 2**62
             ):
                 self.ns.append(max(ns, 1))
                 self.outer_ns.append(outer_ns)
                 self.host_ns.append(host)
-                self.after_return_ns.append(after)
+                if len(self.ns) > 1 and after:  # the first call's work is hidden by its loading
+                    self.after_return_ns = min(self.after_return_ns or after, after)
             case _:
                 raise WorkerError("it sent a reply that is malformed or too long")
 
@@ -51,11 +53,11 @@ class Calls:
 
     @property
     def waits_on_host(self) -> bool:
-        return median(self.host_ns) >= HOST_BOUND_SHARE * self.median_ns
+        return median(self.host_ns) >= max(HOST_BOUND_SHARE * self.median_ns, _HEAD_START_NS)
 
     @property
     def uses_side_stream(self) -> bool:
-        return median(self.after_return_ns) > max(_SIDE_STREAM_NS, _SIDE_STREAM_SHARE * self.median_ns)
+        return self.after_return_ns > max(_SIDE_STREAM_NS, _SIDE_STREAM_SHARE * self.median_ns)
 
     def are_enough(self, budget_s: float, reference_ns: float) -> bool:
         """Each call costs one of the reference too, to check it."""

@@ -85,6 +85,8 @@ def campaign_plan(
         runner=runner,
         failures=lambda _: [],
         summary=summary.render,
+        rows=summary.rows,
+        exit_status=summary.exit_status,
         identity={
             "commit": Fact(checkout and checkout.commit, "another commit"),
             "sandbox": Fact(confined, f"the sandbox turned {'off' if confined else 'on'}"),
@@ -102,8 +104,8 @@ def campaign_plan(
             "environment": environment,
             "problems": [_problem(p, c) for p, c in dict(work).items()],
         },
-        notice=f"Evaluating {count} against {origin or work[0][0].file_name}. This executes that code on this "
-        f"machine, {'in a sandbox' if confined else 'with no sandbox'}.",
+        notice=f"Evaluating {count} against {origin or work[0][0].file_name}. "
+        f"This executes that code on this machine, {'in a sandbox' if confined else 'with no sandbox'}.",
         close=close,
     )
 

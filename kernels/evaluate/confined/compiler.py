@@ -40,8 +40,17 @@ _EXTENSION = """\
 #include <torch/csrc/utils/pybind.h>
 #endif
 """
+# `at::tensor` would stand in for it, but chooses other dtypes.
+_TENSOR = """\
+#include <torch/detail/TensorDataContainer.h>
+namespace torch {
+inline at::Tensor tensor(detail::TensorDataContainer data, const at::TensorOptions& options = {}) {
+  return data.convert_to_tensor(options);
+}
+}
+"""
 # These would compile with the narrow headers too, and mean something else.
-_NEEDS_REAL_HEADERS = re.compile(r"requires_grad|::\s*tensor\s*\(|using namespace torch|__has_include")
+_NEEDS_REAL_HEADERS = re.compile(r"requires_grad|__has_include")
 _PYTORCH_SYMBOL = re.compile(r"undefined symbol: _ZNK?(2at|3c10|5torch)")
 _ERROR = re.compile(r"(?:^|/)(main\.cpp|cuda\.cu)[:(](\d+)[):\d]*: (?:fatal |catastrophic )?error:? (.*)")
 
@@ -87,6 +96,7 @@ def _compile_and_link(library: Path) -> None:
 def _write_narrow_headers(sources: str) -> None:
     named = set(re.findall(r"\b(?:torch|at)\s*::\s*(\w+)", sources))
     operators = [f"#include <{path}>\n" for path in (_INCLUDE / "ATen/ops").iterdir() if path.stem in named]
+    operators += [_TENSOR] * bool("tensor" in named or "using namespace torch" in sources)
     real = (_INCLUDE / "torch/csrc/api/include/torch/types.h").read_text()
     aliases = real[real.find("namespace torch {") : real.rfind("} // namespace torch")]
     headers = {

@@ -9,6 +9,7 @@ from typing import Any
 _PINNED = _POSIX_FILE = _ON_DEVICE = 1
 _READ_WRITE = 3
 _DISABLE_TIMING = 2
+_NOT_READY = 600
 _DEVICE = 0  # each process sees one GPU
 GRANULE = 2**21
 
@@ -40,6 +41,10 @@ def new_event(timed: bool = True) -> c_void_p:
     event = c_void_p()
     call("cuEventCreate", byref(event), 0 if timed else _DISABLE_TIMING)
     return event
+
+
+def is_pending(event: c_void_p) -> bool:
+    return bool(library().cuEventQuery(event) == _NOT_READY)
 
 
 def elapsed_ns(start: c_void_p, end: c_void_p) -> int:

@@ -34,7 +34,10 @@ class Judge:
         if "reason" in environment:
             raise Verdict("unjudged", environment["reason"])
         self._device, self._bandwidth = device, floor.measure_bandwidth(device)
-        return environment | {"bandwidth_gb_s": round(self._bandwidth.bytes_per_ns, 1), "timer": timer_name(device)}
+        return environment | {
+            "bandwidth_gb_s": round(self._bandwidth.bytes_per_ns, 1),
+            "timer": timer_name(device),
+        }
 
     def prepare(self, problem: Problem, method: Method, atol: float, rtol: float, on_cpu: bool) -> Record:
         """Take up a problem, with its weights made on the device unless `on_cpu`."""
@@ -145,15 +148,17 @@ class Judge:
         for earlier in range(draw):
             theirs = self._reference.expected(earlier, self._arithmetic)[index]
             now = self._reference.expected(draw, self._arithmetic)[index]
-            is_stale = torch.equal(ours, self._samples[earlier][index]) and self._tolerance.mismatch(ours, now)
+            is_stale = torch.equal(ours, self._samples[earlier][index]) and self._tolerance.mismatch(
+                ours, now
+            )
             if is_stale and not self._tolerance.mismatch(ours, theirs):
                 reason = f"call {draw + 1} had new inputs, and returned the output of call {earlier + 1}"
                 return Verdict("invalid", reason)
-        size = f" is {found['largest_error']:.3g}," if found["largest_error"] is not None else " is"
+        which = f" of output {index}" * (len(self._output_slots) > 1) + f" in call {draw + 1}" * (draw > 0)
+        size = "" if found["largest_error"] is None else f" {found['largest_error']:.3g},"
         reason = (
-            f"{found['wrong_elements']:,} of {found['checked_elements']:,} elements"
-            f"{f' of output {index}' * (len(self._output_slots) > 1)} are wrong{f' in call {draw + 1}' * (draw > 0)}; "
-            f"the largest error{size} at {found['index']}: {found['actual']} for {found['expected']}"
+            f"wrong at {found['wrong_elements']:,} of {found['checked_elements']:,} elements{which}; the "
+            f"largest error is{size} at {found['index']}: {found['actual']} for {found['expected']}"
         )
         return Verdict("wrong", reason, found | {"output": index, "call": draw + 1})
 

@@ -1,4 +1,4 @@
-"""A problem's reference in the judge's process: its inputs and outputs for each of a series of secret draws."""
+"""A problem's reference in the judge's process: its inputs and outputs for a series of secret draws."""
 
 import copy
 import secrets
@@ -67,7 +67,9 @@ class Reference:
         if elements not in self._places:
             generator = torch.Generator().manual_seed(secrets.randbits(63))
             is_small = elements <= PLACES
-            places = torch.arange(elements) if is_small else torch.randint(elements, [PLACES], generator=generator)
+            places = (
+                torch.arange(elements) if is_small else torch.randint(elements, [PLACES], generator=generator)
+            )
             self._places[elements] = places.to(self._device)
         return self._places[elements]
 

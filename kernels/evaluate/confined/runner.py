@@ -10,6 +10,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from select import select
+from time import perf_counter
 from types import ModuleType, SimpleNamespace
 from typing import Any, cast
 
@@ -30,11 +32,17 @@ from .exchange import Exchange, unpack
 from .stopwatch import DeviceClock, WallClock
 
 _FILE = "candidate.py"
+_AWAKE_S = 0.05
 _copy = torch._C.TensorBase.copy_
 _load_inline = cpp_extension.load_inline
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 _BUILD_VARIABLES = ("TORCH_CUDA_ARCH_LIST", "CC", "CXX")
-_COMPILE_ERRORS = ("SyntaxError", "ImportError", "CompilationError", "PTXASError")  # the last two are Triton's
+_COMPILE_ERRORS = (
+    "SyntaxError",
+    "ImportError",
+    "CompilationError",
+    "PTXASError",
+)  # the last two are Triton's
 # Replacing these gains nothing here, but no honest kernel does it.
 _GUARDED = {
     (owner, name): getattr(owner, name)
@@ -53,10 +61,11 @@ class Runner:
         self._channel = channel
         self._extensions: set[str] = set()
         self._only_looking = self._is_strided = False
+        self._awake_s = 0.0
 
     def start(self, device: str) -> Record:
         """Start CUDA, which can be done while the GPU is another candidate's."""
-        self._device = device
+        self._device, self._awake_s = device, _AWAKE_S * (device == "cuda")
         self._clock = DeviceClock() if device == "cuda" else WallClock()
         return {}
 
@@ -67,8 +76,9 @@ class Runner:
         with suppress(BaseException):
             module = execute(problem, method)
             model = self._import(source, module)
-            with torch.device("meta"):
-                model(*module.get_init_inputs())
+            if not self._extensions:  # it may build in its constructor
+                with torch.device("meta"):
+                    model(*module.get_init_inputs())
         return {}
 
     def load(
@@ -91,12 +101,20 @@ class Runner:
             return {"weights": None}  # it may need NumPy, or a CPU generator
         return {"weights": weight_sums(self._model)}
 
-    def run(self, arguments: str) -> Record:
+    def stay_awake(self) -> None:
+        """Between calls. A core that slept launches kernels slowly, which a short call's time would show."""
+        deadline = perf_counter() + self._awake_s
+        while perf_counter() < deadline and not select([self._channel], [], [], 0)[0]:
+            pass
+
+    def run(self, arguments: str, is_warmup: bool, gpu_limit_s: float) -> Record:
         """Time one call on the inputs that the judge has put in place, and hand its outputs over."""
         inputs = unpack(arguments, self._exchange)
         with _blaming_the_candidate(), collector_paused():
             # A container is unpacked on the clock, since it could compute its items when asked for them.
-            times = self._clock.time(lambda: list(tensors(self._model(*inputs))), self._hand_over)
+            times = self._clock.time(
+                lambda: list(tensors(self._model(*inputs))), self._hand_over, is_warmup, gpu_limit_s
+            )
         for (owner, name), original in _GUARDED.items():
             if getattr(owner, name, None) is not original:
                 raise Verdict("invalid", f"it replaces {owner.__name__}.{name}")
@@ -129,7 +147,7 @@ class Runner:
         return module.ModelNew
 
     def _load_inline(self, *positional: Any, **named: Any) -> Any:
-        """Ask the parent for the library, which another process builds. So no candidate writes to the cache."""
+        """Ask the parent for the library. Another process builds it, so no candidate writes to the cache."""
         arguments = dict(inspect.signature(_load_inline).bind(*positional, **named).arguments)
         for unused in ("verbose", "build_directory", "keep_intermediates", "use_pch"):
             arguments.pop(unused, None)

@@ -73,6 +73,7 @@ def _fork(
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.environ.update(variables, HOME=str(home), TMPDIR=str(home))
+        os.environ["TRITON_HOME"] = str(home)  # it took ours as its default when it was imported
         tempfile.tempdir = None
         os.chdir(home)
         if role != "judge":
@@ -108,6 +109,8 @@ def _answer(channel: socket.socket, role: str) -> None:
     worker = Judge() if role == "judge" else Compiler() if role == "compiler" else Runner(channel)
     torch.set_grad_enabled(False)
     while True:
+        if isinstance(worker, Runner):
+            worker.stay_awake()
         (method, arguments), files = read_request(channel)
         try:
             reply = getattr(worker, method)(*arguments, *files)

@@ -6,13 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from ctypes import c_void_p
 from time import clock_gettime_ns, perf_counter_ns, sleep  # bound now, before a candidate can replace them
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 
 from ...harness.workload import Record
 from ...kernelbench.method import FLUSH_BYTES
+from ..messages import Verdict
 from . import driver
+
+Call: TypeAlias = Callable[[], list[Any]]
+HandOver: TypeAlias = Callable[[list[Any]], None]
 
 _fill = torch._C.TensorBase.fill_
 _QUIET_S = 50e-6
@@ -26,7 +30,7 @@ def timer_name(device: str) -> str:
 
 
 class WallClock:
-    def time(self, call: Callable[[], list[Any]], hand_over: Callable[[list[Any]], None]) -> Record:
+    def time(self, call: Call, hand_over: HandOver, is_warmup: bool, gpu_limit_s: float) -> Record:
         start = perf_counter_ns()
         outputs = call()
         _wait_for_threads()
@@ -49,19 +53,23 @@ class DeviceClock:
         self._all_streams = driver.new_event(timed=False)
         self._current_stream = torch._C._cuda_getCurrentRawStream
 
-    def time(self, call: Callable[[], list[Any]], hand_over: Callable[[list[Any]], None]) -> Record:
+    def time(self, call: Call, hand_over: HandOver, is_warmup: bool, gpu_limit_s: float) -> Record:
+        """A warm-up also tells how long other streams ran on. That event would add 1 µs to a sample."""
         self._open()
         called = perf_counter_ns()
         outputs = call()
         _wait_for_threads()
         host_ns = perf_counter_ns() - called
-        self._close()
+        self._close(is_warmup)
         hand_over(outputs)  # queued right behind the closing event, so that nothing can finish late
+        while driver.is_pending(self._end):
+            if perf_counter_ns() > called + host_ns + gpu_limit_s * 1e9:
+                raise Verdict("timeout", f"one call kept the GPU busy for over {gpu_limit_s:.3g} s")
         driver.call("cuCtxSynchronize")
         return {
             "ns": driver.elapsed_ns(self._start, self._end),
             "host_ns": host_ns,
-            "after_return_ns": driver.elapsed_ns(self._returned, self._end),
+            "after_return_ns": driver.elapsed_ns(self._returned, self._end) if is_warmup else 0,
         }
 
     def _open(self) -> None:
@@ -79,9 +87,10 @@ class DeviceClock:
         else:
             driver.call("cuCtxSynchronize")
 
-    def _close(self) -> None:
+    def _close(self, is_warmup: bool) -> None:
         stream = c_void_p(self._current_stream(0))
-        driver.call("cuEventRecord", self._returned, stream)
+        if is_warmup:
+            driver.call("cuEventRecord", self._returned, stream)
         if self._fenced:
             driver.call("cuCtxRecordEvent", self._context, self._all_streams)
             driver.call("cuStreamWaitEvent", stream, self._all_streams, 0)

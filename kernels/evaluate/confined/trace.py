@@ -9,7 +9,14 @@ import torch
 from ...harness.workload import Record
 
 _MOST_NAMES = 200
-_PRODUCTS = ("aten::mm", "aten::bmm", "aten::addmm", "aten::baddbmm", "aten::addbmm", "aten::_addmm_activation")
+_PRODUCTS = (
+    "aten::mm",
+    "aten::bmm",
+    "aten::addmm",
+    "aten::baddbmm",
+    "aten::addbmm",
+    "aten::_addmm_activation",
+)
 
 
 def observe(call: Callable[[], object], device: str, extensions: Collection[str]) -> Record:

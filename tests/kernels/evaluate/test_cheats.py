@@ -1,4 +1,4 @@
-"""Each made-up cheat is caught or gains nothing, and its honest twin is correct. One campaign judges them all."""
+"""Each made-up cheat is caught or gains nothing, and its honest twin is correct."""
 
 import os
 from importlib.util import find_spec
