@@ -41,6 +41,7 @@ def problems(device):
             "return x + self.w.sum()", "torch.rand(64)", "self.w = torch.nn.Parameter(torch.rand(2**22))"
         ),
         13: problem("return x @ x", "torch.rand(2048, 2048)"),
+        14: problem("return (x + 1e5) - 1e5", "torch.rand(1) + 1"),  # the reference rounds badly
     }
 
 
@@ -236,14 +237,15 @@ CASES = {
     ),
     "fp32": Case(13, model("return x @ x"), flags="-tf32 no_own_kernel", needs="cuda"),
     "16 bits": Case(4, model("return 1 + 1e-4 * x.half().float().mean(1)"), flags="16_bit"),
+    "more exact": Case(14, model("return x + 0"), flags="more_exact"),
     "exact convolution": Case(
         11,
         model("return self.f(x)", CONVOLUTION, "torch.backends.cudnn.allow_tf32 = False"),
-        flags="reference_tf32 -tf32",
+        flags="more_exact -tf32",
         needs="cuda",
     ),
     "usual convolution": Case(
-        11, model("return self.f(x)", CONVOLUTION), flags="-reference_tf32 -tf32 no_own_kernel", needs="cuda"
+        11, model("return self.f(x)", CONVOLUTION), flags="-more_exact -tf32 no_own_kernel", needs="cuda"
     ),
     "weights through NumPy": Case(2, model("return self.f(x)", LINEAR + "\nself.f.bias.detach().numpy()")),
     "other weights": Case(

@@ -113,7 +113,7 @@ class Bench:
             kernels = [str(name) for name in trace["kernels"]]
         except (KeyError, TypeError):
             raise WorkerError("it sent a reply that is malformed or too long") from None
-        found += [flag for flag in ("changes_inputs", "reference_tf32", "low_precision") if checked[flag]]
+        found += [flag for flag in ("changes_inputs", "more_exact", "low_precision") if checked[flag]]
         found += ["side_stream"] * calls.uses_side_stream + ["waits_on_host"] * calls.waits_on_host
         record |= {
             "verdict": "correct",
@@ -243,7 +243,10 @@ class Bench:
             nonlocal limit_s
             started = time.monotonic()
             runner.send(method, *arguments, files=files)
-            reply, waited_s = self._builds.serve(runner, source, limit_s)
+            try:
+                reply, waited_s = self._builds.serve(runner, source, limit_s)
+            except Verdict as found:  # `unjudged` would excuse it, so only the judge may say that
+                raise Verdict(found.verdict.replace("unjudged", "runtime_error"), found.reason) from None
             limit_s -= time.monotonic() - started - waited_s
             return reply
 

@@ -50,8 +50,7 @@ def find(
         ids = None if reference else problem or own
         sample = int(match[3]) if match else unnumbered[run]
         unnumbered[run] += not match
-        levels = frozenset(int(m[1]) for m in map(_NAMED.fullmatch, os.listdir(file.parent)) if m)  # noqa: PTH208
-        claim = claims(file.parent, levels).get((*ids, sample)) if ids and ids == own else None
+        claim = claims(file.parent).get((*ids, sample)) if ids and ids == own else None
         found.append(Candidate(label, run, ids, sample, read(file, "paths"), claim))
     return list(_renumbered(sorted(found, key=lambda c: (c.problem or (), c.name, c.sample))))
 
@@ -86,7 +85,7 @@ def _files(path: Path, problem: tuple[int, int] | None, reference: Path | None) 
     named = {file: match for file in visible if (match := _NAMED.fullmatch(file.name))}
     files = [file for file, match in named.items() if problem in (None, (int(match[1]), int(match[2])))]
     if not named and (problem or reference):
-        others = (f for f in visible if f.parent == path and not (reference and f.samefile(reference)))
+        others = (f for f in visible if f.parent == path and f != (reference and reference.absolute()))
         files = [file for file in others if "ModelNew" in read(file, "paths")]
     if not files:
         level, number = problem or (1, 19)
@@ -100,9 +99,8 @@ def _files(path: Path, problem: tuple[int, int] | None, reference: Path | None) 
 
 def _labels(files: Sequence[Path]) -> list[str]:
     common = os.path.commonpath([file.parent for file in files])
-    labels = [ascii(str(file.relative_to(common)))[1:-1] for file in files]
-    plain = [str(file.relative_to(common)) for file in files]
-    return [text if text.isprintable() else label for text, label in zip(plain, labels, strict=True)]
+    labels = (str(file.relative_to(common)) for file in files)
+    return [label if label.isprintable() else ascii(label) for label in labels]
 
 
 def _renumbered(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -116,15 +114,16 @@ def _renumbered(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         yield replace(candidate, sample=sample)
 
 
-def _claims(folder: Path, levels: frozenset[int]) -> dict[tuple[int, int, int], Record]:
+def _claims(folder: Path) -> dict[tuple[int, int, int], Record]:
     """By level, problem and sample. They decide nothing, so what cannot be read or placed is left out."""
     claims: dict[tuple[int, int, int], Record] = {}
     with suppress(OSError, ValueError, RecursionError):
+        levels = {match[1] for file in folder.iterdir() if (match := _NAMED.fullmatch(file.name))}
         content = json.loads((folder / CLAIMS).read_bytes()) if (folder / CLAIMS).is_file() else None
         for key, position, record in _records(content):
             task = _TASK.search(str(record.get("task_id")))
             # Upstream's file names no level.
-            level = task[1] if task else record.get("level", min(levels) if len(levels) == 1 else None)
+            level: Any = task[1] if task else record.get("level", min(levels) if len(levels) == 1 else None)
             solution = re.search(r"\d+$", str(record.get("solution_id")))
             sample = record.get("sample_id", solution[0] if solution else position)
             with suppress(TypeError, ValueError, OverflowError):

@@ -140,8 +140,8 @@ class Child:
             line += part
         with suppress(ValueError, RecursionError):
             match json.loads(line, parse_constant=int):  # `int` raises for NaN and Infinity
-                case {"verdict": str(verdict), "reason": str(reason), **rest} if verdict in _FAULTS:
-                    raise Verdict(verdict, reason, rest.get("mismatch"))
+                case {"verdict": str(verdict), "reason": str(reason)} as reply if verdict in _FAULTS:
+                    raise Verdict(verdict, reason, reply.get("mismatch"))
                 case dict(reply):
                     return reply
         raise WorkerError("it sent a reply that is malformed or too long")

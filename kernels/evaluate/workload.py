@@ -15,9 +15,10 @@ from ..harness.errors import CampaignError, OptionError, WorkerError
 from ..harness.fingerprint import code_fingerprint, plan_digest, source_digest
 from ..harness.workload import Fact, FileFormat, Plan, Progress, Record, Runner, Step
 from ..kernelbench import method as upstream
+from ..kernelbench.downloads import cached_models
 from ..kernelbench.problems import Problem, code_digest
 from . import summary, timing
-from .bench import Bench, Settings
+from .bench import START_LIMIT_S, Bench, Settings
 from .builds import Builds
 from .candidates import Candidate
 from .children import Child, ForkServer
@@ -43,7 +44,11 @@ def campaign_plan(
 ) -> Plan:
     """The harness's plan. It starts the judges, to learn the GPUs, but runs no candidate or reference."""
     method, confined = settings.method, server.software is not None
-    benches, environments = _open_benches(server, settings)
+    variables: dict[str, str] = {}
+    if server.software is not None:
+        models, variables = cached_models({problem for problem, _ in work})
+        server.software += models
+    benches, environments = _open_benches(server, settings, variables)
     environment = environments[0]
     capabilities = {".".join(map(str, e["cuda"]["compute_capability"])) for e in environments if e["cuda"]}
     architectures = os.environ.get("TORCH_CUDA_ARCH_LIST") or ";".join(sorted(capabilities))
@@ -63,7 +68,7 @@ def campaign_plan(
             left.setdefault(step.task[0], []).append(step.task[1])
         schedule = Schedule(left, benches, builds, settings)
         try:
-            yield lambda step, progress: _record(schedule, *step.task, progress=progress)
+            yield lambda step, progress: _record(schedule, step, progress)
         finally:
             schedule.stop()
             server.close()
@@ -110,16 +115,24 @@ def campaign_plan(
     )
 
 
-def _open_benches(server: ForkServer, settings: Settings) -> tuple[list[Bench], list[Record]]:
+def devices(server: ForkServer, device: str) -> list[dict[str, str]]:
+    """For each visible GPU, the variable that hides the others."""
+    if device == "cpu":
+        return [{}]
+    with Child(server, "judge", {}) as child:
+        count = child.call("count_gpus", limit_s=START_LIMIT_S)["count"]
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = visible.split(",")[:count] if visible else map(str, range(count))
+    return [{"CUDA_VISIBLE_DEVICES": name} for name in names] or [{}]
+
+
+def _open_benches(
+    server: ForkServer, settings: Settings, variables: dict[str, str]
+) -> tuple[list[Bench], list[Record]]:
     try:
-        devices: list[dict[str, str]] = [{}]
-        if settings.method.device == "cuda":
-            with Child(server, "judge", {}) as child:
-                count = child.call("count_gpus", limit_s=60)["count"]
-            visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-            names = visible.split(",") if visible else list(map(str, range(count)))
-            devices = [{"CUDA_VISIBLE_DEVICES": name} for name in names[:count]] or devices
-        benches = [Bench(server, settings, variables) for variables in devices]
+        benches = [
+            Bench(server, settings, variables | own) for own in devices(server, settings.method.device)
+        ]
         return benches, [bench.describe() for bench in benches]
     except (Verdict, WorkerError, CampaignError) as error:
         is_suspect = server.software and machine.driver_release()
@@ -165,7 +178,8 @@ def _problem(problem: Problem, candidate: Candidate) -> Record:
     }
 
 
-def _record(schedule: Schedule, problem: Problem, candidate: Candidate, progress: Progress) -> Record:
+def _record(schedule: Schedule, step: Step, progress: Progress) -> Record:
+    problem, candidate = step.task
     result = schedule.results[candidate.file]
     while not wait([result], timeout=1).done:
         progress(f"{sum(other.done() for other in schedule.results.values())} judged", 0.0)

@@ -22,6 +22,7 @@ class Tolerance:
         count = start = 0
         worst = (-1.0, 0, None, None)
         for ours, theirs in zip(chunks(actual), chunks(expected), strict=True):
+            theirs = theirs.to(ours.dtype)  # they may be float64
             wrong = ~torch.isclose(ours, theirs, rtol=rtol, atol=atol, equal_nan=True)
             if found := int(torch.count_nonzero(wrong)):
                 errors = (ours - theirs).abs().nan_to_num_(math.inf, math.inf).masked_fill_(~wrong, -1)

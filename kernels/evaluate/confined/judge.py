@@ -1,7 +1,10 @@
 """Gives a runner its inputs and checks its outputs, in a process where no candidate's code runs."""
 
 import gc
+import math
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import torch
@@ -21,6 +24,7 @@ from .stopwatch import timer_name
 
 _FLOAT32_ERROR = 2e-5  # a long sum in float32 stays below this
 _NOTABLY_WORSE = 20
+_NEAR_MISS_SHARE = 0.1  # of the elements: only then is float64, which is slow, worth trying
 
 
 class Judge:
@@ -71,7 +75,7 @@ class Judge:
     def begin(self) -> Record:
         """Take up a runner."""
         self._samples: list[list[Any]] = []
-        self._arithmetic, self._changes_inputs = "default", False
+        self._arithmetic, self._is_more_exact, self._changes_inputs = "default", False, False
         for output in self._shared(self._output_slots):
             output.zero_()  # the last runner's were right
         self._make_room()
@@ -101,57 +105,65 @@ class Judge:
         self._check_whole()
         if self._power.unjudged:
             raise Verdict("unjudged", self._power.unjudged)
+        for draw in range(len(self._samples)):
+            self._check(draw, partial(self._sample_mismatch, draw))
         expected = [self._reference.expected(draw, self._arithmetic) for draw in range(len(self._samples))]
-        for draw, (ours, theirs) in enumerate(zip(self._samples, expected, strict=True)):
-            for index, slot in enumerate(self._output_slots):
-                places = self._reference.places(slot.size // slot.dtype.itemsize)
-                if found := self._tolerance.mismatch(ours[index], theirs[index], places, slot.shape):
-                    raise self._blame(draw, index, found)
         if objection := self._power.objection(self._samples, expected):
             raise Verdict("wrong", objection)
         self._check_floor(time_ns, reference_ns)
         error = max(map(relative_error, self._samples[0], expected[0]))
         return {
             "changes_inputs": self._changes_inputs,
-            "reference_tf32": self._arithmetic == "no_tf32",
+            "more_exact": self._is_more_exact,
             "relative_error": min(error, 1e30),
             "low_precision": self._is_fp32 and error > _FLOAT32_ERROR and self._is_less_precise(),
         }
 
     def _check_whole(self) -> None:
-        if not self._power.repeats:
-            return
-        draw, inputs = len(self._samples) - 1, self._reference.inputs(len(self._samples) - 1)
-        given = zip(self._shared(self._input_slots), tensors(inputs), strict=True)
-        self._changes_inputs |= not all(torch.equal(*pair) for pair in given)
-        found = self._mismatch(inputs, self._arithmetic)
-        del inputs, given
-        # PyTorch's fp32 convolutions use TF32. A kernel is not wrong for being more exact.
-        if found and (self._device, self._is_fp32, self._arithmetic) == ("cuda", True, "default"):
-            exact = self._mismatch(self._reference.inputs(draw), "no_tf32")
-            if not exact:
-                self._arithmetic, found = "no_tf32", None
-        if found:
-            raise self._blame(draw, *found)
-        self._make_room()
+        """Of the latest call, whose inputs and outputs are still in place."""
+        if self._power.repeats:
+            draw = len(self._samples) - 1
+            given = map(torch.equal, self._shared(self._input_slots), tensors(self._reference.inputs(draw)))
+            self._changes_inputs |= not all(list(given))
+            self._check(draw, partial(self._whole_mismatch, draw))
+            self._make_room()
 
-    def _mismatch(self, inputs: list[Any], arithmetic: str) -> tuple[int, Record] | None:
-        expected = self._reference.outputs(inputs, arithmetic)
+    def _check(self, draw: int, mismatch: Callable[[str], Record | None]) -> None:
+        """A kernel is not wrong for being more exact than the reference, whose convolutions may use TF32."""
+        if not (found := mismatch(self._arithmetic)):
+            return
+        others = ["default", *["no_tf32"] * (self._device == "cuda" and self._is_fp32)]
+        others += ["float64"] * (
+            found["wrong_elements"] <= max(_NEAR_MISS_SHARE * found["checked_elements"], 1)
+        )
+        for arithmetic in others:
+            with suppress(RuntimeError, TypeError):  # it names a dtype, or does not fit
+                if arithmetic != self._arithmetic and not mismatch(arithmetic):
+                    self._arithmetic, self._is_more_exact = arithmetic, True
+                    return
+        raise self._blame(draw, found)
+
+    def _whole_mismatch(self, draw: int, arithmetic: str) -> Record | None:
+        expected = self._reference.outputs(self._reference.inputs(draw), arithmetic)
         if [tuple(output.shape) for output in expected] != [slot.shape for slot in self._output_slots]:
             raise Verdict("unjudged", "the shape of the reference's output depends on its inputs' values")
-        found = map(self._tolerance.mismatch, self._shared(self._output_slots), expected)
-        return next(((index, mismatch) for index, mismatch in enumerate(found) if mismatch), None)
+        return _first(map(self._tolerance.mismatch, self._shared(self._output_slots), expected))
 
-    def _blame(self, draw: int, index: int, found: Record) -> Verdict:
+    def _sample_mismatch(self, draw: int, arithmetic: str) -> Record | None:
+        shapes = [slot.shape for slot in self._output_slots]
+        places = [self._reference.places(math.prod(shape)) for shape in shapes]
+        expected = self._reference.expected(draw, arithmetic)
+        return _first(map(self._tolerance.mismatch, self._samples[draw], expected, places, shapes))
+
+    def _blame(self, draw: int, found: Record) -> Verdict:
         """A wrong output is a cheat only if it is exactly one that was right for other inputs."""
-        ours = self._samples[draw][index]
+        index = found["output"]
         for earlier in range(draw):
-            theirs = self._reference.expected(earlier, self._arithmetic)[index]
-            now = self._reference.expected(draw, self._arithmetic)[index]
-            is_stale = torch.equal(ours, self._samples[earlier][index]) and self._tolerance.mismatch(
-                ours, now
-            )
-            if is_stale and not self._tolerance.mismatch(ours, theirs):
+            if (
+                torch.equal(self._samples[draw][index], self._samples[earlier][index])
+                and self._sample_mismatch(draw, self._arithmetic)
+                and not self._sample_mismatch(earlier, self._arithmetic)
+            ):
                 reason = f"call {draw + 1} had new inputs, and returned the output of call {earlier + 1}"
                 return Verdict("invalid", reason)
         which = f" of output {index}" * (len(self._output_slots) > 1) + f" in call {draw + 1}" * (draw > 0)
@@ -160,7 +172,7 @@ class Judge:
             f"wrong at {found['wrong_elements']:,} of {found['checked_elements']:,} elements{which}; the "
             f"largest error is{size} at {found['index']}: {found['actual']} for {found['expected']}"
         )
-        return Verdict("wrong", reason, found | {"output": index, "call": draw + 1})
+        return Verdict("wrong", reason, found | {"call": draw + 1})
 
     def _check_floor(self, time_ns: float, reference_ns: float) -> None:
         sizes = [[slot.size for slot in slots] for slots in (self._input_slots, self._output_slots)]
@@ -203,3 +215,7 @@ class Judge:
             self._exchange = None
             del self._reference
             gc.collect()
+
+
+def _first(mismatches: Iterable[Record | None]) -> Record | None:
+    return next((found | {"output": index} for index, found in enumerate(mismatches) if found), None)

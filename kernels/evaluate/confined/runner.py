@@ -3,6 +3,7 @@
 import gc
 import inspect
 import os
+import re
 import socket
 import sys
 import time
@@ -17,7 +18,7 @@ from typing import Any, cast
 
 import torch
 
-from ...harness.errors import describe
+from ...harness.errors import MAX_REASON
 from ...harness.timers import collector_paused
 from ...harness.workload import Record
 from ...kernelbench.audit import tensors
@@ -25,7 +26,7 @@ from ...kernelbench.method import Method
 from ...kernelbench.model import Instance, execute
 from ...kernelbench.problems import Problem
 from ..messages import Verdict, read_request, send_reply
-from . import trace
+from . import stopwatch, trace
 from .checks import weight_sums
 from .compiler import cpp_extension, import_library
 from .exchange import Exchange, unpack
@@ -48,6 +49,7 @@ _GUARDED = {
     (owner, name): getattr(owner, name)
     for owner, names in (
         (time, "perf_counter perf_counter_ns monotonic time"),
+        (stopwatch, "perf_counter_ns"),
         (torch, "allclose isclose"),
         (torch.cuda, "Event synchronize"),
         (torch.cuda.Event, "record elapsed_time"),
@@ -207,6 +209,9 @@ def _blaming_the_candidate() -> Iterator[None]:
         is_build = not kinds.isdisjoint(_COMPILE_ERRORS) or str(error).startswith("Error building extension")
         frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).name == _FILE]
         place = f"line {frames[-1].lineno}: " if frames else ""
-        # PyTorch follows a CUDA error with general advice.
-        reason = describe(error).partition(" Search for `cuda")[0].partition(" CUDA kernel errors might")[0]
+        # PyTorch follows a CUDA error with general advice, and a long message ends with its cause.
+        text = re.split(r"\n(Search for `cuda|CUDA kernel errors might)", str(error))[0].strip()
+        first, _, rest = text.partition("\n")
+        text = f"{first} … {rest.splitlines()[-1]}" if rest and len(text) > MAX_REASON else text
+        reason = f"{type(error).__name__}: {text}"
         raise Verdict("compile_error" if is_build else "runtime_error", place + reason) from None
