@@ -159,7 +159,7 @@ class Bench:
             arguments = self._ask_judge("fill")["arguments"]
             started = time.perf_counter_ns()
             reply = ask("run", arguments, calls is warmups, gpu_limit_s)
-            calls.add(reply, time.perf_counter_ns() - started)
+            calls.add(reply, time.perf_counter_ns() - started, calls is warmups)
             self._ask_judge("look", whole, record=record)
             return bool(reply.get("is_strided"))
 

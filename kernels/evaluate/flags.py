@@ -14,7 +14,7 @@ MEANINGS = {
     "side_stream": "leaves work running on another stream, which is timed too",
     "waits_on_host": "returns only when the GPU is nearly done, so the CPU may set its time",
     "weak_check": "zeros or a stale output would pass this problem's tolerance, so it got a stricter check",
-    "more_exact": "matches the reference only when that runs without TF32 or in float64; KernelBench fails it",
+    "more_exact": "matches the reference only if that runs without TF32 or in float64; KernelBench fails it",
 }
 
 _ROUNDING = 1e-6  # a candidate that is this near has not run its 16-bit or TF32 code

@@ -11,7 +11,7 @@ from ..harness.timers import StoppingRule
 from ..harness.workload import Record
 from ..kernelbench.method import HOST_BOUND_SHARE
 
-WARMUPS = 3
+WARMUPS = 4
 LEAST_CALLS = 6  # the fewest whose range is a 95% interval of the median
 STOPPING = StoppingRule(least=25, most=100, relative_error=0.005, least_s=0.001, most_s=1.0)
 BUDGET_S = {"cuda": 0.25, "cpu": 1.0}  # for the calls beyond the least, with their refills
@@ -27,10 +27,10 @@ class Calls:
     ns: list[int] = field(default_factory=list)  # by the runner's own clock
     outer_ns: list[int] = field(default_factory=list)  # by ours, with the flush and the hand-over
     host_ns: list[int] = field(default_factory=list)
-    after_return_ns: int = 0  # how long other streams ran on: the least of the warm-ups
+    after_return_ns: list[int] = field(default_factory=list)  # of warm-ups: how long other streams ran on
     started: float = field(default_factory=time.monotonic)
 
-    def add(self, reply: Record, outer_ns: int) -> None:
+    def add(self, reply: Record, outer_ns: int, is_warmup: bool) -> None:
         match reply:
             case {"ns": int(ns), "host_ns": int(host), "after_return_ns": int(after)} if (
                 ns + abs(host) < 2**62
@@ -38,8 +38,7 @@ class Calls:
                 self.ns.append(max(ns, 1))
                 self.outer_ns.append(outer_ns)
                 self.host_ns.append(host)
-                if len(self.ns) > 1 and after:  # the first call's work is hidden by its loading
-                    self.after_return_ns = min(self.after_return_ns or after, after)
+                self.after_return_ns += [after] * is_warmup
             case _:
                 raise WorkerError("it sent a reply that is malformed or too long")
 
@@ -57,7 +56,8 @@ class Calls:
 
     @property
     def uses_side_stream(self) -> bool:
-        return self.after_return_ns > max(_SIDE_STREAM_NS, _SIDE_STREAM_SHARE * self.median_ns)
+        # The first calls are slow to return, which hides it.
+        return min(self.after_return_ns[1:][-2:]) > max(_SIDE_STREAM_NS, _SIDE_STREAM_SHARE * self.median_ns)
 
     def are_enough(self, budget_s: float, reference_ns: float) -> bool:
         """Each call costs one of the reference too, to check it."""
