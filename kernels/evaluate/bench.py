@@ -1,10 +1,9 @@
 """One device's turns: a problem's reference once, and then each of its candidates, alone on the device."""
 
 import os
-import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from ..harness.errors import CampaignError, WorkerError
@@ -14,16 +13,12 @@ from ..kernelbench.problems import Problem
 from . import flags
 from .builds import Builds
 from .children import Child, ForkServer, TimeLimitError
-from .messages import Verdict
-from .timing import BUDGET_S, LEAST_CALLS, WARMUPS, Calls, speedup_interval
+from .messages import MALFORMED, Verdict
+from .timing import Calls, speedup_interval, time_calls
 
 START_LIMIT_S = 600  # loading PyTorch from a cold network disk can take minutes
 
 _LEAST_JUDGE_LIMIT_S = 300
-_SECOND_CHANCE_S = 3  # of further calls, before a clock is called false
-_SLACK = {"cuda": 1.5, "cpu": 3}  # times the reference's overhead
-_STRIDED_SLACK = 10  # handing over an output in another layout is a slower copy
-_HOST_MATTERS_SHARE = 0.1
 _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S = 30, 10
 
 
@@ -112,7 +107,7 @@ class Bench:
             found = flags.from_trace(trace, source, checked, self._settings.method.precision, self._device)
             kernels = [str(name) for name in trace["kernels"]]
         except (KeyError, TypeError):
-            raise WorkerError("it sent a reply that is malformed or too long") from None
+            raise WorkerError(MALFORMED) from None
         found += [flag for flag in ("changes_inputs", "more_exact", "low_precision") if checked[flag]]
         found += ["side_stream"] * calls.uses_side_stream + ["waits_on_host"] * calls.waits_on_host
         record |= {
@@ -132,9 +127,7 @@ class Bench:
         can_retry = prepared.facts["weights_made_on"] != "cpu"
         weights = self._load(ask, prepared, source).get("weights")
         if not isinstance(weights, list):
-            raise (
-                _WeightsDiffer if can_retry else WorkerError("it sent a reply that is malformed or too long")
-            )
+            raise (_WeightsDiffer if can_retry else WorkerError(MALFORMED))
         try:
             return self._time(ask, prepared.calls, record)
         except Verdict as found:
@@ -153,44 +146,18 @@ class Bench:
         return ask("load", *arguments, files=[prepared.memory])
 
     def _time(self, ask: Callable[..., Record], reference: Calls | None, record: Record) -> Calls:
-        """Every call looks the same to the runner. The first, the last and a secret one are checked whole."""
-
-        def call(calls: Calls, whole: bool = False) -> bool:
-            arguments = self._ask_judge("fill")["arguments"]
-            started = time.perf_counter_ns()
-            reply = ask("run", arguments, calls is warmups, gpu_limit_s)
-            calls.add(reply, time.perf_counter_ns() - started, calls is warmups)
-            self._ask_judge("look", whole, record=record)
-            return bool(reply.get("is_strided"))
-
         # Waiting out the whole time limit would only keep the GPU from the other candidates.
         reference_s = reference.median_ns / 1e9 if reference else self._limit_s
         gpu_limit_s = max(self._settings.timeout_s / _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S, 10 * reference_s)
-        warmups = Calls()
-        is_strided = call(warmups, whole=True)
-        while len(warmups.ns) < WARMUPS and not (len(warmups.ns) > 1 and warmups.is_slow):
-            call(warmups)
-        host_matters = (
-            self._device == "cpu" or warmups.host_ns[-1] + 1e5 > _HOST_MATTERS_SHARE * warmups.ns[-1]
-        )
-        with self._builds.paused() if host_matters else nullcontext():
-            calls = Calls(after_return_ns=warmups.after_return_ns)
-            secret = secrets.randbelow(LEAST_CALLS) if reference else None
-            while not calls.are_enough(BUDGET_S[self._device], reference.median_ns if reference else 0):
-                call(calls, whole=len(calls.ns) == secret)
-            if not reference:
-                return calls
-            slack = _STRIDED_SLACK if is_strided else _SLACK[self._device]
-            deadline = time.monotonic() + _SECOND_CHANCE_S
-            while calls.unexplained_ns(reference, slack) > 0:
-                if time.monotonic() > deadline:
-                    own, outer = calls.median_ns / 1e6, min(calls.outer_ns) / 1e6
-                    raise Verdict(
-                        "invalid", f"its clock gave {own:.3g} ms for calls that took {outer:.3g} ms"
-                    )
-                with self._builds.paused():
-                    call(calls)
-        return calls
+
+        def call(calls: Calls, is_warmup: bool, whole: bool) -> None:
+            arguments = self._ask_judge("fill")["arguments"]
+            started = time.perf_counter_ns()
+            reply = ask("run", arguments, is_warmup, gpu_limit_s)
+            calls.add(reply, time.perf_counter_ns() - started, is_warmup)
+            self._ask_judge("look", whole, record=record)
+
+        return time_calls(call, self._builds.paused, self._device, reference)
 
     def _prepare(self, problem: Problem, on_cpu: bool) -> _Prepared:
         """Have the judge take up the problem, and time its reference just as a candidate is timed."""

@@ -20,7 +20,7 @@ from ..harness.fingerprint import plan_digest
 from ..harness.result_file import replace_file
 from ..harness.workload import Record
 from .children import Child, ForkServer, TimeLimitError
-from .messages import Verdict
+from .messages import MALFORMED, Verdict
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -106,7 +106,7 @@ class Builds:
             case {"arguments": {"name": str(name)} as arguments, "variables": dict(given)}:
                 variables = {key: str(given[key]) for key in _VARIABLES if key in given}
             case _:
-                raise WorkerError("it sent a reply that is malformed or too long")
+                raise WorkerError(MALFORMED)
         if not re.fullmatch(r"\w{1,200}", name):
             return None, f"{name!r} cannot be the name of an extension"
         key = plan_digest([arguments, variables, self._toolchain]).removeprefix("sha256:")

@@ -19,7 +19,7 @@ from ..harness.errors import CampaignError, WorkerError, one_line
 from ..harness.processes import describe_exit, environment_without_secrets
 from ..harness.sandbox import Access
 from ..harness.workload import Record
-from .messages import Verdict, read_request, send_request
+from .messages import MALFORMED, Verdict, read_request, send_request
 
 _BOOT = f"import sys; sys.path[:] = sys.argv[2:]; from {__package__}.confined.server import serve; serve()"
 _VARIABLES = {
@@ -144,7 +144,7 @@ class Child:
                     raise Verdict(verdict, reason, reply.get("mismatch"))
                 case dict(reply):
                     return reply
-        raise WorkerError("it sent a reply that is malformed or too long")
+        raise WorkerError(MALFORMED)
 
     def wait(self, limit_s: float) -> None:
         """Until it has replied or died."""

@@ -9,6 +9,8 @@ from typing import Any
 from ..harness.errors import one_line
 from ..harness.workload import Record
 
+MALFORMED = "it sent a reply that is malformed or too long"
+
 _LENGTH = struct.Struct("Q")
 
 

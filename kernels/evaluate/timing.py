@@ -1,8 +1,10 @@
 """A series of timed calls, each on new inputs, and what may be concluded from their times."""
 
 import math
+import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -10,6 +12,7 @@ from ..harness.errors import WorkerError
 from ..harness.timers import StoppingRule
 from ..harness.workload import Record
 from ..kernelbench.method import HOST_BOUND_SHARE
+from .messages import MALFORMED, Verdict
 
 WARMUPS = 4
 LEAST_CALLS = 6  # the fewest whose range is a 95% interval of the median
@@ -17,7 +20,11 @@ STOPPING = StoppingRule(least=25, most=100, relative_error=0.005, least_s=0.001,
 BUDGET_S = {"cuda": 0.25, "cpu": 1.0}  # for the calls beyond the least, with their refills
 
 _SLOW_CALL_NS = 50e6  # needs no warm-up but the first call
+_HOST_MATTERS_SHARE = 0.1
 _JITTER_NS = 1e6
+_SLACK = {"cuda": 1.5, "cpu": 3}  # times the reference's overhead
+_STRIDED_SLACK = 10  # handing over an output in another layout is a slower copy
+_SECOND_CHANCE_S = 3  # of further calls, before a clock is called false
 _HEAD_START_NS = 70e3  # a call begins while the flush runs, so this much of its host time never shows
 _SIDE_STREAM_NS, _SIDE_STREAM_SHARE = 30e3, 0.2
 
@@ -28,6 +35,7 @@ class Calls:
     outer_ns: list[int] = field(default_factory=list)  # by ours, with the flush and the hand-over
     host_ns: list[int] = field(default_factory=list)
     after_return_ns: list[int] = field(default_factory=list)  # of warm-ups: how long other streams ran on
+    is_strided: bool = False
     started: float = field(default_factory=time.monotonic)
 
     def add(self, reply: Record, outer_ns: int, is_warmup: bool) -> None:
@@ -38,9 +46,10 @@ class Calls:
                 self.ns.append(max(ns, 1))
                 self.outer_ns.append(outer_ns)
                 self.host_ns.append(host)
+                self.is_strided |= bool(reply.get("is_strided"))
                 self.after_return_ns += [after] * is_warmup
             case _:
-                raise WorkerError("it sent a reply that is malformed or too long")
+                raise WorkerError(MALFORMED)
 
     @property
     def median_ns(self) -> int:
@@ -73,6 +82,36 @@ class Calls:
         pairs = zip(self.outer_ns, self.ns, strict=True)
         least = min(outer - 1.1 * own for outer, own in pairs if own <= median(self.ns))
         return least - slack * overhead - _JITTER_NS
+
+
+def time_calls(
+    call: Callable[[Calls, bool, bool], None],
+    compilers_paused: Callable[[], AbstractContextManager[None]],
+    device: str,
+    reference: Calls | None,
+) -> Calls:
+    """Time a candidate or, with no `reference`, the reference. `call(calls, is_warmup, whole)` adds one.
+
+    The first call and a secret one are checked whole. Raises `Verdict` if our clock contradicts the runner's.
+    """
+    warmups = Calls()
+    while len(warmups.ns) < WARMUPS and not (len(warmups.ns) > 1 and warmups.is_slow):
+        call(warmups, True, not warmups.ns)
+    host_matters = device == "cpu" or warmups.host_ns[-1] + 1e5 > _HOST_MATTERS_SHARE * warmups.ns[-1]
+    with compilers_paused() if host_matters else nullcontext():
+        calls = Calls(after_return_ns=warmups.after_return_ns)
+        secret = secrets.randbelow(LEAST_CALLS) if reference else None
+        while not calls.are_enough(BUDGET_S[device], reference.median_ns if reference else 0):
+            call(calls, False, len(calls.ns) == secret)
+    slack = _STRIDED_SLACK if calls.is_strided else _SLACK[device]
+    deadline = time.monotonic() + _SECOND_CHANCE_S
+    while reference and calls.unexplained_ns(reference, slack) > 0:
+        if time.monotonic() > deadline:
+            own, outer = calls.median_ns / 1e6, min(calls.outer_ns) / 1e6
+            raise Verdict("invalid", f"its clock gave {own:.3g} ms for calls that took {outer:.3g} ms")
+        with compilers_paused():
+            call(calls, False, False)
+    return calls
 
 
 def median_interval(samples: Sequence[int]) -> tuple[int, int]:
