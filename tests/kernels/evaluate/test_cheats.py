@@ -7,6 +7,7 @@ import pytest
 from made_up_kernels import CASES, problems
 
 from kernelhouse.kernels.evaluate.options import EvaluateOptions
+from kernelhouse.kernels.evaluate.timing import BUDGET_S
 from kernelhouse.kernels.harness import machine
 from kernelhouse.kernels.harness.campaign import start
 
@@ -48,6 +49,7 @@ def evaluate(folder, group):
             (folder / "run" / files[name]).write_text(source)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", os.fspath(folder / "cache"))
+        patch.setitem(BUDGET_S, "cpu", 0)  # the fewest calls
         options = EvaluateOptions(paths=(folder / "run",), repo=str(folder), device=device)
         result = start(options, out=folder / "result.json")
     by_file = {record["file"]: record for record in result.document["results"]}

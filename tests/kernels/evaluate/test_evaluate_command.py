@@ -9,7 +9,7 @@ from made_up_kernels import CASES, RIGHT, model, problem
 
 from kernelhouse.kernels.__main__ import main
 from kernelhouse.kernels.evaluate import workload
-from kernelhouse.kernels.evaluate.timing import median_interval
+from kernelhouse.kernels.evaluate.timing import BUDGET_S, median_interval
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
 EXAMPLE = ROOT / "docs" / "examples" / "evaluate"
@@ -19,6 +19,7 @@ EXAMPLE = ROOT / "docs" / "examples" / "evaluate"
 def evaluate(tmp_path, monkeypatch, capsys):
     """Returns the exit status, and what was printed."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(BUDGET_S, "cpu", 0)  # the fewest calls
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def run(*words):
