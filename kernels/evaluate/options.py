@@ -1,7 +1,6 @@
 """The options of an evaluation."""
 
 import re
-import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -70,8 +69,6 @@ class EvaluateOptions(RerunOptions):
     def plan(self, scratch: Path) -> Plan:
         own = self._own_reference()
         found = candidates.find(self.paths, self._problem(), self.reference, self.name)
-        if sys.platform == "win32":
-            raise OptionError("device", "evaluating needs Linux or macOS; on Windows, use WSL")
         if find_spec("torch") is None:
             raise OptionError("device", "PyTorch is not installed; install the extra [torch]")
         server = ForkServer(scratch, self.readable_software())  # it imports PyTorch while we fetch
