@@ -179,7 +179,10 @@ class Warehouse:
         offset: int = 0,
         **rules: Any,
     ) -> pl.DataFrame:
-        """A row for each metric, model and level (null: overall), with its interval. `rules`: as `score`."""
+        """A row for each metric, model and level (null: overall), with its interval.
+
+        `rules` are those of `score`, and `pool`: a list of patterns, each for the seeds of one model.
+        """
         card = scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=metrics)
         return self._frame(card.answer(), limit, offset)
 

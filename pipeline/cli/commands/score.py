@@ -56,7 +56,13 @@ def score(
     ] = False,
     metric: Annotated[
         list[str] | None,
-        typer.Option(metavar="LIST", help="--by-level, with only these: compiled, correct, fast_P, geomean."),
+        typer.Option(
+            metavar="LIST", help="--by-level, with only these: compiled, correct, fast_P, pass@K, geomean."
+        ),
+    ] = None,
+    pool: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="--by-level, with the runs that match as seeds of one model."),
     ] = None,
     pairs: Annotated[
         bool | None,
@@ -82,7 +88,7 @@ def score(
         thresholds = list(map(float, listed(p))) or THRESHOLDS
     except ValueError:
         raise InputError("--p takes numbers, such as --p 0.8,1,2.") from None
-    rules = Rules(thresholds, best_of, baseline, evaluated_only)
+    rules = Rules(thresholds, best_of, baseline, evaluated_only, pool or ())
     metrics = listed(metric) if by_level or metric else None
     with open_home() as db:
         card = scorecard.scorecard(

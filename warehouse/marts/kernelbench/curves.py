@@ -32,7 +32,7 @@ def write(path: Path, scored: Sequence[Line], rules: Rules) -> None:
     if (suffix := path.suffix.lower()) not in SUFFIXES:
         raise InputError(f"{path} should end in .svg, .pdf or .png, which says how to draw it.")
     greatest_p = max(_LEAST_RANGE, *rules.p)
-    if not (rows := list(points(scored, greatest_p))):
+    if not (rows := list(points(scored, greatest_p, rules.pool))):
         why = [scored[0].evaluation["why_no_speedup"] or "", *scored[0].evaluation["advice"]]
         raise InputError("\n  ".join(["There are no speed-ups to draw.", *filter(None, why)]))
     dashed = "Dashed: without suspect samples." if any(row["trusted"] for row in rows) else ""
@@ -47,9 +47,9 @@ def write(path: Path, scored: Sequence[Line], rules: Rules) -> None:
         raise InputError(f"{path} cannot be written: {error.strerror}. Name another file.") from None
 
 
-def points(scored: Sequence[Line], greatest_p: float) -> Iterator[Row]:
+def points(scored: Sequence[Line], greatest_p: float, pool: Sequence[str] = ()) -> Iterator[Row]:
     """The corners of each step curve: from `p` to the next, fast_p is `share`."""
-    for cell in levels.cells(scored):
+    for cell in levels.cells(scored, pool):
         for trusted in (False, True) if cell.count("suspects") else (False,):
             corners = sorted({0, greatest_p, *(s for s in cell.speedups(trusted) if s < greatest_p)})
             for p, share in zip(corners, fast_p(cell.lines, corners, trusted), strict=True):

@@ -6,15 +6,15 @@ Ends = tuple[float | None, float | None]
 RESAMPLES = 10_000
 
 
-def of_share(successes: int, trials: int) -> Ends:
-    """The exact (Clopper–Pearson) interval."""
+def of_share(successes: float, trials: int) -> Ends:
+    """The exact (Clopper–Pearson) interval. It errs on the wide side if trials succeed in part."""
     if not trials:
         return None, None
     from scipy.special import betaincinv
 
     failures = trials - successes
     low = betaincinv(successes, failures + 1, 0.025) if successes else 0
-    high = betaincinv(successes + 1, failures, 0.975) if failures else 1
+    high = betaincinv(successes + 1, failures, 0.975) if failures > 0 else 1
     return float(low), float(high)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...queries.wording import first_few
 from ...storage.database import Row
+from . import judged
 from .pairing import differences
 from .scoring import Line, Rules
 
@@ -54,26 +55,32 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
         matches = [other for other in evaluation["nearest"] if other["same_host"] and other["same_precision"]]
         what = "it and its baseline" if any(other["origin"] == "file" for other in matches) else "it"
         yield f"precision_unknown. If it was fp32, import {what} again, adding `--precision fp32`."
+    if evaluation["judged"] and not evaluation["level"]:
+        yield "level 0 stands for your own references."
+    yield from judged.remarks(evaluation["judged"], rules.best_of, rules.evaluated_only)
     for doubt, verdict in _DOUBTS.items():
         if problems := sorted({problem for line in own for problem in line.problems_with(doubt)}):
-            yield f"the correct samples of {_problems(problems)} {verdict}."
+            yield f"the correct samples of {judged.problems(problems)} {verdict}."
     trusted = [row for line in own for row in line.outcomes if row["trusted_speedup"]]
     for cause, verdict in _UNCHECKED.items():
         if problems := [row["problem_id"] for row in trusted if row["unchecked"] == cause]:
             # Leaving out the problems' numbers lets many evaluations share one remark.
             which = (
-                "all trusted samples" if len(problems) == len(trusted) else _problems(sorted(set(problems)))
+                "all trusted samples"
+                if len(problems) == len(trusted)
+                else judged.problems(sorted(set(problems)))
             )
             yield f"the times of {which} {verdict}."
     if weak := [row["problem_id"] for row in own[0].outcomes if row["weak_at_some_revision"]]:
         yield (
-            f"at an audited revision, a wrong kernel passes {_problems(weak)}. Its samples stay trusted, as "
-            "their problems' code is unknown. To find out, import it and its baseline with --revision."
+            f"at an audited revision, a wrong kernel passes {judged.problems(weak)}. Its samples stay "
+            "trusted, as their problems' code is unknown. To find out, import it and its baseline with "
+            "--revision."
         )
     for line in own:
         if problems := [row["problem_id"] for row in line.outcomes if row["unpaired"] and not row["missing"]]:
             yield (
-                f"correct samples count as failures against {line.baseline} on {_problems(problems)}, "
+                f"correct samples count as failures against {line.baseline} on {judged.problems(problems)}, "
                 "as they or their baselines have no time on that GPU."
             )
     if (unnumbered := own[0].missing - (evaluation["level_problems"] - evaluation["problems"])) > 0:
@@ -95,7 +102,3 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
 
 def _differ_only_in_host(a: Row, b: Row) -> bool:
     return a["host"] != b["host"] and not differences(a, b | {"host": a["host"]})
-
-
-def _problems(numbers: Sequence[int]) -> str:
-    return f"problem{'s' * (len(numbers) > 1)} {first_few(numbers, _LISTED)}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...queries.answer import Answer, Page
 from ...storage.database import Database, Row
 from . import curves, levels, notes, pairing, scoring, tables
-from .scoring import Rules
+from .scoring import Line, Rules
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ def scorecard(
 
     With `metrics`, which may be empty for the usual ones, the table has models as rows and levels as columns.
     """
+    if rules.pool and metrics is None:
+        metrics = ()
     lines = scoring.lines(db, names, rules, one_baseline=metrics is not None)
     duels = pairing.duels(db, lines, rules) if pairs else []
     found: list[tables.Table | None]
@@ -55,12 +57,41 @@ def scorecard(
         rows = levels.figures(lines, rules, metrics)
         found = [tables.of_levels(rows, lines, rules)]
     else:
+        estimates = [_estimates(line, rules) for line in lines]
         rows = [scoring.score(line, rules) for line in lines]
+        if any(estimates):
+            rows = _with_intervals(rows, estimates)
         if duels:
             rows = [row | pairing.columns_for(row["evaluation_id"], duels) for row in rows]
         found = [tables.of_scores(rows, lines, rules), tables.of_pass_at_k(lines, rules)]
+        found.append(tables.of_intervals(estimates, lines))
     found.append(tables.of_duels(duels, lines, rules))
     return Scorecard(rows, duels, list(filter(None, found)), notes.notes(lines, duels, rules))
+
+
+def _estimates(line: Line, rules: Rules) -> list[Row]:
+    """fast_p and pass@k with their intervals, if `evaluate` judged the line's kernels."""
+    if not line.evaluation["judged"]:
+        return []
+    most = rules.best_of if rules.best_of > 1 else len(line.evaluation["pass_at"])
+    return levels.figures([line], rules, [*rules.shares, "pass@1", f"pass@{most}"])
+
+
+def _with_intervals(rows: Sequence[Row], estimates: Sequence[Sequence[Row]]) -> list[Row]:
+    """Add columns such as `fast_1_low` and `pass_at_1_high`, the same ones to every row."""
+    added = [
+        {
+            figure["metric"].replace("@", "_at_") + suffix: figure[key]
+            for figure in own
+            for key, suffix in (("value", ""), ("low", "_low"), ("high", "_high"))
+        }
+        for own in estimates
+    ]
+    names = [name for own in added for name in own]
+    return [
+        row | {name: own.get(name, row.get(name)) for name in names}
+        for row, own in zip(rows, added, strict=True)
+    ]
 
 
 def plot(db: Database, path: Path, names: Sequence[str], rules: Rules) -> None:

@@ -1,4 +1,4 @@
-"""KernelBench's figures for imported evaluations. The rates in a row use the same problems and samples."""
+"""KernelBench's figures for evaluations. The rates in a row use the same problems and samples."""
 
 import json
 import math
@@ -12,11 +12,11 @@ from statistics import geometric_mean
 from ...errors import InputError
 from ...queries import lookup
 from ...storage.database import Database, Row
-from . import advice
+from . import advice, judged
 
 SQL = Path(__file__).with_name("sql")
 THRESHOLDS = (0.0, 1.0, 2.0)
-FACETS = ("host", "revision", "precision")
+FACETS = ("host", "revision", "precision", "method")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Rules:
     """Only this baseline, by its name or by the `--mode` of a rerun. Default: each that matches."""
     evaluated_only: bool = False
     """Leave the missing problems out, where KernelBench counts them as failures."""
+    pool: Sequence[str] = ()
+    """Patterns of names. The evaluations that one matches are seeds of one model."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.best_of <= 10**6 or not self.p or not all(0 <= p < math.inf for p in self.p):
@@ -54,7 +56,7 @@ class Line:
 
     db: Database
     evaluation: Row
-    """A row of `sql/evaluations.sql`, with a unique `label` and its `advice`."""
+    """A row of `sql/evaluations.sql`, with a unique `label`, its `advice` and its `judged` samples."""
     baseline: str | None
     outcomes: Sequence[Row]
     """A row of `sql/outcomes.sql` for each problem in the denominator."""
@@ -76,7 +78,7 @@ def lines(db: Database, names: Sequence[str], rules: Rules, one_baseline: bool =
 
     With `one_baseline`, if `rules` names none, it takes eager, or else the first that is loaded.
     """
-    ids = _select(db, names)
+    ids = select(db, [*names, *rules.pool] if names else ())
     evaluations = db.file(SQL / "evaluations.sql", ids=ids).rows()
     outcomes: dict[str, dict[str | None, list[Row]]] = {id: defaultdict(list) for id in ids}
     for row in db.file(SQL / "outcomes.sql", ids=ids, k=rules.best_of).rows():
@@ -86,6 +88,7 @@ def lines(db: Database, names: Sequence[str], rules: Rules, one_baseline: bool =
     if one_baseline and loaded and not chosen:
         chosen = loaded[0]
 
+    verdicts = db.file(SQL / "judged.sql", ids=ids).rows()
     found = []
     for evaluation, label in zip(evaluations, labels(evaluations, "name"), strict=True):
         own = outcomes[evaluation["evaluation_id"]]
@@ -95,6 +98,9 @@ def lines(db: Database, names: Sequence[str], rules: Rules, one_baseline: bool =
         if not baselines and not evaluation["why_no_speedup"]:
             evaluation["why_no_speedup"] = f"It has no {chosen} baseline."
         evaluation["label"] = label
+        evaluation["judged"] = [
+            row for row in verdicts if row["evaluation_id"] == evaluation["evaluation_id"]
+        ]
         for baseline in baselines or [None]:
             counted = [row for row in own[baseline] if not (rules.evaluated_only and row["missing"])]
             found.append(
@@ -153,6 +159,8 @@ def score(line: Line, rules: Rules) -> Row:
         "suspect_problems": [row["problem_id"] for row in line.outcomes if row["suspects"]],
         "unchecked_problems": [row["problem_id"] for row in line.outcomes if row["unchecked"]],
         "advice": evaluation["advice"],
+        "method": evaluation["method"],
+        **judged.columns(evaluation["judged"], rules.best_of),
     }
 
 
@@ -171,14 +179,21 @@ def labels(evaluations: Sequence[Row], column: str) -> list[str]:
             for facet in FACETS
             if any(a["level"] == b["level"] and a[facet] != b[facet] for a in namesakes for b in namesakes)
         ]
-        suffix = ", ".join((evaluation[facet] or f"no {facet}")[:24] for facet in differing)
+        suffix = ", ".join(
+            evaluation[facet] if facet == "method" else (evaluation[facet] or f"no {facet}")[:24]
+            for facet in differing
+        )
         found.append(f"{evaluation[column]} ({suffix})" if suffix else evaluation[column])
     return found
 
 
-def _select(db: Database, names: Sequence[str]) -> list[str]:
+def select(db: Database, names: Sequence[str]) -> list[str]:
     """The ids of the evaluations with each name, or else whose name or model it matches as a pattern."""
     known = db.sql("FROM core.kernelbench_evaluations ORDER BY name, level, evaluation_id").rows()
+    evaluated = set(db.sql("SELECT DISTINCT name FROM core.kernelbench_judged").column())
+    unjudged = evaluated - {row["name"] for row in known}
+    if unjudged := unjudged.intersection(names) if known else unjudged:
+        raise InputError(f"Every sample of {min(unjudged)} is unjudged. The view `evaluations` says why.")
     if not known:
         raise InputError("No evaluation is imported. Try `kernelhouse import FOLDER --level 1`.")
     ids = [] if names else [row["evaluation_id"] for row in known]

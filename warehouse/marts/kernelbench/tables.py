@@ -10,6 +10,7 @@ from .scoring import FACETS, Line, Rules, evaluations_of
 
 _WORDS = ("name", "model", "metric", "baseline", "against")
 _CAPTION_WIDTH = 90
+_PASS_AT_K = "pass@k uses all samples, and is over the evaluated problems only."
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def of_scores(figures: Sequence[Row], scored: Sequence[Line], rules: Rules) -> T
 
 def of_pass_at_k(scored: Sequence[Line], rules: Rules) -> Table | None:
     """A table of its own, since it counts other problems and samples. None if it would repeat `correct`."""
-    evaluations = [e for e in evaluations_of(scored) if e["missing"] or e["samples"] > e["level_problems"]]
+    imported = [e for e in evaluations_of(scored) if not e["judged"]]  # The others are in `of_intervals`.
+    evaluations = [e for e in imported if e["missing"] or e["samples"] > e["level_problems"]]
     if not evaluations:
         return None
     most = rules.best_of if rules.best_of > 1 else max(len(e["pass_at"]) for e in evaluations)
@@ -90,7 +92,20 @@ def of_pass_at_k(scored: Sequence[Line], rules: Rules) -> Table | None:
         }
         for e in evaluations
     ]
-    return Table(rows, "pass@k uses all samples, and is over the evaluated problems only.")
+    return Table(rows, _PASS_AT_K)
+
+
+def of_intervals(figures: Sequence[Sequence[Row]], scored: Sequence[Line]) -> Table | None:
+    """A row for each line that has `figures`, and a column for each metric."""
+    metrics = list(dict.fromkeys(figure["metric"] for own in figures for figure in own))
+    rows = [
+        {"name": line.evaluation["label"], "level": str(line.evaluation["level"])}
+        | dict.fromkeys(metrics, "-")
+        | {figure["metric"]: _with_interval(figure) for figure in own}
+        for own, line in zip(figures, scored, strict=True)
+        if own
+    ]
+    return Table(rows, f"Brackets give 95% intervals. {_PASS_AT_K}") if rows else None
 
 
 def of_duels(duels: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Table | None:
@@ -140,6 +155,11 @@ def of_levels(figures: Sequence[Row], scored: Sequence[Line], rules: Rules) -> T
         missing(scored),
         "Brackets give 95% intervals: exact for shares, bootstrap for the geometric mean of correct samples.",
     ]
+    if any(figure["metric"].startswith("pass") for figure in figures):
+        caption.append(_PASS_AT_K)
+    for model in dict.fromkeys(figure["model"] for figure in figures if figure["seeds"] > 1):
+        seeds = " or ".join(sorted({str(figure["seeds"]) for figure in figures if figure["model"] == model}))
+        caption.append(f"{model} is the mean of {seeds} seeds.")
     return Table(list(rows.values()), " ".join(caption))
 
 

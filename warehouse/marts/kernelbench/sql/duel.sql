@@ -19,7 +19,7 @@ outcomes AS (
            CASE WHEN a.problem_id IS NULL AND b.problem_id IS NULL THEN 'tie'
                 WHEN b.problem_id IS NULL THEN 'win'
                 WHEN a.problem_id IS NULL THEN 'loss'
-                WHEN ratio IS NULL OR (a.hardware = b.hardware) IS NOT true THEN 'undecided'
+                WHEN ratio IS NULL OR a.group_key <> b.group_key THEN 'undecided'
                 WHEN core.ratio_high(ratio, NULL, a.measured_high_ns, b.measured_low_ns, pair_noise) < 1 THEN 'win'
                 WHEN core.ratio_low(ratio, NULL, a.measured_low_ns, b.measured_high_ns, pair_noise) > 1 THEN 'loss'
                 ELSE 'tie' END AS outcome

@@ -3,7 +3,7 @@ SELECT format('{}, level {}: {} sample{}, {} compiled, {} correct. {}{}', name, 
               CASE WHEN samples <> 1 THEN 's' ELSE '' END, compiled, correct,
               CASE WHEN missing > 0 THEN format('{} of {} problems are missing. ', missing, level_problems) ELSE '' END,
               coalesce(why_no_speedup || ' `score` says how to get one.', 'A baseline matches.'))
-FROM kernelbench_evaluations WHERE list_contains($names, name)
+FROM kernelbench_evaluations WHERE method = 'imported' AND list_contains($names, name)
 UNION ALL
 SELECT format('{} is no longer scored: a newer file named {} has the same samples. Use --name to keep both.', url, name)
 FROM core.kernelbench_files WHERE superseded AND list_contains($names, name)

@@ -31,12 +31,15 @@ CREATE TABLE core.kernelbench_samples AS
 SELECT * EXCLUDE (series, url) FROM evaluation_records
 SEMI JOIN (FROM core.kernelbench_files WHERE NOT superseded) USING (evaluation_id, series);
 
+CREATE MACRO core.kernelbench_level_size(level) AS
+CASE level WHEN 1 THEN 100 WHEN 2 THEN 100 WHEN 3 THEN 50 WHEN 4 THEN 20 ELSE 0 END;
+
 CREATE TABLE core.kernelbench_evaluations AS
 SELECT evaluation_id, name, host, level, revision, precision, min(model) AS model,
        list_sort(list_distinct(list(hardware))) AS gpus,
        count(mean_ms) > 0 AS timed,
-       coalesce(max(level_size), CASE level WHEN 1 THEN 100 WHEN 2 THEN 100 WHEN 3 THEN 50 WHEN 4 THEN 20 END, 0)
-           AS level_size
+       coalesce(max(level_size), core.kernelbench_level_size(level)) AS level_size,
+       'imported' AS method, 'kernelbench' AS source
 FROM core.kernelbench_samples GROUP BY evaluation_id, name, host, level, revision, precision;
 
 -- Timings of the reference models: from users' files, from each fetched revision, and from users' reruns.

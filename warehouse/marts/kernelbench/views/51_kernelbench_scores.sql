@@ -1,7 +1,7 @@
 CREATE VIEW kernelbench_speedups AS
 SELECT e.name, e.level, v.problem_id, v.sample_id, v.baseline, v.compiled, v.correct, v.runtime_ms, v.baseline_ms,
        v.speedup, v.suspect, e.host, v.hardware, e.revision, e.precision, evaluation_id, v.run_digest,
-       v.baseline_digest, 'kernelbench' AS source, CASE WHEN v.suspect IS NULL THEN v.unchecked END AS unchecked
+       v.baseline_digest, e.source, CASE WHEN v.suspect IS NULL THEN v.unchecked END AS unchecked
 FROM core.kernelbench_verdicts v JOIN core.kernelbench_evaluations e USING (evaluation_id)
 WHERE v.baseline_digest IS NOT NULL;
 
@@ -47,13 +47,17 @@ SELECT e.name, e.level, b.baseline,
        exp(avg(ln(trusted_speedup) ORDER BY problem_id)) AS trusted_geomean_speedup,
        CASE WHEN e.precision IS NULL THEN ['precision_unknown'] ELSE [] END AS findings,
        e.host, e.revision, e.precision, e.evaluation_id,
-       'kernelbench' AS source,
+       e.source,
        count(*) FILTER (missing) AS missing,
        count(unchecked) AS unchecked
 FROM kernelbench_best_of(1) b JOIN core.kernelbench_evaluations e USING (evaluation_id)
 GROUP BY ALL;
 
--- 1 − C(n − c, k) / C(n, k), for each k that every evaluated problem has the samples for. As in KernelBench,
+-- The chance that k of n samples include one of the c that are correct: 1 − C(n − c, k) / C(n, k).
+CREATE MACRO core.pass_at_k(n, c, k) AS
+1 - list_aggregate(list_transform(range(k), lambda i: greatest(n - c - i, 0) / (n - i)), 'product');
+
+-- pass@k for each k that every evaluated problem has the samples for. As in KernelBench,
 -- the average is over those problems only.
 CREATE VIEW kernelbench_pass_at_k AS
 WITH problems AS (
@@ -62,10 +66,9 @@ WITH problems AS (
     FROM core.kernelbench_samples GROUP BY evaluation_id, name, level, problem_id
 )
 SELECT name, level, k,
-       avg(1 - list_aggregate(list_transform(range(k), lambda i: greatest(n - c - i, 0) / (n - i)), 'product')
-           ORDER BY problem_id) AS pass_at_k,
-       evaluation_id, 'kernelbench' AS source
+       avg(core.pass_at_k(n, c, k) ORDER BY problem_id) AS pass_at_k, evaluation_id, source
 FROM (SELECT *, unnest(range(1, fewest + 1)) AS k FROM problems)
+JOIN (SELECT evaluation_id, source FROM core.kernelbench_evaluations) USING (evaluation_id)
 GROUP BY ALL;
 
 -- Each evaluation's sets of baselines, the nearest first.
@@ -91,15 +94,16 @@ SELECT e.name, e.level, c.problems, c.samples, c.compiled, c.correct,
        c.first_compiled / level_problems AS compile_rate,
        c.first_correct / level_problems AS correct_rate,
        p.pass_at_k AS pass_at_1,
-       CASE WHEN n.evaluation_id IS NULL THEN format('No baseline of level {} is loaded.', e.level)
+       CASE WHEN e.source = 'evaluate-local' THEN NULL
+            WHEN n.evaluation_id IS NULL THEN format('No baseline of level {} is loaded.', e.level)
             WHEN NOT n.same_gpu AND NOT n.same_host
             THEN format('No baseline has its host ({}) or its GPU ({}).', e.host, coalesce(e.gpus[1], 'unknown'))
             WHEN len(n.differences) > 0
             THEN format('No baseline matches. The nearest differs in {}.', array_to_string(n.differences, ', '))
        END AS why_no_speedup,
        e.host, e.gpus, e.revision, e.precision, e.evaluation_id,
-       'kernelbench' AS source,
-       e.model, level_problems, level_problems - c.first_samples AS missing
+       e.source,
+       e.model, level_problems, level_problems - c.first_samples AS missing, e.method
 FROM core.kernelbench_evaluations e
 JOIN counts c USING (evaluation_id)
 JOIN (SELECT evaluation_id, count(*) AS level_problems FROM core.kernelbench_problems GROUP BY ALL) USING (evaluation_id)
