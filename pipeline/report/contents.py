@@ -22,6 +22,7 @@ LIMITS = {
     "cg_speedups": 3_000,
     "compile_speedups": 5_000,
     "evaluations": 50,
+    "evaluated_kernels": 5_000,
     "replications": 5_000,
     "audited_problems": 2_000,
     "standings": 5_000,

@@ -25,7 +25,7 @@ _SCRIPTS = (
     *("data", "formatting", "elements", "navigation", "specs", "charts", "search"),
     *("runs", "record", "group", "leaderboards"),
     *("sweeps", "operations", "standings", "kernelbench", "replications", "cg", "timings"),
-    "main",
+    *("verdicts", "main"),
 )
 
 

@@ -2,7 +2,7 @@
 
 `v1/` and `v2/` are frozen: a made-up archive of fetches, imports and a withdrawal, with the database and the
 Parquet snapshot that a release made of it. `v2/` also has a note, timings and both rerun result files.
-A new format gets a new folder.
+`evaluation-v1/` is a result file as `evaluate` wrote it. A new format gets a new folder.
 """
 
 import json
@@ -105,6 +105,19 @@ def test_a_version_2_database_converts_with_every_row_and_a_home_upgrades_itself
     assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == {
         sql: released[sql] for sql in LASTING_ANSWERS
     }
+
+
+def test_a_version_1_evaluation_gives_the_same_runs_with_their_source(house):
+    folder = Path(__file__).with_name("evaluation-v1")
+    house("import", folder / "result.json")
+    runs = house.rows(
+        """SELECT run_key, run_digest, group_key, verdict, claim
+           FROM evaluations JOIN runs USING (run_digest, group_key) ORDER BY ALL"""
+    )
+    assert list(map(list, runs)) == json.loads((folder / "promised.json").read_text())["runs"]
+    assert house.column("SELECT source_code FROM evaluation_sources ORDER BY file") == [
+        record["source"] for record in json.loads((folder / "result.json").read_text())["results"]
+    ]
 
 
 def test_a_later_archive_format_is_refused_and_left_alone(house, monkeypatch):

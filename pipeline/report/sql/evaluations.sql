@@ -1,4 +1,4 @@
--- Each imported evaluation, with its scores and its fast_p curves on sample 0, for p from 0 to 4.
+-- Each evaluation, with its scores and its fast_p curves on sample 0, for p from 0 to 4.
 WITH points AS (
     SELECT evaluation_id, baseline, step / 20 AS p,
            core.fast_p(list(speedup), step / 20) AS share,
@@ -24,6 +24,6 @@ weak AS (
     FROM core.kernelbench_verdicts WHERE sample_id = 0 AND weak_at_some_revision GROUP BY evaluation_id
 )
 SELECT name, level, host, gpus, revision, precision, problems, level_problems, missing, samples, compile_rate, correct_rate,
-       why_no_speedup, coalesce(scores, []) AS scores, weak_problems
+       method, why_no_speedup, coalesce(scores, []) AS scores, weak_problems
 FROM kernelbench_evaluations LEFT JOIN scores USING (evaluation_id) LEFT JOIN weak USING (evaluation_id)
 ORDER BY why_no_speedup IS NOT NULL, name, level, evaluation_id

@@ -1,9 +1,10 @@
-// The KernelBench section: the fast_p curves of imported evaluations, and eager against compiled on each host.
+// The KernelBench section: the fast_p curves of evaluations, and eager against compiled on each host.
 
 function kernelBenchPage() {
   const hosts = Map.groupBy(rowsOf("compile_speedups"), (row) => JSON.stringify([row.users_own, row.host, row.mode]));
   const evaluations = rowsOf("evaluations");
   return [
+    evaluatedKernels(),
     introduction(
       "Eager against compiled",
       "Each dot is one problem on one host. Right of 1×, compiling is faster. The band is a level's middle half, and the bar its median. ",
@@ -13,9 +14,9 @@ function kernelBenchPage() {
       ? h("div.panels", { id: "hosts" }, [...hosts.values()].map(hostCard))
       : nothing("No host has both eager and compiled timings. `kernelhouse run --only kernelbench` fetches some."),
     introduction(
-      "Imported evaluations",
+      "Scores",
       "fast_p is the share of a level's problems whose sample 0 is correct and over p times as fast as a baseline of the same host, GPU, ",
-      "revision and precision. Every rate is over all the level's problems, and a missing one counts as a failure.",
+      "revision and precision. Every rate is over all the level's problems, and a missing or unjudged one counts as a failure.",
     ),
     evaluations.length
       ? h("div.panels", { id: "evaluations" }, evaluations.map(evaluationCard))
@@ -66,12 +67,12 @@ function evaluationCard(evaluation) {
     evaluation;
   const weak = evaluation.weak_problems;
   const conditions = [
-    [host, ...gpus].join(", "),
+    [host, ...(evaluation.method === "imported" ? gpus : [evaluation.method])].join(", "),
     `precision ${precision ?? "undeclared"}`,
     revision && `revision ${revision.slice(0, 12)}`,
   ];
   return card(
-    [h("bdi", name), `, level ${level}`],
+    [h("bdi", name), level ? `, level ${level}` : ", your own references"],
     quiet(present(conditions).join(" · ")),
     h(
       "p",

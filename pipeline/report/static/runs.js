@@ -7,7 +7,15 @@ const RERUNS_OF = Map.groupBy(
 );
 const NOTES_OF = Map.groupBy(NOTES, ({ run }) => run);
 const SHARE_PAST_PEAK = "A share past 100% may come from a cache, or from tensor cores of a lower precision.";
-const VERDICT_KINDS = { reproduced: "good", differs: "warning", "not-reproduced": "warning", slower: "warning" };
+const VERDICT_KINDS = {
+  reproduced: "good",
+  correct: "good",
+  differs: "warning",
+  "not-reproduced": "warning",
+  slower: "warning",
+  wrong: "warning",
+  invalid: "warning",
+};
 
 const verdictTag = (verdict) => tag(verdict.replaceAll("_", " "), VERDICT_KINDS[verdict]);
 const peakCell = (run) => run.peak_share != null && meter(run.peak_share, peakShare(run.peak_share));

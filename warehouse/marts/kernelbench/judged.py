@@ -8,18 +8,19 @@ from ...storage.database import Row
 _CLAIMS = {
     "not_correct": "not correct here",
     "slower": "over 10% slower than claimed on the same model of GPU",
+    "time_unchecked": "timed on other hardware, so the times were not compared",
     "unchecked": "unjudged",
 }
 
 
 def columns(samples: Sequence[Row], best_of: int) -> Row:
     """`samples` are one evaluation's rows of `sql/judged.sql`."""
-    claimed = [sample["claim"] for sample in samples if sample["claimed_correct"]]
+    claimed = [sample["verdict"] for sample in samples if sample["claimed_correct"]]
     return {
         "flags": sorted(_flagged(samples, best_of)),
         "unjudged_problems": _unjudged(samples),
         "claimed_correct": len(claimed),
-        "claims_held": claimed.count("held"),
+        "claims_held": claimed.count("correct"),
     }
 
 
@@ -30,7 +31,7 @@ def remarks(samples: Sequence[Row], best_of: int, evaluated_only: bool) -> Itera
         rule = "are left out" if evaluated_only else "count as missing. --evaluated-only leaves them out"
         yield f"the samples of {problems(unjudged)} are unjudged, as the problem cannot tell, and {rule}."
     if claimed := [sample for sample in samples if sample["claimed_correct"]]:
-        held = sum(sample["claim"] == "held" for sample in claimed)
+        held = sum(sample["verdict"] == "correct" for sample in claimed)
         parts = [f"{held} of the {len(claimed)} claims of a correct kernel in its eval_results.json held"]
         for claim, words in _CLAIMS.items():
             if numbers := sorted({sample["problem_id"] for sample in claimed if sample["claim"] == claim}):

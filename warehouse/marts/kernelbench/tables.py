@@ -98,6 +98,7 @@ def of_pass_at_k(scored: Sequence[Line], rules: Rules) -> Table | None:
 def of_intervals(figures: Sequence[Sequence[Row]], scored: Sequence[Line]) -> Table | None:
     """A row for each line that has `figures`, and a column for each metric."""
     metrics = list(dict.fromkeys(figure["metric"] for own in figures for figure in own))
+    metrics.sort(key=lambda metric: int(metric.partition("@")[2] or 0))
     rows = [
         {"name": line.evaluation["label"], "level": str(line.evaluation["level"])}
         | dict.fromkeys(metrics, "-")

@@ -2,6 +2,7 @@
 
 import duckdb
 import pytest
+from browser import chromium, needs_chromium, offline_page
 from driver import House
 from made_up import evaluation, write
 from made_up_evaluations import MARKER, candidate, claim, judged
@@ -87,7 +88,9 @@ def test_a_later_version_is_refused(house, tmp_path):
 
 def test_it_says_which_claims_held(home):
     claims = home.column("SELECT claim FROM evaluations WHERE name = 'model' ORDER BY problem_id")
-    assert claims == ["held", "not_correct", "held", "unchecked", "slower", "held", "correct_here"]
+    assert (
+        " ".join(claims) == "held not_correct failed_there_too unchecked slower time_unchecked correct_here"
+    )
 
 
 def test_show_prints_the_verdict_and_the_source(home):
@@ -112,6 +115,15 @@ def test_the_source_is_in_no_export_or_report_unless_asked_for(home, tmp_path):
         assert shown["reason"] == ERROR and MARKER in shown["source_code"]
         export.export(tmp_path / "again")
     assert files_with_the_marker(tmp_path / "again") == []
+
+
+@needs_chromium
+def test_the_report_shows_verdicts_and_flags(home):
+    with chromium() as browser, offline_page(browser, home.home.report, "#view=kernelbench") as page:
+        card = page.locator("#verdicts .card", has=page.get_by_role("heading", name="model"))
+        assert "7 kernels: 4 correct, 1 compile error, 1 invalid and 1 unjudged" in card.inner_text()
+        first = card.locator("tbody tr").first.locator("td").all_text_contents()
+        assert [cell.strip() for cell in first[1:]] == ["correct", "2.00×", "1.80× to 2.20×", "tf32", "held"]
 
 
 def test_an_import_of_a_folder_with_kernels_points_to_evaluate(house, tmp_path):

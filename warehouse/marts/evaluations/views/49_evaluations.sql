@@ -31,8 +31,9 @@ SELECT run_digest, name, level, problem_id, sample_id, verdict, speedup, flags, 
        CASE WHEN claimed_correct IS NULL THEN NULL
             WHEN verdict = 'unjudged' THEN 'unchecked'
             WHEN claimed_correct AND verdict <> 'correct' THEN 'not_correct'
-            WHEN NOT claimed_correct AND verdict = 'correct' THEN 'correct_here'
+            WHEN NOT claimed_correct THEN CASE verdict WHEN 'correct' THEN 'correct_here' ELSE 'failed_there_too' END
             WHEN times_the_claim > 1.1 THEN 'slower'
+            WHEN claimed_ns > 0 AND times_the_claim IS NULL THEN 'time_unchecked'
             ELSE 'held' END AS claim,
        host, device, hardware, precision, atol, rtol, timer, revision, code, source_digest, sandbox, campaign,
        observed_at, group_key, source
