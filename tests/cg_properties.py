@@ -11,7 +11,7 @@ from scipy import sparse
 
 from kernelhouse.kernels.cg import numpy_loop, ordering
 from kernelhouse.kernels.cg.cases import CASES
-from kernelhouse.kernels.cg.method import Candidate, Matrix, Options, Outcome, Scope, Task
+from kernelhouse.kernels.cg.method import Matrix, Options, Outcome, Scope, Task
 from kernelhouse.kernels.cg.problems import Problem, build
 
 # Derandomised, so a failure repeats; no deadline, because the first example compiles the solver.
@@ -106,7 +106,7 @@ def tasks(
     return Task(matrix, b, options, draw(st.sampled_from(scopes)), draw(st.sampled_from(threads)))
 
 
-def solved(candidate: Candidate, task: Task) -> Outcome:
+def solved(candidate, task: Task) -> Outcome:
     solver = candidate(task)
     solver.solve()
     solver.fence()
@@ -121,7 +121,7 @@ def residual_norm(task: Task, outcome: Outcome) -> float:
     return float(np.linalg.norm(task.b - task.matrix @ outcome.x))
 
 
-def assert_solves(candidate: Candidate, task: Task) -> None:
+def assert_solves(candidate, task: Task) -> None:
     """It converges, counts as the policy says, repeats itself, and leaves its inputs alone."""
     matrix, b = task.matrix.copy(), task.b.copy()
     solver = candidate(task)
@@ -147,7 +147,7 @@ def assert_solves(candidate: Candidate, task: Task) -> None:
     assert np.array_equal(task.b, b)
 
 
-def assert_follows_the_reference(candidate: Candidate, task: Task) -> None:
+def assert_follows_the_reference(candidate, task: Task) -> None:
     """Stopped after a few updates and a restart, it stands where the reference loop stands."""
     task = replace(task, options=replace(task.options, maxiter=4, residual_refresh=3))
     outcome, reference = solved(candidate, task), solved(numpy_loop.loop, task)
@@ -155,13 +155,13 @@ def assert_follows_the_reference(candidate: Candidate, task: Task) -> None:
     np.testing.assert_allclose(outcome.x, reference.x, rtol=0, atol=1e-9 * np.abs(reference.x).max())
 
 
-def assert_zero_needs_no_update(candidate: Candidate, task: Task) -> None:
+def assert_zero_needs_no_update(candidate, task: Task) -> None:
     outcome = solved(candidate, replace(task, b=np.zeros_like(task.b)))
     assert work(outcome) == ("converged", 0, 1, 0)
     assert not outcome.x.any()
 
 
-def assert_reports_breakdowns(candidate: Candidate, task: Task) -> None:
+def assert_reports_breakdowns(candidate, task: Task) -> None:
     """Negative curvature, no curvature and overflow each end the solve at once, with x untouched."""
     task = replace(task, options=replace(task.options, preconditioner="none"))
     for factor, status in ((-1.0, "non_positive_curvature"), (0.0, "non_finite")):
@@ -173,7 +173,7 @@ def assert_reports_breakdowns(candidate: Candidate, task: Task) -> None:
     assert work(overflowed) == ("non_finite", 0, 3, 0)
 
 
-def assert_restarts_only_when_told(candidate: Candidate) -> None:
+def assert_restarts_only_when_told(candidate) -> None:
     """With no refresh it does the work of textbook CG, and still checks the last residual."""
     problem = fixture("poisson-32")
     for options, expected in (
@@ -191,7 +191,7 @@ def renumbered(case: str, options: Options) -> Task:
     return Task(ordering.reordered(problem.matrix, order), problem.b[order], options)
 
 
-def assert_exact(candidate: Candidate, case: str, preconditioner: str, **overrides: object) -> None:
+def assert_exact(candidate, case: str, preconditioner: str, **overrides: object) -> None:
     """It does the published work on one of the `EXACT` cases. `overrides` are fields of `Task`."""
     problem = fixture(case)
     options = JACOBI if preconditioner == "jacobi" else Options()

@@ -13,7 +13,7 @@ from kernelhouse.kernels.cg import numpy_loop, scipy_solvers, torch_loop
 from kernelhouse.kernels.cg.cases import CASES
 from kernelhouse.kernels.cg.cpu import native
 from kernelhouse.kernels.cg.gate import Gate
-from kernelhouse.kernels.cg.method import Candidate, Options, Task
+from kernelhouse.kernels.cg.method import Options, Task
 from kernelhouse.kernels.cg.problems import SEED, build
 
 same_policy = pytest.mark.parametrize(
@@ -37,12 +37,12 @@ def fixture_task(case: str, options: Options | None = None, seed: int = SEED) ->
 
 @same_policy
 @pytest.mark.parametrize(("case", "preconditioner"), cg.EXACT)
-def test_exact_cases_give_the_published_counts(candidate: Candidate, case: str, preconditioner: str) -> None:
+def test_exact_cases_give_the_published_counts(candidate, case: str, preconditioner: str) -> None:
     cg.assert_exact(candidate, case, preconditioner)
 
 
 @same_policy
-def test_explicit_algorithm_gives_the_published_counts(candidate: Candidate) -> None:
+def test_explicit_algorithm_gives_the_published_counts(candidate) -> None:
     outcome = cg.solved(candidate, fixture_task("dense-1024", cg.EXPLICIT))
     assert cg.work(outcome) == ("converged", 69, 139, 0)
     assert outcome.residual_norm == pytest.approx(8.92006e-06, rel=1e-6)
@@ -84,7 +84,7 @@ def test_large_suite_gives_the_published_counts(case: str, seed: int, counts: tu
 @same_policy
 @cg.SEEDED
 @given(task=cg.tasks())
-def test_random_systems(candidate: Candidate, task: Task) -> None:
+def test_random_systems(candidate, task: Task) -> None:
     cg.assert_solves(candidate, task)
     cg.assert_follows_the_reference(candidate, task)
     cg.assert_zero_needs_no_update(candidate, task)
@@ -102,7 +102,7 @@ def test_dsymv_loop_on_random_systems(task: Task) -> None:
 @same_policy
 @cg.SEEDED
 @given(task=cg.tasks(max_size=40))
-def test_indefinite_matrix_breaks_down_where_the_reference_does(candidate: Candidate, task: Task) -> None:
+def test_indefinite_matrix_breaks_down_where_the_reference_does(candidate, task: Task) -> None:
     assume(len(task.b) > 4)
     matrix = task.matrix.copy()
     matrix[2, 2] *= -0.5
@@ -115,13 +115,13 @@ def test_indefinite_matrix_breaks_down_where_the_reference_does(candidate: Candi
 
 @same_policy
 @pytest.mark.parametrize(("maxiter", "counts"), [(0, (0, 1, 0)), (50, (50, 52, 0)), (51, (51, 54, 1))])
-def test_running_out_of_updates(candidate: Candidate, maxiter: int, counts: tuple[int, int, int]) -> None:
+def test_running_out_of_updates(candidate, maxiter: int, counts: tuple[int, int, int]) -> None:
     outcome = cg.solved(candidate, fixture_task("poisson-32", Options(maxiter=maxiter)))
     assert cg.work(outcome) == ("max_iterations", *counts)
 
 
 @same_policy
-def test_refresh_sets_the_restarts(candidate: Candidate) -> None:
+def test_refresh_sets_the_restarts(candidate) -> None:
     cg.assert_restarts_only_when_told(candidate)
 
 
@@ -130,7 +130,7 @@ def test_scipy_takes_as_many_updates_as_no_refresh_does() -> None:
 
 
 @same_policy
-def test_false_convergence_restarts(candidate: Candidate) -> None:
+def test_false_convergence_restarts(candidate) -> None:
     """Below what doubles can reach, the recurrence's residual passes the threshold and the true one never."""
     options = Options(rtol=1e-20, atol=0.0, maxiter=200, residual_refresh=0)
     outcome = cg.solved(candidate, fixture_task("poisson-2d-16-neutral", options))
@@ -140,7 +140,7 @@ def test_false_convergence_restarts(candidate: Candidate) -> None:
 
 
 @same_policy
-def test_jacobi_on_a_zero_diagonal_breaks_down(candidate: Candidate) -> None:
+def test_jacobi_on_a_zero_diagonal_breaks_down(candidate) -> None:
     with np.errstate(all="ignore"):
         outcome = cg.solved(candidate, Task(np.array([[0.0, 1.0], [1.0, 2.0]]), np.ones(2), cg.JACOBI))
     assert cg.work(outcome) == ("non_finite", 0, 1, 0)
@@ -156,7 +156,7 @@ def test_scipy_pcg_gives_the_published_counts(case: str, iterations: int) -> Non
 
 
 @pytest.mark.parametrize("candidate", [scipy_solvers.lu_total, scipy_solvers.lu_reuse])
-def test_lu_solves_with_one_counted_product(candidate: Candidate) -> None:
+def test_lu_solves_with_one_counted_product(candidate) -> None:
     task = fixture_task("scaled-poisson-2d-16")
     outcome = cg.solved(candidate, task)
     assert cg.work(outcome) == ("converged", 0, 1, None)

@@ -12,7 +12,7 @@ import pytest
 from kernelhouse.kernels.cg import numpy_loop
 from kernelhouse.kernels.cg.candidates import ENTRIES, CandidateSpec
 from kernelhouse.kernels.cg.cases import CASES
-from kernelhouse.kernels.cg.method import Candidate, Options, Outcome, Solver, Task
+from kernelhouse.kernels.cg.method import Options, Outcome, Solver, Task
 from kernelhouse.kernels.cg.plan import Sampling
 from kernelhouse.kernels.cg.problems import build
 from kernelhouse.kernels.cg.timing import time_candidates
@@ -29,7 +29,7 @@ class Given(CandidateSpec):
     """An entry for a candidate that a test defines."""
 
     function: str = ""
-    candidate: Candidate = numpy_loop.loop
+    candidate = numpy_loop.loop
 
     def set_up(self, task: Task) -> Solver:
         return self.candidate(task)
