@@ -46,6 +46,16 @@ def bench(*, out: PathLike | None = None, home: PathLike | None = None, **option
     return rerun("cg", out=out, home=home, **options)
 
 
+def evaluate(
+    *paths: PathLike, out: PathLike | None = None, home: PathLike | None = None, **options: Any
+) -> Rerun:
+    """Check and time candidate kernels, and publish. `options` are those of `kernelhouse evaluate`.
+
+    The result's `rows` have each candidate's verdict and speed-up. This executes the candidates' code.
+    """
+    return rerun("evaluate", out=out, home=home, paths=paths, **options)
+
+
 def rerun(
     workload: str | WorkloadOptions,
     *,

@@ -62,13 +62,14 @@ def run(
 ) -> None:
     """Time a workload on each pool, and publish the results. The default is cg.
 
-    For kernelbench and pyc, the workers execute the repository's code. Each workload also takes the
+    For all but cg, the workers execute the code that you name. Each workload also takes the
     options of its own command, except --out and --format. For example:
 
     \b
     --preset, --device, --case   for cg, as in `kernelhouse bench`
     --repo, --level, --problem   for kernelbench, as in `kernelhouse rerun`
     --repo, --kernel             for pyc
+    PATH..., --problem           for evaluate, with paths on the worker
     """
     from ....kernels.harness.cli import add_flags
     from ...ingest.reruns import workload_named

@@ -12,7 +12,7 @@ def test_only_their_own_jobs_run_fetched_code():
     running = {
         job.name for job in defs.resolve_all_job_defs() if any(n.name.startswith("time_") for n in job.nodes)
     }
-    assert running == {"rerun_kernelbench", "rerun_pyc"}
+    assert running == {"evaluate", "rerun_kernelbench", "rerun_pyc"}
     assert not running & {schedule.job_name for schedule in defs.schedules}
 
 

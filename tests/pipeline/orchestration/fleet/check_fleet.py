@@ -22,7 +22,7 @@ from dagster import (
 )
 from dagster._core.execution.api import execute_run
 from dagster_runs import LOCAL_STATUSES, RETRIES, Run, create_retry, kernelbench_folder, loaded, pyc_folder
-from driver import COMMAND, House
+from driver import COMMAND, ROOT, House
 from fleet_services import SECRET, running, wait_for
 
 TINY = ("--device=cpu", "--case=dense-64", "--candidates=numpy-out", "--rounds=2")
@@ -215,6 +215,18 @@ def test_a_worker_reruns_fetched_code_and_any_waiting_file_is_collected(fleet, t
     )
     assert fleet.retry("FROM_FAILURE").failed_steps == ["time_pyc_on_pool"]
     assert fleet.house.one("SELECT count(*) FROM snapshots WHERE source = 'pyc-local'") == 2
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="needs the extra [torch]")
+def test_a_worker_evaluates_kernels(fleet):
+    fleet.workers("east")
+    example = ROOT / "docs" / "examples" / "evaluate"
+    options = ("--reference", str(example / "reference.py"), "--device=cpu", "--pool=east")
+
+    finished(fleet.rerun("evaluate", str(example / "wrong_axis.py"), *options), status=0)
+
+    assert places(fleet.history("east")[1]) == [("time_evaluate_on_pool", "east")]
+    assert fleet.house.one("SELECT name, verdict FROM evaluations") == ("wrong_axis", "wrong")
 
 
 def test_either_retry_times_again_on_the_pool_and_publishes(fleet, tmp_path):
