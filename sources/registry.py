@@ -6,7 +6,7 @@ from typing import Any
 from ..warehouse.errors import InputError, KernelhouseError
 from ..warehouse.model.sink import EVERY_ENDPOINT, Sink
 from ..warehouse.model.snapshots import Snapshot
-from . import cg, flashinfer, kernelbench, kernelindex, pyc, reruns, sol
+from . import aiconfigurator, cg, flashinfer, kernelbench, kernelindex, pyc, reruns, sol
 from .base.reading import Document
 from .base.rows import why
 from .base.settings import REQUEST_INTERVAL, REQUEST_TIMEOUT, Setting, Settings
@@ -24,6 +24,7 @@ _DIRECT = (
     reruns.PYC,
     reruns.EVALUATIONS,
     timings.SOURCE,
+    aiconfigurator.SOURCE,
 )
 _FAMILY_NAMES = frozenset(family.name for source in _DIRECT for family in source.families)
 

@@ -52,6 +52,7 @@ def no_live_sites(tmp_path_factory):
                 patch.delenv(name)
         for name in ("HOME", "SOL_URL", "KERNELBENCH_REPO", "KERNELINDEX_URL"):
             patch.setenv(f"KERNELHOUSE_{name}", str(nothing))
+        patch.setenv("KERNELHOUSE_AICONFIGURATOR_REPO", "")
         patch.setenv("KERNELHOUSE_REQUEST_INTERVAL_S", "0")
         yield
 

@@ -71,7 +71,9 @@ def parse(line):
 def sample_home(tmp_path_factory):
     """What `run --sample` leaves, less its CG timings of this machine."""
     house = House(tmp_path_factory.mktemp("sample") / "home")
-    house.fetch("sol-execbench", "kernelbench", "pyc", "cg-local", sample=True, publish=False)
+    house.fetch(
+        "sol-execbench", "kernelbench", "pyc", "cg-local", "aiconfigurator", sample=True, publish=False
+    )
     house.fetch("cg-baseline", "kernelbench-local", "pyc-local")
     house.publish(outputs=True)
     return house.home.root

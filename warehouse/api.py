@@ -5,16 +5,18 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from .errors import InputError
 from .export import citation
 from .marts.kernelbench import scorecard, scoring
+from .marts.library import best
+from .marts.library import layer as layers
 from .marts.sol import standings, targets
 from .opening import open_database
-from .queries import best, boards, comparing, history, records, run_details, search
+from .queries import boards, comparing, history, records, run_details, search
 from .queries.answer import Answer, Page
 from .queries.axes import Axes
 from .storage.home import Home
@@ -88,9 +90,46 @@ class Warehouse:
 
         `match` says whether a row has the `axes` exactly, is the nearest below or above, or is a suite.
         An axis may have a list of values. `remarks` and `caveats` qualify each row.
+        Library rows come last. Their `match` may be interpolated, and `versions` has each version's time.
         """
         found = best.best(self._db, operation, model, axes, dtype, gpu, source, direction)
         return self._frame(found, **page)
+
+    def layer(
+        self,
+        model: str | os.PathLike[str],
+        *,
+        gpu: str,
+        batch: int | Iterable[int] = 1,
+        context: int = layers.CONTEXT,
+        phase: Literal["decode", "prefill"] = "decode",
+        tp: int | None = None,
+        ep: int = 1,
+        dtype: str | None = None,
+        kv_dtype: str = "bf16",
+        distribution: str = layers.DISTRIBUTION,
+        framework: str | Sequence[str] = (),
+    ) -> pl.DataFrame:
+        """What one layer takes: a row for each batch size, operation and framework.
+
+        `basis` is measured, interpolated or none. `total_ns` is the framework's, less `not_covered`.
+        """
+        found = layers.layer(
+            self._db,
+            model,
+            gpu,
+            batch=batch,
+            context=context,
+            phase=phase,
+            tp=tp,
+            ep=ep,
+            dtype=dtype,
+            kv_dtype=kv_dtype,
+            distribution=distribution,
+            frameworks=[framework] if isinstance(framework, str) else framework,
+        )
+        frame = Answer(layers.flat(found)).frame(("axes", "neighbours", "not_covered", "other_kernels"))
+        return self._page(frame, layers.caveats(found))
 
     def leaderboard(
         self,

@@ -22,7 +22,17 @@ _WORKLOAD_COMMANDS = dict.fromkeys(workload.command.split()[0] for workload in W
 # The sections of `--help`. Each command is a module of `commands`; the workloads share one.
 SECTIONS = {
     "Get results": ("run", "ui", "import_", "withdraw"),
-    "Look things up": ("find", "best", "leaderboard", "records", "changes", "show", "compare", "sql"),
+    "Look things up": (
+        "find",
+        "best",
+        "layer",
+        "leaderboard",
+        "records",
+        "changes",
+        "show",
+        "compare",
+        "sql",
+    ),
     "Judge your own kernels": ("score", "check", "target", "standings"),
     "Measure and reproduce": (*_WORKLOAD_COMMANDS, "fleet", "note"),
     "Share": ("report", "export", "cite"),

@@ -15,6 +15,7 @@ from ...sources.registry import SETTINGS
 from ...warehouse.build.publishing import was_written_to
 from ...warehouse.errors import KernelhouseError
 from ...warehouse.model.addresses import public_setting
+from ...warehouse.queries import overview
 from ...warehouse.storage.archive import Archive
 from ...warehouse.storage.home import Home
 from ..ingest.upgrade import open_home
@@ -36,7 +37,7 @@ def examine(home: Home) -> Iterator[Diagnosis]:
     yield from _storage(home)
     yield from (Diagnosis(setting.variable, *_setting(setting, Settings())) for setting in SETTINGS)
     git = shutil.which("git")
-    yield Diagnosis("git", "ok" if git else "broken", git or "Not found. Install it to read KernelBench.")
+    yield Diagnosis("git", "ok" if git else "broken", git or "Not found. Install it to read repositories.")
     yield Diagnosis("sandbox", *_sandbox())
     reason = cuda.unavailable()
     yield Diagnosis(
@@ -87,7 +88,9 @@ def _warehouse(home: Home, has_snapshots: bool) -> list[tuple[State, str]]:
         return [("broken", "Someone wrote to it. `kernelhouse rebuild` sets their copy aside.")]
     with open_home(home, warn_if_behind=False) as db:
         [runs] = db.sql("SELECT count(*) FROM runs").column()
-        return [("broken", fault) for fault in out_of_date(home, db)] or [("ok", f"{runs:,} runs")]
+        timings = overview.library_timings(db)
+        held = f"{runs:,} runs" + (f", and {timings:,} library timings" if timings else "")
+        return [("broken", fault) for fault in out_of_date(home, db)] or [("ok", held)]
 
 
 def _setting(setting: Setting[Any], settings: Settings) -> tuple[State, str]:

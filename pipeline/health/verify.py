@@ -6,6 +6,7 @@ from ...warehouse.build import integrity
 from ...warehouse.build.publishing import matches_checksum
 from ...warehouse.errors import KernelhouseError
 from ...warehouse.export import export_files
+from ...warehouse.marts.library import folder, views
 from ...warehouse.opening import is_behind
 from ...warehouse.storage import staging
 from ...warehouse.storage.archive import Archive
@@ -20,8 +21,8 @@ _REMEDY = "Run `kernelhouse rebuild`, or let the next change repair it."
 def faults(home: Home) -> Iterator[str]:
     """A line for each fault, with its remedy."""
     yield from Archive(home.archive).damage()
-    for folder in sorted(home.exports.glob("[0-9]*")):
-        yield from export_files.damage(folder)
+    for export in sorted(home.exports.glob("[0-9]*")):
+        yield from export_files.damage(export)
     if not home.database.exists():
         yield f"{home.database} is missing. {_REMEDY}"
         return
@@ -34,7 +35,7 @@ def faults(home: Home) -> Iterator[str]:
     )
 
 
-def out_of_date(home: Home, db: Database) -> Iterator[str]:
+def out_of_date(home: Home, db: Database, *, read_library: bool = False) -> Iterator[str]:
     """A line for each output that is out of step with the archive. It reads no archived file."""
     if lost := _lost_snapshots(home, db):
         yield (
@@ -45,12 +46,15 @@ def out_of_date(home: Home, db: Database) -> Iterator[str]:
         yield f"{home.database} is behind its archive: a change is under way, or was interrupted. {_REMEDY}"
     for path in publish.outputs_behind(home, db):
         yield f"{path} is behind the database: a change is under way, or was interrupted. {_REMEDY}"
+    if tables := views.folder_of(db):
+        for path in folder.damaged_files(tables, read=read_library):
+            yield f"{path}, of the library's tables, is missing or damaged. Run `kernelhouse rebuild`."
     yield from publish.left_out(db).values()
 
 
 def _database_faults(home: Home) -> Iterator[str]:
     with open_home(home, warn_if_behind=False) as db:
-        yield from out_of_date(home, db)
+        yield from out_of_date(home, db, read_library=True)
         wrong = {row["digest"]: row["fault"] for row in integrity.wrong_digests(db)}
         wrong |= {row["digest"]: row["fault"] for row in integrity.uncanonical_manifests(db)}
     if matches_checksum(home) is False:

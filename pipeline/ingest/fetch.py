@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from ... import sources
-from ...sources import registry
+from ...sources import aiconfigurator, registry
 from ...sources.base.settings import Settings
 from ...sources.base.source import FetchContext, FetchError, NotConfiguredError, Source
 from ...warehouse.model.snapshots import Snapshot
@@ -14,6 +15,7 @@ from ...warehouse.storage.archive import Archive, in_force
 from ...warehouse.storage.durable import code_digest
 from ...warehouse.storage.home import Home
 from ...warehouse.storage.staging import REPEATED_MODES, Staging, series_name
+from . import library
 
 RESUME_WITHIN = timedelta(hours=6)
 
@@ -38,8 +40,10 @@ def fetch(home: Home, source: Source, settings: Settings, refresh: str) -> Snaps
         raise NotConfiguredError("It has nothing to fetch; its results are imported.")
     archive = Archive(home.archive)
     recorder = archive.record(source.name, "fetch", refresh)
+    earlier = [s for s in in_force(archive.snapshots()) if (s.source, s.mode) == (source.name, "fetch")]
+    track = partial(_track, description=source.name)
     context = FetchContext(
-        settings, recorder, home.cache, _interrupted(archive, source), lambda s: _track(s, source.name)
+        settings, recorder, home.cache, _interrupted(earlier), track, earlier, home.scratch
     )
     try:
         source.fetch(context)
@@ -72,6 +76,8 @@ def stage(home: Home, snapshot: Snapshot) -> Staged:
         return Staged(snapshot, 0, [], 0, [], [])
     found = series.first_rows(snapshot, {"runs": 5, "rejects": 20, "notices": 20})
     (records, preview), (reject_count, rejects), (_, notices) = found.values()
+    if snapshot.source == aiconfigurator.SOURCE.name:
+        records = library.row_count(home, related)
     return Staged(
         snapshot, records, rejects, reject_count, notices, preview, series.failures.get(snapshot.id)
     )
@@ -81,13 +87,12 @@ def staging(home: Home) -> Staging:
     return Staging(home, registry.normalize, code_digest(sources.__path__[0]))
 
 
-def _interrupted(archive: Archive, source: Source) -> Snapshot | None:
+def _interrupted(fetches: Sequence[Snapshot]) -> Snapshot | None:
     """The fetch to resume: the largest recent one that failed since the last complete one."""
     since = (datetime.now(UTC) - RESUME_WITHIN).replace(tzinfo=None).isoformat()
     failed: list[Snapshot] = []
-    for snapshot in in_force(archive.snapshots()):
-        if (snapshot.source, snapshot.mode) == (source.name, "fetch"):
-            failed = [] if snapshot.complete else [*failed, snapshot]
+    for snapshot in fetches:
+        failed = [] if snapshot.complete else [*failed, snapshot]
     recent = [snapshot for snapshot in failed if snapshot.fetched_at > since]
     return max(reversed(recent), key=lambda snapshot: len(snapshot.entries), default=None)
 

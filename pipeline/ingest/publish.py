@@ -19,7 +19,7 @@ from ...warehouse.storage.archive import Archive
 from ...warehouse.storage.database import Database, Stamp
 from ...warehouse.storage.durable import code_digest, sha256_of, write_file
 from ...warehouse.storage.home import Home
-from . import fetch
+from . import fetch, library
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +39,13 @@ def publish(home: Home, *, ignore_cache: bool = False) -> Published:
     """
     with home.writing():
         published = update_database(home, ignore_cache=ignore_cache)
-        update_outputs(home)
+        update_outputs(home, verify=ignore_cache)
     return published
 
 
-def update_outputs(home: Home) -> None:
+def update_outputs(home: Home, *, verify: bool = False) -> None:
     with ThreadPoolExecutor(1) as beside:
-        exported = beside.submit(update_export, home)
+        exported = beside.submit(update_export, home, verify=verify)
         update_report(home)
         exported.result()
 
@@ -59,7 +59,11 @@ def update_database(home: Home, *, ignore_cache: bool = False) -> Published:
     snapshots, stamp = archive.snapshots(), current_stamp(home)
     staged = staging.stage(snapshots)
     staging.prune(keep=staged)
-    publish_database(home, last, snapshots, staged, registry.PUBLISHERS, stamp, from_scratch=ignore_cache)
+    tables = library.update(home, snapshots, verify=ignore_cache)
+    publish_database(
+        home, last, snapshots, staged, registry.PUBLISHERS, stamp, tables, from_scratch=ignore_cache
+    )
+    library.prune(home)
     with Database(home) as db:
         failures = left_out(db)
     for known in sorted(() if ignore_cache else failures.keys() & last.ids("failure")):
@@ -67,11 +71,11 @@ def update_database(home: Home, *, ignore_cache: bool = False) -> Published:
     return Published(list(failures.values()))
 
 
-def update_export(home: Home) -> tuple[Path, dict[str, Any]]:
+def update_export(home: Home, *, verify: bool = False) -> tuple[Path, dict[str, Any]]:
     """Make `exports/latest` current, unless it is. Returns its folder and manifest."""
     latest = home.exports / "latest"
     with _recording(home, "export", latest / MANIFEST) as is_current:
-        if not is_current or any(export_files.damage(latest)):
+        if not is_current or any(export_files.damage(latest, read_library=verify)):
             parquet.export_to_home(home)
     return home.exports / latest.readlink(), export_files.read_manifest(latest)
 
@@ -101,7 +105,9 @@ def outputs_behind(home: Home, db: Database) -> list[Path]:
 def current_stamp(home: Home) -> Stamp:
     """The stamp that a database built now would get."""
     code = code_digest(sources.__path__[0]) + code_digest(warehouse.__path__[0]) + duckdb.__version__
-    return Stamp(Archive(home.archive).digest(), code)
+    archive = Archive(home.archive)
+    # The library's views are written for one folder, so a database can be reused only with that one.
+    return Stamp(archive.digest(), code + library.location_id(home, archive.snapshots()))
 
 
 def left_out(db: Database) -> dict[str, str]:

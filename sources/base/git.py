@@ -20,6 +20,7 @@ _ENVIRONMENT = {
     "GIT_HTTP_LOW_SPEED_LIMIT": "1",
     "GIT_HTTP_LOW_SPEED_TIME": "20",
 }
+_REFS = ("+HEAD:refs/upstream/HEAD", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _SETTINGS = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "log.showSignature=false")
 
 
@@ -34,11 +35,7 @@ class Mirror:
 
     def resolve(self, revision: str) -> str:
         """The commit that `revision` names upstream now."""
-        for what, value in (("repository", self._remote), ("revision", revision)):
-            if value.startswith("-") or not value.isprintable():
-                raise FetchError(
-                    f"{public_setting(value)!r} is not a git {what}. Correct the setting or option."
-                )
+        self._refuse_options(revision)
         if re.fullmatch(r"[0-9a-f]{7,64}", revision) and (known := self._commit(revision)):
             return known
         self._update()
@@ -80,6 +77,13 @@ class Mirror:
             contents[name], end = output[start : start + size], start + size + 1
         return [contents.get(name) for name in objects]
 
+    def _refuse_options(self, revision: str) -> None:
+        for what, value in (("repository", self._remote), ("revision", revision)):
+            if value.startswith("-") or not value.isprintable():
+                raise FetchError(
+                    f"{public_setting(value)!r} is not a git {what}. Correct the setting or option."
+                )
+
     def _commit(self, revision: str) -> str:
         if not self._folder.exists():
             return ""
@@ -96,9 +100,8 @@ class Mirror:
             shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(parents=True, exist_ok=True)
         self._git("init", "--quiet", "--bare", "--template=")
-        refs = ("+HEAD:refs/upstream/HEAD", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
         options = ("--quiet", "--prune", "--update-shallow", "--no-write-fetch-head")
-        self._git("fetch", *options, "--", self._remote, *refs)
+        self._git("fetch", *options, "--", self._remote, *_REFS)
 
     def _git(self, *arguments: str, stdin: Sequence[str] = (), check: bool = True) -> bytes:
         try:
@@ -119,3 +122,53 @@ class Mirror:
             complaint = redactor.text(first_line.replace(self._remote, self.url))
             raise FetchError(f"git could not read {self.url} ({complaint}). Check the address and network.")
         return b"" if done.returncode else done.stdout
+
+
+class PartialMirror(Mirror):
+    """A throwaway mirror of one commit, which has only the files that `download` asked for.
+
+    A server that cannot filter sends the commit's whole tree.
+    """
+
+    def __init__(self, repository: str, folder: Path) -> None:
+        super().__init__(repository, folder)
+        self._empty()
+
+    def resolve(self, revision: str) -> str:
+        """A branch, a tag or a whole commit id costs no download."""
+        self._refuse_options(revision)
+        if re.fullmatch(r"[0-9a-f]{40}", revision):
+            return revision
+        names = (f"refs/tags/{revision}^{{}}", f"refs/tags/{revision}", f"refs/heads/{revision}", revision)
+        listed = self._git("ls-remote", "--", self._remote, *names).decode(errors="replace").splitlines()
+        commits = {name: commit for commit, _, name in (line.partition("\t") for line in listed)}
+        if commit := next((commits[name] for name in names if name in commits), None):
+            return commit
+        self._fetch(_REFS, "--filter=tree:0")
+        asked = re.sub(r"^HEAD\b", "refs/upstream/HEAD", revision) + "^{commit}"
+        if not (
+            found := self._git("rev-parse", "--verify", "--quiet", "--end-of-options", asked, check=False)
+        ):
+            raise FetchError(f"{self.url} has no revision {revision!r}. Name a branch, tag or commit.")
+        self._empty()  # Else git would take the commit for fetched, and never ask for its tree.
+        return found.decode().strip()
+
+    def files(self, commit: str, folder: str = ".") -> dict[str, str]:
+        self._fetch([commit], "--depth=1", "--filter=blob:none")
+        return super().files(commit, folder)
+
+    def download(self, objects: Sequence[str]) -> None:
+        if objects:
+            self._fetch(list(dict.fromkeys(objects)), "--filter=blob:none")
+
+    def _empty(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._git("init", "--quiet", "--bare", "--template=")
+
+    def _fetch(self, wanted: Sequence[str], *limits: str) -> None:
+        options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--stdin", *limits]
+        if Path(self._remote).is_dir():  # Git serves a local clone itself, and by default without filters.
+            options.append("--upload-pack=git -c uploadpack.allowFilter=true upload-pack")
+        # Without the first, a server would leave out the files of the commit that we say we have.
+        settings = ("fetch.negotiationAlgorithm=noop", f"remote.origin.url={self._remote}")
+        self._git(*(word for s in settings for word in ("-c", s)), "fetch", *options, "origin", stdin=wanted)

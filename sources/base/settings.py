@@ -1,5 +1,6 @@
 """Settings. A source declares its own, and each is read from the variable `KERNELHOUSE_<NAME>`."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -25,6 +26,8 @@ class Setting(Generic[Value]):
     """A `location` is a URL or a path. A `secret` is a `SecretStr`, and is never shown or stored."""
     if_unset: str = "Not set, so the source is skipped. Set it to a URL or a file."
     """What `doctor` says of a setting that has no value."""
+    empty_skips: bool = False
+    """Whether an empty value turns the source off, and is None. Otherwise it counts as unset."""
 
     @property
     def variable(self) -> str:
@@ -46,6 +49,8 @@ class Settings:
         self._overrides = {name: value for name, value in (overrides or {}).items() if value is not None}
 
     def __getitem__(self, setting: Setting[Value]) -> Value:
+        if setting.empty_skips and self._overrides.get(setting.name, os.environ.get(setting.variable)) == "":
+            return cast(Value, None)
         try:
             found = _model(setting.name, setting.kind)(**self._overrides)
         except ValidationError as error:

@@ -40,6 +40,10 @@ class FetchContext:
     """The source's last fetch, if it was recent and did not finish."""
     track: Callable[[Sequence[Any]], Iterable[Any]] = iter
     """Wraps a long loop in a progress bar."""
+    earlier: Sequence[Snapshot] = ()
+    """The source's fetches that are in force, oldest first."""
+    scratch: Path | None = None
+    """A folder that is emptied afterwards, even after a kill."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ import pyarrow as pa
 from .. import schema
 from ..markup import printable
 from ..marts import MARTS
+from ..marts.library import views as library_views
 from ..model.runs import Publisher
 from ..model.snapshots import Snapshot
 from ..storage import tables
@@ -54,6 +55,7 @@ def build(
     publishers: Iterable[Publisher],
     stamp: Stamp,
     base: Path | None,
+    library: Path | None,
 ) -> list[Row]:
     """Write the database of the archive's `snapshots` to `path`. `staged` has each series in force.
 
@@ -72,7 +74,7 @@ def build(
 
     registered = tables.to_arrow("publishers", [(*astuple(p), 0) for p in publishers])
     manifests = sum(series.count("manifests") for series in staged.values())
-    return build_from(define_inputs, path, manifests, stamp, base=base)
+    return build_from(define_inputs, path, manifests, stamp, base=base, library=library)
 
 
 def build_from(
@@ -82,6 +84,7 @@ def build_from(
     stamp: Stamp,
     *,
     base: Path | None = None,
+    library: Path | None = None,
     check: bool = True,
 ) -> list[Row]:
     """Build from the tables that `define_inputs` makes. The count of `manifests` sizes the memory limit."""
@@ -101,6 +104,7 @@ def build_from(
                 # Merging row groups would write a large table twice. Only small additions need it.
                 connection.execute("SET max_vacuum_tasks = 0; CREATE SCHEMA core")
             define_inputs(connection)
+            library_views.define(connection, library, has_views=bool(base))
             return _derive(connection, stamp, check)
 
     return with_least_memory(attempt, manifests)

@@ -13,6 +13,7 @@ from pathlib import Path
 import duckdb
 
 from ..errors import KernelhouseError
+from ..marts.library import views as library_views
 from ..model.runs import Publisher
 from ..model.snapshots import Snapshot
 from ..storage.archive import in_force
@@ -60,6 +61,7 @@ def publish_database(
     staged: Mapping[str, Series],
     publishers: Iterable[Publisher],
     stamp: Stamp,
+    library: Path | None,
     *,
     from_scratch: bool,
 ) -> None:
@@ -73,7 +75,7 @@ def publish_database(
     base = home.database if not from_scratch and _can_reuse(home, last, snapshots, stamp) else None
     while True:
         try:
-            misnamed = build(path, snapshots, staged, publishers, stamp, base)
+            misnamed = build(path, snapshots, staged, publishers, stamp, base, library)
         except (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise KernelhouseError(
                 f"The warehouse could not be written, so the last one is kept: {error}\n"
@@ -113,6 +115,18 @@ def _can_reuse(home: Home, last: LastBuild, snapshots: Sequence[Snapshot], stamp
 def matches_checksum(home: Home) -> bool | None:
     """Whether the database has the bytes that were published. None if their checksum is not known."""
     return _checksum(home).read_text() == sha256_of(home.database) if _checksum(home).exists() else None
+
+
+def follow_move(home: Home) -> None:
+    """Tell the database of a moved home where its library is, for other clients. Needs the writer's lock."""
+    with Database(home) as db:
+        if not library_views.has_moved(db, home) or was_written_to(home) or matches_checksum(home) is False:
+            return
+        folder = library_views.folder_of(db)
+    copy = shutil.copyfile(home.database, home.scratch / home.database.name)
+    with connect(copy) as connection:
+        connection.execute(library_views.location(folder))
+    _swap_in(copy, home)
 
 
 def _swap_in(built: Path, home: Home) -> None:

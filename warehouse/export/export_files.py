@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..marts.library import folder as folders
 from ..storage.durable import sha256_of
 
 FORMAT = "kernelhouse-snapshot"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+LIBRARY = "library"
 
 
 def is_export(folder: Path) -> bool:
@@ -29,8 +31,8 @@ def write_manifest(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
     return manifest
 
 
-def damage(folder: Path) -> Iterator[str]:
-    """One line for each file of a snapshot that is missing or altered."""
+def damage(folder: Path, *, read_library: bool = True) -> Iterator[str]:
+    """One line for each file that is missing or altered. The library's files may be checked by size alone."""
     path = folder / MANIFEST
     try:
         manifest = json.loads(content := path.read_bytes())
@@ -51,6 +53,11 @@ def damage(folder: Path) -> Iterator[str]:
             yield f"{file} is missing. Export the snapshot again."
         elif sha256_of(file) != table["sha256"]:
             yield f"{file} does not match its checksum. Export the snapshot again."
+    if LIBRARY in manifest:
+        index = folder / LIBRARY / folders.INDEX
+        is_listed = index.is_file() and sha256_of(index) == manifest[LIBRARY]["index_sha256"]
+        for file in folders.damaged_files(index.parent, read=read_library) if is_listed else [index]:
+            yield f"{file} is missing or damaged. Export the snapshot again."
 
 
 def _with_checksum(manifest: dict[str, Any]) -> dict[str, Any]:

@@ -90,7 +90,9 @@ def select(
     db: Database, sources: Sequence[str] | None, unrestricted: bool, names: Sequence[str] | None
 ) -> Selection:
     """Check what was asked for. `unrestricted` leaves out the published rows whose terms limit reuse."""
-    known = db.sql("SELECT DISTINCT source FROM groups ORDER BY source").column()
+    known = db.sql(
+        "SELECT source FROM groups UNION SELECT source FROM library_files ORDER BY source"
+    ).column()
     if unknown := [source for source in sources or () if source not in known]:
         raise lookup.candidates(f"No run has the source {unknown[0]!r}. Choose from:", known)
     chosen, own_of = None if sources is None else sorted(set(sources)), []

@@ -17,10 +17,11 @@ from filelock import FileLock
 from .. import schema
 from ..build.memory import restoring_limit, with_least_memory
 from ..errors import InputError, KernelhouseError
+from ..model import library
 from ..storage.database import SCHEMA_VERSION, Database, literal, read_parquet
 from ..storage.durable import UNFINISHED, move_into_place, sha256_of
 from ..storage.home import Home
-from . import export_rows, privacy
+from . import export_rows, library_tables, privacy
 from .export_files import MANIFEST, damage, is_export, write_manifest
 
 KEPT_EXPORTS = 3
@@ -40,7 +41,8 @@ def export(
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder to export into.")
     selection = replace(export_rows.select(db, sources, unrestricted, names), with_source=with_source)
-    files, aside = [*(f"{view}.parquet" for view in schema.views()), MANIFEST], folder / UNFINISHED
+    files = [*(f"{view}.parquet" for view in schema.views() if view not in library.VIEWS), MANIFEST]
+    aside = folder / UNFINISHED
     # Two exports to one folder take turns.
     with FileLock(lock := folder / ".lock"), ExitStack() as afterwards:
         afterwards.callback(lock.unlink)
@@ -53,9 +55,11 @@ def export(
         try:
             with db.lock:
                 manifest = _write(db, aside, selection)
+            library_tables.require_room(aside, folder)
             # The manifest first: it marks the folder as ours, and exposes an export that a kill cut short.
             for name in reversed(files):
                 move_into_place(aside / name, folder / name)
+            library_tables.replace(aside, folder)
         except duckdb.IOException as error:
             raise KernelhouseError(f"{folder} could not be written: {error}") from None
         finally:
@@ -112,17 +116,20 @@ def _write(db: Database, folder: Path, selection: export_rows.Selection) -> dict
     def write_remaining(memory_limit: str) -> None:
         db.connection.execute(f"SET memory_limit = '{memory_limit}'")
         for view, columns in schema.columns_by_view(db.connection).items():
-            if view not in tables:
+            if view not in tables and view not in library.VIEWS:
                 tables[view] = _write_view(db, view, columns, folder / f"{view}.parquet", selection)
 
     with restoring_limit(db.connection):
         with_least_memory(write_remaining, db.sql("SELECT count(*) FROM core.manifests").column()[0])
     sources, runs = (read_parquet([folder / f"{view}.parquet"]) for view in ("sources", "runs"))
-    in_use = f"FROM {sources} WHERE source IN (SELECT source FROM {runs} WHERE NOT users_own) ORDER BY source"
+    linked = library_tables.write(db, folder, selection)
+    in_use = f"""FROM {sources} WHERE source IN (SELECT source FROM {runs} WHERE NOT users_own)
+                 OR (source = '{library.SOURCE}' AND {bool(linked)}) ORDER BY source"""
     limits = {"limited_to": selection.sources} | ({"names": selection.names} if selection.names else {})
     return write_manifest(
         folder,
-        {"schema_version": SCHEMA_VERSION, **limits, "licences": db.sql(in_use).rows(), "tables": tables},
+        {"schema_version": SCHEMA_VERSION, **limits, "licences": db.sql(in_use).rows(), "tables": tables}
+        | linked,
     )
 
 

@@ -46,7 +46,8 @@ def open_export(folder: Path) -> Database:
     files = {view: folder / f"{view}.parquet" for view in schema.views() if view in manifest["tables"]}
     with tempfile.TemporaryDirectory() as temporary:
         path = Path(temporary) / "warehouse.duckdb"
-        _convert(partial(_load_export, files=files), path, manifest["tables"]["manifests"]["rows"])
+        library = folder / export_files.LIBRARY if export_files.LIBRARY in manifest else None
+        _convert(partial(_load_export, files=files), path, manifest["tables"]["manifests"]["rows"], library)
         with connect(path) as connection:
             _restore_exported_rows(connection, files)
             privacy.scrub(connection)
@@ -55,13 +56,13 @@ def open_export(folder: Path) -> Database:
     return db
 
 
-def _convert(load: DefineInputs, path: Path, manifests: int) -> None:
+def _convert(load: DefineInputs, path: Path, manifests: int, library: Path | None = None) -> None:
     def define_inputs(connection: duckdb.DuckDBPyConnection) -> None:
         for table in tables.COLUMNS:
             create_empty(connection, table)
         load(connection)
 
-    build_from(define_inputs, path, manifests, Stamp("", ""), check=False)
+    build_from(define_inputs, path, manifests, Stamp("", ""), check=False, library=library)
 
 
 def _load_export(connection: duckdb.DuckDBPyConnection, files: dict[str, Path]) -> None:

@@ -31,6 +31,8 @@ class BlobStore(Protocol):
 
     def open(self, file: ArchivedFile, snapshot_id: str) -> BinaryIO: ...
 
+    def still_has(self, file: ArchivedFile, since: float) -> bool: ...
+
 
 @dataclass(frozen=True)
 class Snapshot:

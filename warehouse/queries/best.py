@@ -30,17 +30,20 @@ def best(
     gpu: str | None = None,
     source: str | None = None,
     direction: str | None = None,
+    *,
+    any_model: bool = False,
 ) -> Answer:
     """Each group's leader: single cases by size, and then suites. None is ranked against another.
 
-    Each row's `match` is exact, below, above, largest or suite.
+    Each row's `match` is exact, below, above, largest or suite. With `any_model`, a model that no problem
+    names finds nothing, and is no error.
     """
     if not text.strip() and not model:
         raise InputError(
             "Name an operation, such as `best rmsnorm`, or a model, such as --model Llama-3.1-8B."
         )
     asked = asked_sizes(axes)
-    wanted = _narrowed(db, search.search_for(db, text, gpu, source, dtype), model, direction)
+    wanted = _narrowed(db, search.search_for(db, text, gpu, source, dtype), model, direction, any_model)
     order = ("operation, benchmark, source, " if model else "") + "size, benchmark, device, title, group_key"
     query = wanted.query(db, search.COLUMNS, order)
     added = [*caveats.COLUMNS, "match", *["groups"] * bool(model), "leader_code_licence"]
@@ -87,7 +90,9 @@ def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str | N
     return {row["run_digest"]: row["licence"] for row in rows}
 
 
-def _narrowed(db: Database, wanted: Search, model: str | None, direction: str | None) -> Search:
+def _narrowed(
+    db: Database, wanted: Search, model: str | None, direction: str | None, any_model: bool
+) -> Search:
     """Match the operation and dtype exactly, without related ones, and only one direction."""
     if direction not in (None, *DIRECTIONS):
         raise InputError(f"The direction is forward, backward or both, not {direction!r}.")
@@ -96,19 +101,21 @@ def _narrowed(db: Database, wanted: Search, model: str | None, direction: str | 
         for word in wanted.words
     ]
     if model:
-        words.insert(0, _model(db, model))
+        words.insert(0, _model(db, model, any_model))
     if direction or not any(word.kind == "pass" for word in words):
         direction = direction or "forward"
         words.append(Word(f"--direction {direction}", [f"pass:{direction}"]))
     return replace(wanted, words=words)
 
 
-def _model(db: Database, typed: str) -> Word:
+def _model(db: Database, typed: str, any_model: bool) -> Word:
     known = db.sql("SELECT name FROM core.names WHERE kind = 'model' ORDER BY name").column()
     key = squash(model_name(typed))
     found = [name for name in known if squash(name) == key] or [name for name in known if key in squash(name)]
     if len(found) == 1:
         return Word(typed, [f"model:{found[0]}"])
+    if any_model:
+        return Word(typed, [f"model:{model_name(typed)}"])
     if found:
         raise lookup.candidates(f"{typed!r} matches {len(found)} models. Name one:", found)
     from difflib import get_close_matches

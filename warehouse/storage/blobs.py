@@ -48,6 +48,14 @@ class Blobs:
             raise self._damaged(file, snapshot_id)
         return self._open(file.sha256)
 
+    def still_has(self, file: ArchivedFile, since: float) -> bool:
+        """Whether a file that was intact at that time still is. Only one that changed since is read."""
+        try:
+            changed = file.text is None and os.path.getmtime(self._file_name(file.sha256)) > since  # noqa: PTH204
+        except OSError:
+            return False
+        return not changed or self._is_intact(file.sha256)
+
     def path(self, sha256: str) -> Path:
         return Path(self._file_name(sha256))
 

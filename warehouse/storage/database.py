@@ -68,11 +68,11 @@ def literal(text: str | Path) -> str:
 
 def read_parquet(files: Iterable[Path]) -> str:
     """The SQL that reads exactly these files, whatever characters their paths hold."""
-    paths = (literal(_as_pattern(str(file))) for file in files)
+    paths = (literal(as_pattern(str(file))) for file in files)
     return f"read_parquet([{', '.join(paths)}], hive_partitioning = false)"
 
 
-def _as_pattern(path: str) -> str:
+def as_pattern(path: str) -> str:
     pattern = re.sub(r"[*?\[]", r"[\g<0>]", path)
     if pattern != path and "\\" in path:
         raise InputError(
@@ -145,6 +145,8 @@ class Database:
             self.close()
             raise OutdatedError(f"{path} has schema version {version}. Run `kernelhouse rebuild`.")
         self.stamp = Stamp(*stamp)
+        if (library := Home(path.parent).library).is_dir():
+            self.connection.execute(f"SET VARIABLE kernelhouse_library = {literal(as_pattern(str(library)))}")
 
     def sql(self, sql: str, **parameters: Any) -> Query:
         return Query(self, sql, parameters)

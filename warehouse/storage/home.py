@@ -17,14 +17,16 @@ log = logging.getLogger(__name__)
 _being_written: set[Path] = set()
 
 
-def waiting_lock(path: Path, busy: str) -> AbstractContextManager[object]:
-    """Take a file lock, saying `busy` if that means waiting."""
+def waiting_lock(path: Path, busy: str, *, wait: bool = True) -> AbstractContextManager[object]:
+    """Take a file lock, saying `busy` if that means waiting. Without `wait`, that raises TimeoutError."""
     from filelock import FileLock, Timeout  # Readers need not pay for this import.
 
     lock = FileLock(path, is_singleton=True)
     try:
         return lock.acquire(timeout=0)
     except Timeout:
+        if not wait:
+            raise
         log.warning("%s; waiting for it.", busy)
         return lock.acquire()
 
@@ -38,6 +40,7 @@ class Home:
         self.reruns = self.root / "reruns"
         self.dagster = self.root / "dagster"
         self.staging = self.root / "staging"
+        self.library = self.root / "library"
         self.scratch = self.root / "scratch"
         self.cache = self.root / "cache"
         self.database = self.root / "warehouse.duckdb"
@@ -56,13 +59,13 @@ class Home:
             )
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, *, wait: bool = True) -> Iterator[None]:
         """Be the only writer. The OS frees the lock if its holder dies, and a holder may nest."""
         address_space.fit()
         self.require_usable_path()
         self._claim()
         with waiting_lock(
-            self.root / "writer.lock", f"Another kernelhouse process is writing to {self.root}"
+            self.root / "writer.lock", f"Another kernelhouse process is writing to {self.root}", wait=wait
         ):
             if self.is_being_written_here:
                 yield
@@ -81,7 +84,11 @@ class Home:
         """Refuse a folder that is not a home but has a `staging` or the like, which we would overwrite."""
         if (self.root / "manifest.json").exists() and (self.root / "runs.parquet").exists():
             raise InputError(f"{self.root} is a Parquet snapshot, which can only be read. Name another home.")
-        theirs = [path for path in (self.scratch, self.staging, self.exports, self.report) if path.exists()]
+        theirs = [
+            path
+            for path in (self.scratch, self.staging, self.library, self.exports, self.report)
+            if path.exists()
+        ]
         if theirs and not (self.root / "writer.lock").exists() and not (self.archive / "snapshots").exists():
             raise InputError(
                 f"{self.root} is not a kernelhouse home, and kernelhouse would overwrite its "

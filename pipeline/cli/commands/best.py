@@ -1,13 +1,16 @@
 """`kernelhouse best`"""
 
 import textwrap
+from itertools import groupby
+from operator import itemgetter
 from typing import Annotated, Literal
 
 import typer
 
 from ....warehouse.markup import duration, terminal
+from ....warehouse.marts.library.best import best as best_results
+from ....warehouse.model import library
 from ....warehouse.queries import wording
-from ....warehouse.queries.best import best as best_results
 from ....warehouse.queries.search_terms import usual_axis
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
@@ -26,7 +29,7 @@ _NEAREST = {"below": "nearest below", "above": "nearest above"}
 @app.command(
     epilog=examples(
         "best rmsnorm --axis hidden_size=2048 --dtype bf16 --gpu B200",
-        "best gemm --gpu H100",
+        "best gemm --gpu H100 --dtype bf16 --axis m=64 --axis n=6144 --axis k=4096",
         "best --model LFM2-1.2B --direction backward",
     )
 )
@@ -53,6 +56,7 @@ def best(
     """Show the best known results of an operation, by size.
 
     Each line is one group's leader, with its share of the GPU's peak. Lines are never ranked.
+    For a whole shape or a model, the libraries' times follow.
     """
     with open_home() as db:
         found = best_results(
@@ -63,18 +67,37 @@ def best(
 
 
 def _print(rows: list[Row], most: int | None) -> None:
-    cases = [row for row in rows if row["match"] != "suite"]
+    libraries = [row for row in rows if row["source"] == library.SOURCE]
+    cases = [row for row in rows if row["match"] != "suite" and row["source"] != library.SOURCE]
     suites = [row for row in rows if row["match"] == "suite"]
-    shown = cases[:most] + suites[:most]
+    shown = cases[:most] + suites[:most] + libraries
     links = {link: number for number, link in enumerate(dict.fromkeys(filter(None, map(_link, shown))), 1)}
     if cases:
         _table(cases, most, links)
     if suites:
         say("Suites:", bold=True)
         _table(suites, most, links)
+    if libraries:
+        _print_libraries(libraries)
     output.row_caveats(shown)
     for link, number in links.items():
         say(f"[{number}] {link}")
+
+
+def _print_libraries(rows: list[Row]) -> None:
+    say("Libraries (~ marks an estimate):", bold=True)
+    for (name, sizes, dtypes, gpu), alike in groupby(
+        rows, itemgetter("benchmark", "sizes", "dtypes", "device")
+    ):
+        say(f"{name} {wording.listed(sizes)} ({dtypes[0]}, {gpu})")
+        for row in alike:
+            time = "~" * (row["match"] != "exact") + duration(row["leader_time_ns"])
+            share = row["leader_peak_share"] and f"{wording.share(row['leader_peak_share'])} of peak"
+            say(f"  {row['leader']:<24}{time:>11}{share or '':>16}  {'; '.join(row['remarks'])}".rstrip())
+            for earlier in reversed((row["versions"] or [])[:-1]):
+                time = "~" * (earlier["basis"] != "measured") + duration(earlier["time_ns"])
+                say(f"    {'in ' + earlier['version']:<22}{time:>11}")
+    say()
 
 
 def _table(rows: list[Row], most: int | None, links: dict[str, int]) -> None:

@@ -56,6 +56,8 @@ def _print_summary(home: Home, sample: bool) -> None:
     with Database(home) as db:
         say()
         output.table(overview.runs_by_source(db))
+        if timings := overview.library_timings(db):
+            say(f"Library timings: {timings:,}")
         say()
         if not (group := overview.fullest_group(db)):
             return
@@ -72,6 +74,7 @@ def _print_summary(home: Home, sample: bool) -> None:
             ),
             "ui": "open the Dagster UI",
             "find rmsnorm": "search every source",
+            **({"layer Llama-3.1-8B --gpu H100 --batch 64": "what each operation takes"} if timings else {}),
             f"leaderboard {shlex.quote(group['name'])}": "one problem's boards",
             f"compare {' '.join(digests)}": "is the difference real?",
             "report report.html": "one page to browse it all",

@@ -35,6 +35,7 @@ _WITH_ASSETS = (
     "kernelbench_scores",
     "replications",
     "kernelbench_audit",
+    "library_files",
 )
 VIEWS = {"runs": RUNS} | {view: dg.AssetKey(["warehouse", view]) for view in _WITH_ASSETS}
 DERIVED = [VIEWS[view] for view in _WITH_ASSETS]

@@ -17,6 +17,7 @@ from made_up import write
 from kernelhouse.pipeline import api
 from kernelhouse.warehouse import InputError, Warehouse, schema
 from kernelhouse.warehouse.export import export_rows, parquet
+from kernelhouse.warehouse.model import library
 from kernelhouse.warehouse.storage.archive import Archive
 
 
@@ -40,7 +41,8 @@ def test_the_archive_alone_rebuilds_the_same_bytes(house, sol, tmp_path):
 
     manifest = json.loads((tmp_path / "first" / "manifest.json").read_text())
     assert {
-        view: pl.read_parquet(tmp_path / "first" / f"{view}.parquet").height for view in schema.views()
+        view: pl.read_parquet(tmp_path / "first" / f"{view}.parquet").height
+        for view in schema.views().keys() - library.VIEWS
     } == {view: table["rows"] for view, table in manifest["tables"].items()}
     assert [licence["source"] for licence in manifest["licences"]] == [
         "cg-baseline",

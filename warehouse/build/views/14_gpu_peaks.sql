@@ -5,6 +5,7 @@
 --   NVIDIA  ai-dynamo/aiconfigurator at 095f58a (systems/*.yaml), which has 7.7 TB/s for the B200, and
 --           Lightning-AI/pytorch-lightning at 0099032 (throughput.py). The H200 is an H100 with faster memory.
 --           The L40S's fp32 and tf32 are the datasheet's, as resellers reprint it.
+--   Intel   aiconfigurator, as above
 --   AMD     PyTorch's _inductor/analysis/device_info.py
 CREATE TABLE core.peaks (
     gpu VARCHAR, pattern VARCHAR, fp32 DOUBLE, tf32 DOUBLE, fp16 DOUBLE, fp8 DOUBLE, fp4 DOUBLE, bandwidth DOUBLE
@@ -21,6 +22,8 @@ INSERT INTO core.peaks VALUES
     ('A100 PCIe 80GB', '\bA100[ -](PCIe[ -]80GB|80GB[ -]PCIe|PCIe$)', 19.5, 156, 312,    NULL,   NULL,  1.935),
     ('L40S',           '\bL40S\b',                                 91.6,  183,   362.05, 733,    NULL,  0.864),
     ('L4',             '\bL4\b',                                   30.3,  60,    121,    242,    NULL,  0.3),
+    ('RTX PRO 6000',   '\bRTX PRO 6000( Blackwell)? Server\b',     NULL,  NULL,  467.8,  935.6,  1871.2, 1.792),
+    ('Arc Pro B60',    '\bB60\b|Graphics \[0xe211\]',              NULL,  NULL,  98.3,   NULL,   NULL,  0.456),
     ('MI300X',         '\bMI300X\b',                               163.4, 653.7, 1307.4, 2614.9, NULL,  5.3);
 
 -- A name such as a bare H100 could be any of several GPUs, so it has no share of a peak. It is still no
