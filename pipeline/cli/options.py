@@ -2,28 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ...warehouse.errors import InputError
 
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
-class RowsFormat(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
-
-
 FORMAT = typer.Option("--format", help="How to print it.")
-FormatOption = Annotated[Format, FORMAT]
-RowsFormatOption = Annotated[RowsFormat, FORMAT]
+FormatOption = Annotated[Literal["table", "json"], FORMAT]
+RowsFormatOption = Annotated[Literal["table", "csv", "json"], FORMAT]
 LimitOption = Annotated[
     int | None, typer.Option(min=1, max=10**12, metavar="N", help="At most this many rows.")
 ]

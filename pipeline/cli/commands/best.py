@@ -51,7 +51,7 @@ def best(
     everything: options.AllOption = False,
     limit: options.LimitOption = None,
     offset: options.OffsetOption = 0,
-    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    how: options.RowsFormatOption = "table",
 ) -> None:
     """Show the best known results of an operation, by size.
 

@@ -48,7 +48,7 @@ def changes(
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 4 if --user lost a place.")] = False,
     limit: options.LimitOption = None,
     offset: options.OffsetOption = 0,
-    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    how: options.RowsFormatOption = "table",
 ) -> None:
     """Say what the last refresh or import brought."""
     if exit_code and user is None:

@@ -8,7 +8,7 @@ from ....warehouse.queries import comparing, wording
 from ....warehouse.queries.answer import Answer
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import RUN_HELP, Format, FormatOption, examples
+from ..options import RUN_HELP, FormatOption, examples
 from ..output import say, short
 
 app = typer.Typer()
@@ -23,7 +23,7 @@ _WORK = {
 def compare(
     a: Annotated[str, typer.Argument(metavar="RUN_A", help=RUN_HELP)],
     b: Annotated[str, typer.Argument(metavar="RUN_B", help=RUN_HELP)],
-    how: FormatOption = Format.TABLE,
+    how: FormatOption = "table",
 ) -> None:
     """Say whether one run is really faster than another.
 

@@ -5,19 +5,19 @@ import typer
 from ... import api
 from .. import output
 from ..help import WithSettings
-from ..options import Format, FormatOption, examples
+from ..options import FormatOption, examples
 
 app = typer.Typer()
 
 
 @app.command(cls=WithSettings, epilog=examples("doctor"))
-def doctor(how: FormatOption = Format.TABLE) -> None:
+def doctor(how: FormatOption = "table") -> None:
     """Say what is configured, what is missing and how to fix it.
 
     It makes no network request.
     """
     rows = [diagnosis._asdict() for diagnosis in api.doctor()]
-    if how == Format.JSON:
+    if how == "json":
         output.as_json(rows)
     else:
         output.table(rows)

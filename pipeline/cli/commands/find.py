@@ -35,7 +35,7 @@ def find(
     everything: options.AllOption = False,
     limit: options.LimitOption = None,
     offset: options.OffsetOption = 0,
-    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    how: options.RowsFormatOption = "table",
     dtype: options.DtypeOption = None,
 ) -> None:
     """Search every source for problems.

@@ -12,7 +12,7 @@ from ....warehouse.queries import wording
 from ... import api
 from .. import output
 from ..help import WithFormats
-from ..options import EXAMPLE_FILES, Format, FormatOption, examples
+from ..options import EXAMPLE_FILES, FormatOption, examples
 from ..output import say
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def import_(
     time_column: TimeColumnOption = None,
     name_column: NameColumnOption = None,
     axis_columns: AxisColumnOption = None,
-    how: FormatOption = Format.TABLE,
+    how: FormatOption = "table",
 ) -> None:
     """Import result files, whatever their format, and publish.
 
@@ -107,7 +107,7 @@ def import_(
         name_column=name_column,
         axis_columns=axis_columns,
     )
-    if how == Format.JSON:
+    if how == "json":
         output.as_json(outcome.as_dict())
     else:
         for file in outcome.files:

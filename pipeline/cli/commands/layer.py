@@ -18,7 +18,7 @@ from ....warehouse.queries import wording
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import Format, FormatOption, examples, listed
+from ..options import FormatOption, examples, listed
 from ..output import say
 
 app = typer.Typer()
@@ -56,7 +56,7 @@ def layer(
     framework: Annotated[
         list[str] | None, typer.Option(metavar="NAME[=VERSION]", help="Only vllm, sglang or trtllm.")
     ] = None,
-    how: FormatOption = Format.TABLE,
+    how: FormatOption = "table",
 ) -> None:
     """Show what each operation of a model's layer takes on a GPU.
 
@@ -81,7 +81,7 @@ def layer(
             distribution=distribution,
             frameworks=listed(framework),
         )
-    if how == Format.JSON:
+    if how == "json":
         output.as_json(list(map(vars, found)) if len(batches) > 1 else vars(found[0]))
     else:
         for one in found:

@@ -36,7 +36,7 @@ def leaderboard(
     everything: options.AllOption = False,
     limit: options.LimitOption = None,
     offset: options.OffsetOption = 0,
-    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    how: options.RowsFormatOption = "table",
 ) -> None:
     """Show a problem's boards, one for each comparable group."""
     with open_home() as db:

@@ -6,7 +6,7 @@ import typer
 
 from ... import api
 from .. import output
-from ..options import Format, FormatOption, RunArgument, examples
+from ..options import FormatOption, RunArgument, examples
 from ..output import say, short
 
 app = typer.Typer()
@@ -19,14 +19,14 @@ def note(
     kind: Annotated[
         Literal["reproduced", "not-reproduced", "comment"], typer.Option(help="What sort of note it is.")
     ] = "comment",
-    how: FormatOption = Format.TABLE,
+    how: FormatOption = "table",
 ) -> None:
     """Attach a note to a run.
 
     It appears in `show` and in the export, and never changes a rank. `withdraw` removes it.
     """
     written = api.note(run, text, kind=kind)
-    if how == Format.JSON:
+    if how == "json":
         output.as_json(written.as_dict())
     else:
         say(f"Noted on {short(written.run_digest)}. To remove the note, withdraw {written.id}.")

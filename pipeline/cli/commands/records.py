@@ -23,7 +23,7 @@ def records(
     source: options.SourceOption = None,
     limit: options.LimitOption = None,
     offset: options.OffsetOption = 0,
-    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    how: options.RowsFormatOption = "table",
 ) -> None:
     """Show who led a problem's boards and when, or your own benchmark over its commits."""
     with open_home() as db:

@@ -7,14 +7,14 @@ from ....warehouse.queries import run_details, wording
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import Format, FormatOption, RunArgument, examples
+from ..options import FormatOption, RunArgument, examples
 from ..output import say, short
 
 app = typer.Typer()
 
 
 @app.command(epilog=examples("show submission/35829", "show 640226648ae6 --format json"))
-def show(name: RunArgument, how: FormatOption = Format.TABLE) -> None:
+def show(name: RunArgument, how: FormatOption = "table") -> None:
     """Show a run's figures, method, findings, reruns, notes, provenance and evaluated code."""
     with open_home() as db:
         output.answer(run_details.show(db, name), how, lambda found: _print(found.rows[0]), single=True)

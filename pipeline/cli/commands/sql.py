@@ -24,7 +24,7 @@ def sql(
     query: Annotated[str, typer.Argument(help="DuckDB SQL over the views.")],
     limit: options.LimitOption = None,
     offset: options.OffsetOption = 0,
-    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    how: options.RowsFormatOption = "table",
 ) -> None:
     """Run a read-only query."""
     with open_home() as db:

@@ -36,7 +36,7 @@ def standings(
     collection: Annotated[str | None, typer.Option(help="Only this collection, such as L1.")] = None,
     limit: options.LimitOption = None,
     offset: options.OffsetOption = 0,
-    how: options.RowsFormatOption = options.RowsFormat.TABLE,
+    how: options.RowsFormatOption = "table",
 ) -> None:
     """Tally SOL-ExecBench's boards: each entrant's boards, firsts and mean score.
 

@@ -12,7 +12,7 @@ from ....warehouse.queries.answer import Answer
 from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
-from ..options import EXAMPLE_FILES, Format, FormatOption, GpuOption, OffsetOption, examples
+from ..options import EXAMPLE_FILES, FormatOption, GpuOption, OffsetOption, examples
 from ..output import say
 from .standings import score
 
@@ -42,7 +42,7 @@ def target(
         typer.Option(min=1, metavar="N", help="At most this many boards. Default for a table: 20."),
     ] = None,
     offset: OffsetOption = 0,
-    how: FormatOption = Format.TABLE,
+    how: FormatOption = "table",
 ) -> None:
     """Say what rank 1 takes on a SOL-ExecBench board.
 

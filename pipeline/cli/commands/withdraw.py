@@ -6,7 +6,7 @@ import typer
 
 from ... import api
 from .. import output
-from ..options import EXAMPLE_FILES, Format, FormatOption, examples
+from ..options import EXAMPLE_FILES, FormatOption, examples
 from ..output import say
 
 app = typer.Typer()
@@ -17,14 +17,14 @@ def withdraw(
     targets: Annotated[
         list[str], typer.Argument(metavar="IMPORT...", help="An import's name or path, or any snapshot's id.")
     ],
-    how: FormatOption = Format.TABLE,
+    how: FormatOption = "table",
 ) -> None:
     """Undo a mistaken import. The archive keeps its bytes, and a withdrawal can itself be withdrawn.
 
     The home's earlier exports that hold it are deleted.
     """
     outcome = api.withdraw(*targets)
-    if how == Format.JSON:
+    if how == "json":
         output.as_json(outcome.as_dict())
     else:
         for snapshot in outcome.withdrawn:
