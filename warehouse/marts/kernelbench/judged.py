@@ -34,13 +34,17 @@ def remarks(samples: Sequence[Row], best_of: int, evaluated_only: bool) -> Itera
         held = sum(sample["verdict"] == "correct" for sample in claimed)
         parts = [f"{held} of the {len(claimed)} claims of a correct kernel in its eval_results.json held"]
         for claim, words in _CLAIMS.items():
-            if numbers := sorted({sample["problem_id"] for sample in claimed if sample["claim"] == claim}):
-                parts.append(f"{words}: {problems(numbers)}")
+            if which := [_label(sample) for sample in claimed if sample["claim"] == claim]:
+                parts.append(f"{words}: {problems(which)}")
         yield "; ".join(parts) + "."
 
 
-def problems(numbers: Sequence[int]) -> str:
+def problems(numbers: Sequence[int | str]) -> str:
     return f"problem{'s' * (len(numbers) > 1)} {first_few(numbers, 12)}"
+
+
+def _label(sample: Row) -> str:
+    return ("{problem_id} (sample {sample_id})" if sample["sample_id"] else "{problem_id}").format_map(sample)
 
 
 def _unjudged(samples: Sequence[Row]) -> list[int]:

@@ -174,15 +174,15 @@ def labels(evaluations: Sequence[Row], column: str) -> list[str]:
     found = []
     for evaluation in evaluations:
         namesakes = [other for other in evaluations if other[column] == evaluation[column]]
-        differing = [
-            facet
-            for facet in FACETS
-            if any(a["level"] == b["level"] and a[facet] != b[facet] for a in namesakes for b in namesakes)
-        ]
-        suffix = ", ".join(
+        # One word is enough to tell an imported run from its evaluation here.
+        alike = [other for other in namesakes if other["source"] == evaluation["source"]]
+        words = ["evaluated" if evaluation["method"] != "imported" else "imported"] * (alike != namesakes)
+        words += [
             evaluation[facet] if facet == "method" else (evaluation[facet] or f"no {facet}")[:24]
-            for facet in differing
-        )
+            for facet in FACETS
+            if any(a["level"] == b["level"] and a[facet] != b[facet] for a in alike for b in alike)
+        ]
+        suffix = ", ".join(words)
         found.append(f"{evaluation[column]} ({suffix})" if suffix else evaluation[column])
     return found
 
