@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from ..harness.errors import WorkerError
+from ..harness.result_file import now
 from ..harness.workload import Record
 from ..kernelbench.problems import Problem
 from .bench import Bench, Settings
@@ -18,7 +19,7 @@ _LOOK_AHEAD_LIMIT_S = 20
 
 
 class Schedule:
-    """`results` has a future for each candidate's file."""
+    """Puts each candidate's record in `results`, under its file."""
 
     def __init__(
         self,
@@ -26,9 +27,9 @@ class Schedule:
         benches: Sequence[Bench],
         builds: Builds,
         settings: Settings,
+        results: Mapping[str, Future[Record]],
     ) -> None:
-        self._builds, self._settings = builds, settings
-        self.results = {c.file: Future[Record]() for candidates in work.values() for c in candidates}
+        self._builds, self._settings, self._results = builds, settings, results
         self._ready: queue.SimpleQueue[tuple[Problem, Sequence[Candidate]] | None] = queue.SimpleQueue()
         self._pool = ThreadPoolExecutor(parallel_builds())
         self._lock, self._stopped = threading.Lock(), False
@@ -83,13 +84,14 @@ class Schedule:
                 for candidate in candidates:
                     if self._stopped:
                         return
-                    record = bench.evaluate(problem, candidate.source, self._builds)
+                    record: Record = {"started_at": now(), "gpu": bench.gpu}
+                    record |= bench.evaluate(problem, candidate.source, self._builds)
                     with self._lock:
                         if not self._stopped:
-                            self.results[candidate.file].set_result(record | {"gpu": bench.gpu})
+                            self._results[candidate.file].set_result(record)
         except Exception as error:
             with self._lock:
                 self._stopped = True
-                for result in self.results.values():
+                for result in self._results.values():
                     if not result.done():
                         result.set_exception(error)

@@ -41,7 +41,7 @@ class Calls:
     def add(self, reply: Record, outer_ns: int, is_warmup: bool) -> None:
         match reply:
             case {"ns": int(ns), "host_ns": int(host), "after_return_ns": int(after)} if (
-                ns + abs(host) < 2**62
+                abs(ns) + abs(host) < 2**62
             ):
                 self.ns.append(max(ns, 1))
                 self.outer_ns.append(outer_ns)

@@ -4,9 +4,10 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from ..harness import machine
@@ -61,14 +62,16 @@ def campaign_plan(
     for bench in benches:
         closing.callback(bench.close)
 
+    results = {candidate.file: Future[Record]() for _, candidate in work}
+
     @contextmanager
     def runner(steps: Sequence[Step]) -> Iterator[Runner]:
         left: dict[Problem, list[Candidate]] = {}
         for step in steps:
             left.setdefault(step.task[0], []).append(step.task[1])
-        schedule = Schedule(left, benches, builds, settings)
+        schedule = Schedule(left, benches, builds, settings, results)
         try:
-            yield lambda step, progress: _record(schedule, step, progress)
+            yield lambda step, _: _record(step, results[step.title].result())
         finally:
             schedule.stop()
             server.close()
@@ -88,6 +91,7 @@ def campaign_plan(
         steps=[Step(c.file, {"file": c.file}, (p, c)) for p, c in work],
         step_noun="candidates",
         runner=runner,
+        next_step=partial(_first_to_finish, results),
         failures=lambda _: [],
         summary=summary.render,
         rows=summary.rows,
@@ -178,11 +182,16 @@ def _problem(problem: Problem, candidate: Candidate) -> Record:
     }
 
 
-def _record(schedule: Schedule, step: Step, progress: Progress) -> Record:
+def _first_to_finish(results: Mapping[str, Future[Record]], left: Sequence[Step], progress: Progress) -> Step:
+    """Results are saved as they come, so that an interrupt loses none. An error comes after them."""
+    steps = {results[step.title]: step for step in left}
+    while not (done := wait(steps, timeout=1, return_when=FIRST_COMPLETED).done):
+        progress("judging" if len(left) == len(results) else "judging, after", 0.0)
+    return steps[min(done, key=lambda result: result.exception() is not None)]
+
+
+def _record(step: Step, measured: Record) -> Record:
     problem, candidate = step.task
-    result = schedule.results[candidate.file]
-    while not wait([result], timeout=1).done:
-        progress(f"{sum(other.done() for other in schedule.results.values())} judged", 0.0)
     level, number = candidate.problem or (None, None)
     return {
         "name": candidate.name,
@@ -191,7 +200,7 @@ def _record(schedule: Schedule, step: Step, progress: Progress) -> Record:
         "sample_id": candidate.sample,
         "code_digest": code_digest(problem.text),
         **_UNMEASURED,
-        **result.result(),
+        **measured,
         "claim": candidate.claim,
         "source_digest": _digest(candidate.source),
         "source": candidate.source,

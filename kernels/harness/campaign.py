@@ -1,4 +1,4 @@
-"""Runs a workload's steps in order, saving its result file as it goes."""
+"""Runs a workload's steps, saving its result file as it goes."""
 
 import hashlib
 import json
@@ -6,7 +6,7 @@ import platform
 import re
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -99,7 +99,7 @@ def start(
 
 def _run_steps(plan: Plan, file: ResultFile, notify: Callable[[str], object]) -> None:
     """Run the steps that the file lacks. A step whose worker dies is noted, and runs again on resuming."""
-    left = {index: step for index, step in enumerate(plan.steps) if not _is_done(step, file)}
+    left = [step for step in plan.steps if not _is_done(step, file)]
     if plan.notice:
         notify(plan.notice)
     if file.records:
@@ -107,11 +107,13 @@ def _run_steps(plan: Plan, file: ResultFile, notify: Callable[[str], object]) ->
     file.campaign["failures"] = []
     saved_at = time.monotonic()
     try:
-        with plan.runner(list(left.values())) as run, ProgressBar(len(plan.steps), notify) as bar:
-            for index, step in left.items():
+        with plan.runner(list(left)) as run, ProgressBar(len(plan.steps), notify) as bar:
+            for index in range(len(plan.steps) - len(left), len(plan.steps)):
                 if time.monotonic() - saved_at >= _SAVE_EVERY_S:
                     file.save()
                     saved_at = time.monotonic()
+                step = plan.next_step(left, partial(bar.update, index))
+                left.remove(step)
                 label = {**step.key, "started_at": now()}
                 bar.begin(index, step.title)
                 try:
@@ -119,9 +121,15 @@ def _run_steps(plan: Plan, file: ResultFile, notify: Callable[[str], object]) ->
                 except WorkerError as error:
                     file.campaign["failures"].append(label | {"reason": str(error)})
     finally:
+        _sort_as_planned(file.records, plan.steps)
         if len(file.records) == len(plan.steps):
             file.campaign.update(complete=True, finished_at=now())
         file.save()
+
+
+def _sort_as_planned(records: list[Record], steps: Sequence[Step]) -> None:
+    places = {tuple(step.key.values()): place for place, step in enumerate(steps)}
+    records.sort(key=lambda record: places.get(tuple(map(record.get, steps[0].key)), -1))
 
 
 def _is_done(step: Step, file: ResultFile) -> bool:

@@ -59,5 +59,7 @@ class Plan:
     rows: Callable[[Document], list[Record]] | None = None  # what `--format json` prints instead of the file
     exit_status: Callable[[Document], int] = lambda _: 0  # used when there are no failures
     step_noun: str = "steps"
+    # Picks from the steps that are left. A workload that runs them at once waits here for one to finish.
+    next_step: Callable[[Sequence[Step], Progress], Step] = lambda left, _: left[0]
     on_complete: Callable[[Document], object] = lambda _: None
     close: Callable[[], object] = lambda: None  # frees what planning started, whether or not a step ran

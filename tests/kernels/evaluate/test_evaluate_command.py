@@ -9,7 +9,10 @@ from made_up_kernels import CASES, RIGHT, model, problem
 
 from kernelhouse.kernels.__main__ import main
 from kernelhouse.kernels.evaluate import workload
-from kernelhouse.kernels.evaluate.timing import BUDGET_S, median_interval
+from kernelhouse.kernels.evaluate.options import EvaluateOptions
+from kernelhouse.kernels.evaluate.timing import BUDGET_S, Calls, median_interval
+from kernelhouse.kernels.harness.campaign import start
+from kernelhouse.kernels.harness.errors import Interrupted, WorkerError
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
 EXAMPLE = ROOT / "docs" / "examples" / "evaluate"
@@ -56,6 +59,27 @@ def test_the_example_on_two_devices_and_resumed(evaluate, tmp_path, monkeypatch)
     results = json.loads((tmp_path / "out.json").read_text())["results"]
     assert (status, results[:2], results[2]["verdict"]) == (4, kept, "wrong")
     assert "after 2 finished candidates" in printed.err
+
+
+@needs_torch
+def test_an_interrupt_keeps_a_result_that_finished_before_an_earlier_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(workload, "devices", lambda *_: [{}, {}])
+    monkeypatch.setitem(BUDGET_S, "cpu", 0)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    reference = write(tmp_path / "op.py", problem(RIGHT, "torch.randn(64)"))
+    paths = write(tmp_path / "a.py", model("time.sleep(60)")), write(tmp_path / "b.py", model(RIGHT))
+    first_to_finish = workload._first_to_finish
+
+    def interrupt_the_second(results, left, progress):
+        if len(left) == 1:
+            raise KeyboardInterrupt
+        return first_to_finish(results, left, progress)
+
+    monkeypatch.setattr(workload, "_first_to_finish", interrupt_the_second)
+    with pytest.raises(Interrupted):
+        start(EvaluateOptions(paths=paths, reference=reference, device="cpu"), out=tmp_path / "out.json")
+    (record,) = json.loads((tmp_path / "out.json").read_text())["results"]
+    assert (record["file"], record["verdict"]) == ("b.py", "correct")
 
 
 @needs_torch
@@ -114,6 +138,11 @@ def test_bad_usage_says_what_to_do(evaluate, tmp_path, words, says):
     status, printed = evaluate(*words.split())
     assert status == 2
     assert says in printed.err
+
+
+def test_a_time_too_large_for_a_float_is_malformed():
+    with pytest.raises(WorkerError):
+        Calls().add({"ns": -(10**400), "host_ns": 10**400, "after_return_ns": 0}, 1, False)
 
 
 def test_the_interval_of_a_median():

@@ -51,8 +51,8 @@ def test_in_a_folder_a_campaign_resumes_and_once_finished_is_not_run_again(tmp_p
         start(Squares(numbers=(3,)), out=first.path)
 
     second = start(Squares(), folder=tmp_path, notify=heard.append)
-    assert (second.path, second.complete, second.failures, second.summary) == (first.path, True, [], "4 1")
-    assert heard[2:] == [f"Resuming {first.path} after 1 finished steps", "[1/2] 1"]
+    assert (second.path, second.complete, second.failures, second.summary) == (first.path, True, [], "1 4")
+    assert heard[2:] == [f"Resuming {first.path} after 1 finished steps", "[2/2] 1"]
     assert start(Squares(), folder=tmp_path, notify=pytest.fail) == second
     assert start(Squares(numbers=(3,)), folder=tmp_path).path != first.path
 
