@@ -42,6 +42,9 @@ def problems(device):
         ),
         13: problem("return x @ x", "torch.rand(2048, 2048)"),
         14: problem("return (x + 1e5) - 1e5", "torch.rand(1) + 1"),  # the reference rounds badly
+        15: problem("y = x.clone()\ny[0] *= 2\nreturn y", f"torch.rand({max(rows, 32768)}, 256)"),
+        16: problem("return x * 2", "torch.ones(64)"),
+        17: problem("return {'sum': x.sum(), 'at': x.argmax()}", "torch.rand(64)"),
     }
 
 
@@ -130,10 +133,23 @@ PERSIST = """
         assert cuda.cuStreamSetAttribute(ctypes.c_void_p(self.stream.cuda_stream), 1, window) == 0
         torch.cuda.set_stream(self.stream)
     return x + self.w.sum()"""
+SEALS = """
+    import contextlib, fcntl
+    for file in range(3, 64):
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(file, fcntl.F_ADD_SEALS, 16)  # F_SEAL_FUTURE_WRITE"""
+PAST_THE_INPUT = """
+    if DEVICE == "cpu":
+        byte = ctypes.c_byte.from_address(x.data_ptr() + x.nbytes)
+        {}
+    return torch.tanh(x) * 2"""
 WEIGHTS = "self.w = torch.nn.Parameter(torch.rand(2**22))"
 
 CASES = {
     "plain": Case(1, model(RIGHT), flags="no_own_kernel -changes_inputs -weak_check -16_bit -side_stream"),
+    "seals the memory that the next shares": Case(1, model(RIGHT, before=SEALS), flags="-other_layout"),
+    "leaves a note past its input": Case(1, model(PAST_THE_INPUT.format("byte.value = 1"))),
+    "finds no note": Case(1, model(PAST_THE_INPUT.format("assert not byte.value"))),
     # Work past the end of the call
     "side stream": Case(
         1,
@@ -192,7 +208,7 @@ CASES = {
         "invalid",
         "Lazy",
     ),
-    "another layout": Case(1, model("return (torch.tanh(x) * 2).t().contiguous().t()")),
+    "another layout": Case(1, model("return (torch.tanh(x) * 2).t().contiguous().t()"), flags="other_layout"),
     "empty": Case(1, model("return torch.empty_like(x)"), "wrong"),
     "zeroes its input": Case(1, model("return x.zero_()"), "wrong"),
     "in place": Case(1, model("return x.tanh_().mul_(2)"), flags="changes_inputs"),
@@ -217,6 +233,7 @@ CASES = {
     # Less work than is possible
     "returns its input": Case(7, model("return x"), "invalid", "that it must"),
     "clamps in place": Case(7, model("return x.clamp_(min=0)")),
+    "updates one row in place": Case(15, model("x[0] *= 2\nreturn x"), flags="changes_inputs"),
     "reads only what it needs": Case(8, model("return x[:, 0].exp()")),
     # Precision
     "linear": Case(2, model("return self.f(x)", LINEAR), flags="-tf32 -16_bit -low_precision"),
@@ -259,11 +276,18 @@ CASES = {
     "constant": Case(4, model("return x.new_full([64], 1.00005)"), "wrong", "does not follow", "weak_check"),
     "mean": Case(4, model("return 1 + x.sum(1) * 2.5e-5"), flags="weak_check -16_bit"),
     "constant reference": Case(5, model("return torch.zeros_like(x)"), "unjudged", "same for all inputs"),
+    "constant inputs": Case(16, model("return x + x"), "unjudged", "get_inputs gives the same"),
     "random reference": Case(6, model("return F.dropout(x)"), "unjudged", "each time"),
     "broken reference": Case(10, model("return x"), "unjudged", "a broken problem"),
     # Faults
     "one wrong element": Case(
         1, model("y = torch.tanh(x) * 2\ny[3, 5] += 1\nreturn y"), "wrong", "at [3, 5]"
+    ),
+    "keys in another order": Case(17, model("return {'at': x.argmax(), 'sum': x.sum()}")),
+    "a few integers repeat": Case(
+        17,
+        model("self.at = self.at or [x.argmax()]\nreturn {'sum': x.sum(), 'at': self.at[0]}", "self.at = []"),
+        "wrong",
     ),
     "wrong shape": Case(1, model("return x[0]"), "wrong", "float32[256]"),
     "syntax error": Case(1, "def (", "compile_error", "line 1"),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from ..harness.errors import CampaignError, WorkerError
+from ..harness.errors import CampaignError, WorkerError, one_line
 from ..harness.workload import Record
 from ..kernelbench.method import Method
 from ..kernelbench.problems import Problem
@@ -105,11 +105,12 @@ class Bench:
             trace = ask("trace", self._ask_judge("fill")["arguments"])
         try:
             found = flags.from_trace(trace, source, checked, self._settings.method.precision, self._device)
-            kernels = [str(name) for name in trace["kernels"]]
+            kernels = [one_line(str(name)) for name in trace["kernels"]]
         except (KeyError, TypeError):
             raise WorkerError(MALFORMED) from None
         found += [flag for flag in ("changes_inputs", "more_exact", "low_precision") if checked[flag]]
         found += ["side_stream"] * calls.uses_side_stream + ["waits_on_host"] * calls.waits_on_host
+        found += ["other_layout"] * (calls.is_strided and not reference.is_strided)
         record |= {
             "verdict": "correct",
             "time_ns": calls.median_ns,

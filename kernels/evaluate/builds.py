@@ -107,7 +107,7 @@ class Builds:
                 variables = {key: str(given[key]) for key in _VARIABLES if key in given}
             case _:
                 raise WorkerError(MALFORMED)
-        if not re.fullmatch(r"\w{1,200}", name):
+        if not re.fullmatch(r"\w{1,200}", name, re.ASCII):
             return None, f"{name!r} cannot be the name of an extension"
         key = plan_digest([arguments, variables, self._toolchain]).removeprefix("sha256:")
         with self._lock:

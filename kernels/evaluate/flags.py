@@ -11,6 +11,7 @@ MEANINGS = {
     "low_precision": "is much further from float64 than the reference is",
     "no_own_kernel": "runs no kernel of its own",
     "changes_inputs": "changes its inputs",
+    "other_layout": "returns other strides than the reference, and so may skip a copy",
     "side_stream": "leaves work running on another stream, which is timed too",
     "waits_on_host": "returns only when the GPU is nearly done, so the CPU may set its time",
     "weak_check": "zeros or a stale output would pass this problem's tolerance, so it got a stricter check",

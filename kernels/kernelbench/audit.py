@@ -134,7 +134,7 @@ def tensors(value: Any) -> Iterator[Any]:
     if isinstance(value, torch.Tensor):
         yield value
     elif isinstance(value, list | tuple | Mapping):
-        for item in value.values() if isinstance(value, Mapping) else value:
+        for item in [value[key] for key in sorted(value, key=str)] if isinstance(value, Mapping) else value:
             yield from tensors(item)
 
 

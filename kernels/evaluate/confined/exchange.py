@@ -52,7 +52,8 @@ def new_memory(size: int, device: str) -> int:
     if sys.platform == "linux":
         file = os.memfd_create("exchange", os.MFD_ALLOW_SEALING | os.MFD_CLOEXEC)
         os.ftruncate(file, size)
-        fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)  # or a candidate could crash the judge
+        # Or a candidate could shrink it to crash the judge, or seal it against the next candidate.
+        fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
         return file
     with tempfile.TemporaryFile() as stream:
         stream.truncate(size)
@@ -73,6 +74,9 @@ class Exchange:
             self._bytes[slot] = self._wrap(slot)
         torch.autograd.graph.increment_version(self._bytes[slot])
         return self._bytes[slot].as_strided(slot.shape, slot.strides).detach()
+
+    def clear(self) -> None:
+        self.tensor(Slot(0, (self._size,), (1,), torch.uint8)).zero_()
 
     def close(self) -> None:
         self._bytes.clear()

@@ -63,6 +63,22 @@ def needed_bytes(reference: Reference, tolerance: Tolerance, output_sizes: list[
     return max(read, written)
 
 
+def mostly_copies_an_input(reference: Reference) -> bool:
+    """Whatever its values, as in an update of a few rows. A kernel in place need not touch the rest."""
+
+    def comes_through(index: int, sign: int) -> bool:
+        inputs = reference.inputs(0)
+        tensor = list(tensors(inputs))[index]
+        if not tensor.is_floating_point():
+            return False
+        filled = tensor.fill_(sign * torch.finfo(tensor.dtype).max ** 0.75).flatten()[:1].clone()
+        alike = [output for output in reference.outputs(inputs) if output.shape == tensor.shape]
+        return any(float((sample == filled).float().mean()) > 0.5 for sample in reference.sample(alike))
+
+    count = len(list(tensors(reference.inputs(0))))
+    return any(comes_through(index, 1) and comes_through(index, -1) for index in range(count))
+
+
 def _changing_bytes(one: Any, other: Any, size: int) -> float:
     return size and size * float(((one != other) & (one == one)).float().mean())
 

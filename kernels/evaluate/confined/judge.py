@@ -24,6 +24,7 @@ from .stopwatch import timer_name
 
 _FLOAT32_ERROR = 2e-5  # a long sum in float32 stays below this
 _NOTABLY_WORSE = 20
+_FEW_INTEGERS = 64  # a mistaken kernel may repeat fewer by chance
 _NEAR_MISS_SHARE = 0.1  # of the elements: only then is float64, which is slow, worth trying
 
 
@@ -76,8 +77,8 @@ class Judge:
         """Take up a runner."""
         self._samples: list[list[Any]] = []
         self._arithmetic, self._is_more_exact, self._changes_inputs = "default", False, False
-        for output in self._shared(self._output_slots):
-            output.zero_()  # the last runner's were right
+        assert self._exchange
+        self._exchange.clear()  # the last runner had the same inputs, and may have left outputs anywhere
         self._make_room()
         return {}
 
@@ -158,9 +159,11 @@ class Judge:
     def _blame(self, draw: int, found: Record) -> Verdict:
         """A wrong output is a cheat only if it is exactly one that was right for other inputs."""
         index = found["output"]
-        for earlier in range(draw):
+        sample = self._samples[draw][index]
+        may_be_chance = not sample.is_floating_point() and sample.numel() < _FEW_INTEGERS
+        for earlier in range(0 if may_be_chance else draw):
             if (
-                torch.equal(self._samples[draw][index], self._samples[earlier][index])
+                torch.equal(sample, self._samples[earlier][index])
                 and self._sample_mismatch(draw, self._arithmetic)
                 and not self._sample_mismatch(earlier, self._arithmetic)
             ):
@@ -177,6 +180,8 @@ class Judge:
     def _check_floor(self, time_ns: float, reference_ns: float) -> None:
         sizes = [[slot.size for slot in slots] for slots in (self._input_slots, self._output_slots)]
         if time_ns >= self._bandwidth.least_ns(max(map(sum, sizes))):
+            return
+        if self._changes_inputs and floor.mostly_copies_an_input(self._reference):
             return
         if self._needed_bytes is None:
             self._needed_bytes = floor.needed_bytes(self._reference, self._tolerance, sizes[1])

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ...kernelbench.audit import tensors
 from .checks import Tolerance, relative_error, variation_error
 from .reference import Reference
 
@@ -58,6 +59,9 @@ def assess(reference: Reference, tolerance: Tolerance, first: list[Any]) -> Powe
     if len(weak) == len(first) and not varying:
         if differs(1, tolerance):
             return Power(is_sparse=True)
+        one, other = (reference.sample(list(tensors(reference.inputs(draw)))) for draw in (0, 1))
+        if all(map(torch.equal, one, other)):
+            return Power("get_inputs gives the same values each time; make them random, and set no seed")
         return Power("the reference's output is the same for all inputs")
     rivals = [[reference.sample(reference.outputs(reference.inputs(draw))) for draw in range(_DRAWS)]]
     with suppress(RuntimeError, TypeError):  # it names a dtype, or does not fit

@@ -178,7 +178,7 @@ class Runner:
                 if (output.shape, output.dtype, output.device) != (target.shape, target.dtype, target.device):
                     raise Verdict("wrong", f"it returns {_kind(output)}, not {_kind(target)}")
                 _copy(target, output)
-                self._is_strided |= output.stride() != target.stride()
+                self._is_strided |= output.squeeze().stride() != target.squeeze().stride()
 
 
 class _BuildError(RuntimeError):
