@@ -129,7 +129,7 @@ def _run_steps(plan: Plan, file: ResultFile, notify: Callable[[str], object]) ->
 
 def _sort_as_planned(records: list[Record], steps: Sequence[Step]) -> None:
     places = {tuple(step.key.values()): place for place, step in enumerate(steps)}
-    records.sort(key=lambda record: places.get(tuple(map(record.get, steps[0].key)), -1))
+    records.sort(key=lambda record: places.get(tuple(record.get(name, "") for name in steps[0].key), -1))
 
 
 def _is_done(step: Step, file: ResultFile) -> bool:
