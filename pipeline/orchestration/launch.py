@@ -23,7 +23,7 @@ from .assets import outcomes
 log = logging.getLogger(__name__)
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
+_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError", "InterruptException")
 
 
 def run(home: Home, only: Sequence[str], sample: bool) -> list[str]:
@@ -77,7 +77,9 @@ def failures(result: dg.JobExecutionResult) -> list[str]:
     Dagster catches Ctrl-C to end the run, so this raises `KeyboardInterrupt` again.
     """
     endings = [event.job_failure_data.error for event in result.all_events if event.is_job_failure]
-    if any(error and error.cls_name in _INTERRUPTS for error in endings):
+    # DuckDB turns Ctrl-C into an error of its own, so that Dagster sees only a step that failed.
+    endings += [event.step_failure_data.error for event in result.get_step_failure_events()]
+    if any(map(_is_interrupt, endings)):
         raise KeyboardInterrupt
     for check in result.get_asset_check_evaluations():
         warns = not check.passed and check.severity == dg.AssetCheckSeverity.WARN
@@ -92,3 +94,11 @@ def failures(result: dg.JobExecutionResult) -> list[str]:
     return list(dict.fromkeys(found)) or (
         [] if result.success else ["The run failed; the Dagster UI shows its log."]
     )
+
+
+def _is_interrupt(error: Any) -> bool:
+    """True if Ctrl-C is among the causes of an error that Dagster recorded."""
+    if not error:
+        return False
+    stopped_query = error.message.strip() == "RuntimeError: Query interrupted"
+    return stopped_query or error.cls_name in _INTERRUPTS or _is_interrupt(error.cause)
