@@ -165,7 +165,7 @@ def _manifest(kind, spec, **metadata):
     return body | {"metadata": {"name": "made-up", **metadata}}, _digest(body)
 
 
-def catalog_rows(seconds_by_user):
+def catalog_rows(seconds_by_user, axes=None, gpu="NVIDIA B200", architecture="sm_100"):
     """A catalog with one GEMM contest whose scores are in seconds."""
     tensor = {"shape": ["m", "k"], "dtype": "bf16"}
     operation, operation_digest = _manifest(
@@ -183,7 +183,7 @@ def catalog_rows(seconds_by_user):
         "WorkloadCase",
         {
             "operationSpecDigest": operation_digest,
-            "axes": {"m": 8, "n": 16, "k": 32},
+            "axes": axes or {"m": 8, "n": 16, "k": 32},
             "tensors": {},
             "correctness": correctness,
         },
@@ -199,7 +199,7 @@ def catalog_rows(seconds_by_user):
     environment, environment_digest = _manifest(
         "ExecutionEnvironment",
         {
-            "hardware": {"vendor": "nvidia", "product": "NVIDIA B200", "architecture": "sm_100"},
+            "hardware": {"vendor": "nvidia", "product": gpu, "architecture": architecture},
             "software": {},
         },
     )

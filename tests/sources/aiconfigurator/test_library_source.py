@@ -153,6 +153,21 @@ def test_a_refresh_takes_only_what_changed_and_keeps_what_was_dropped(house, ups
     assert not list(house.home.cache.glob("git-*"))
 
 
+def test_the_views_follow_a_new_table_and_its_withdrawal(house, upstream):
+    views = "SELECT view_name FROM duckdb_views() WHERE view_name = 'library_novel'"
+    counts = "SELECT (SELECT count(*) FROM library_gemm), count(*) FROM library_attention"
+    house.fetch("aiconfigurator")
+    upstream.file(OLD).unlink()
+    upstream.table("h100_sxm/attention/vllm/0.24.0/generation_attention", decodes())
+    upstream.table("h100_sxm/linear/vllm/0.24.0/novel", [{"size": 1, "latency": 0.25}])
+    upstream.publish()
+    second = house.fetch("aiconfigurator")
+    assert house.one(counts) == (200, 12) and house.rows(views)
+    house.withdraw(second.id)
+    house.publish()
+    assert house.one(counts) == (200, 0) and not house.rows(views)
+
+
 def test_a_mirror_has_only_what_it_asked_for_of_any_revision(upstream, tmp_path):
     first = upstream.git("rev-parse", "HEAD")
     upstream.git("tag", "--annotate", "v1", "--message", "v1")

@@ -26,6 +26,7 @@ _AXES = {
     "attention_mla": ("batch_size", "context_len", "num_heads"),
     "moe": ("num_tokens", "hidden_size", "intermediate_size", "topk", "num_experts"),
 }
+_NO_SHAPE = "For the libraries' times, name gemm, attention, mla or moe with its axes, or give --model."
 _OTHER_WAY = "Library times are means of a few replays with a warm L2, and do not compare with a run's."
 
 
@@ -58,7 +59,10 @@ def best(
     if rows:
         blank = dict.fromkeys(found.columns())
         rows = [blank | _as_leader(row) for row in rows]
-    caveats = ["No run matches."] if rows and not found.rows else found.caveats
+    if source == SOURCE:  # It has no runs, so there is no need to explain why none matched.
+        caveats = [] if rows or notes else [_NO_SHAPE if timings.gpus(db) else timings.NOT_FETCHED]
+    else:
+        caveats = ["No run matches."] if rows and not found.rows else list(found.caveats)
     return replace(found, rows=found.rows + rows, caveats=[*caveats, *dict.fromkeys(notes)])
 
 

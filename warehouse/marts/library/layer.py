@@ -120,7 +120,7 @@ def weights_dtype(model: Model, typed: str | None) -> str:
     if typed:
         return "fp8_block" if (our_dtype(typed), model.dtype) == ("fp8", "fp8_block") else our_dtype(typed)
     if not model.dtype:
-        raise InputError(f"{model.name} is quantized in a way that `layer` does not know. Give --dtype.")
+        raise InputError(f"The type of the weights of {model.name} is not known. Give --dtype, such as fp8.")
     return model.dtype
 
 
@@ -172,11 +172,11 @@ def _rows(
         elif step.table == "moe" and tables.peak and not bound_ns:
             every = duration(tables.bound_ns(step._replace(types={**step.types, "distribution": "balanced"})))
             caveats.append(
-                f"How many experts a skewed load reads is unknown. Reading the most takes {every}."
+                f"The experts have no bound, as a skewed load may skip some. A balanced load's is {every}."
             )
         elif step.table == "moe" and bound_ns and found["time_ns"] < bound_ns:
             # DeepSeek's router keeps half of its groups of experts, whatever load it is offered.
-            caveats.append(f"{label(found)} is too quick to have read the experts of a balanced load.")
+            caveats.append(f"{label(found)} is too quick to have read its experts, so it has no headroom.")
             bound_ns = None
         return {
             "name": step.name,

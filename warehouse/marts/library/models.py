@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +41,7 @@ class Latent(NamedTuple):
     """The sizes of multi-head latent attention."""
 
     q_lora_rank: int
+    """0 if the query is projected in one step."""
     kv_lora_rank: int
     qk_nope_head_dim: int
     qk_rope_head_dim: int
@@ -61,7 +62,7 @@ class Model:
     experts: Experts | None
     latent: Latent | None
     dtype: str | None
-    """That of its weights. None if they are quantized in a way that is not recognised."""
+    """That of its weights. None if it is not known."""
 
 
 def load(db: Database, model: str | os.PathLike[str]) -> Model:
@@ -70,6 +71,14 @@ def load(db: Database, model: str | os.PathLike[str]) -> Model:
     path = path / "config.json" if os.path.isdir(path) else path  # noqa: PTH112, as a name may be too long
     if not (os.path.exists(path) or isinstance(model, os.PathLike) or path.suffix == ".json"):  # noqa: PTH110
         return named(db, str(model))
+    config = _read(path)
+    # NVIDIA's ModelOpt leaves config.json as it was, and states the quantization beside it.
+    if not config.get("quantization_config") and (beside := path.with_name("hf_quant_config.json")).is_file():
+        config["quantization_config"] = _read(beside).get("quantization")
+    return from_config(str(path), config)
+
+
+def _read(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             config = json.loads(file.read(_MAX_CONFIG_BYTES))
@@ -77,7 +86,7 @@ def load(db: Database, model: str | os.PathLike[str]) -> Model:
         raise InputError(f"{path} cannot be read: {error.strerror}. Name a config.json or a model.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON: {error}. Name a model's config.json.") from None
-    return from_config(str(path), config if isinstance(config, dict) else {})
+    return config if isinstance(config, dict) else {}
 
 
 def named(db: Database, typed: str) -> Model:
@@ -90,13 +99,16 @@ def named(db: Database, typed: str) -> Model:
         near = sorted(usable, key=lambda name: (not _key(name).startswith(family), name))
         lead = f"No model is named {typed!r}. Give the path of its config.json"
         raise lookup.candidates(lead + (", or one of these:" if near else "."), near)
-    # The name says whether the weights are quantized, where a config may not.
     quantized = _quantized(typed)
     name = next((name for name in found if _quantized(name) == quantized), found[0])
     [config] = db.sql(f"SELECT config FROM library_models WHERE model = {literal(name)}").column()
-    if quantized and not (_quantized(name) == quantized and config.get("quantization_config")):
-        config["quantization_config"] = {"quant_algo": quantized}
-    return from_config(name if _quantized(name) == quantized else typed, config)
+    is_copy = _quantized(name) != quantized
+    model = from_config(typed if is_copy else name, config)
+    # The name says how the weights are quantized, where a config may not. A quantized copy has the sizes
+    # of the original, but does not say what type that has.
+    if (quantized or is_copy) and (quantized, model.dtype) != ("fp8", "fp8_block"):
+        return replace(model, dtype=quantized)
+    return model
 
 
 def _key(name: str) -> str:
@@ -139,7 +151,7 @@ def from_config(name: str, config: Mapping[str, Any]) -> Model:
             size("first_k_dense_replace", default=len(plain) if plain and isinstance(plain, list) else 0),
         )
     if architecture == "DeepseekV3ForCausalLM":
-        latent = Latent(*map(size, Latent._fields))
+        latent = Latent(size("q_lora_rank", default=0), *map(size, Latent._fields[1:]))
     # Qwen's configs state a window that they do not use.
     slides = architecture in ("MistralForCausalLM", "MixtralForCausalLM")
     if config.get("use_sliding_window") and size("max_window_layers", default=0) < layers:

@@ -118,8 +118,8 @@ def _latent_attention(model: Model, latent: Latent, setup: Setup) -> Iterator[Op
         return Operation(f"absorb_{step}", "grouped_gemm", "mla_bmm" if is_tabled else None, sizes, types)
 
     # Each GPU holds the whole of the first projection.
-    yield gemm("qkv_down", tokens, q_rank + kv_rank + rope, model.hidden_size, dtype)
-    yield gemm("q_up", tokens, heads * (plain + rope), q_rank, dtype)
+    yield gemm("qkv_down" if q_rank else "kv_down", tokens, q_rank + kv_rank + rope, model.hidden_size, dtype)
+    yield gemm("q_up" if q_rank else "q", tokens, heads * (plain + rope), q_rank or model.hidden_size, dtype)
     # Decoding never expands the cache: the weights that would are applied to the query and the output.
     is_decode, core = setup.phase == "decode", attention(setup.phase, axes, setup.kv_dtype)
     yield absorbed("query") if is_decode else gemm("kv_up", tokens, heads * (plain + value), kv_rank, dtype)

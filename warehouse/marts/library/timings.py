@@ -61,7 +61,7 @@ class Timing(NamedTuple):
             yield f"The table {self.file['table_name']} of {name} is partial."
         if self.file["flagged_rows"] > self.file["row_count"] / 100:
             share = self.file["flagged_rows"] / self.file["row_count"]
-            yield f"{share:.0%} of {name}'s table {self.file['table_name']} has findings, and is not used."
+            yield f"{share:.0%} of {name}'s {self.file['table_name']} rows have findings, and are left out."
         if any(point.kernels > 1 for point in points):
             yield f"{name} timed {self.operation.name} with several kernels. The fastest is shown."
         times = max(
@@ -149,7 +149,7 @@ class Tables:
                 known = sorted(grid)
                 near = [*[v for v in known if v < size][-1:], *[v for v in known if v > size][:1]]
                 listed = " and ".join(map(str, near))
-                return f"It has no sound measurements around {name}={size}. The nearest have {name}={listed}."
+                return f"No usable rows with these sizes surround {name}={size}. Nearest: {name}={listed}."
             grid = grid[size]
         return f"Its row has the finding {grid[0][1]}, and is not used."
 
@@ -165,11 +165,13 @@ class Tables:
             return None
         moved = work.bytes
         if operation.table == "moe":
-            # At most, each choice of each token reads another expert. A balanced load does so.
+            # At most, each choice of each token reads another expert. A balanced load does so, and
+            # so does a single token.
             read = min(axes["num_tokens"] * axes["topk"], axes["num_experts"]) / axes["ep_size"]
             expert = 3 * axes["hidden_size"] * axes["intermediate_size"] / axes["tp_size"]
             moved = read * expert * library.weight_bytes(types["dtype"])
-            if types["distribution"] != "balanced" and moved / 1e3 / self.peak.bandwidth > work.compute_ns:
+            is_known = types["distribution"] == "balanced" or axes["num_tokens"] == 1
+            if not is_known and moved / 1e3 / self.peak.bandwidth > work.compute_ns:
                 return None
         return float(max(work.compute_ns, moved / 1e3 / self.peak.bandwidth))
 

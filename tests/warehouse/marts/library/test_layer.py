@@ -4,9 +4,10 @@ import json
 
 import pytest
 from driver import House
-from made_up import write
+from made_up import catalog, catalog_rows, write
 from made_up_library import (
     DEEPSEEK_V3,
+    H100,
     LLAMA_8B,
     MIXTRAL,
     QWEN3_30B,
@@ -20,6 +21,7 @@ from made_up_library import (
 
 from kernelhouse.warehouse import Warehouse
 from kernelhouse.warehouse.marts.library import estimates, models, operations
+from kernelhouse.warehouse.storage.database import Database
 
 LLAMA = ("layer", "Llama-3.1-8B", "--gpu", "H100", "--batch", "64")
 
@@ -38,7 +40,7 @@ def house(tmp_path_factory):
     types = {"mla_dtype": "bfloat16", "kv_cache_dtype": "bfloat16", "gemm_type": "fp8_block"}
     block = grid(lambda _: 0.9, batch_size=64, isl=1, step=4096, num_heads=128, tp_size=1, **types)
     table("h100_sxm/mla/vllm/0.24.0/mla_generation_module", block)
-    sizes = {"hidden_size": 7168, "inter_size": 2048, "topk": 8, "num_experts": 256, "num_tokens": 64}
+    sizes = {"hidden_size": 7168, "inter_size": 2048, "topk": 8, "num_experts": 256, "num_tokens": [1, 64]}
     experts = grid(
         lambda row: 4 if row["distribution"] == "balanced" else 3,
         distribution=["balanced", "power_law_1.01"],
@@ -46,13 +48,18 @@ def house(tmp_path_factory):
     )
     table("h100_sxm/moe/vllm/0.24.0/moe", experts)
     table("h100_sxm/moe/trtllm/1.3.0/moe", [row | {"latency": 2} for row in experts])
-    repository.publish(**{"meta-llama--Meta-Llama-3.1-8B": LLAMA_8B, "deepseek-ai--DeepSeek-V3": DEEPSEEK_V3})
+    repository.publish(
+        **{"meta-llama--Meta-Llama-3.1-8B": LLAMA_8B, "deepseek-ai--DeepSeek-V3": DEEPSEEK_V3},
+        **{"nvidia--DeepSeek-V3.1-NVFP4": DEEPSEEK_V3 | {"quantization_config": None}},
+    )
     house = House(folder / "home").set(aiconfigurator_repo=repository.path)
     mine = write(
         folder / "mine.csv", b"name,m,n,k,time_us\nmy_gemm,64,6144,4096,21\nmy_gemm,64,6144,2048,11\n"
     )
     house.stage(mine, gpu="H100")
     house.stage(mine, gpu="H100 PCIe", name="other")
+    board = catalog_rows({"slow": 30e-6, "quick": 12e-6}, {"m": 64, "n": 4096, "k": 4096}, H100, "sm_90")
+    house.stage(write(folder / "catalog.jsonl.zst", catalog(board)))
     house.fetch("aiconfigurator")
     return house
 
@@ -129,7 +136,8 @@ def test_a_layer_tells_measured_from_estimated_and_adds_up(house):
         "rope": 391,
         "activation": 1643,
     }
-    [mine] = answer["other_kernels"]
+    mine, leader = answer["other_kernels"]
+    assert (leader["name"], leader["time_ns"], leader["users_own"]) == ("output", 12_000, False)
     assert (mine["name"], mine["time_ns"], mine["users_own"]) == ("qkv", 21_000, True)
 
 
@@ -146,7 +154,7 @@ def test_the_table_fits_a_terminal_and_a_sweep_repeats_it(house):
     assert max(map(len, out.splitlines())) <= 80
     for part in ("bf16 KV cache", "~127.4", "n=16384 and 32768: ±15%", "from vLLM 0.9.0", "total by batch"):
         assert part in out
-    assert "yours, measured another way: 21 µs" in out
+    assert "yours, measured another way: 21 µs" in out and "'s best, measured another way: 12 µs" in out
     assert [one["batch"] for one in house(*LLAMA[:-1], "1,64", "--format", "json").json] == [1, 64]
 
 
@@ -177,8 +185,24 @@ def test_latent_attention_may_be_one_block_and_the_load_on_experts_is_chosen(hou
     )
     skewed = by_name(house(*asked).json, "vllm")["experts"]
     assert (skewed["time_ns"], skewed["bound_ns"]) == (3e6, None)
+    _, single = house(*asked, "--batch", "1").json
+    assert by_name(single, "vllm")["experts"]["bound_ns"] == round(8 * 3 * 7168 * 2048 / 3350)
     hasty = house(*asked, "--framework", "trtllm", "--distribution", "balanced")
     assert by_name(hasty.json, "trtllm")["experts"]["headroom"] is None and "too quick" in hasty.err
+
+
+def test_the_type_of_the_weights_is_the_checkpoints_or_is_asked_for(house, tmp_path):
+    write(tmp_path / "config.json", LLAMA_8B)
+    write(tmp_path / "hf_quant_config.json", {"quantization": {"quant_algo": "FP8"}})
+    expected = {"DeepSeek-V3-FP8": "fp8_block", "DeepSeek-V3.1-NVFP4": "nvfp4", "DeepSeek-V3.1": None}
+    expected |= {"Llama-3.1-8B-FP8": "fp8", tmp_path: "fp8"}
+    with Database(house.home) as db:
+        assert {name: models.load(db, name).dtype for name in expected} == expected
+
+
+def test_latent_attention_may_project_its_query_in_one_step():
+    found = shapes(DEEPSEEK_V3 | {"q_lora_rank": None}, tp=2)
+    assert list(found.items())[:2] == [("kv_down", (2, 576, 7168)), ("q", (2, 64 * 192, 7168))]
 
 
 def test_python_gives_the_same_answer_from_a_config(house, tmp_path):
@@ -199,7 +223,7 @@ def test_python_gives_the_same_answer_from_a_config(house, tmp_path):
         ("--dtype fp4", 0, "no dtype=nvfp4 here, only bf16 or fp8_block"),
         ("--kv-dtype fp8", 0, "no kv_dtype=fp8 here, only bf16"),
         ("--context 10000", 0, "context_len from 2048 to 8192, not 10000"),
-        ("--batch 16", 0, "The nearest have m=1 and 64"),
+        ("--batch 16", 0, "Nearest: m=1 and 64"),
         ("--framework vllm=1", 2, "only 0.24.0 or 0.9.0"),
         ("--tp 3", 2, "32 attention heads"),
         ("--ep 2", 2, "has no experts"),
@@ -238,7 +262,7 @@ def test_an_estimate_stays_inside_a_tile_the_grid_and_the_sound_rows():
 
 def test_best_shows_a_shape_across_versions_and_a_models_operations(house):
     shape = ("--axis", "m=64", "--axis", "n=4096", "--axis", "k=8192")
-    rows = house("best", "gemm", "--gpu", "H100", "--dtype", "bf16", *shape, "--format", "json").json
+    rows = house("best", "gemm", "--gpu", "H100", "--dtype", "bf16", *shape, "--format", "json").json[-2:]
     assert [(row["leader"], row["match"], row["leader_latency_ns"]) for row in rows] == [
         ("vLLM 0.24.0", "interpolated", None),
         ("TensorRT-LLM 1.3.0", "interpolated", None),
@@ -248,6 +272,8 @@ def test_best_shows_a_shape_across_versions_and_a_models_operations(house):
         ("0.24.0", 43555),
     ]
     assert "in 0.9.0" in (out := house("best", "gemm", "h100", *shape).out) and "~43.56 µs" in out
+    said = house("best", "gemm", "h100", *shape[2:], "--axis", "m=999", "--source", "aiconfigurator").err
+    assert "m from 1 to 128, not 999" in said and "No source" not in said
     assert "give each of the axes m, n, k" in house("best", "gemm").err
     with Warehouse(house.home.root) as warehouse:
         frame = warehouse.best(model="Llama-3.1-8B", gpu="H100", axes={"batch_size": 64})

@@ -7,9 +7,10 @@ from statistics import median
 import pytest
 from driver import SHARED, House, needs_real_data
 
-from kernelhouse.warehouse.marts.library import operations
+from kernelhouse.warehouse.marts.library import estimates, operations, views
 from kernelhouse.warehouse.marts.library.timings import Tables
-from kernelhouse.warehouse.storage.database import Database
+from kernelhouse.warehouse.model.library import VIEWS
+from kernelhouse.warehouse.storage.database import Database, literal
 
 CLONE = os.environ.get("KERNELHOUSE_TEST_AICONFIGURATOR_REPO")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CLONE, reason="no clone of aiconfigurator is named")]
@@ -84,6 +85,36 @@ def test_an_engineer_gets_a_full_table(real, model, gpu):
     for phase in ("--batch 64", "--phase prefill"):
         out = real("layer", *f"{model} --gpu {gpu} {phase}".split()).out
         assert "unknown" not in out and "none" not in out and max(map(len, out.splitlines())) <= 80, out
+
+
+@pytest.mark.parametrize(
+    ("table", "axis"),
+    [
+        ("generation_attention", "context_len"),
+        ("context_attention", "context_len"),
+        ("generation_mla", "context_len"),
+        ("moe", "num_tokens"),
+        ("custom_allreduce", "message_size"),
+    ],
+)
+def test_a_row_estimated_from_the_rest_is_within_the_error(real, table, axis):
+    """For a hundred lines of each framework's newest grid."""
+    within = []
+    with Database(real.home) as db:
+        for tables in (Tables(db, "H100 80GB HBM3"), Tables(db, "B200")):
+            for file in (file for name in tables.frameworks() for file in tables.files(name, table)[:1]):
+                varying = {axis, "seq_len", "latency_ns", "finding", "kernel", "power_w", "power_limit_w"}
+                fixed = ", ".join(name for name in VIEWS[file["view_name"]] if name not in varying)
+                lines = f"""SELECT list(({axis}, latency_ns, finding, kernel))
+                    FROM {views.read(literal(file["file"]))}
+                    GROUP BY {fixed} ORDER BY hash({fixed}) LIMIT 100"""
+                for grid in map(estimates.grid_of, db.sql(lines).column()):
+                    for size in grid:
+                        known = estimates.estimate(grid, [size])
+                        found = estimates.estimate({k: v for k, v in grid.items() if k != size}, [size])
+                        if known and found:
+                            within.append(abs(found.time_ns / known.time_ns - 1) <= found.error)
+    assert sum(within) / len(within) > 0.95
 
 
 @needs_real_data
