@@ -27,6 +27,14 @@ _SCRIPTS = (
     *("sweeps", "operations", "standings", "kernelbench", "replications", "cg", "timings"),
     *("verdicts", "main"),
 )
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["number"] = "{:,}".format
 
 
 def write(home: Home, path: Path) -> contents.Contents:
@@ -40,16 +48,8 @@ def write(home: Home, path: Path) -> contents.Contents:
 
 def _render(held: contents.Contents, vega: str) -> bytes:
     script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
-    templates = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["number"] = "{:,}".format
     data = {"tables": held.columns, "vocabulary": vocabulary.for_the_script(held.devices)}
-    page = templates.get_template("page.html").render(
+    page = _TEMPLATES.get_template("page.html").render(
         held.tables,
         total=held.tables["totals"][0],
         omissions=held.omissions(),
