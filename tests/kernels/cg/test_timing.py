@@ -29,7 +29,7 @@ class Given(CandidateSpec):
     """An entry for a candidate that a test defines."""
 
     function: str = ""
-    candidate = numpy_loop.loop
+    candidate: Callable[[Task], Solver] = numpy_loop.loop
 
     def set_up(self, task: Task) -> Solver:
         return self.candidate(task)

@@ -20,8 +20,10 @@ ASSETS = "{ assetNodes { assetKey { path } } }"
 KILLED_RUN = """
 import os, signal, sys
 from dagster import DagsterInstance
-from kernelhouse.pipeline import definitions, launch, refresh
-refresh.fetch = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+from kernelhouse.pipeline import definitions
+from kernelhouse.pipeline.orchestration import launch
+from kernelhouse.pipeline.orchestration.assets import upstreams
+upstreams.fetch = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 job = definitions.defs.resolve_job_def("fetch")
 job.execute_in_process(launch.QUIET, DagsterInstance.from_config(sys.argv[1]))
 """
