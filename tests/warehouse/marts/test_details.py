@@ -21,7 +21,10 @@ TYPED_KEYS = {
 }
 
 
-@pytest.mark.parametrize("mart", sorted(path.parent.name for path in MARTS.glob("*/schema.toml")))
+# The library has tables, and no runs.
+@pytest.mark.parametrize(
+    "mart", sorted({path.parent.name for path in MARTS.glob("*/schema.toml")} - {"library"})
+)
 def test_every_key_that_a_mart_reads_is_typed(mart):
     sql = " ".join(path.read_text() for path in (MARTS / mart).rglob("*.sql"))
     read = {key for path in re.findall(r"details\)? ->>? '([^']+)'", sql) for key in re.findall(r"\w+", path)}
