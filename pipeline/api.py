@@ -252,8 +252,8 @@ def write_report(file: PathLike, *, home: PathLike | None = None) -> Contents:
             raise InputError(
                 f"{path} exists and is not HTML, so it is left alone. Name another, such as report.html."
             )
-    open_home(folder := Home(home), warn_if_behind=False).close()  # This upgrades an old home.
-    return page.write(folder, path)
+    with open_home(folder := Home(home)) as db:
+        return page.write(folder, db, path)
 
 
 def doctor(*, home: PathLike | None = None) -> list[Diagnosis]:

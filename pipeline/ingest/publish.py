@@ -74,7 +74,7 @@ def update_database(home: Home, *, ignore_cache: bool = False) -> Published:
 def update_export(home: Home, *, verify: bool = False) -> tuple[Path, dict[str, Any]]:
     """Make `exports/latest` current, unless it is. Returns its folder and manifest."""
     latest = home.exports / "latest"
-    with _recording(home, "export", latest / MANIFEST) as is_current:
+    with Database(home) as db, _recording(home, db, "export", latest / MANIFEST) as is_current:
         if not is_current or any(export_files.damage(latest, read_library=verify)):
             parquet.export_to_home(home)
     return home.exports / latest.readlink(), export_files.read_manifest(latest)
@@ -82,11 +82,11 @@ def update_export(home: Home, *, verify: bool = False) -> tuple[Path, dict[str, 
 
 def update_report(home: Home) -> None:
     """Make `report.html` current, unless it is."""
-    with _recording(home, "report", home.report) as is_current:
+    with Database(home) as db, _recording(home, db, "report", home.report) as is_current:
         if not is_current:
             from ..report import page
 
-            page.write(home, home.report)
+            page.write(home, db, home.report)
 
 
 def outputs_behind(home: Home, db: Database) -> list[Path]:
@@ -118,12 +118,11 @@ def left_out(db: Database) -> dict[str, str]:
 
 
 @contextmanager
-def _recording(home: Home, name: str, output: Path) -> Iterator[bool]:
+def _recording(home: Home, db: Database, name: str, output: Path) -> Iterator[bool]:
     """Yield whether `output` is current, and afterwards record what it was made from."""
-    with Database(home) as db:
-        # A rebuild can change the rows but not the stamp: it may mend damage, or read what was left out.
-        [rows] = db.sql("SELECT bit_xor(hash(v))::VARCHAR FROM core.versions v").column()
-        inputs = f"{' '.join(db.stamp)} {rows} {sorted(left_out(db))} {code_digest(_REPORT_CODE)}"
+    # A rebuild can change the rows but not the stamp: it may mend damage, or read what was left out.
+    [rows] = db.sql("SELECT bit_xor(hash(v))::VARCHAR FROM core.versions v").column()
+    inputs = f"{' '.join(db.stamp)} {rows} {sorted(left_out(db))} {code_digest(_REPORT_CODE)}"
     record = home.cache / f"{name}.made-from"
     yield output.is_file() and record.is_file() and record.read_text() == f"{inputs} {sha256_of(output)}"
     write_file(record, f"{inputs} {sha256_of(output)}".encode())

@@ -11,7 +11,7 @@ import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...warehouse.opening import open_database
+from ...warehouse.storage.database import Database
 from ...warehouse.storage.durable import write_file
 from ...warehouse.storage.home import Home
 from . import contents, vocabulary
@@ -37,10 +37,9 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters["number"] = "{:,}".format
 
 
-def write(home: Home, path: Path) -> contents.Contents:
+def write(home: Home, db: Database, path: Path) -> contents.Contents:
     """Write the page of the published warehouse. `path` is whole or untouched, whatever happens."""
-    with open_database(home) as db:
-        held = contents.read(db)
+    held = contents.read(db)
     # A Parquet snapshot has no database, and gets no cache.
     write_file(path, _render(held, cached_vega(home, keep=home.database.exists())))
     return held
