@@ -40,9 +40,16 @@ def replay(house, *options):
     ) as server:
         try:
             house.settings |= dict(setting.split("=", 1) for setting in server.stdout.readline().split()[1:])
+            # Or `requests` searches the environment for a proxy before each of a thousand requests.
+            house.settings["no_proxy"] = "127.0.0.1"
             yield
         finally:
             server.kill()
+
+
+def fetch_the_first_day(house, _):
+    with replay(house, "--window"):
+        house.fetch(publish=False)
 
 
 def assert_expected_digests(house):
@@ -75,14 +82,13 @@ def assert_valid_manifests(house, most=150):
         assert integrity.wrong_digests(db) == integrity.mixed_groups(db) == []
 
 
-def test_three_days_of_sol(house):
+def test_three_days_of_sol(house, shared_home):
     odd = [
         DATA / "odd-files" / name for name in ("same-axes-cases", "trace-device-key", "workload-only-file")
     ]
-    with replay(house):
-        house.fetch("sol-execbench", "pyc", publish=False)
+    house.copy_of(shared_home(fetch_the_first_day))
     with replay(house, "--day", "2026-09-06"):
-        house.fetch(publish=False)
+        house.fetch("pyc", "sol-execbench", publish=False)
     traces = house.stage(DATA / "sol-execbench" / "traces", DATA / "timings" / "flashinfer-trace.jsonl", *odd)
     assert not traces.failures and len(traces.passed_over) == 1
     with replay(house, "--day", "2026-11-24"):
@@ -175,12 +181,11 @@ def test_the_boards_alone_and_a_faulty_day(house, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def catalog_last(tmp_path_factory):
+def catalog_last(tmp_path_factory, shared_home):
     """The upstreams, and then the later catalog and PyC's suite."""
-    house = House(tmp_path_factory.mktemp("catalog") / "home")
-    house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
-    with replay(house, "--window"):
-        house.fetch(*UPSTREAMS, publish=False)
+    house = House(tmp_path_factory.mktemp("catalog") / "home").copy_of(shared_home(fetch_the_first_day))
+    if REPOSITORY:
+        house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW).fetch("kernelbench", publish=False)
     house.load(LATER_CATALOG, DATA / "pyc" / "kernel-suite-latest.json")
     return house
 

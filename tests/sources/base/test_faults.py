@@ -148,18 +148,17 @@ def test_resuming_fetches_again_what_has_moved_since(house, sol, waits):
     assert len(run_keys(house.fetch(publish=False))) == 7
 
 
-@pytest.mark.parametrize("shift", ["a new row", "a deleted row"])
-def test_rows_that_shift_between_pages_are_not_missed(house, sol, shift):
-    sol.submissions += [submission(100 + n, "delta", 0.1, 0.3) for n in range(120)]
-
-    def after_the_first_page(*_):
-        if shift == "a new row":
-            sol.submissions.append(submission(999, "delta", 0.1, 0.3))
-        else:
-            sol.submissions.pop()
-
-    fail(sol, after_the_first_page, "/submissions", times=1)
-    assert house.fetch().complete
+def test_rows_that_shift_between_pages_are_not_missed(house, sol):
+    """After its first page, kernel 1 gains a row and kernel 2 loses one."""
+    sol.submissions += [
+        submission(1000 * id + n, "delta", 0.1, 0.3, kernel_id=id) for id in (1, 2) for n in range(120)
+    ]
+    shifts = {
+        "/submissions?kernel_id=1": lambda: sol.submissions.append(submission(999, "delta", 0.1, 0.3)),
+        "/submissions?kernel_id=2": lambda: sol.submissions.remove(sol.row(2119, kernel_id=2)),
+    }
+    sol.intercept = lambda handler, _: shifts.pop(handler.path.partition("&")[0], lambda: None)()
+    assert house.fetch().complete and not shifts
     assert {f"submission/{row['id']}" for row in sol.submissions} <= set(
         house.column("SELECT external_id FROM runs")
     )

@@ -106,11 +106,10 @@ def upstreams(tmp_path_factory):
     return house
 
 
-def test_a_lone_manifest_is_the_same_row_as_its_upstreams(upstreams, house, sol, tmp_path):
+def test_a_lone_manifest_is_the_same_row_as_its_upstreams(upstreams, house, tmp_path):
     manifests = dict(upstreams.rows("SELECT digest, manifest FROM manifests"))
     digests = upstreams.column("SELECT min(run_digest) FROM runs GROUP BY source")
-    house.fetch(publish=False)
-    house.fetch("kernelbench", sample=True, publish=False)
+    house.copy_of(upstreams)
     for number, name in enumerate(digests):
         run = manifests[name]
         bundle = {"run": run} | {

@@ -59,7 +59,7 @@ def test_following_the_advice_on_hosts_leaves_one_copy_and_ends_it(house, tmp_pa
         folder, given = imports[name]
         assert ("withdraw" in row["advice"][0]) == (name != "plain")
         if name == "mistaken":
-            house(*re.search(r"`kernelhouse (withdraw \w+)`", row["advice"][0])[1].split())
+            house.withdraw(re.search(r"`kernelhouse withdraw (\w+)`", row["advice"][0])[1])
         house.stage(folder, precision="fp32", **given | options(row["advice"][0]))
     house.publish()
     assert {key: row["advice"] for key, row in scores(house).items()} == {
@@ -71,8 +71,9 @@ def test_following_the_advice_on_hosts_leaves_one_copy_and_ends_it(house, tmp_pa
     house.stage(tmp_path / "mistaken", level=1, name="copy")
     house.stage(tmp_path / "mistaken", level=1, name="other", host="box")
     house.publish()
-    added = set(scores(house)) - {(name, "box") for name in imports}
-    assert added == {("plain", "second"), ("copy", "mistaken"), ("other", "box")} and len(scores(house)) == 6
+    scored = set(scores(house))
+    added = scored - {(name, "box") for name in imports}
+    assert added == {("plain", "second"), ("copy", "mistaken"), ("other", "box")} and len(scored) == 6
 
     # A host that was given is meant, even if it is the folder's name.
     write(tmp_path / "rig" / "eval_results.json", evaluation(4))
