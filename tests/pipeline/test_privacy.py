@@ -57,9 +57,12 @@ def published(house):
     return " ".join([contents(house.home.exports), house.home.report.read_text(), *cited])
 
 
-def test_what_is_withdrawn_is_in_no_output_and_a_folder_never_is(tmp_path):
+def test_what_is_withdrawn_is_in_no_output_and_a_folder_never_is(house, with_sol, tmp_path):
+    def exports():
+        return sorted(int(path.name[:6]) for path in house.home.exports.glob("0*"))
+
     folder = tmp_path / "zq9folder: it's (mine)" / "results"
-    house = House(folder.parent / "home")
+    house = House(folder.parent / "home").copy_of(house)
     documents = {
         "baseline_time_torch.json": made_up.baseline(2.0, 2.0, gpu="zq9device"),
         "eval_results.json": made_up.evaluation(1.0, 4.0) | {"3": "unreadable"},
@@ -74,31 +77,22 @@ def test_what_is_withdrawn_is_in_no_output_and_a_folder_never_is(tmp_path):
     house.fetch("pyc", sample=True, publish=False)
     house.stage(*files, level=1, name="zq9name", host="zq9host", gpu="zq9gpu", commit="zq9commit")
     house.publish()
-    own, sampled = (house.one(f"SELECT min(run_digest) FROM runs WHERE {n} is_sample") for n in ("NOT", ""))
+    own, sampled = (
+        house.one(f"SELECT min(run_digest) FROM runs WHERE {c}") for c in ("users_own", "is_sample")
+    )
     house.note(own, "zq9remark")
     house("note", sampled, "zq9note")
     planted = markers(repr(documents), "zq9name zq9host zq9gpu zq9commit zq9note zq9remark")
     assert markers(published(house)) == planted
+    assert exports() == [1, house.one("SELECT max(number) FROM snapshots")]
 
     # The advice for a blind review: import again under other labels, and withdraw the first import.
     house.stage(files[1], level=1, name="anonymous", host="anonymous")
     note = house.one("SELECT note_id FROM notes WHERE text = 'zq9note'")
     house("withdraw", note, *house.column("SELECT snapshot_id FROM snapshots WHERE mode = 'import'"))
     assert not markers(published(house))
-
-
-def test_an_earlier_export_stays_unless_it_holds_something_withdrawn(house, tmp_path):
-    def kept():
-        house.publish()
-        with house.home.writing():
-            parquet.export_to_home(house.home)
-        return sorted(int(path.name[:6]) for path in house.home.exports.glob("0*"))
-
-    for name in ("first", "second"):
-        house.stage(write(tmp_path / name / "t.csv", f"name,time_us\n{name},1\n".encode()))
-        before = kept()
-    house.withdraw("second")
-    assert (before, kept()) == ([1, 2], [1, 3])
+    # An earlier export stays unless it holds something withdrawn.
+    assert exports() == [1, house.one("SELECT max(number) FROM snapshots")]
 
 
 @pytest.mark.slow

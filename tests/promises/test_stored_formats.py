@@ -28,19 +28,6 @@ LASTING_ANSWERS = [
 ]
 
 
-def test_a_version_1_archive_opens_whole_with_the_same_keys_and_columns(house):
-    shutil.copytree(V1 / "archive", house.home.archive)
-    house.publish()
-    house("verify")
-    promised = json.loads((V1 / "promised.json").read_text())
-    assert [
-        list(row) for row in house.rows("SELECT run_key, run_digest, group_key FROM runs ORDER BY ALL")
-    ] == promised["runs"]
-    with Database(house.home) as db:
-        for view, columns in promised["columns"].items():
-            assert set(columns.split()) <= set(schema.columns(db.connection, view))
-
-
 @pytest.fixture
 def version_1_database(house):
     house.home.root.mkdir()
@@ -50,7 +37,9 @@ def version_1_database(house):
         return {sql: connection.sql(sql).fetchall() for sql in LASTING_ANSWERS}
 
 
-def test_a_version_1_home_upgrades_itself_on_the_first_read(house, version_1_database):
+def test_a_version_1_home_upgrades_on_the_first_read_with_the_same_keys_and_columns(
+    house, version_1_database
+):
     shutil.copytree(V1 / "archive", house.home.archive)
     archive = {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()}
     assert "Upgrading" in house("find").err
@@ -58,6 +47,12 @@ def test_a_version_1_home_upgrades_itself_on_the_first_read(house, version_1_dat
     assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == version_1_database
     assert {path: path.read_bytes() for path in house.home.archive.rglob("*") if path.is_file()} == archive
     assert house.home.report.exists()
+    house("verify")
+    promised = json.loads((V1 / "promised.json").read_text())
+    assert [list(row[:3]) for row in house.rows(LASTING_ANSWERS[0])] == promised["runs"]
+    with Database(house.home) as db:
+        for view, columns in promised["columns"].items():
+            assert set(columns.split()) <= set(schema.columns(db.connection, view))
 
 
 def test_a_version_1_database_with_no_archive_and_its_export_both_open(house, version_1_database, tmp_path):
@@ -72,44 +67,38 @@ def test_a_version_1_database_with_no_archive_and_its_export_both_open(house, ve
     assert house.home.database.read_bytes() == original
 
 
-def test_a_version_2_archive_database_and_export_each_give_the_same_answers(house, tmp_path):
-    shutil.copytree(V2 / "archive", house.home.archive)
-    house.publish()
-    promised = json.loads((V2 / "promised.json").read_text())["runs"]
-    assert [list(row[:3]) for row in house.rows(LASTING_ANSWERS[0])] == promised
-    database = zstandard.decompress((V2 / "warehouse.duckdb.zst").read_bytes())
-    write(tmp_path / "alone" / "warehouse.duckdb", database)
-    shutil.unpack_archive(V2 / "export.zip", tmp_path / "export")
+def test_a_version_2_database_upgraded_home_and_export_each_give_the_same_answers(house, tmp_path):
+    write(house.home.database, zstandard.decompress((V2 / "warehouse.duckdb.zst").read_bytes()))
     added = [
         "SELECT run_digest, kind, text, noted_at FROM notes",
         "SELECT run_digest, rerun_digest, verdict FROM replications",
         "SELECT level, problem_id, zeros_pass FROM kernelbench_audit ORDER BY ALL",
     ]
-    for folder, answers in (("alone", LASTING_ANSWERS), ("export", LASTING_ANSWERS[:-1])):
-        with Warehouse(tmp_path / folder) as warehouse:
-            for sql in (*answers, *added):
-                assert warehouse.sql(sql).rows() == house.rows(sql) != [], sql
-
-
-def test_a_version_2_database_converts_with_every_row_and_a_home_upgrades_itself(house):
-    write(house.home.database, zstandard.decompress((V2 / "warehouse.duckdb.zst").read_bytes()))
     views = ("run_versions", "manifests", "problems", "groups", "reference_lines", "rejects", "sol_cases")
     queries = [*LASTING_ANSWERS, *(f"SELECT count(*) FROM {view}" for view in views)]
     with duckdb.connect() as connection:
         connection.execute(f"ATTACH '{house.home.database}' AS old (READ_ONLY); USE old")
         released = {sql: connection.sql(sql).fetchall() for sql in queries}
     with Warehouse(house.home.root) as warehouse:
-        assert {sql: warehouse.sql(sql).rows() for sql in queries} == released
+        converted = {sql: warehouse.sql(sql).rows() for sql in (*queries, *added)}
+    assert {sql: converted[sql] for sql in queries} == released
+
     shutil.copytree(V2 / "archive", house.home.archive)
     assert "Upgrading" in house("find").err
-    assert {sql: house.rows(sql) for sql in LASTING_ANSWERS} == {
-        sql: released[sql] for sql in LASTING_ANSWERS
-    }
+    promised = json.loads((V2 / "promised.json").read_text())["runs"]
+    assert [list(row[:3]) for row in house.rows(LASTING_ANSWERS[0])] == promised
+    for sql in (*LASTING_ANSWERS, *added):
+        assert converted[sql] == house.rows(sql) != [], sql
+
+    shutil.unpack_archive(V2 / "export.zip", tmp_path / "export")
+    with Warehouse(tmp_path / "export") as warehouse:
+        for sql in (*LASTING_ANSWERS[:-1], *added):
+            assert warehouse.sql(sql).rows() == converted[sql], sql
 
 
 def test_a_version_1_evaluation_gives_the_same_runs_with_their_source(house):
     folder = Path(__file__).with_name("evaluation-v1")
-    house("import", folder / "result.json")
+    house.load(folder / "result.json")
     runs = house.rows(
         """SELECT run_key, run_digest, group_key, verdict, claim
            FROM evaluations JOIN runs USING (run_digest, group_key) ORDER BY ALL"""

@@ -26,7 +26,7 @@ def change_format(monkeypatch, format_id, **changes):
     monkeypatch.setitem(registry.FORMATS, format_id, replace(registry.FORMATS[format_id], **changes))
 
 
-def test_python_gets_all_that_the_command_says(house, tmp_path):
+def test_python_gets_all_that_the_command_says_and_two_claims_ask_for_as(house, tmp_path, monkeypatch):
     file, home = (
         write(tmp_path / "mine" / "eval_results.json", made_up.evaluation(1.5, None)),
         house.home.root,
@@ -43,7 +43,12 @@ def test_python_gets_all_that_the_command_says(house, tmp_path):
         "--unit was ignored" in first.notes[0] and "baseline" in " ".join(first.notes) and not first.failures
     )
 
-    second = house("import", file, "--level", "2", "--format", "json").json
+    change_format(monkeypatch, "nvbench", sniff=lambda _: True)
+    change_format(monkeypatch, "triton", sniff=lambda _: 1 / 0)  # A sniffer that raises claims nothing.
+    assert "--as kernelbench-eval or --as nvbench." in house("import", file, status=2).err
+    second = house("import", file, "--as", "kernelbench-eval", "--level", "2", "--format", "json").json
+    stored = "SELECT options ->> 'format', runs FROM snapshots WHERE in_force AND mode = 'import'"
+    assert house.one(stored) == ("kernelbench-eval", 2)
     [corrected] = second["files"]
     assert (corrected["replaces"], corrected["options"]["level"]) == ([imported.id], 2)
     assert f"It replaces the import {imported.id} of the same file." in corrected["notes"]
@@ -71,15 +76,6 @@ def test_bad_options_are_refused(house, tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         api.import_files(write(tmp_path / "suite.json", SUITE), home=house.home.root, **options)
     assert not Archive(house.home.archive).snapshots()
-
-
-def test_two_claims_ask_for_as_and_a_sniffer_cannot_raise(house, tmp_path, monkeypatch):
-    file = write(tmp_path / "suite.json", SUITE)
-    change_format(monkeypatch, "nvbench", sniff=lambda _: True)
-    change_format(monkeypatch, "triton", sniff=lambda _: 1 / 0)
-    assert "--as pyc-suite or --as nvbench." in house("import", file, status=2).err
-    house("import", file, "--as", "pyc-suite")
-    assert house.one("SELECT options ->> 'format', runs FROM snapshots") == ("pyc-suite", 1)
 
 
 def test_a_folder_of_many_runs_gets_a_short_hint_and_one_id(house, tmp_path, monkeypatch):
@@ -161,7 +157,7 @@ def test_importing_again_finishes_a_correction_that_was_killed(house, tmp_path, 
     assert (again.already_imported, again.replaces) == (True, [wrong.id])
 
     monkeypatch.setenv("HOME", str(tmp_path))
-    assert [snapshot.id for snapshot in api.withdraw("~/mine", home=house.home.root).withdrawn] == [again.id]
+    assert [snapshot.id for snapshot in house.withdraw("~/mine").withdrawn] == [again.id]
 
 
 def test_a_reader_that_raises_half_way_fails_the_import_and_keeps_no_rows(house, tmp_path, monkeypatch):

@@ -12,12 +12,9 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from made_up import write
 
-from kernelhouse.pipeline import api
 from kernelhouse.pipeline.ingest import fetch, notes, publish, withdrawals
 from kernelhouse.warehouse import schema
 from kernelhouse.warehouse.build import integrity
-from kernelhouse.warehouse.export import export_files
-from kernelhouse.warehouse.model import manifest
 from kernelhouse.warehouse.storage.archive import Archive
 from kernelhouse.warehouse.storage.database import Database
 
@@ -90,7 +87,9 @@ def test_any_sequence_of_changes_publishes_what_a_rebuild_does(sol, tmp_path_fac
     assert published(house) == published(rebuilt)
 
 
-def test_only_new_manifests_are_hashed_unless_the_last_database_cannot_be_trusted(house, with_sol, tmp_path):
+def test_the_last_database_is_reused_unless_it_is_untrusted_or_holds_something_withdrawn(
+    house, with_sol, tmp_path
+):
     def hashed(change, *arguments):
         with mock.patch.object(integrity, "digest_bytes", wraps=integrity.digest_bytes) as digest:
             change(*arguments)
@@ -103,32 +102,19 @@ def test_only_new_manifests_are_hashed_unless_the_last_database_cannot_be_truste
         return write(tmp_path / f"run-{number}" / "b.json", made_up.baseline(number))
 
     assert hashed(house, "rebuild") == (before := manifests())
-    assert 0 < hashed(house.load, file(1)) == manifests() - before
+    with mock.patch.object(shutil, "copyfile", wraps=shutil.copyfile) as copy:
+        assert 0 < hashed(house.load, file(1)) == manifests() - before
+        assert [call.args[0] for call in copy.call_args_list] == [house.home.database]
+        # A copy would keep the withdrawn text in its free blocks.
+        house.withdraw("run-1")
+        house.publish()
+        assert copy.call_count == 1
     house.home.database.chmod(0o644)
     with house.home.database.open("ab") as damaged:
         damaged.write(b"\0")
     assert hashed(house.load, file(2)) == manifests()
     with mock.patch.object(publish, "code_digest", return_value="a later release"):
         assert hashed(house.load, file(3)) == manifests()
-
-
-def test_a_withdrawal_starts_a_new_file(house, with_sol, tmp_path):
-    """A copy of the last one would keep the withdrawn text in its free blocks."""
-    with mock.patch.object(shutil, "copyfile", wraps=shutil.copyfile) as copy:
-        house.load(write(tmp_path / "mine" / "b.json", made_up.baseline(1.0)))
-        assert [call.args[0] for call in copy.call_args_list] == [house.home.database]
-        house.withdraw("mine")
-        house.publish()
-        assert copy.call_count == 1
-
-
-def test_a_rebuild_that_reads_a_left_out_import_refreshes_the_outputs(tmp_path):
-    home, file = tmp_path / "home", write(tmp_path / "at-last" / "b.json", made_up.baseline(1.0))
-    with mock.patch.object(manifest.RUN, "_envelope", "a fault that passes"):
-        assert api.import_files(file, home=home).failures
-    assert api.rebuild(home=home) == 1
-    assert export_files.read_manifest(home / "exports" / "latest")["tables"]["runs"]["rows"] == 1
-    assert "at-last" in (home / "report.html").read_text()
 
 
 def test_a_kept_manifest_gets_the_newest_metadata(house, sol):

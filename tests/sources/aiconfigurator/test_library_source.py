@@ -125,12 +125,16 @@ def test_tables_are_found_by_their_shape():
     ]
 
 
-def test_a_refresh_takes_only_what_changed_and_keeps_what_was_dropped(house, upstream):
+def test_a_refresh_takes_only_what_changed_and_keeps_what_was_dropped_until_withdrawn(house, upstream):
+    views = "SELECT view_name FROM duckdb_views() WHERE view_name = 'library_novel'"
+    counts = "SELECT (SELECT count(*) FROM library_gemm), count(*) FROM library_attention"
     house.fetch("aiconfigurator", sample=True, publish=False)
     first = house.fetch("aiconfigurator")
     before = Warehouse(house.home.root)
     upstream.file(OLD).unlink()
     upstream.table("h100_sxm/gemm/vllm/0.25.0/gemm", gemms(0.9))
+    upstream.table("h100_sxm/attention/vllm/0.24.0/generation_attention", decodes())
+    upstream.table("h100_sxm/linear/vllm/0.24.0/novel", [{"size": 1, "latency": 0.25}])
     (upstream.path / "src/systems").rename(upstream.path / "src/moved")
     upstream.publish()
     with (
@@ -140,9 +144,10 @@ def test_a_refresh_takes_only_what_changed_and_keeps_what_was_dropped(house, ups
         mock.patch.object(conversion, "convert", side_effect=conversion.convert) as converted,
     ):
         second = house.fetch("aiconfigurator")
-        house.fetch("aiconfigurator")
-    assert [len(call.args[1]) for call in got.call_args_list] == [1]
-    assert converted.call_count == 1
+        assert house.one(counts) == (300, 12) and house.rows(views)
+        third = house.fetch("aiconfigurator")
+    assert [len(call.args[1]) for call in got.call_args_list] == [3]
+    assert converted.call_count == 3
     assert first.complete and second.complete
     assert house.column("SELECT DISTINCT version FROM library_gemm ORDER BY 1") == [
         "0.24.0",
@@ -152,18 +157,7 @@ def test_a_refresh_takes_only_what_changed_and_keeps_what_was_dropped(house, ups
     assert before.sql("SELECT DISTINCT version FROM library_gemm").height == 2
     assert not list(house.home.cache.glob("git-*"))
 
-
-def test_the_views_follow_a_new_table_and_its_withdrawal(house, upstream):
-    views = "SELECT view_name FROM duckdb_views() WHERE view_name = 'library_novel'"
-    counts = "SELECT (SELECT count(*) FROM library_gemm), count(*) FROM library_attention"
-    house.fetch("aiconfigurator")
-    upstream.file(OLD).unlink()
-    upstream.table("h100_sxm/attention/vllm/0.24.0/generation_attention", decodes())
-    upstream.table("h100_sxm/linear/vllm/0.24.0/novel", [{"size": 1, "latency": 0.25}])
-    upstream.publish()
-    second = house.fetch("aiconfigurator")
-    assert house.one(counts) == (200, 12) and house.rows(views)
-    house.withdraw(second.id)
+    house.withdraw(second.id, third.id)
     house.publish()
     assert house.one(counts) == (200, 0) and not house.rows(views)
 

@@ -16,6 +16,7 @@ from kernelhouse.pipeline import api
 from kernelhouse.pipeline.ingest import publish
 from kernelhouse.warehouse import KernelhouseError, Warehouse, schema
 from kernelhouse.warehouse.build import memory
+from kernelhouse.warehouse.export import export_files
 
 
 def test_a_reader_neither_blocks_a_refresh_nor_sees_it(house, with_sol, sol):
@@ -72,20 +73,43 @@ def test_the_warehouse_attaches_under_any_name(house, with_sol):
         assert mine.execute("USE kh; SELECT verdict FROM compare('11', '13')").fetchall() == [("slower",)]
 
 
-def test_every_change_from_python_refreshes_both_outputs(tmp_path):
-    home, file = tmp_path / "home", write(tmp_path / "first-run" / "b.json", made_up.baseline(2.0))
+def test_both_outputs_follow_every_change_past_a_failed_import_and_a_killed_withdrawal(house, tmp_path):
+    home = house.home.root
+    bad = write(tmp_path / "at-last" / "b.json", made_up.baseline(1.0))
+    good = write(tmp_path / "first-run" / "e.json", made_up.evaluation(2.0))
 
     def published():
         exported = pl.read_parquet(home / "exports" / "latest" / "runs.parquet").height
-        return exported, "first-run" in (home / "report.html").read_text()
+        assert export_files.read_manifest(home / "exports" / "latest")["tables"]["runs"]["rows"] == exported
+        assert house.one("SELECT count(*) FROM runs") == exported
+        return exported, {name for name in ("first-run", "at-last") if name in house.home.report.read_text()}
 
-    api.import_files(file, home=home)
-    assert published() == (1, True)
-    api.withdraw("first-run", home=home)
-    assert published() == (0, False)
-    written = (home / "report.html").stat().st_mtime_ns
+    # An import that fails the checks is left out and blocks nothing.
+    with mock.patch("kernelhouse.warehouse.model.manifest.RUN._envelope", "a fault that passes"):
+        assert f"{bad.as_uri()} fails the integrity checks" in house("import", bad, status=1).err
+        assert api.import_files(bad, home=home).failures
+    api.import_files(good, level=1, home=home)
+    assert published() == (1, {"first-run"})
+    assert house.column("SELECT latency_ns FROM runs") == [2_000_000]
+    assert "kernelhouse rebuild" in house("import", bad, status=1).err
+
+    # A rebuild reads it, which changes the rows but not the archive.
+    assert api.rebuild(home=home) == 2
+    assert published() == (2, {"first-run", "at-last"})
+
+    # A withdrawal that was killed before publishing is noticed, and mended by repeating it.
+    with mock.patch.object(publish, "publish", side_effect=KeyboardInterrupt):
+        house("withdraw", "first-run", "at-last", status=130)
+    for command, status in (("score", 0), ("verify", 1)):
+        assert "behind its archive" in house(command, status=status).err
+    assert "behind its archive" in house("doctor", status=1).out
+    api.withdraw("first-run", "at-last", home=home)
+    assert published() == (0, set())
+    house("verify")
+
+    written = house.home.report.stat().st_mtime_ns
     assert api.rebuild(home=home) == 0
-    assert (home / "report.html").stat().st_mtime_ns == written
+    assert house.home.report.stat().st_mtime_ns == written
     assert api.verify(home) == []
 
 
@@ -119,28 +143,6 @@ def test_a_checkpoint_that_runs_out_of_memory_is_tried_again_and_a_full_disk_is_
     with pytest.raises(duckdb.FatalException, match="No space"):
         memory.with_least_memory(work, 200_000)
     assert limits == ["200000000B", "400000000B"]
-
-
-def test_an_import_that_fails_the_checks_is_left_out_and_blocks_nothing(house, tmp_path, monkeypatch):
-    with monkeypatch.context() as faulty:
-        faulty.setattr("kernelhouse.warehouse.model.manifest.RUN._envelope", "a fault in the code")
-        bad = write(tmp_path / "bad" / "b.json", made_up.baseline(1.0))
-        assert f"{bad.as_uri()} fails the integrity checks" in house("import", bad, status=1).err
-    house("import", write(tmp_path / "good" / "b.json", made_up.baseline(2.0)))
-    assert house.column("SELECT latency_ns FROM runs") == [2_000_000]
-    assert "kernelhouse rebuild" in house("import", bad, status=1).err
-
-
-def test_a_withdrawal_that_was_killed_before_publishing_is_noticed_and_mended(house, tmp_path):
-    house.load(write(tmp_path / "mine" / "e.json", made_up.evaluation(1.0)), level=1)
-    with mock.patch.object(publish, "publish", side_effect=KeyboardInterrupt):
-        house("withdraw", "mine", status=130)
-    for command, status in (("score", 0), ("verify", 1)):
-        assert "behind its archive" in house(command, status=status).err
-    assert "behind its archive" in house("doctor", status=1).out
-    house("withdraw", "mine")
-    assert house.one("SELECT count(*) FROM runs") == 0
-    house("verify")
 
 
 @pytest.mark.parametrize("character", "?\\")

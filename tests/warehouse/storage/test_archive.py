@@ -12,12 +12,22 @@ def flip_a_byte(path):
     path.write_bytes(content)
 
 
-def test_an_unchanged_upstream_adds_a_record_and_nothing_else(house, sol):
-    house.fetch()
+def test_an_unchanged_upstream_adds_only_a_record_and_mends_a_blob_but_not_a_lost_record(house, sol):
+    snapshot = house.fetch()
     runs, blobs = house.rows("FROM runs ORDER BY ALL"), set(house.home.archive.glob("blobs/*/*"))
     house.fetch()
     assert (house.rows("FROM runs ORDER BY ALL"), set(house.home.archive.glob("blobs/*/*"))) == (runs, blobs)
     assert house.one("SELECT count(*), (SELECT count(*) FROM changes) FROM snapshots") == (2, 0)
+
+    blob = snapshot.blobs.path(next(e for e in snapshot.entries if e.name == "submissions").sha256)
+    flip_a_byte(blob)
+    assert str(blob) in house("rebuild", status=1).err
+    assert house.one("SELECT count(*) FROM runs") == 6
+    house.fetch()
+    house("verify")
+
+    next(house.home.archive.glob("snapshots/000001-*")).unlink()
+    assert "000001-*.json is missing" in house("verify", status=1).err
 
 
 def test_verify_names_the_file_with_one_flipped_byte(house, with_sol):
@@ -31,18 +41,6 @@ def test_verify_names_the_file_with_one_flipped_byte(house, with_sol):
         flip_a_byte(path)
 
 
-def test_a_damaged_blob_stops_a_rebuild_until_upstream_mends_it(house, sol):
-    snapshot = house.fetch()
-    [blob] = house.home.archive.glob(
-        f"blobs/*/{next(e for e in snapshot.entries if e.name == 'submissions').sha256}.zst"
-    )
-    flip_a_byte(blob)
-    assert str(blob) in house("rebuild", status=1).err
-    assert house.one("SELECT count(*) FROM runs") == 6
-    house.fetch()
-    house("verify")
-
-
 def test_a_blob_that_is_cut_off_anywhere_is_damaged(tmp_path):
     blobs = Blobs(tmp_path)
     file = ArchivedFile("file", "file:a.csv", blobs.store(b"name,time_us\na,201.205\n"), 0)
@@ -53,10 +51,3 @@ def test_a_blob_that_is_cut_off_anywhere_is_damaged(tmp_path):
         for read in (blobs.read, blobs.open):
             with pytest.raises(DamagedArchiveError):
                 read(file, "")
-
-
-def test_a_lost_record_is_noticed(house, sol):
-    house.fetch(publish=False)
-    house.fetch()
-    next(house.home.archive.glob("snapshots/000001-*")).unlink()
-    assert "000001-*.json is missing" in house("verify", status=1).err

@@ -1,6 +1,7 @@
 """The cache of normalized snapshots: it costs what changed, proves itself whole, and blocks nothing."""
 
 import os
+import shutil
 import time
 from unittest import mock
 
@@ -81,7 +82,9 @@ def test_a_cache_with_lost_or_altered_files_is_noticed_and_made_again(house, wit
     for path in house.home.staging.glob("*/*"):
         path.unlink()
     assert "index.json" in house("verify", status=1).err
-    house("import", write(tmp_path / "run" / "b.json", made_up.baseline(2.0)))
+    shutil.rmtree(house.home.exports)  # `load` would leave both outputs behind the database.
+    house.home.report.unlink()
+    house.load(write(tmp_path / "run" / "b.json", made_up.baseline(2.0)))
     assert house.one("SELECT count(*) FROM runs") == 7
     house("verify")
 
@@ -102,7 +105,7 @@ def test_normalizing_in_several_processes_gives_the_same_rows(house, with_sol, m
     monkeypatch.setattr(workers, "run_tasks", one_then_wait)
     monkeypatch.setattr(workers, "BYTES_PER_WORKER", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    house("rebuild")
+    house.publish(ignore_cache=True)
     assert len(list(house.home.staging.glob("*/problems-*"))) == 2
     assert everything(house) == before
 
@@ -126,10 +129,11 @@ def test_a_file_that_exhausts_memory_is_left_out_and_blocks_nothing(
         fetch, "staging", lambda home: Staging(home, normalize, code_digest(sources.__path__[0]))
     )
     big = write(tmp_path / "big" / "b.json", made_up.baseline(*[1.0] * 9))
-    error = house("import", big, status=1).err
+    small = write(tmp_path / "small" / "b.json", made_up.baseline(2.0))
+    error = house("import", big, small, status=1).err
     assert big.as_uri() in error and "memory" in error and "withdraw" in error
     caplog.clear()
-    house.load(write(tmp_path / "small" / "b.json", made_up.baseline(2.0)))
+    assert house.publish().failures == []
     assert "is left out" in caplog.text
     assert house.one("SELECT count(*) FROM runs") == 1
     assert big.as_uri() in house("verify", status=1).err
