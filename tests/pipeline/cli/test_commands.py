@@ -118,23 +118,32 @@ print(*sys.modules, file=sys.stderr)
     assert not modules & {"dagster", "pydantic", "polars", "pyarrow", "numpy", "requests"}
 
 
-def test_importing_again_adds_nothing_or_corrects_the_options_and_withdraw_undoes_it(house, tmp_path):
+def test_an_import_can_be_repeated_corrected_or_withdrawn_and_so_can_a_withdrawal(house, sol, tmp_path):
+    """Each build checks several changes, each to a source of its own."""
+
+    def published():
+        precisions = house.column("SELECT facets ->> 'precision' FROM groups WHERE source = 'kernelbench'")
+        return precisions, dict(house.rows("SELECT source, count(*) FROM runs GROUP BY ALL"))
+
     suite = write(tmp_path / "pyc" / "suite.json", {"rows": [made_up.readout("a", 0.3)]})
-    house.stage(suite)
     baseline = write(tmp_path / "mine" / "baseline_time_torch.json", made_up.baseline(1.0))
-    for number, precision in enumerate(("fp32", "bf16", "fp32")):
-        house.load(baseline, precision=precision)
-        assert (
-            house.one("SELECT facets ->> 'precision' FROM groups WHERE source = 'kernelbench'") == precision
-        )
-        if number == 0:
-            assert "Already imported" in house("import", suite).out
-            assert house.one("SELECT count(*), (SELECT count(*) FROM runs) FROM snapshots") == (2, 2)
-    house.withdraw(suite.parent, "mine")
-    house.publish()
-    assert house.one("SELECT count(*) FROM runs") == 0
+    house.stage(suite)
+    house.stage(baseline, precision="fp32")
+    assert "Already imported" in house("import", suite).out
+    assert house.one("SELECT count(*) FROM snapshots") == 2
+    assert published() == (["fp32"], {"kernelbench": 1, "pyc": 1})
+
+    house.stage(baseline, precision="bf16")
+    undo = house("withdraw", house.fetch(publish=False).id).out.split()[-1].rstrip(".")
+    assert published() == (["bf16"], {"kernelbench": 1, "pyc": 1})
+
+    house.withdraw(suite.parent, undo)
+    house.load(baseline, precision="fp32")
+    assert published() == (["fp32"], {"kernelbench": 1, "sol-execbench": 6})
+
+    house.withdraw("mine")
     house.load(suite)
-    assert house.one("SELECT count(*) FROM runs") == 1
+    assert published() == ([], {"pyc": 1, "sol-execbench": 6})
 
 
 def test_a_broken_file_in_a_folder_fails_alone(house, tmp_path):
@@ -205,14 +214,6 @@ def test_a_folder_with_its_own_scratch_is_not_taken_for_a_home(house, tmp_path):
         in house("import", write(tmp_path / "b.json", made_up.baseline(1.0)), status=2).err
     )
     assert theirs.exists()
-
-
-def test_a_withdrawal_can_be_withdrawn(house, sol):
-    undo = house("withdraw", house.fetch(publish=False).id).out.split()[-1].rstrip(".")
-    assert house.one("SELECT count(*) FROM runs") == 0
-    house.withdraw(undo)
-    house.publish()
-    assert house.one("SELECT count(*) FROM runs") == 6
 
 
 def test_an_undecodable_option_is_refused(house, tmp_path):

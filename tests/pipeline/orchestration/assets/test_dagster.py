@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from contextlib import closing
 
 import duckdb
 import made_up
@@ -17,7 +18,7 @@ from dagster import (
 )
 from dagster_runs import TINY_CG, Dagster, assets, rows
 from driver import House
-from fake_sol import submission
+from fake_sol import FakeSol, submission
 from made_up_reruns import audited, rerun, timed
 
 from kernelhouse.kernels.registry import WORKLOADS
@@ -30,6 +31,8 @@ from kernelhouse.sources.base.source import ImportOptions
 
 HOSTILE = "<script>alert(1)</script> ![x](http://127.0.0.1:9/x) **bold** '; --"
 SOL = assets("raw/sol_execbench", "staged/sol_execbench")
+CG = assets("kernels/cg_cpu", "staged/cg_local")
+YOUR_FILES = assets("raw/your_files", "staged/your_files")
 VIEWS = AssetSelection.groups("warehouse").without_checks()
 CHECKS = AssetSelection.checks(*checks.CHECKS)
 
@@ -37,6 +40,49 @@ CHECKS = AssetSelection.checks(*checks.CHECKS)
 @pytest.fixture
 def dagster(house):
     return Dagster(house)
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """The home of `first` and `second`. Publishing takes seconds, so several tests read each run."""
+    return Dagster(House(tmp_path_factory.mktemp("dagster") / "home"))
+
+
+@pytest.fixture(scope="module")
+def first(shared):
+    """A fetch and a rerun. Like "Materialize all", it includes the import and gives it no paths."""
+    with closing(FakeSol()) as sol:
+        sol.submissions = [submission(10, HOSTILE + "\x1b[2J", 0.6, 0.037)]
+        shared.house.set(sol_url=sol.url)
+        options = TINY_CG | {"candidates": "native,numpy-out", "host": "bench-7"}
+        return shared((SOL | CG | YOUR_FILES).downstream(), rerun=options)
+
+
+@pytest.fixture(scope="module")
+def second(shared, first, tmp_path_factory):
+    """A rerun with no peer, and an import into a home that has more results than a preview shows."""
+    house, folder = shared.house, tmp_path_factory.mktemp("user")
+
+    def evaluation(name, *runtimes):
+        return made_up.write(folder / name / "eval_results.json", made_up.evaluation(*runtimes))
+
+    def audit(host, problems, **verdicts):
+        results = [timed(number, 1.0, **audited(**verdicts)) for number in problems]
+        return json.dumps(rerun("kernelbench", *results, id=host, host=host)).encode()
+
+    labels = {"host": "rig", "level": 1}
+    house.stage(made_up.write(folder / "baseline_time_torch.json", made_up.baseline(1.0, 1.0)), host="rig")
+    house.stage(*(evaluation(f"a{number}", 2.0 + number, 2.0) for number in range(10)), **labels)
+    reruns.archive_result(house.home, audit("old", range(11, 22), zeros_pass=True), "first")
+    reruns.archive_result(house.home, audit("new", [30]), "second")
+    (folder / "a.mtx").write_text("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 2 3\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(folder))
+        return shared(
+            CG | YOUR_FILES | VIEWS,
+            rerun={"matrix": "~/a.mtx", "candidates": "scipy-out", "rounds": 2},
+            your_files={"paths": [str(evaluation("zebra", 0.5, 0.01))], **labels},
+        )
 
 
 def test_the_definitions_load_with_the_schedule_off():
@@ -90,10 +136,8 @@ def test_a_new_setting_appears_in_the_launchpad_and_a_secret_only_by_its_variabl
     assert offered["toy_key_variable"].default_value == "KERNELHOUSE_TOY_KEY"
 
 
-def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_text(dagster, house, sol):
-    sol.submissions = [submission(10, HOSTILE + "\x1b[2J", 0.6, 0.037)]
-    # Like "Materialize all", it includes the import and gives it no paths.
-    run = dagster((SOL | assets("raw/your_files", "staged/your_files")).downstream())
+def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_text(shared, first):
+    run, house = first, shared.house
 
     assert run.success and run.faults == {} and not run.errors
     for metadata in run.shown.values():
@@ -101,7 +145,7 @@ def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_tex
         assert all(column.description for column in metadata["dagster/column_schema"].schema.columns)
         assert isinstance(metadata["preview"], TableMetadataValue)
     for asset in ("staged/sol_execbench", "warehouse/runs", "warehouse/leaderboard"):
-        assert rows(run.shown[asset]["preview"])[0]["implementation"] == HOSTILE + r"\x1b[2J"
+        assert HOSTILE + r"\x1b[2J" in [row["implementation"] for row in rows(run.shown[asset]["preview"])]
     # Only a table is shown as plain text; any other kind of value might be read as Markdown.
     others = [v for shown in run.shown.values() for v in shown.values() if type(v) is not TableMetadataValue]
     assert not any("alert(1)" in str(value.value) for value in others)
@@ -110,24 +154,20 @@ def test_every_asset_has_a_count_columns_and_a_preview_in_which_a_name_stays_tex
     assert run.count("outputs/report") == run.count("warehouse/runs") > 0
 
 
-def test_a_rerun_shows_its_own_campaign_and_no_other(dagster, house, tmp_path, monkeypatch):
-    cg = assets("kernels/cg_cpu", "staged/cg_local") | VIEWS
-    first = dagster(cg, rerun=TINY_CG | {"candidates": "native,numpy-out", "host": "bench-7"})
+def test_a_rerun_shows_its_own_campaign_and_no_other(shared, first, second):
+    house = shared.house
 
     assert first.success
     [row] = rows(first.shown["warehouse/cg_speedups"]["preview"])
     assert (row["host"], row["case_name"], row["peer"]) == ("bench-7", "dense-64", "numpy-out")
-    assert row["measured_at"].startswith(house.one("SELECT DISTINCT observed_at::DATE::TEXT FROM cg_runs"))
+    day = house.one("SELECT DISTINCT observed_at::DATE::TEXT FROM cg_runs WHERE host = 'bench-7'")
+    assert row["measured_at"].startswith(day)
     chart = first.shown["kernels/cg_cpu"]["chart"].value
     assert base64.b64decode(re.search(r"base64,(.+?)\)", chart)[1]).startswith(b"\x89PNG")
 
-    monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "a.mtx").write_text("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 2 3\n")
-    no_peer = dagster(cg, rerun={"matrix": "~/a.mtx", "candidates": "scipy-out", "rounds": 2})
-
-    assert no_peer.success and "chart" not in no_peer.shown["kernels/cg_cpu"]
-    assert no_peer.shown["warehouse/cg_speedups"]["chart"].value == chart
-    alone = dagster(assets("staged/cg_local"))
+    assert second.success and "chart" not in second.shown["kernels/cg_cpu"]
+    assert second.shown["warehouse/cg_speedups"]["chart"].value == chart
+    alone = shared(assets("staged/cg_local"))
     assert alone.count("staged/cg_local") == house.one("SELECT count(*) FROM cg_runs") == 3
     assert alone.shown["staged/cg_local"]["rows from this run"].value == 0
 
@@ -136,8 +176,7 @@ def test_an_import_says_what_the_command_says_and_names_what_it_cannot_read(dags
     (folder := tmp_path / "lab").mkdir()
     (folder / "eval_results.json").write_text(json.dumps(made_up.evaluation(1.0)))
     options = {"paths": [str(folder)], "host": "rig-2", "name": None, "level": 1}
-    your_files = assets("raw/your_files", "staged/your_files")
-    assert dagster(your_files, your_files=options).success
+    assert dagster(YOUR_FILES, your_files=options).success
 
     (folder / "cut-short.json").write_text('{"level1": {')
     run = dagster("import_files", your_files=options | {"precision": "fp32"})
@@ -150,7 +189,7 @@ def test_an_import_says_what_the_command_says_and_names_what_it_cannot_read(dags
     assert "baseline" in after["note"] and after["note"] in run.log
     assert house.one("SELECT DISTINCT facets ->> 'host' FROM groups") == "rig-2"
 
-    idle = dagster(your_files)
+    idle = dagster(YOUR_FILES)
     assert idle.success and idle.count("staged/your_files") == run.count("warehouse/runs") > 0
 
 
@@ -164,22 +203,8 @@ def test_new_rows_are_counted_in_a_home_whose_path_looks_like_a_pattern(tmp_path
             )
 
 
-def test_previews_lead_with_what_the_run_brought(dagster, house, tmp_path):
-    def evaluation(name, *runtimes):
-        return made_up.write(tmp_path / name / "eval_results.json", made_up.evaluation(*runtimes))
-
-    def audit(host, problems, **verdicts):
-        results = [timed(number, 1.0, **audited(**verdicts)) for number in problems]
-        return json.dumps(rerun("kernelbench", *results, id=host, host=host)).encode()
-
-    labels = {"host": "rig", "level": 1}
-    house.stage(made_up.write(tmp_path / "baseline_time_torch.json", made_up.baseline(1.0, 1.0)), host="rig")
-    house.stage(*(evaluation(f"a{number}", 2.0 + number, 2.0) for number in range(10)), **labels)
-    reruns.archive_result(house.home, audit("old", range(11, 22), zeros_pass=True), "first")
-    reruns.archive_result(house.home, audit("new", [30]), "second")
-    options = {"paths": [str(evaluation("zebra", 0.5, 0.01))], **labels}
-    run = dagster(assets("raw/your_files", "staged/your_files") | VIEWS, your_files=options)
-
+def test_previews_lead_with_what_the_run_brought(second):
+    run = second
     scores = run.shown["warehouse/kernelbench_scores"]
     assert run.count("warehouse/kernelbench_scores") > 10 and rows(scores["preview"])[0]["name"] == "zebra"
     [suspect] = rows(scores["suspect samples"])
@@ -205,29 +230,21 @@ def test_rows_from_this_run_are_the_new_ones(dagster, sol):
     assert {row["implementation"] for row in rows(grown["preview"])} == {"newcomer"}
 
 
-def test_rejects_and_findings_name_their_rows(dagster, house, sol):
-    sol.row(10)["latency_ms"] = "soon"
+def test_rejects_findings_and_a_source_that_shrinks_are_named(dagster, house, sol):
     sol.row(13).update(username=HOSTILE, latency_ms=0.001)
+    house.fetch(publish=False)
+    sol.submissions = [sol.row(10) | {"latency_ms": "soon"}, sol.row(13)]
     house.fetch()
     run = dagster(CHECKS)
     faults = run.faults
 
     assert run.failed_steps == ["warehouse__rejects_reject_share"] and "latency_ms" in run.errors
-    assert set(faults) == {"reject_share", "no_findings"}
+    assert set(faults) == {"reject_share", "no_findings", "row_counts_hold", "lists_still_answer"}
     assert "latency_ms" in faults["reject_share"][0]["reason"]
     assert faults["reject_share"][0]["locator"].startswith(sol.url)
     assert [(row["code"], row["implementation"]) for row in faults["no_findings"]] == [
         ("beats_bound", HOSTILE)
     ]
-
-
-def test_a_source_that_shrinks_is_named(dagster, house, sol):
-    house.fetch(publish=False)
-    sol.submissions = [sol.row(10)]
-    house.fetch()
-    faults = dagster(CHECKS).faults
-
-    assert set(faults) == {"row_counts_hold", "lists_still_answer"}
     [shrunk] = faults["row_counts_hold"]
     assert (shrunk["source"], shrunk["runs_before"], shrunk["runs"]) == ("sol-execbench", 6, 1)
     assert {row["source"] for row in faults["lists_still_answer"]} == {"sol-execbench"}

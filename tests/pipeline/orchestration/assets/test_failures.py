@@ -100,16 +100,17 @@ def test_a_bad_option_is_refused_in_the_launchpads_words(dagster, house, job, st
     assert run.red <= {"kernels/cg_cpu", "raw/your_files"} and not house.home.database.exists()
 
 
-@pytest.mark.parametrize("options", [{"preset": "fastest"}, {"case": "dense-64"}])
-def test_a_bad_option_or_a_missing_gpu_turns_only_what_it_was_for_red(dagster, sol, monkeypatch, options):
+def test_a_bad_option_or_a_missing_gpu_turns_only_what_it_was_for_red(dagster, sol, monkeypatch):
     monkeypatch.setattr(cuda, "unavailable", lambda: "no CUDA GPU was found")
-    wanted = ["kernels/cg_cuda", *(["kernels/cg_cpu"] if "preset" in options else [])]
-    idle = assets("raw/pyc", "staged/pyc") | YOUR_FILES
-    run = dagster(SOL | idle | assets(*wanted, "staged/cg_local") | VIEWS, rerun=options)
+    both = assets("raw/pyc", "staged/pyc", "kernels/cg_cuda", "staged/cg_local") | YOUR_FILES | VIEWS
+    no_gpu = dagster(both | SOL, rerun={"case": "dense-64"})
+    # With nothing new fetched, publishing has nothing to build again.
+    bad_option = dagster(both | assets("kernels/cg_cpu"), rerun={"preset": "fastest"})
 
-    assert run.failed_steps[0] == "rerun" and run.red == {wanted[-1]}
-    assert re.search("fastest" if "preset" in options else "no GPU", run.errors)
-    assert run.count("warehouse/runs") == 6 and "skipped" in run.shown["raw/pyc"]
+    for run, red, cause in ((no_gpu, "kernels/cg_cuda", "no GPU"), (bad_option, "kernels/cg_cpu", "fastest")):
+        assert run.failed_steps[0] == "rerun" and run.red == {red}
+        assert cause in run.errors
+        assert run.count("warehouse/runs") == 6 and "skipped" in run.shown["raw/pyc"]
 
 
 @pytest.mark.slow

@@ -39,7 +39,8 @@ def test_where_there_is_no_sandbox_a_job_fails_unless_it_is_turned_off(house, tm
     repo = str(pyc_folder(tmp_path / "pyc"))
     assert "set sandbox to false" in Dagster(house)("rerun_pyc", time_pyc={"repo": repo}).errors
     assert not house.home.database.exists()
-    unconfined = Dagster(house)("rerun_pyc", time_pyc={"repo": repo, "sandbox": False})
+    timing = defs.resolve_job_def("rerun_pyc").get_subset(op_selection=["time_pyc"])
+    unconfined = Dagster(house)(timing, time_pyc={"repo": repo, "sandbox": False})
     assert "it has nothing to run" in unconfined.errors
 
 
