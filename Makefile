@@ -7,11 +7,11 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 run: .venv/installed  ## The whole job on the bundled sample, offline
 	@$(BIN)/kernelhouse run --sample
 
-test: .venv/installed-dev  ## The tests; those on real data, a GPU or a browser skip without it
+test: .venv/installed-dev  ## The tests; those on a GPU or a browser skip without it
 	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m 'not slow'
 
-test-slow: .venv/installed-dev  ## The few that take longest, such as the UI and every example in --help
-	$(BIN)/pytest -n auto --dist worksteal -m slow
+test-slow: .venv/installed-dev  ## The longest: Dagster, real data, the docs' examples, and whole reruns
+	$(BIN)/pytest -n auto --dist loadfile -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

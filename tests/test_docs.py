@@ -88,6 +88,7 @@ def sample(sample_home, tmp_path, monkeypatch):
     return House(shutil.copytree(sample_home, tmp_path / ".kernelhouse", symlinks=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "sh", "sql", "python")], ids=lambda page: page.name
 )

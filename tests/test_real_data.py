@@ -23,7 +23,7 @@ from kernelhouse.warehouse.build import integrity
 from kernelhouse.warehouse.model.operations import classify
 from kernelhouse.warehouse.storage.database import Database
 
-pytestmark = needs_real_data
+pytestmark = [pytest.mark.slow, needs_real_data]
 DATA = SHARED / "data"
 LATER_CATALOG = DATA / "kernelindex" / "catalog-later.jsonl.zst"
 REPOSITORY = os.environ.get("KERNELHOUSE_TEST_KERNELBENCH_REPO")
@@ -164,7 +164,6 @@ def test_three_days_of_sol(house, shared_home):
     assert_valid_manifests(house)
 
 
-@pytest.mark.slow
 def test_the_boards_alone_and_a_faulty_day(house, tmp_path, monkeypatch):
     # The pauses between retries would take longer than all the rest.
     monkeypatch.setattr(http, "time", mock.Mock(wraps=time, sleep=lambda _: None))
@@ -190,7 +189,6 @@ def catalog_last(tmp_path_factory, shared_home):
     return house
 
 
-@pytest.mark.slow
 def test_the_catalog_and_then_its_upstreams(house):
     house.set(kernelbench_repo=REPOSITORY, kernelbench_revision=NEW)
     with replay(house, "--window"):

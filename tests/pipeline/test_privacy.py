@@ -24,6 +24,8 @@ from kernelhouse.warehouse.model.addresses import public
 from kernelhouse.warehouse.storage import archive
 from kernelhouse.warehouse.storage.archive import Archive
 
+pytestmark = pytest.mark.slow
+
 SUITE = {"rows": [made_up.readout("k", 0.3), {"kernel": "unreadable", "best_ms": -1}]}
 
 
@@ -95,7 +97,6 @@ def test_what_is_withdrawn_is_in_no_output_and_a_folder_never_is(house, with_sol
     assert exports() == [1, house.one("SELECT max(number) FROM snapshots")]
 
 
-@pytest.mark.slow
 def test_credentials_in_a_url_are_sent_and_then_found_nowhere(house, sol):
     def private(path):
         return sol.url.replace("//", "//zq9user:zq9password@") + f"{path}?access_token=zq9query&x=zq9other"

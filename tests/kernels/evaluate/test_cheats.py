@@ -11,7 +11,7 @@ from kernelhouse.kernels.evaluate.timing import BUDGET_S
 from kernelhouse.kernels.harness import machine
 from kernelhouse.kernels.harness.campaign import start
 
-pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")]
 
 GROUPS = {"cpu": ("",), "compiler": ("compiler",), "cuda": ("", "cuda")}
 MARKS = {

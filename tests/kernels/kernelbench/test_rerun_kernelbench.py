@@ -14,7 +14,10 @@ from kernelhouse.kernels.__main__ import main
 from kernelhouse.kernels.api import Interrupted, KernelBenchOptions, OptionError, start
 from kernelhouse.kernels.kernelbench.method import NVIDIA_TF32, TORCH_TF32
 
-pytestmark = pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(find_spec("torch") is None, reason="needs the extra [torch]"),
+]
 
 TEMPLATE = """\
 import os, signal, sys, time

@@ -36,6 +36,7 @@ def fetched(tmp_path_factory):
     return house
 
 
+@pytest.mark.slow
 def test_the_sample_runs_offline_and_ends_with_a_board_and_the_next_commands(house):
     """Less the timing of CG, which takes half a minute. `make wheel` runs the whole job."""
     done = house("run", "--sample", "--only", ",".join(sorted(set(INPUTS) - {"cg-local"})))

@@ -9,7 +9,7 @@ from driver import ROOT
 from kernelhouse.kernels.evaluate.timing import BUDGET_S
 from kernelhouse.pipeline import api
 
-pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="needs the extra [torch]")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="needs the extra [torch]")]
 EXAMPLE = ROOT / "docs" / "examples" / "evaluate"
 OPTIONS = {"reference": str(EXAMPLE / "reference.py"), "device": "cpu"}
 

@@ -29,6 +29,8 @@ from kernelhouse.pipeline.orchestration.assets import checks, files, launchpad, 
 from kernelhouse.sources.base.settings import Setting
 from kernelhouse.sources.base.source import ImportOptions
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "<script>alert(1)</script> ![x](http://127.0.0.1:9/x) **bold** '; --"
 SOL = assets("raw/sol_execbench", "staged/sol_execbench")
 CG = assets("kernels/cg_cpu", "staged/cg_local")

@@ -14,6 +14,8 @@ from kernelhouse.pipeline.orchestration import launch
 from kernelhouse.pipeline.orchestration.assets import metadata
 from kernelhouse.sources.registry import SOURCES
 
+pytestmark = pytest.mark.slow
+
 RERUNS_PASS = AssetSelection.checks(AssetCheckKey(AssetKey(["staged", "cg_local"]), "reruns_pass"))
 SOL = assets("raw/sol_execbench", "staged/sol_execbench")
 YOUR_FILES = assets("raw/your_files", "staged/your_files")
@@ -113,7 +115,6 @@ def test_a_bad_option_or_a_missing_gpu_turns_only_what_it_was_for_red(dagster, s
         assert run.count("warehouse/runs") == 6 and "skipped" in run.shown["raw/pyc"]
 
 
-@pytest.mark.slow
 def test_execute_in_process_also_publishes_before_it_fails(house, tmp_path):
     paths = [str(made_up.write(tmp_path / "lab" / "eval_results.json", made_up.evaluation(1.0)).parent)]
     made_up.write(tmp_path / "lab" / "cut-short.json", b'{"level1": {')

@@ -7,6 +7,8 @@ from dagster_runs import LOCAL_STATUSES, Dagster, kernelbench_folder, pyc_folder
 
 from kernelhouse.pipeline.definitions import defs
 
+pytestmark = pytest.mark.slow
+
 
 def test_only_their_own_jobs_run_fetched_code():
     running = {
