@@ -1,4 +1,4 @@
-"""What the page holds, and the limits that keep it small."""
+"""What the page holds."""
 
 import json
 from collections.abc import Sequence
@@ -13,22 +13,8 @@ from ...warehouse import markup
 from ...warehouse.marts.sol.standings import coverage_notes
 from ...warehouse.queries.axes import implied_sizes
 from ...warehouse.storage.database import Database, Row
+from .limits import LIMITS
 
-# The most rows of each query. Each is ordered so that what a limit drops matters least.
-LIMITS = {
-    "groups": 8_000,
-    "runs": 20_000,
-    "records": 10_000,
-    "cg_speedups": 3_000,
-    "compile_speedups": 5_000,
-    "evaluations": 50,
-    "evaluated_kernels": 5_000,
-    "replications": 5_000,
-    "audited_problems": 2_000,
-    "standings": 5_000,
-    "timings": 10_000,
-    "notes": 1_000,
-}
 _FOR_THE_TEMPLATES = ("totals", "sources", "catalogs", "doubts")
 _LONGEST_TEXT = 500
 
