@@ -13,6 +13,7 @@ from ...warehouse import markup
 from ...warehouse.marts.sol.standings import coverage_notes
 from ...warehouse.queries.axes import implied_sizes
 from ...warehouse.storage.database import Database, Row
+from . import remarks
 from .limits import LIMITS
 
 _FOR_THE_TEMPLATES = ("totals", "sources", "catalogs", "doubts")
@@ -56,6 +57,7 @@ def read(db: Database) -> Contents:
             "note": _packed(list(coverage.values()), "VARCHAR"),
         },
     }
+    columns |= remarks.columns(db, _packed)
     cut = ["groups"] if tables["totals"][0]["groups"] > LIMITS["groups"] else []
     for name, limit in LIMITS.items():
         columns[name], has_more = _columns(db, name, limit)

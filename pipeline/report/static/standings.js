@@ -46,7 +46,7 @@ function entrantCard(name, stack) {
 function collectionCard([collection, rows]) {
   const mostFirsts = Math.max(rows[0].firsts, 1);
   const columns = [
-    proseColumn("Entrant", ({ name, stack }) =>
+    proseColumn("Entrant", ({ implementation: name, stack }) =>
       name ? link({ view: "standings", stack, entrant: name }, h("bdi", name)) : "unnamed",
     ),
     numberColumn("Firsts", ({ firsts }) => meter(firsts / mostFirsts, count(firsts))),

@@ -1,16 +1,17 @@
 """The caveats of `score`: missing baselines and samples, and suspect samples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from ...queries.wording import first_few
 from ...storage.database import Row
+from ..reruns.audit import WEAKNESSES
 from . import judged
 from .pairing import differences
 from .scoring import Line, Rules
 
 _DOUBTS = {
-    "zeros_pass": "prove nothing, as the audit found that all zeros pass the check",
-    "ignores_inputs": "prove nothing, as the audit found that the output for other inputs passes the check",
+    **{flaw: f"prove nothing, as the audit found that {words}" for flaw, words in WEAKNESSES.items()},
     "beats_peak": "are suspect, as they are faster than the GPU can be",
     "excessive_speedup": "are suspect, with a speed-up over 10 or KernelBench's own flag",
     "stale_problem": "are suspect, as their baseline timed other code",
@@ -58,31 +59,7 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
     if evaluation["judged"] and not evaluation["level"]:
         yield "level 0 stands for your own references."
     yield from judged.remarks(evaluation["judged"], rules.best_of, rules.evaluated_only)
-    for doubt, verdict in _DOUBTS.items():
-        if problems := sorted({problem for line in own for problem in line.problems_with(doubt)}):
-            yield f"the correct samples of {judged.problems(problems)} {verdict}."
-    trusted = [row for line in own for row in line.outcomes if row["trusted_speedup"]]
-    for cause, verdict in _UNCHECKED.items():
-        if problems := [row["problem_id"] for row in trusted if row["unchecked"] == cause]:
-            # Leaving out the problems' numbers lets many evaluations share one remark.
-            which = (
-                "all trusted samples"
-                if len(problems) == len(trusted)
-                else judged.problems(sorted(set(problems)))
-            )
-            yield f"the times of {which} {verdict}."
-    if weak := [row["problem_id"] for row in own[0].outcomes if row["weak_at_some_revision"]]:
-        yield (
-            f"at an audited revision, a wrong kernel passes {judged.problems(weak)}. Its samples stay "
-            "trusted, as their problems' code is unknown. To find out, import it and its baseline with "
-            "--revision."
-        )
-    for line in own:
-        if problems := [row["problem_id"] for row in line.outcomes if row["unpaired"] and not row["missing"]]:
-            yield (
-                f"correct samples count as failures against {line.baseline} on {judged.problems(problems)}, "
-                "as they or their baselines have no time on that GPU."
-            )
+    yield from sample_remarks([row for line in own for row in line.outcomes])
     if (unnumbered := own[0].missing - (evaluation["level_problems"] - evaluation["problems"])) > 0:
         yield (
             f"no sample is numbered below {rules.best_of} in {unnumbered} of its problems, which count as "
@@ -98,6 +75,35 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
         yield f"unreadable records are in no rate ({evaluation['rejected']}); see the view `rejects`."
     if len(evaluation["pass_at"]) < rules.best_of:
         yield f"some problem has fewer than {rules.best_of} samples, so there is no pass@{rules.best_of}."
+
+
+def sample_remarks(outcomes: Sequence[Row]) -> Iterator[str]:
+    """Which samples are suspect, unchecked or unpaired, from an evaluation's rows of `sql/outcomes.sql`."""
+
+    def problems(rows: Iterable[Row]) -> str:
+        return judged.problems(sorted({row["problem_id"] for row in rows}))
+
+    for doubt, verdict in _DOUBTS.items():
+        if suspect := [row for row in outcomes if doubt in row["doubts"]]:
+            yield f"the correct samples of {problems(suspect)} {verdict}."
+    trusted = [row for row in outcomes if row["trusted_speedup"]]
+    for cause, verdict in _UNCHECKED.items():
+        if unchecked := [row for row in trusted if row["unchecked"] == cause]:
+            # Leaving out the problems' numbers lets many evaluations share one remark.
+            which = "all trusted samples" if len(unchecked) == len(trusted) else problems(unchecked)
+            yield f"the times of {which} {verdict}."
+    if weak := [row for row in outcomes if row["weak_at_some_revision"]]:
+        yield (
+            f"at an audited revision, a wrong kernel passes {problems(weak)}. Its samples stay "
+            "trusted, as their problems' code is unknown. To find out, import it and its baseline with "
+            "--revision."
+        )
+    unpaired = [row for row in outcomes if row["unpaired"] and not row["missing"]]
+    for baseline, rows in groupby(unpaired, lambda row: row["baseline"]):
+        yield (
+            f"correct samples count as failures against {baseline} on {problems(rows)}, "
+            "as they or their baselines have no time on that GPU."
+        )
 
 
 def _differ_only_in_host(a: Row, b: Row) -> bool:

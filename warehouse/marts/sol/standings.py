@@ -11,7 +11,7 @@ from ...storage.database import Database, Row
 
 FAMILY = "sol_execbench_leaderboard"
 NO_BOARDS = "No SOL-ExecBench board is loaded. Run `kernelhouse run --only sol-execbench`."
-_TALLY = "This is kernelhouse's tally, not NVIDIA's collection board. A mean covers only the boards entered."
+TALLY = "This is kernelhouse's tally, not NVIDIA's collection board. A mean covers only the boards entered."
 _TIES = "A tie is two times within the 5% by which NVIDIA expects runs to vary. Otherwise the rank decides."
 _SINCE = "Changes count from snapshot {number}, of {fetched_at:%Y-%m-%d %H:%M} UTC."
 _SQL = Path(__file__).with_name("sql")
@@ -37,7 +37,7 @@ def standings(
     nothing = "No such board has an entry." if stack or collection else NO_BOARDS
     period = [_SINCE.format_map(start)] if start else []
     if user is None:
-        return Answer.of(db.file(_SQL / "standings.sql", **scope), nothing, _TALLY, *period)
+        return Answer.of(db.file(_SQL / "standings.sql", **scope), nothing, TALLY, *period)
     user = history.entrant(db, user, FAMILY)
     if vs is None:
         found = Answer.of(db.file(_SQL / "user_kernels.sql", user=user, **scope), nothing, *period)
@@ -64,7 +64,7 @@ def overall(tally: Answer) -> Answer:
 
 def _total(lines: list[Row]) -> Row:
     counts = ("boards", "firsts", "previous_boards", "previous_firsts")
-    total: Row = {name: sum(line[name] or 0 for line in lines) for name in counts}
+    total: Row = {name: sum(line.get(name) or 0 for line in lines) for name in counts}
     points = sum(line["boards"] * (line["mean_score"] or 0) for line in lines)
     return total | {
         "mean_score": points / total["boards"] if total["boards"] else None,
