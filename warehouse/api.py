@@ -6,6 +6,7 @@ import logging
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
@@ -49,14 +50,20 @@ class Warehouse:
 
         If it had no rows, they say why. A caveat about one row is a column of that row.
         """
-        return list(getattr(self._last, "caveats", ()))
+        return list(self.answer().caveats)
+
+    def answer(self) -> Answer:
+        """This thread's last answer as the command has it: `rows` of plain values, `caveats`, and the
+        `related` rows that its table also shows. After `sql` it has only the caveats."""
+        last: Answer = getattr(self._last, "answer", Answer([]))
+        return replace(last, caveats=[*last.caveats, *self._db.caveats])
 
     def sql(
         self, query: str, parameters: Mapping[str, Any] | Sequence[Any] = (), **page: Unpack[Paging]
     ) -> pl.DataFrame:
-        """Any read-only query, with `?` or `$name` parameters."""
-        frame = self._db.users_sql(query, parameters).frame()
-        return self._page(frame, (), **page)
+        """Any read-only query, with `?` or `$name` parameters. What it creates or sets ends with it."""
+        with self._db.users_sql(query, parameters) as checked:
+            return self._page(checked.frame(), Answer([]), **page)
 
     def find(
         self,
@@ -128,8 +135,8 @@ class Warehouse:
             distribution=distribution,
             frameworks=[framework] if isinstance(framework, str) else framework,
         )
-        frame = Answer(layers.flat(found)).frame(("axes", "neighbours", "not_covered", "other_kernels"))
-        return self._page(frame, layers.caveats(found))
+        answer = Answer(layers.flat(found), layers.caveats(found), related=list(map(vars, found)))
+        return self._page(answer.frame(("axes", "neighbours", "not_covered", "other_kernels")), answer)
 
     def leaderboard(
         self,
@@ -158,7 +165,7 @@ class Warehouse:
     def show(self, run: str) -> pl.DataFrame:
         """One row: the run, with its facets, findings, provenance, other versions and manifest."""
         found = run_details.show(self._db, run)
-        return self._page(found.frame(as_json=("details", "facets", "shapes", "manifest")), found.caveats)
+        return self._page(found.frame(as_json=("details", "facets", "shapes", "manifest")), found)
 
     def compare(self, a: str, b: str) -> pl.DataFrame:
         """One row: the `verdict`, and either the `ratio` of a's time over b's or the `differences`."""
@@ -169,7 +176,7 @@ class Warehouse:
         if run is None and not self._db.export_checksum:
             raise InputError("Name a run to cite, or export a snapshot and open that.")
         cited = citation.of_export(self._home.root) if run is None else citation.of_run(self._db, run)
-        self._last.caveats = ()
+        self._last.answer = Answer([])
         return {"text": cited.text, "bibtex": cited.bibtex}[format]
 
     def targets(
@@ -237,13 +244,13 @@ class Warehouse:
         """The tables that `kernelhouse score` prints. `rules`: as `score`."""
         blocks = metrics if by_level or metrics else None
         card = scorecard.scorecard(self._db, names, scoring.Rules(**rules), metrics=blocks, pairs=pairs)
-        self._last.caveats = card.notes
+        self._last.answer = Answer(card.rows, card.notes)
         return card.text(format)
 
     def score_plot(self, path: str | os.PathLike[str], *names: str, **rules: Any) -> None:
         """Write the fast_p curves as SVG, PDF or PNG, by the path's suffix. `rules`: as `score`."""
         scorecard.plot(self._db, Path(path).expanduser(), names, scoring.Rules(**rules))
-        self._last.caveats = ()
+        self._last.answer = Answer([])
 
     def duel(self, a: str, b: str, *, best_of: int = 1) -> pl.DataFrame:
         """Paired wins and losses of two evaluations, level by level."""
@@ -252,7 +259,8 @@ class Warehouse:
     def duels(self, *names: str, best_of: int = 1) -> pl.DataFrame:
         """Paired wins and losses of each two evaluations of one level that `names` match, or of all."""
         card = scorecard.scorecard(self._db, names, scoring.Rules(best_of=best_of), pairs=True)
-        return self._page(Answer(card.duels).frame(), card.answer().caveats)
+        found = Answer(card.duels, card.answer().caveats)
+        return self._page(found.frame(), found)
 
     def export(
         self,
@@ -273,7 +281,7 @@ class Warehouse:
 
         folder = Path(folder).expanduser()
         manifest = export(self._db, folder, sources, unrestricted, names, with_source)
-        self._last.caveats = list(export_caveats(self._db, folder, manifest))
+        self._last.answer = Answer([], list(export_caveats(self._db, folder, manifest)))
         return manifest
 
     def close(self) -> None:
@@ -288,14 +296,15 @@ class Warehouse:
     def _frame(self, answer: Answer, limit: int | None = None, offset: int = 0) -> pl.DataFrame:
         if not answer.rows:
             logging.getLogger(__name__).warning("%s", " ".join(answer.caveats))
-        return self._page(answer.frame(), answer.caveats, limit, offset)
+        return self._page(answer.frame(), answer, limit, offset)
 
     def _page(
-        self, frame: pl.DataFrame, caveats: Sequence[str], limit: int | None = None, offset: int = 0
+        self, frame: pl.DataFrame, answer: Answer, limit: int | None = None, offset: int = 0
     ) -> pl.DataFrame:
         """Cut from the whole frame, so that every page has the same types."""
         page = Page(range(len(frame)), limit, offset)
         if limit or offset:
             frame = frame.slice(offset, sum(1 for _ in page))
-        self._last.caveats = [*caveats, *page.caveats]
+        rows = answer.rows[offset : offset + len(frame)]
+        self._last.answer = replace(answer, rows=rows, caveats=[*answer.caveats, *page.caveats])
         return frame

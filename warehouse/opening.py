@@ -30,9 +30,10 @@ def open_database(
     except OutdatedError:
         return _outdated(home, upgrade)
     if warn_if_behind and is_behind(db, home) and not home.is_being_written_here:
-        log.warning(
+        _warn(
+            db,
             "The warehouse is behind its archive: a change is under way, or was interrupted. "
-            "If none is under way, run `kernelhouse rebuild`."
+            "If none is under way, run `kernelhouse rebuild`.",
         )
     return db
 
@@ -51,8 +52,14 @@ def _outdated(home: Home, upgrade: Callable[[Home], None] | None) -> Database:
             return Database(home)
     from .migrate.conversion import open_outdated
 
-    log.warning(
-        "Reading the warehouse as an earlier release built it, without the corrections made since.%s",
-        " `kernelhouse rebuild` upgrades it." if can_rebuild else "",
+    db, remedy = open_outdated(home), " `kernelhouse rebuild` upgrades it." if can_rebuild else ""
+    _warn(
+        db,
+        f"Reading the warehouse as an earlier release built it, without the corrections made since.{remedy}",
     )
-    return open_outdated(home)
+    return db
+
+
+def _warn(db: Database, caveat: str) -> None:
+    log.warning("%s", caveat)
+    db.caveats.append(caveat)

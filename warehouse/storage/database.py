@@ -1,5 +1,6 @@
 """Opening the published database for reading, and running queries on it."""
 
+import copy
 import json
 import os
 import re
@@ -7,7 +8,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -127,11 +128,15 @@ class Database:
             )
         self.export_checksum: str | None = None
         """The checksum of the Parquet snapshot that this was loaded from, if any."""
+        self.caveats: list[str] = []
+        """What qualifies every answer, such as that the archive is newer."""
+        self._library = Home(path.parent).library
         self.lock, self._settings_locked = threading.RLock(), False
         # Attached, since DuckDB would hand `connect(path)` a replaced file that is still open elsewhere.
         self.connection = connect(temp_directory=_spill_folder(home) if home else "")
         try:
-            self.connection.execute(f"ATTACH {literal(path)} AS warehouse (READ_ONLY); USE warehouse")
+            self.connection.execute(f"ATTACH {literal(path)} AS warehouse (READ_ONLY)")
+            self._use_warehouse()
             [(version, *stamp)] = self.connection.execute("FROM core.format").fetchall()
         except duckdb.Error as error:
             Home(path.parent).require_usable_path()
@@ -145,8 +150,12 @@ class Database:
             self.close()
             raise OutdatedError(f"{path} has schema version {version}. Run `kernelhouse rebuild`.")
         self.stamp = Stamp(*stamp)
-        if (library := Home(path.parent).library).is_dir():
-            self.connection.execute(f"SET VARIABLE kernelhouse_library = {literal(as_pattern(str(library)))}")
+
+    def _use_warehouse(self) -> None:
+        self.connection.execute("USE warehouse")
+        if self._library.is_dir():
+            folder = literal(as_pattern(str(self._library)))
+            self.connection.execute(f"SET VARIABLE kernelhouse_library = {folder}")
 
     def sql(self, sql: str, **parameters: Any) -> Query:
         return Query(self, sql, parameters)
@@ -155,14 +164,20 @@ class Database:
         """The query in a `.sql` file."""
         return self.sql(script.read_text(encoding="utf-8"), **parameters)
 
-    def users_sql(self, sql: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> Query:
-        """A query that may read the user's files, but can write none."""
+    @contextmanager
+    def users_sql(self, sql: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> Iterator[Query]:
+        """A query that may read the user's files, but write none. What it creates or sets ends with it."""
         with self.lock:
             read_only.check(self.connection, sql)
             if not self._settings_locked:
                 read_only.lock_settings(self.connection)
                 self._settings_locked = True
-        return Query(self, sql, parameters)
+            session = copy.copy(self)
+            with read_only.restoring_settings(self.connection, sql), self.connection.cursor() as cursor:
+                _connections.add(cursor)
+                session.connection = cursor
+                session._use_warehouse()
+                yield Query(session, sql, parameters)
 
     def close(self) -> None:
         with self.lock:

@@ -5,6 +5,8 @@ statements that write are refused wherever they stand, since EXPLAIN, PREPARE an
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 import duckdb
@@ -48,6 +50,26 @@ def check(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
 
 def lock_settings(connection: duckdb.DuckDBPyConnection) -> None:
     connection.execute(f"SET allowed_configs = {_HARMLESS_SETTINGS.split()}; SET lock_configuration = true")
+
+
+@contextmanager
+def restoring_settings(connection: duckdb.DuckDBPyConnection, sql: str) -> Iterator[None]:
+    """Undo what `sql` sets. Some settings, such as the order of nulls, reach every session."""
+    if is_one_select(connection, sql):
+        yield
+        return
+    settings = f"SELECT name, value FROM duckdb_settings() WHERE name IN {_HARMLESS_SETTINGS.split()}"
+    before = connection.execute(settings).fetchall()
+    try:
+        yield
+    finally:
+        for name, value in set(before).difference(connection.execute(settings).fetchall()):
+            connection.execute(f"SET GLOBAL {name} = ?", [value])
+
+
+def is_one_select(connection: duckdb.DuckDBPyConnection, sql: str) -> bool:
+    """DESCRIBE, SHOW and SUMMARIZE count as SELECT."""
+    return [statement.type.name for statement in connection.extract_statements(sql)] == ["SELECT"]
 
 
 def _words(sql: str) -> str:

@@ -88,7 +88,7 @@ def layer(
             _print(one)
         if len(found) > 1:
             _print_sweep(found)
-        _wrapped("~ is an estimate; about nine in ten are within their ±. ×bound is the headroom.")
+        _wrapped("~ is an estimate, and ± its error. ×bound is the headroom.")
     output.caveats(layers.caveats(found))
 
 

@@ -27,14 +27,14 @@ def sql(
     how: options.RowsFormatOption = "table",
 ) -> None:
     """Run a read-only query."""
-    with open_home() as db:
-        try:
-            names, rows = db.users_sql(query).table()
+    try:
+        with open_home() as db, db.users_sql(query) as checked:
+            names, rows = checked.table()
             page = Page(rows, limit or (_TABLE_ROWS if how == "table" else None), offset)
             if how == "table":
                 output.write("\n".join(output.grid(names, list(page), (), output.terminal_width())))
             else:
                 output.as_data(names, page, how)
             output.caveats(page.caveats)
-        except duckdb.Error as error:
-            raise InputError(f'{error}\n`kernelhouse sql "SHOW TABLES"` lists the views.') from None
+    except duckdb.Error as error:
+        raise InputError(f'{error}\n`kernelhouse sql "SHOW TABLES"` lists the views.') from None

@@ -5,7 +5,9 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import duckdb
 import pytest
 from driver import PATIENCE_S, House
 
@@ -55,6 +57,25 @@ def test_a_query_may_read_the_users_files_and_keep_things_in_memory(sample, tmp_
     with Warehouse(sample.home.root) as warehouse:
         warehouse.sql("FROM runs").write_parquet(tmp_path / "mine.parquet")
         assert warehouse.sql(f"FROM '{tmp_path}/mine.parquet'").height == warehouse.sql("FROM runs").height
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "CREATE TEMP VIEW runs AS SELECT 1 AS other",
+        "CREATE TEMP MACRO count(x) AS 0",
+        "USE memory",
+        "SET GLOBAL default_order = 'desc'",
+        "SET default_order = 'desc'; SET integer_division = true; SELECT error('it failed')",
+    ],
+)
+def test_a_query_changes_no_later_answer(sample, sql):
+    later = "SELECT benchmark, count(run_key) / 2 AS half FROM runs GROUP BY 1 ORDER BY 1"
+    with Warehouse(sample.home.root) as warehouse:
+        before = warehouse.sql(later).rows(), warehouse.find("gemm").rows()
+        with suppress(duckdb.InvalidInputException):
+            warehouse.sql(sql)
+        assert (warehouse.sql(later).rows(), warehouse.find("gemm").rows()) == before
 
 
 def test_json_keeps_every_column_when_names_collide(sample):

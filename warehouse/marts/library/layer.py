@@ -214,6 +214,8 @@ def _needs_block(
 
 def _caveats(model: Model, rows: Sequence[Row]) -> Iterator[str]:
     yield NOT_RANKED
+    if any(row["basis"] == "interpolated" for row in rows):
+        yield "About nine estimates in ten are within their stated error."
     if model.experts and (dense := model.experts.dense_layers):
         yield f"This is a layer with experts. {dense} of the model's {model.layers} have a plain MLP instead."
     if any(row["name"] == "mla_block" for row in rows):
