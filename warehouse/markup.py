@@ -1,8 +1,12 @@
-"""Escaping outside text for terminals, Markdown, LaTeX and spreadsheets, and formatting a time."""
+"""Values as they are shown: in terminals, Markdown, LaTeX, spreadsheets and JSON."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Sequence
+from datetime import date, time
 from decimal import ROUND_HALF_UP, Context, Decimal
+from itertools import count
+from typing import Any
 
 # Controls, and the marks that reorder or break a line.
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -63,3 +67,25 @@ def duration(nanoseconds: float | None, digits: int = 4, *, zeros: bool = False)
     if value >= 10 ** (digits - 1):
         return f"{nanoseconds / scale:.0f} {unit}"
     return f"{value:{'#' * zeros}.{digits}g} {unit}"
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Number the repeated names: `a`, `a_1`, `a_2`."""
+    keys: list[str] = []
+    for name in names:
+        numbered = (key for n in count(1) if (key := f"{name}_{n}") not in names and key not in keys)
+        keys.append(next(numbered) if name in keys else name)
+    return keys
+
+
+def json_value(value: Any) -> Any:
+    """Convert to the types of strict JSON. NaN and infinity become null."""
+    if isinstance(value, dict):
+        return {str(key): json_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(json_value, value))
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if value is None or isinstance(value, int | str) else str(value)

@@ -35,7 +35,7 @@ SECTIONS = {
     ),
     "Judge your own kernels": ("score", "check", "target", "standings"),
     "Measure and reproduce": (*_WORKLOAD_COMMANDS, "fleet", "note"),
-    "Share": ("report", "export", "cite"),
+    "Share": ("report", "mcp", "export", "cite"),
     "Maintain": ("doctor", "verify", "rebuild"),
 }
 COMMANDS = [command for section in SECTIONS.values() for command in section]

@@ -3,16 +3,13 @@
 import csv
 import json
 import logging
-import math
 import os
 import shlex
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date, time
 from decimal import Decimal
-from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -139,7 +136,7 @@ def fields(values: Mapping[str, Any]) -> None:
 
 def cell(value: Any) -> str:
     if isinstance(value, dict | list):
-        return json.dumps(_plain(value), ensure_ascii=False)
+        return json.dumps(markup.json_value(value), ensure_ascii=False)
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -154,7 +151,7 @@ def inputs(row: Mapping[str, Any]) -> str:
 
 
 def as_json(value: Any) -> None:
-    write(json.dumps(_plain(value), indent=2))
+    write(json.dumps(markup.json_value(value), indent=2))
 
 
 def as_data(names: Sequence[str], rows: Iterable[Sequence[Any]], how: str) -> None:
@@ -192,30 +189,8 @@ def _write_csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _write_json(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    keys, separator = _unique(names), "["
+    keys, separator = markup.unique_names(names), "["
     for row in rows:
-        sys.stdout.write(separator + json.dumps(_plain(dict(zip(keys, row, strict=True)))))
+        sys.stdout.write(separator + json.dumps(markup.json_value(dict(zip(keys, row, strict=True)))))
         separator = ",\n "
     print("[]" if separator == "[" else "]")
-
-
-def _unique(names: Sequence[str]) -> list[str]:
-    """Number the repeated names: `a`, `a_1`, `a_2`."""
-    keys: list[str] = []
-    for name in names:
-        numbered = (key for n in count(1) if (key := f"{name}_{n}") not in names and key not in keys)
-        keys.append(next(numbered) if name in keys else name)
-    return keys
-
-
-def _plain(value: Any) -> Any:
-    """Convert to the types of strict JSON. NaN and infinity become null."""
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, float | Decimal):
-        return float(value) if math.isfinite(value) else None
-    if isinstance(value, date | time):
-        return value.isoformat()
-    return value if value is None or isinstance(value, int | str) else str(value)

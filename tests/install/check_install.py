@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import zipfile
 
 import pytest
 from driver import ROOT
+from mcp_client import serving
 
 ASSETS = json.dumps({"query": "{ assetNodes { assetKey { path } } }"}).encode()
 LOADED = """SELECT
@@ -53,9 +55,8 @@ def environment_with(folder, *requirements):
 
 @pytest.mark.parametrize("how", ["wheel", "git"])
 def test_an_install_works_from_outside_the_checkout(how, wheel, tmp_path):
-    program = (
-        environment_with(tmp_path, [wheel if how == "wheel" else f"git+{ROOT.as_uri()}"]) / "kernelhouse"
-    )
+    origin = wheel.as_uri() if how == "wheel" else f"git+{ROOT.as_uri()}"
+    program = environment_with(tmp_path, [f"kernelhouse[torch] @ {origin}"]) / "kernelhouse"
     options = {"cwd": tmp_path, "env": {name: os.environ[name] for name in ("PATH", "HOME")}}
     assert run(program, "--version", **options).startswith("kernelhouse 0.")
     assert "Next:" in run(program, "run", "--sample", **options)
@@ -64,6 +65,15 @@ def test_an_install_works_from_outside_the_checkout(how, wheel, tmp_path):
     run(program, "verify", **options)
     run(program, "report", "page.html", **options)
     assert (tmp_path / "page.html").read_text().lower().startswith("<!doctype html>")
+
+    assert "attention" in run(program, "layer", "Llama-3.1-8B", "--gpu", "H100", **options)
+    example = shutil.copytree(ROOT / "docs/examples/evaluate", tmp_path / "example")
+    judged = (example / "sum_first.py", "--reference", example / "reference.py", "--device", "cpu")
+    assert "1 correct" in run(program, "evaluate", *judged, **options)
+    with serving(
+        options["env"] | {"KERNELHOUSE_HOME": str(tmp_path / ".kernelhouse")}, command=[program]
+    ) as agent:
+        assert agent("sql", query="SELECT verdict FROM evaluations")["rows"] == [{"verdict": "correct"}]
 
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

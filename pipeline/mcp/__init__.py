@@ -1,0 +1,1 @@
+"""`kernelhouse mcp`: the public API as tools for an agent."""

@@ -1,0 +1,96 @@
+"""The MCP server: which tools and resources it has, and how their replies and errors are sent."""
+
+import inspect
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, wraps
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+import duckdb
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError, ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+
+from ...kernels.api import OptionError
+from ...warehouse import KernelhouseError, markup
+from ...warehouse.storage.home import Home
+from . import judging, replies, resources
+from .questions import Questions
+
+_QUESTIONS = "find best layer leaderboard records show compare target standings score sql"
+_LONGEST_ERROR = 4_000
+
+
+class _Server(MCPServer[None]):
+    async def call_tool(self, name: str, arguments: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """The SDK ignores an unknown argument, which would answer another question than the one asked."""
+        tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        if name not in tools:
+            needs = " evaluate needs `kernelhouse mcp --allow-evaluate`." * ("evaluate" not in tools)
+            raise ToolError(f"There is no tool {name[:100]!r}. There are: {', '.join(tools)}.{needs}")
+        if unknown := arguments.keys() - tools[name].keys():
+            raise ToolError(
+                f"{name} has no argument {min(unknown)[:100]!r}. It takes: {', '.join(tools[name])}."
+            )
+        return await super().call_tool(name, arguments, *args, **kwargs)
+
+
+def make(home: Home, *, allow_evaluate: bool = False) -> MCPServer[None]:
+    server = _Server(
+        "kernelhouse", instructions=resources.RULES, version=version("kernelhouse"), log_level=None
+    )
+    questions = Questions(home)
+    for name in _QUESTIONS.split():
+        _add(server, getattr(questions, name), ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    _add(server, judging.problem, ToolAnnotations(read_only_hint=True))
+    if allow_evaluate:
+        _add(server, judging.Judge(home).evaluate, ToolAnnotations(destructive_hint=False))
+    resource = partial(server.resource, mime_type="text/markdown")
+
+    @resource("kernelhouse://schema")
+    def schema() -> str:
+        """Every view and macro that sql can use."""
+        return resources.views()
+
+    @resource("kernelhouse://schema/{view}")
+    def columns(view: str) -> str:
+        """A view's columns, with their types and meanings."""
+        with _explained(ResourceError):
+            return resources.columns(questions.warehouse(), view)
+
+    @resource("kernelhouse://comparability")
+    def comparability() -> str:
+        """Which times may be compared, and the facets of each family of results."""
+        with _explained(ResourceError):
+            return resources.comparability(questions.warehouse())
+
+    return server
+
+
+def _add(server: MCPServer[None], tool: Callable[..., Any], hints: ToolAnnotations) -> None:
+    @wraps(tool)
+    async def call(**arguments: Any) -> CallToolResult:
+        with _explained(ToolError):
+            if inspect.iscoroutinefunction(tool):
+                reply = await tool(**arguments)
+            else:
+                reply = await anyio.to_thread.run_sync(partial(tool, **arguments))
+        # The SDK's own text is indented, which would double its size.
+        text = replies.as_text(reply)
+        return CallToolResult(
+            content=[TextContent(type="text", text=text)], structured_content=json.loads(text)
+        )
+
+    server.add_tool(call, description=inspect.getdoc(tool), annotations=hints)
+
+
+@contextmanager
+def _explained(kind: type[Exception]) -> Iterator[None]:
+    """The SDK withholds the text of any other kind of error."""
+    try:
+        yield
+    except (KernelhouseError, OptionError, duckdb.Error, OSError) as error:
+        raise kind(markup.printable(str(error))[:_LONGEST_ERROR]) from None
