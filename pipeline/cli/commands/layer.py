@@ -1,21 +1,16 @@
 """`kernelhouse layer`"""
 
 import textwrap
-from collections.abc import Iterator, Sequence
-from decimal import ROUND_HALF_UP, Decimal
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
 from ....warehouse.errors import InputError
-from ....warehouse.markup import duration
 from ....warehouse.marts.library import layer as layers
+from ....warehouse.marts.library import layer_wording as words
 from ....warehouse.marts.library.layer import Layer
-from ....warehouse.marts.library.timings import between, label
 from ....warehouse.model.library import FRAMEWORKS
-from ....warehouse.queries import wording
-from ....warehouse.storage.database import Row
 from ...ingest.upgrade import open_home
 from .. import output
 from ..options import FormatOption, examples, listed
@@ -24,7 +19,6 @@ from ..output import say
 app = typer.Typer()
 _NAME, _CELL, _BOUND = 14, 20, 6
 _WIDTH = 80
-_NO_SHARE = " " * 13
 
 
 @app.command(
@@ -88,85 +82,36 @@ def layer(
             _print(one)
         if len(found) > 1:
             _print_sweep(found)
-        _wrapped("~ is an estimate, and ± its error. ×bound is the headroom.")
+        _wrapped(words.LEGEND)
     output.caveats(layers.caveats(found))
 
 
 def _print(one: Layer) -> None:
-    experts = f", ep {one.ep}, {one.distribution} load on the experts" if one.distribution else ""
-    say(f"{one.model} on the {one.gpu}: one of {one.layers} layers, in µs", bold=True)
-    _wrapped(
-        f"{one.phase}, batch {one.batch}, context {one.context}, tp {one.tp}, {one.dtype} weights, "
-        f"{one.kv_dtype} KV cache{experts}"
-    )
-    versions = {name: _usual_version(one, name) for name in one.total_ns}
+    say(words.title(one), bold=True)
+    _wrapped(words.setup(one))
+    versions = words.versions(one)
     say()
     say(_line("", [FRAMEWORKS[name] for name in versions]), bold=True)
     say(_line("", list(versions.values())))
     say(_line("", ["time share ×bound"] * len(versions), "bound"))
-    for name, grouped in groupby(one.operations, lambda row: row["name"]):
-        rows = {row["framework"]: row for row in grouped}
-        bound = min(filter(None, (row["bound_ns"] for row in rows.values())), default=None)
-        elsewhere = "in its parts" if name == "mla_block" else "in mla_block"
-        say(_line(name, [_cell(rows[f]) if f in rows else elsewhere for f in versions], _microseconds(bound)))
-        for detail in _details(one, list(rows.values()), versions):
+    for line in words.lines(one):
+        say(_line(line["name"], [_cell(*cell) for cell in line["cells"]], line["bound"]))
+        for detail in line["details"]:
             _wrapped(detail, "  ")
-    say(_line("total", [_total(one, name) + _NO_SHARE for name in versions]), bold=True)
-    left_out = [f"{row['name']} {_microseconds(row['bound_ns'])}".strip() for row in one.not_covered]
-    _wrapped(f"Not in the total, as no table has them. Their bounds: {', '.join(left_out)}.")
+    say(_line("total", [_cell(words.total(one, name), "", "") for name in versions]), bold=True)
+    _wrapped(words.left_out(one))
     say()
 
 
 def _print_sweep(found: Sequence[Layer]) -> None:
     say(_line("total by batch", [FRAMEWORKS[name] for name in found[0].total_ns]), bold=True)
     for one in found:
-        say(_line(str(one.batch), [_total(one, name) for name in one.total_ns]))
+        say(_line(str(one.batch), [words.total(one, name) for name in one.total_ns]))
     say()
 
 
-def _details(one: Layer, rows: Sequence[Row], versions: dict[str, str]) -> Iterator[str]:
-    yield wording.listed(rows[0]["axes"])
-    estimated = [row for row in rows if row["basis"] == "interpolated"]
-    for neighbours, alike in groupby(estimated, lambda row: between(row["neighbours"])):
-        errors = [f"±{row['error']:.0%}" for row in alike]
-        yield f"~ between {neighbours}: {errors[0] if len(set(errors)) == 1 else ', '.join(errors)}"
-    if older := [label(row) for row in rows if row["version"] not in (None, versions[row["framework"]])]:
-        yield f"from {', '.join(older)}"
-    for other in one.other_kernels:
-        if other["name"] == rows[0]["name"]:
-            whose = "yours" if other["users_own"] else f"{other['source']}'s best"
-            yield (
-                f"{whose}, {other['measured']}: {duration(other['time_ns'])} "
-                f"({other['implementation'] or other['benchmark']}, run {output.short(other['run_digest'])})"
-            )
-
-
-def _usual_version(one: Layer, framework: str) -> str:
-    used = [row["version"] for row in one.operations if row["framework"] == framework and row["version"]]
-    return str(max(used, key=used.count, default=""))
-
-
-def _cell(row: Row) -> str:
-    if row["time_ns"] is None:
-        return "none" + _NO_SHARE
-    time = "~" * (row["basis"] == "interpolated") + _microseconds(row["time_ns"])
-    share = "" if row["share"] is None else f"{row['share']:.0%}"
-    headroom = row["headroom"] and f"{row['headroom']:.{int(row['headroom'] < 99.5)}f}×"
-    return f"{time}{share:>6}{headroom or '':>7}"
-
-
-def _total(one: Layer, framework: str) -> str:
-    if (total := one.total_ns[framework]) is None:
-        return "unknown"
-    own = (row for row in one.operations if row["framework"] == framework)
-    return "~" * any(row["basis"] == "interpolated" for row in own) + _microseconds(total)
-
-
-def _microseconds(time_ns: float | None) -> str:
-    if time_ns is None:
-        return ""
-    last_digit = Decimal("0.01" if time_ns < 1e5 else "0.1" if time_ns < 1e6 else "1")
-    return str((Decimal(time_ns) / 1000).quantize(last_digit, ROUND_HALF_UP))
+def _cell(time: str, *figures: str) -> str:
+    return "{}{:>6}{:>7}".format(time, *figures) if figures else time
 
 
 def _line(name: str, cells: Sequence[str], bound: str = "") -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
 
 from ...errors import InputError
@@ -85,9 +85,11 @@ def layer(
     weights = weights_dtype(described, dtype)
     setup = Setup(phase, 1, _size("--context", context), tp, ep, weights, our_dtype(kv_dtype), distribution)
     versions = _versions(tables, frameworks)
-    others = other_kernels.candidates(db, tables.gpu, tables.peaks)
+    others = other_kernels.candidates(db, [tables.gpu])[tables.gpu]
     return [
-        at_setup(tables, described, replace(setup, batch=size), versions, others)
+        with_other_kernels(
+            at_setup(tables, described, replace(setup, batch=size), versions), described, others
+        )
         for size in dict.fromkeys(batches)
     ]
 
@@ -124,9 +126,16 @@ def weights_dtype(model: Model, typed: str | None) -> str:
     return model.dtype
 
 
-def at_setup(
-    tables: Tables, model: Model, setup: Setup, versions: dict[str, str | None], others: Sequence[Row] = ()
-) -> Layer:
+def with_other_kernels(one: Layer, model: Model, candidates: Sequence[Row]) -> Layer:
+    setup = Setup(**{field.name: getattr(one, field.name) for field in fields(Setup)})
+    steps = operations.of_layer(model, setup)
+    return replace(
+        one, other_kernels=[row for step in steps for row in other_kernels.of_shape(step, candidates)]
+    )
+
+
+def at_setup(tables: Tables, model: Model, setup: Setup, versions: dict[str, str | None]) -> Layer:
+    """The layer as the library's tables alone give it."""
     steps, block = operations.of_layer(model, setup), operations.mla_block(model, setup)
     rows: list[Row] = []
     totals = {}
@@ -152,7 +161,7 @@ def at_setup(
             {"name": name, "bound_ns": bandwidth and round(moved / 1e3 / bandwidth)}
             for name, moved in operations.untimed_bytes(model, setup).items()
         ],
-        other_kernels=[row for step in steps for row in other_kernels.of_shape(step, others)],
+        other_kernels=[],
         caveats=list(_caveats(model, rows)),
     )
 

@@ -1,6 +1,6 @@
 """The timings of a layer's shapes that are runs: leaderboards' kernels, and the user's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ...model.dtypes import storage_width
 from ...model.library import Peak, peak_of
@@ -9,6 +9,7 @@ from ...queries.matching import Search, Word, gpu_filter
 from ...queries.search_terms import gpu_words
 from ...storage.database import Database, Row
 from .operations import Operation
+from .timings import known_peaks
 
 MEASURED = "measured another way"
 _COLUMNS = """operation, benchmark, source, axes, shapes, suite_cases, device, compute_dtypes, entrants,
@@ -16,20 +17,21 @@ _COLUMNS = """operation, benchmark, source, axes, shapes, suite_cases, device, c
     family IN (SELECT family FROM core.families WHERE users_own) AS users_own"""
 
 
-def candidates(db: Database, gpu: str, peaks: Sequence[Peak]) -> list[Row]:
-    """The leader of each group of one size on this GPU. A bare `H100` counts; another variant does not."""
+def candidates(db: Database, gpus: Collection[str]) -> dict[str, list[Row]]:
+    """The leader of each group of one size, by GPU. A bare `H100` counts; another variant does not."""
     words = [Word("", ["op:gemm", "op:attention", "op:attention_mla", "op:moe"]), Word("", ["pass:forward"])]
-    model = next(word for word in gpu.split() if not word.isalpha())
-    rows = Search([*words, *gpu_filter(model)]).query(db, _COLUMNS, "entrants DESC, group_key").rows()
-    devices = {device for device in {row["device"] for row in rows} if device and _is_on(device, gpu, peaks)}
-    return [
+    models = [next(word for word in gpu.split() if not word.isalpha()) for gpu in gpus]
+    words.append(Word("", [term for model in models for word in gpu_filter(model) for term in word.terms]))
+    rows = [
         row
-        for row in rows
+        for row in (Search(words).query(db, _COLUMNS, "entrants DESC, group_key").rows() if gpus else ())
         if row["leader_time_ns"]
         and not row["suite_cases"]
         and not {"beats_peak", "beats_bound"} & set(row["leader_findings"])
-        and row["device"] in devices
     ]
+    peaks, devices = known_peaks(db), {row["device"] for row in rows if row["device"]}
+    own = {gpu: {device for device in devices if _is_on(device, gpu, peaks)} for gpu in gpus}
+    return {gpu: [row for row in rows if row["device"] in own[gpu]] for gpu in gpus}
 
 
 def of_shape(step: Operation, rows: Sequence[Row]) -> Iterator[Row]:

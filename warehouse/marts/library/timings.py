@@ -87,7 +87,7 @@ class Tables:
             f"""FROM core.library_files WHERE hardware = {constant(gpu)} AND copy_of IS NULL
                 ORDER BY version_order DESC, is_misfiled, path"""
         ).rows()
-        self.peaks = _peaks(db)
+        self.peaks = known_peaks(db)
         self.peak = next((peak for peak in self.peaks if peak.gpu == gpu), None)
         self._grids: dict[tuple[str, ...], Grid] = {}
 
@@ -202,7 +202,7 @@ def gpus(db: Database) -> list[str]:
 def gpus_named(db: Database, typed: str) -> list[str]:
     """`H100` is the variant that has timings, but `H100 PCIe` is only that."""
     known = gpus(db)
-    if peak := peak_of(typed.replace("_", " "), _peaks(db)):
+    if peak := peak_of(typed.replace("_", " "), known_peaks(db)):
         return [gpu for gpu in known if gpu == peak.gpu]
     words = set(gpu_words(typed))
     return [gpu for gpu in known if words and words <= set(gpu_words(gpu))]
@@ -254,5 +254,5 @@ def _read(file: Row) -> str:
     return f"(FROM {views.read(constant(file['file']))} WHERE hardware = {constant(file['hardware'])})"
 
 
-def _peaks(db: Database) -> list[Peak]:
+def known_peaks(db: Database) -> list[Peak]:
     return [Peak(**row) for row in db.sql(f"SELECT {', '.join(Peak._fields)} FROM core.peaks").rows()]
