@@ -1,26 +1,25 @@
-"""Finding candidates' files, and what their author claimed for them. Nothing here executes them."""
+"""Finding candidates' files, and the run that each belongs to. Nothing here executes them."""
 
-import json
-import math
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import decode_source
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 from ..harness.checkout import MAX_FILE_BYTES
 from ..harness.errors import OptionError, one_line
 from ..harness.workload import Record
+from . import claims
 
-CLAIMS = "eval_results.json"
+Remark = Callable[[str], object]
 
 _NAMED = re.compile(r"level_(\d{1,3})_problem_(\d{1,9})_sample_(\d{1,9})_kernel\.py")
-_TASK = re.compile(r"level_?(\d{1,3})_problem_?(\d{1,9})")
+_ONLY_A_LEVEL = re.compile(r"(level|lvl)[ _-]?\d{1,2}|l[1-3]", re.IGNORECASE)
+_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -32,16 +31,32 @@ class Candidate:
     source: str
     claim: Record | None
 
+    @property
+    def code(self) -> str:
+        """What is executed. A file without the class may be any script, so it fails as an empty one does."""
+        return self.source if "ModelNew" in self.source else ""
+
 
 def find(
-    paths: Sequence[Path], problem: tuple[int, int] | None, reference: Path | None, name: str | None
+    paths: Sequence[Path],
+    problem: tuple[int, int] | None,
+    reference: Path | None,
+    name: str | None,
+    remark: Remark = lambda _: None,
 ) -> list[Candidate]:
-    """The candidates in these files and folders, by problem. A `problem` picks a folder's files for it."""
-    files = list(dict.fromkeys(file for path in paths for file in _files(path, problem, reference)))
-    claims, found, unnumbered = cache(_claims), [], Counter[str]()
+    """The candidates in these files and folders, by problem. A `problem` picks a folder's files for it.
+
+    `remark` is told of the kernels and claims that are left out.
+    """
+    files = list(dict.fromkeys(file for path in paths for file in _files(path, problem, reference, remark)))
+    # As in `evaluate *.py --reference op.py`.
+    files = [f for f in files if not _is_same(f, reference) or "ModelNew" in read(f, "paths")] or files
+    runs, found, unnumbered = _run_names(files), [], Counter[str]()
+    claims_of = cache(lambda folder: claims.read(folder, _levels(folder), remark))
     for file, label in zip(files, _labels(files), strict=True):
         match = _NAMED.fullmatch(file.name)
-        run = one_line(name or (file.parent.name if match or len(files) > 1 else file.stem))
+        is_alone = len(files) == 1 and not match and not any(map(os.path.isdir, paths))
+        run = one_line(name or (file.stem if is_alone else runs[file.parent]))
         if not (match or problem or reference):
             raise OptionError(
                 "problem", f"{file.name} names no problem; give one, such as 1/19, or --reference"
@@ -50,7 +65,7 @@ def find(
         ids = None if reference else problem or own
         sample = int(match[3]) if match else unnumbered[run]
         unnumbered[run] += not match
-        claim = claims(file.parent).get((*ids, sample)) if ids and ids == own else None
+        claim = claims_of(file.parent).get((*ids, sample)) if ids and ids == own else None
         found.append(Candidate(label, run, ids, sample, read(file, "paths"), claim))
     return list(_renumbered(sorted(found, key=lambda c: (c.problem or (), c.name, c.sample))))
 
@@ -75,18 +90,27 @@ def read(file: Path, option: str) -> str:
         raise OptionError(option, f"{file} is not UTF-8 text; save it as that") from None
 
 
-def _files(path: Path, problem: tuple[int, int] | None, reference: Path | None) -> list[Path]:
+def _files(path: Path, problem: tuple[int, int] | None, reference: Path | None, remark: Remark) -> list[Path]:
     path = Path(os.path.abspath(path))  # noqa: PTH100  (`resolve` would lose a link's name)
     if not os.path.lexists(path):
         raise OptionError("paths", f"{path} does not exist")
     if not path.is_dir():
         return [path]
-    visible = sorted(f for f in path.rglob("*.py") if not re.search(r"(^|/)\.", str(f.relative_to(path))))
-    named = {file: match for file in visible if (match := _NAMED.fullmatch(file.name))}
+    visible = sorted(f for f in path.rglob("*") if not re.search(r"(^|/)\.", str(f.relative_to(path))))
+    scripts = [
+        f for f in visible if f.suffix == ".py" and f.name != "__init__.py" and not _is_same(f, reference)
+    ]
+    named = {file: match for file in scripts if (match := _NAMED.fullmatch(file.name))}
     files = [file for file, match in named.items() if problem in (None, (int(match[1]), int(match[2])))]
     if not named and (problem or reference):
-        others = (f for f in visible if f.parent == path and f != (reference and reference.absolute()))
-        files = [file for file in others if "ModelNew" in read(file, "paths")]
+        # One that lacks the class is a failed sample. Leaving it out would raise the score.
+        here = [file for file in scripts if file.parent == path]
+        files = here if any("ModelNew" in read(file, "paths") for file in here) else []
+    linked = [f for f in visible if f.is_symlink() and f.is_dir()]
+    if left := sorted({*scripts, *linked} - {*named, *files}):
+        shown = ", ".join(str(file.relative_to(path)) for file in left[:_LISTED])
+        more = f" and {len(left) - _LISTED} more" * (len(left) > _LISTED)
+        remark(f"Passed over in {path}: {shown}{more}. To evaluate one, name it.")
     if not files:
         level, number = problem or (1, 19)
         example = f"level_{level}_problem_{number}_sample_0_kernel.py"
@@ -97,10 +121,37 @@ def _files(path: Path, problem: tuple[int, int] | None, reference: Path | None) 
     return files
 
 
+def _is_same(file: Path, other: Path | None) -> bool:
+    return other is not None and os.path.realpath(file) == os.path.realpath(other)
+
+
+def _levels(folder: Path) -> set[int]:
+    return {int(match[1]) for file in folder.glob("*.py") if (match := _NAMED.fullmatch(file.name))}
+
+
+def _run_names(files: Sequence[Path]) -> dict[Path, str]:
+    """Each folder's run. `gpt/level1` and `level2/gpt` are both `gpt`; `a/out` and `b/out` are two runs."""
+    runs = {
+        folder: tuple(part for part in folder.parts[1:] if not _ONLY_A_LEVEL.fullmatch(part)) or ("run",)
+        for folder in {file.parent for file in files}
+    }
+    distinct = set(runs.values())
+    depths = {last: _telling_depth([run for run in distinct if run[-1] == last]) for *_, last in distinct}
+    return {folder: "/".join(run[-depths[run[-1]] :]) for folder, run in runs.items()}
+
+
 def _labels(files: Sequence[Path]) -> list[str]:
-    common = os.path.commonpath([file.parent for file in files])
-    labels = (str(file.relative_to(common)) for file in files)
+    """A label goes into exports, so it has no more of the path than tells the folders apart."""
+    folders = list({file.parent.parts for file in files})
+    depth = 1 + (_telling_depth(folders) if len(folders) > 1 else 0)
+    shared = len(Path(os.path.commonpath([file.parent for file in files])).parts)
+    labels = ("/".join(file.parts[shared:][-depth:]) for file in files)
     return [label if label.isprintable() else ascii(label) for label in labels]
+
+
+def _telling_depth(paths: Sequence[tuple[str, ...]]) -> int:
+    """How many of their last parts tell these distinct paths apart."""
+    return next(depth for depth in count(1) if len({path[-depth:] for path in paths}) == len(paths))
 
 
 def _renumbered(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -112,44 +163,3 @@ def _renumbered(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
             sample += 1
         taken.add((candidate.name, candidate.problem, sample))
         yield replace(candidate, sample=sample)
-
-
-def _claims(folder: Path) -> dict[tuple[int, int, int], Record]:
-    """By level, problem and sample. They decide nothing, so what cannot be read or placed is left out."""
-    claims: dict[tuple[int, int, int], Record] = {}
-    with suppress(OSError, ValueError, RecursionError):
-        levels = {match[1] for file in folder.iterdir() if (match := _NAMED.fullmatch(file.name))}
-        content = json.loads((folder / CLAIMS).read_bytes()) if (folder / CLAIMS).is_file() else None
-        for key, position, record in _records(content):
-            task = _TASK.search(str(record.get("task_id")))
-            # Upstream's file names no level.
-            level: Any = task[1] if task else record.get("level", min(levels) if len(levels) == 1 else None)
-            solution = re.search(r"\d+$", str(record.get("solution_id")))
-            sample = record.get("sample_id", solution[0] if solution else position)
-            with suppress(TypeError, ValueError, OverflowError):
-                ids = int(level), int(task[2] if task else record.get("problem_id", key)), int(sample)
-                claims.setdefault(ids, _claim(record))
-    return claims
-
-
-def _records(content: Any) -> Iterator[tuple[Any, int, Record]]:
-    for key, value in content.items() if isinstance(content, dict) else [(None, content)]:
-        for position, record in enumerate(value if isinstance(value, list) else [value]):
-            if isinstance(record, dict) and "correctness" in record:
-                yield key, position if key else 0, record
-
-
-def _claim(record: Record) -> Record:
-    hardware = record["metadata"].get("hardware") if isinstance(record.get("metadata"), dict) else None
-    return {
-        "compiled": bool(record.get("compiled")),
-        "correct": bool(record["correctness"]),
-        "time_ns": _nanoseconds(record.get("runtime")),
-        "reference_ns": _nanoseconds(record.get("ref_runtime")),
-        "hardware": one_line(hardware) if isinstance(hardware, str) else None,
-    }
-
-
-def _nanoseconds(milliseconds: object) -> int | None:
-    is_time = isinstance(milliseconds, int | float) and 0 < milliseconds < math.inf
-    return round(float(str(milliseconds)) * 1e6) if is_time else None

@@ -68,14 +68,15 @@ class EvaluateOptions(RerunOptions):
 
     def plan(self, scratch: Path) -> Plan:
         own = self._own_reference()
-        found = candidates.find(self.paths, self._problem(), self.reference, self.name)
+        remarks: list[str] = []
+        found = candidates.find(self.paths, self._problem(), self.reference, self.name, remarks.append)
         if find_spec("torch") is None:
             raise OptionError("device", "PyTorch is not installed; install the extra [torch]")
         server = ForkServer(scratch, self.readable_software())  # it imports PyTorch while we fetch
         try:
             checkout = None if own else self.check_out([problems.FOLDER], scratch)
             work = [(own, candidate) for candidate in found] if own else _with_problems(found, checkout)
-            return campaign_plan(server, checkout, work, self._settings())
+            return campaign_plan(server, checkout, work, self._settings(), remarks)
         except BaseException:
             server.close()
             raise

@@ -5,8 +5,8 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from ..harness.errors import CampaignError, OptionError, WorkerError
 from ..harness.fingerprint import code_fingerprint, plan_digest, source_digest
 from ..harness.workload import Fact, FileFormat, Plan, Progress, Record, Runner, Step
 from ..kernelbench import method as upstream
+from ..kernelbench import problems
 from ..kernelbench.downloads import cached_models
 from ..kernelbench.problems import Problem, code_digest
 from . import summary, timing
@@ -42,6 +43,7 @@ def campaign_plan(
     checkout: Checkout | None,
     work: Sequence[tuple[Problem, Candidate]],
     settings: Settings,
+    remarks: Sequence[str],
 ) -> Plan:
     """The harness's plan. It starts the judges, to learn the GPUs, but runs no candidate or reference."""
     method, confined = settings.method, server.software is not None
@@ -68,7 +70,8 @@ def campaign_plan(
     def runner(steps: Sequence[Step]) -> Iterator[Runner]:
         left: dict[Problem, list[Candidate]] = {}
         for step in steps:
-            left.setdefault(step.task[0], []).append(step.task[1])
+            problem, candidate = step.task
+            left.setdefault(problem, []).append(replace(candidate, source=candidate.code))
         schedule = Schedule(left, benches, builds, settings, results)
         try:
             yield lambda step, _: _record(step, results[step.title].result())
@@ -112,9 +115,11 @@ def campaign_plan(
             "method": described,
             "environment": environment,
             "problems": [_problem(p, c) for p, c in dict(work).items()],
+            "level_sizes": _level_sizes(checkout, {p.level for p, _ in work}) if checkout else {},
         },
         notice=f"Evaluating {count} against {origin or work[0][0].file_name}. "
-        f"This executes that code on this machine, {'in a sandbox' if confined else 'with no sandbox'}.",
+        f"This executes that code on this machine, {'in a sandbox' if confined else 'with no sandbox'}."
+        + "".join(f" {remark}" for remark in remarks),
         close=close,
     )
 
@@ -180,6 +185,15 @@ def _problem(problem: Problem, candidate: Candidate) -> Record:
         "code_digest": code_digest(problem.text),
         "source": problem.text.decode(errors="replace"),
     }
+
+
+def _level_sizes(checkout: Checkout, levels: set[int]) -> dict[str, int]:
+    """The denominators of a score, which differ among revisions."""
+    sizes = {}
+    for level in sorted(levels):
+        with suppress(OptionError):  # a fault in another problem of the level must not stop these
+            sizes[str(level)] = len(problems.find(checkout, [level], ()))
+    return sizes
 
 
 def _first_to_finish(results: Mapping[str, Future[Record]], left: Sequence[Step], progress: Progress) -> Step:

@@ -99,6 +99,23 @@ def test_a_hang_costs_only_its_own_verdict_in_any_precision(evaluate, tmp_path):
 
 
 @needs_torch
+def test_a_file_without_the_class_fails_and_the_result_file_has_the_size_of_its_level(evaluate, tmp_path):
+    for number in (1, 2, 5):
+        write(tmp_path / f"repo/KernelBench/level1/{number}_op.py", problem(RIGHT, "torch.randn(64)"))
+    write(tmp_path / "run" / "level_1_problem_5_sample_0_kernel.py", "raise SystemExit")
+    write(tmp_path / "run" / "stray.py", "")
+    status, printed = evaluate("run", "--repo", "repo", "--out", "out.json")
+    document = json.loads((tmp_path / "out.json").read_text())
+    [record] = document["results"]
+    assert (status, record["reason"], record["source"]) == (
+        4,
+        "it defines no class ModelNew",
+        "raise SystemExit",
+    )
+    assert document["campaign"]["level_sizes"] == {"1": 3} and "stray.py" in printed.err
+
+
+@needs_torch
 @pytest.mark.slow
 def test_a_build_is_cached_by_its_content_and_closed_to_candidates(evaluate, tmp_path):
     write(tmp_path / "op.py", problem(RIGHT, "torch.randn(64, 64)"))
