@@ -15,6 +15,7 @@ from ...sources.base.source import FetchContext, Format, ImportOptions, flag
 from ...warehouse.errors import InputError
 from ...warehouse.markup import printable
 from ...warehouse.model.snapshots import Snapshot
+from ...warehouse.model.vocabulary import precision
 from ...warehouse.queries.imports import import_notes
 from ...warehouse.storage.archive import Archive, ArchiveRecorder
 from ...warehouse.storage.database import Database
@@ -148,7 +149,9 @@ def import_paths(
             else:
                 outcome.failures.append(str(error))
     claims = [path for path, format, _ in drafts if format.id == "kernelbench-eval"]
-    outcome.notes += _advice_to_evaluate([*claims, *(() if drafts else outcome.passed_over)])
+    verdicts = {path.parent for path, format, _ in drafts if format.id == "evaluation"}
+    unchecked = [path for path in (*claims, *outcome.passed_over) if path.parent not in verdicts]
+    outcome.notes += _advice_to_evaluate(unchecked, options)
     if not drafts:
         raise _nothing_found(paths, outcome)
     for path, format, _ in drafts:
@@ -182,12 +185,17 @@ def add_published_notes(home: Home, outcome: Import) -> None:
         outcome.notes += import_notes(db, [file.name for file in outcome.files if file.name])
 
 
-def _advice_to_evaluate(files: Sequence[Path]) -> list[str]:
+def _advice_to_evaluate(files: Sequence[Path], options: ImportOptions) -> list[str]:
     """A note if generated kernels lie beside these files."""
     folders = [str(f) for f in dict.fromkeys(file.parent for file in files) if any(f.glob(_KERNELS))]
     if not folders:
         return []
-    command = f"kernelhouse evaluate {shlex.join(folders)}"
+    setup = {
+        "--revision": options.revision,
+        "--precision": options.precision and precision(options.precision),
+    }
+    flags = [word for name, value in setup.items() if value for word in (name, value)]
+    command = f"kernelhouse evaluate {shlex.join([*folders, *flags])}"
     return [f"An import does not check the kernels in a run folder. `{command}` runs, checks and times them."]
 
 

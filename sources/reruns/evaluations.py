@@ -1,10 +1,12 @@
 """The result file of `kernelhouse evaluate`."""
 
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field
 
+from ...warehouse.errors import KernelhouseError
 from ...warehouse.markup import printable
 from ...warehouse.model import specs, vocabulary
 from ...warehouse.model.canonical import digest, digest_bytes
@@ -12,7 +14,9 @@ from ...warehouse.model.details import evaluations as details
 from ...warehouse.model.manifest import PROTOCOL, Conditions, named, token
 from ...warehouse.model.runs import Family, Group, Problem, Publisher, Run, interval
 from ...warehouse.model.sink import Sink
+from ...warehouse.model.snapshots import Snapshot
 from ..base import placeholders
+from ..base.reading import parse_file
 from ..base.rows import Finite, Label, Name, Row, Text, Whole, tidy
 from ..base.source import Format, Source, annotate_result_file
 from ..kernelbench.run_folders import model_of
@@ -70,6 +74,7 @@ class Campaign(result_files.Campaign):
     torch: result_files.Version | None = None
     method: Method
     problems: list[Reference]
+    level_sizes: dict[str, Annotated[Whole, Field(le=10**6)]] = Field(default_factory=dict)
 
 
 class Claim(Row):
@@ -204,6 +209,7 @@ class Reader:
             "model": model_of(row.name),
             "file": row.file,
             "sample_id": row.sample_id,
+            "level_size": self._campaign.level_sizes.get(str(row.level)),
             "revision": self._campaign.commit,
             "machine": self._machine,
             "verdict": row.verdict,
@@ -218,6 +224,16 @@ class Reader:
             "sandbox": self._campaign.sandbox,
             "private": _private(row),
         }
+
+
+def names(snapshot: Snapshot) -> list[str]:
+    """The runs in an archived result file. There are none in any other snapshot, or in an unreadable file."""
+    if snapshot.source == SOURCE.name and snapshot.entries:
+        with suppress(KernelhouseError, ValueError, LookupError, TypeError, MemoryError):
+            results = parse_file(snapshot.read(snapshot.entries[0]))["results"]
+            found = (raw.get("name") for raw in results if isinstance(raw, dict))
+            return sorted({name for name in found if isinstance(name, str)})
+    return []
 
 
 def _implementation(row: Result) -> str:

@@ -11,7 +11,7 @@ def export_caveats(db: Database, folder: Path, manifest: Row) -> Iterator[str]:
     if labels := personal_labels(db, folder):
         yield (
             f"These labels hold your user or machine name: {', '.join(labels)}. For a blind review, "
-            "import those files with another --name and --host, and withdraw the first import."
+            "withdraw them, and import or evaluate those files with another --name and --host."
         )
     for source in manifest["licences"]:
         if source["restricted"]:

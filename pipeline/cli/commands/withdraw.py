@@ -15,7 +15,11 @@ app = typer.Typer()
 @app.command(epilog=examples("import docs/examples/my-run --level 1", "withdraw my-run", need=EXAMPLE_FILES))
 def withdraw(
     targets: Annotated[
-        list[str], typer.Argument(metavar="IMPORT...", help="An import's name or path, or any snapshot's id.")
+        list[str],
+        typer.Argument(
+            metavar="IMPORT...",
+            help="An import's name or path, an evaluated run's name, or any snapshot's id.",
+        ),
     ],
     how: FormatOption = "table",
 ) -> None:

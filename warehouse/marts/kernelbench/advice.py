@@ -24,10 +24,11 @@ _SETUP = ("host", "gpus", "revision", "precision")
 def add(evaluations: Sequence[Row], baseline: str | None, former_hosts: Callable[[], list[Row]]) -> None:
     """Give each evaluation its `advice`. Those from one machine share one command for all their levels."""
     former_hosts = cache(former_hosts)
-    lacking = [evaluation for evaluation in evaluations if evaluation["why_no_speedup"]]
+    # No other baseline can be added to what `evaluate` judged.
+    lacking = [e for e in evaluations if e["why_no_speedup"] and e["method"] == "imported"]
     for evaluation in evaluations:
         levels = {other["level"] for other in lacking if all(other[f] == evaluation[f] for f in _SETUP)}
-        if not evaluation["why_no_speedup"]:
+        if evaluation not in lacking:
             evaluation["advice"] = []
         elif not evaluation["gpus"] and evaluation["correct"]:
             evaluation["advice"] = [

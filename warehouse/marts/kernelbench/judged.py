@@ -25,9 +25,15 @@ def columns(samples: Sequence[Row], best_of: int) -> Row:
 
 
 def remarks(samples: Sequence[Row], best_of: int, evaluated_only: bool) -> Iterator[str]:
+    called = {sample["problem_id"]: sample["problem"] for sample in samples}  # A user's own has no number.
     for flag, flagged in sorted(_flagged(samples, best_of).items()):
-        yield f"the speed-ups of {problems(flagged)} are flagged {flag}."
-    if unjudged := _unjudged(samples):
+        yield f"the speed-ups of {problems([called[id] for id in flagged])} are flagged {flag}."
+    if replaced := [_label(sample) for sample in samples if sample["replaces_other_code"]]:
+        yield (
+            f"other code was evaluated under this name for {problems(replaced)}, and only the newest counts. "
+            "To score both, give each its own --name."
+        )
+    if unjudged := [called[id] for id in _unjudged(samples)]:
         rule = "are left out" if evaluated_only else "count as missing. --evaluated-only leaves them out"
         yield f"the samples of {problems(unjudged)} are unjudged, as the problem cannot tell, and {rule}."
     if claimed := [sample for sample in samples if sample["claimed_correct"]]:
@@ -44,7 +50,7 @@ def problems(numbers: Sequence[int | str]) -> str:
 
 
 def _label(sample: Row) -> str:
-    return ("{problem_id} (sample {sample_id})" if sample["sample_id"] else "{problem_id}").format_map(sample)
+    return ("{problem} (sample {sample_id})" if sample["sample_id"] else "{problem}").format_map(sample)
 
 
 def _unjudged(samples: Sequence[Row]) -> list[int]:

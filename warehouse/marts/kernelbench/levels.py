@@ -67,8 +67,9 @@ def cells(scored: Sequence[Line], pool: Sequence[str]) -> list[Cell]:
     for model, own in by_model.items():
         by_level = {n: [line for line in own if line.evaluation["level"] == n] for n in sorted(levels)}
         found += [_cell(model, level, seeds) for level, seeds in by_level.items() if seeds]
+        by_level.pop(0, None)  # Users' own references are no part of KernelBench.
         # A level with more seeds than another would weigh more.
-        if len(levels) > 1 and len(set(map(len, by_level.values()))) == 1:
+        if len(by_level) > 1 and all(by_level.values()) and len(set(map(len, by_level.values()))) == 1:
             found.append(Cell(model, None, [line for seeds in by_level.values() for line in seeds]))
     return found
 
@@ -76,7 +77,10 @@ def cells(scored: Sequence[Line], pool: Sequence[str]) -> list[Cell]:
 def _cell(model: str, level: int, seeds: Sequence[Line]) -> Cell:
     for a, b in combinations((line.evaluation for line in seeds), 2):
         if differences := pairing.differences(a, b):
-            raise InputError(f"{a['name']} and {b['name']} cannot be pooled: they differ in {differences}.")
+            raise InputError(
+                f"{a['label']} and {b['label']} cannot be pooled: they differ in {differences}. "
+                "Narrow the pattern, or withdraw one."
+            )
     return Cell(model, level, seeds)
 
 

@@ -97,6 +97,8 @@ def lines(db: Database, names: Sequence[str], rules: Rules, one_baseline: bool =
             baselines = [b for b in own if b]  # The only mode is the best one.
         if not baselines and not evaluation["why_no_speedup"]:
             evaluation["why_no_speedup"] = f"It has no {chosen} baseline."
+            if evaluation["method"] != "imported":
+                evaluation["why_no_speedup"] += " `evaluate` times the reference in eager mode only."
         evaluation["label"] = label
         evaluation["judged"] = [
             row for row in verdicts if row["evaluation_id"] == evaluation["evaluation_id"]
@@ -189,7 +191,7 @@ def labels(evaluations: Sequence[Row], column: str) -> list[str]:
 
 def select(db: Database, names: Sequence[str]) -> list[str]:
     """The ids of the evaluations with each name, or else whose name or model it matches as a pattern."""
-    known = db.sql("FROM core.kernelbench_evaluations ORDER BY name, level, evaluation_id").rows()
+    known = db.sql("FROM core.kernelbench_evaluations ORDER BY name, level, source, evaluation_id").rows()
     evaluated = set(db.sql("SELECT DISTINCT name FROM core.kernelbench_judged").column())
     unjudged = evaluated - {row["name"] for row in known}
     if unjudged := unjudged.intersection(names) if known else unjudged:

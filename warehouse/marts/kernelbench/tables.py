@@ -141,7 +141,9 @@ def of_duels(duels: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Tabl
 def of_levels(figures: Sequence[Row], scored: Sequence[Line], rules: Rules) -> Table:
     """Models as rows and levels as columns, in a block for each metric."""
     levels = sorted({figure["level"] for figure in figures} - {None})
-    columns = {level: f"level {level}" for level in levels} | ({None: "overall"} if len(levels) > 1 else {})
+    columns = {level: f"level {level}" for level in levels}
+    if len(set(levels) - {0}) > 1:
+        columns[None] = "overall"
     rows: dict[tuple[str, str, bool], dict[str, str]] = {}
     per_level = {(f["model"], f["level"]): f for f in figures if f["level"] is not None}
     for figure in figures:

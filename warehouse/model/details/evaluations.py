@@ -29,6 +29,8 @@ class Evaluation(TypedDict):
     """The name without its level."""
     file: str
     sample_id: int
+    level_size: int | None
+    """The problems of its level at that revision."""
     revision: str | None
     machine: str | None
     """The campaign's first GPU, or its CPU."""

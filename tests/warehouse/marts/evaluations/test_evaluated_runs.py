@@ -1,5 +1,7 @@
 """The results of `evaluate` in the warehouse, and who gets to see the candidates' code."""
 
+import json
+
 import duckdb
 import pytest
 from browser import chromium, needs_chromium, offline_page
@@ -7,7 +9,9 @@ from driver import House
 from made_up import evaluation, write
 from made_up_evaluations import MARKER, candidate, claim, judged
 
+from kernelhouse.pipeline.ingest.reruns import archive_result
 from kernelhouse.warehouse import Warehouse
+from kernelhouse.warehouse.errors import InputError
 
 ERROR = f"kernel.cu line 3: identifier {MARKER} is undefined"
 
@@ -126,6 +130,19 @@ def test_the_report_shows_verdicts_and_flags(home):
         assert [cell.strip() for cell in first[1:]] == ["correct", "2.00×", "1.80× to 2.20×", "tf32", "held"]
 
 
+def test_withdraw_takes_a_runs_name_but_no_other_run_with_it(house, tmp_path):
+    both = judged(candidate(1, 2.0, "one"), candidate(1, 2.0, "two"))
+    [imported] = house.stage(write(tmp_path / "both.json", both)).files
+    evaluated = archive_result(house.home, json.dumps(judged(candidate(2, 2.0, "one"), id="x")).encode(), "r")
+    archive_result(house.home, json.dumps(judged(candidate(2, 2.0, "kept"), id="y")).encode(), "r")
+    with pytest.raises(InputError, match=f"one was evaluated together with two.* withdraw {imported.id}"):
+        house.withdraw("one")
+    with pytest.raises(InputError, match=f"{imported.id}  one, two"):
+        house.withdraw("three")
+    assert {s.id for s in house.withdraw("one", "two").withdrawn} == {imported.id, evaluated.id}
+    assert len(house.withdraw("one").already_withdrawn) == 2
+
+
 def test_an_import_of_a_folder_with_kernels_points_to_evaluate(house, tmp_path):
     run = tmp_path / "my run"
     write(run / "level_1_problem_1_sample_0_kernel.py", "class ModelNew: ...")
@@ -133,4 +150,7 @@ def test_an_import_of_a_folder_with_kernels_points_to_evaluate(house, tmp_path):
     assert advice in house("import", run, status=2).err
     results = write(run / "eval_results.json", evaluation(2.0))
     assert all(advice in house.stage(path, level=1).notes[0] for path in (run, results))
+    assert f"'{run}' --precision bf16`" in house.stage(run, level=1, precision="bfloat16").notes[0]
+    write(tmp_path / "unchecked" / "level_1_problem_1_sample_0_kernel.py", "class ModelNew: ...")
+    assert str(tmp_path / "unchecked") in house.stage(tmp_path, level=1).notes[0]
     assert not house.stage(write(tmp_path / "bare/eval_results.json", evaluation(2.0)), level=1).notes

@@ -1,5 +1,7 @@
 """Scoring the kernels that `evaluate` judged."""
 
+from hashlib import sha256
+
 import pytest
 from driver import House
 from made_up import evaluation, write
@@ -29,7 +31,20 @@ def home(tmp_path_factory):
     )
     again = judged(candidate(2, 0.5, "gpt-s1"), id="again", started_at="2026-09-02T10:00:00+00:00")
     loose = judged(candidate(1, 2.0, "gpt-loose"), id="loose", atol=0.1)
-    for file in (again, first, loose):
+    small = judged(
+        *(candidate(7, 2.0, "small", level=level, file=f"{level}.py") for level in (1, 2)),
+        candidate(None, 2.0, "small", level=None, file="a.py"),
+        id="small",
+        level_sizes={"1": 4, "2": 88},
+    )
+    later = judged(
+        candidate(None, "wrong", "small", level=None, file="b.py"),
+        candidate(7, 4.0, "small", file="1.py", source="", source_digest=f"sha256:{sha256().hexdigest()}"),
+        id="later",
+        level_sizes={"1": 5},
+        started_at="2026-09-02T10:00:00+00:00",
+    )
+    for file in (again, first, loose, small, later):
         house.stage(write(root / f"{file['campaign']['id']}.json", file))
     house.stage(
         write(root / "gpt-s2/eval_results.json", evaluation(2.0)), level=1, host="lab", precision="fp32"
@@ -73,10 +88,30 @@ def test_it_names_the_flags_of_the_scored_samples_and_the_claims_that_held(home)
     ]
 
 
+def test_a_level_has_the_size_that_its_newest_campaign_saw_and_overall_leaves_out_level_0(home):
+    rows = home("score", "small", "--metric", "fast_1", "--format", "json").json
+    assert [(row["level"], row["problems"]) for row in rows] == [(0, 1), (1, 5), (2, 88), (None, 93)]
+
+
+def test_another_file_is_another_sample_and_replaced_code_is_remarked_on(home):
+    done = home("score", "small", "--format", "json")
+    own, first, _ = done.json
+    assert [own[name] for name in ("samples", "fast_1", "pass_at_1")] == [2, 1, 0.5]
+    assert (first["samples"], first["geomean_speedup"]) == (1, pytest.approx(4))
+    assert "small (level 1): other code was evaluated under this name for problem 7" in done.err
+    assert done.err.count("other code") == 1
+
+
+def test_its_remarks_name_a_users_reference_and_advise_no_other_baseline(home):
+    assert "problem my_op.py are flagged 16_bit" in home("score", "mine", "--best-of", 2).err
+    notes = home("score", "gpt-s1", "--baseline", "compile").err
+    assert "eager mode only" in notes and "rerun" not in notes
+
+
 def test_only_evaluations_of_one_method_are_paired(home):
     with Warehouse(home.home.root) as warehouse:
         duels = warehouse.duels("gpt-*").to_dicts()
-        assert len(warehouse.score()) == 5
+        assert len(warehouse.score()) == 8
     table = home("score", "gpt-s2").out
     assert "gpt-s2 (evaluated)" in table and "gpt-s2 (imported)" in table
     [paired] = [duel for duel in duels if not duel["why_not"]]

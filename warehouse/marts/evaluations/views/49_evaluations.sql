@@ -8,7 +8,7 @@ SELECT v.version, v.run_digest, v.group_key, v.time_ns, v.observed_at, s.first_s
            "campaign": "VARCHAR", "name": "VARCHAR", "model": "VARCHAR", "file": "VARCHAR", "sample_id": "BIGINT",
            "revision": "VARCHAR", "machine": "VARCHAR", "verdict": "VARCHAR", "reference_ns": "BIGINT",
            "speedup": "DOUBLE", "speedup_low": "DOUBLE", "speedup_high": "DOUBLE", "flags": ["VARCHAR"],
-           "source_digest": "VARCHAR", "sandbox": "BOOLEAN",
+           "source_digest": "VARCHAR", "sandbox": "BOOLEAN", "level_size": "BIGINT",
            "claim": {"correct": "BOOLEAN", "time_ns": "DOUBLE", "hardware": "VARCHAR"},
            "private": {"source_code": "VARCHAR", "reason": "VARCHAR"}}'))
 FROM core.groups g JOIN core.versions v USING (group_key) JOIN core.standing s USING (version)

@@ -121,21 +121,30 @@ SELECT * REPLACE ('best' AS baseline) FROM matching
 QUALIFY count(DISTINCT baseline) OVER (PARTITION BY evaluation_id) > 1
     AND 1 = row_number() OVER (PARTITION BY evaluation_id, problem_id, hardware ORDER BY mean_ms NULLS LAST, baseline);
 
--- The denominator of every rate: the problems that an evaluation or its baselines have, filled up to the
--- size of its level.
-CREATE TABLE core.kernelbench_problems AS
+-- The denominator of every rate: the problems in the table `known`, filled up to the size of each
+-- evaluation's level.
+CREATE TEMP MACRO whole_levels(known) AS TABLE
 SELECT evaluation_id, problem_id
 FROM (
-    SELECT evaluation_id, problem_id, bool_or(known) AS known
+    SELECT evaluation_id, problem_id, bool_or(is_known) AS is_known
     FROM (
-        SELECT evaluation_id, problem_id, true AS known FROM core.kernelbench_samples
-        UNION ALL SELECT evaluation_id, problem_id, true FROM core.kernelbench_targets
-        UNION ALL SELECT evaluation_id, unnest(range(1, level_size + 1)), false FROM core.kernelbench_evaluations
+        SELECT evaluation_id, problem_id, true AS is_known FROM query_table(known)
+        UNION ALL
+        SELECT evaluation_id, unnest(range(1, level_size + 1)), false
+        FROM core.kernelbench_evaluations SEMI JOIN query_table(known) USING (evaluation_id)
     )
     GROUP BY ALL
 )
 JOIN core.kernelbench_evaluations USING (evaluation_id)
-QUALIFY known OR level_size >= row_number() OVER (PARTITION BY evaluation_id ORDER BY NOT known, problem_id);
+QUALIFY is_known OR level_size >= row_number() OVER (PARTITION BY evaluation_id ORDER BY NOT is_known, problem_id);
+
+-- Those that an evaluation or its baselines have.
+CREATE TABLE core.kernelbench_problems AS
+WITH seen AS (
+    SELECT evaluation_id, problem_id FROM core.kernelbench_samples
+    UNION ALL SELECT evaluation_id, problem_id FROM core.kernelbench_targets
+)
+FROM whole_levels('seen');
 
 -- Each evaluation's matching baselines, and a null one for the rates that need none.
 CREATE TABLE core.kernelbench_lines AS
