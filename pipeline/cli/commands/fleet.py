@@ -83,8 +83,10 @@ def run(
     with errors_naming_flags(workload):
         outcome = api.fleet_rerun(workload.name, pools=listed(pools), **options)
     for pool, failures in outcome.pools.items():
-        output.say(f"{pool}: {'failed' if failures else 'published'}")
+        wrong = f". Not all are correct: see {workload.options.views}." * bool(outcome.statuses[pool])
+        output.say(f"{pool}: {'failed' if failures else f'published{wrong}'}")
     output.exit_on_failure(outcome.failures)
+    raise typer.Exit(outcome.exit_status)
 
 
 @app.command(epilog=examples("fleet ui", "fleet ui --port 3001", need=_SERVICES))

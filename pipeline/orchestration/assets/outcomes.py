@@ -58,7 +58,7 @@ class StepCheck:
     def failed_before_retry(self, context: Context) -> bool:
         """True if this run is a retry of one in which the attempt failed."""
         earlier = filter(None, {context.run.parent_run_id, context.run.root_run_id})
-        made = [attempt for run_id in earlier for attempt in attempts(context, run_id)]
+        made = [attempt for run_id in earlier for attempt in attempts(context.instance, run_id)]
         return any(attempt["check"].value == self.name and rows(attempt) for attempt in made)
 
     def definition(self) -> dg.AssetChecksDefinition:
@@ -104,9 +104,9 @@ class StepCheck:
         return next(iter(ours or records), None)
 
 
-def attempts(context: Context, run_id: str) -> list[Mapping[str, Any]]:
+def attempts(instance: dg.DagsterInstance, run_id: str) -> list[Mapping[str, Any]]:
     """The metadata of every attempt that a run has recorded."""
-    events = context.instance.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_OBSERVATION)
+    events = instance.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_OBSERVATION)
     return [event.asset_observation.metadata for event in events if event.asset_observation]
 
 

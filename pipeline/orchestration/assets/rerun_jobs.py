@@ -40,7 +40,8 @@ def time_workload(
         causes += outcome.failures
     source = _source(workload)
     check = outcomes.StepCheck(upstreams.keys(source)[1], "rerun", "All of the rerun ran.", _PARTLY_FAILED)
-    check.record(context, source, causes, campaign=outcome.campaign if outcome else None)
+    facts = {"campaign": outcome.campaign, "exit_status": str(outcome.exit_status)} if outcome else {}
+    check.record(context, source, causes, **facts)
     if not (outcome and outcome.complete):
         raise outcomes.failure(f"The job {context.job_name} gave no result.", causes)
     return outcome
@@ -64,7 +65,7 @@ def publish_rerun(context: dg.OpExecutionContext, house: HomeResource) -> None:
     """Publish, and update the assets' pages in the UI."""
     home, workload = house.home, BY_JOB[context.job_name]
     causes, views = warehouse.publish_views(context, home)
-    attempts = outcomes.attempts(context, context.run_id)
+    attempts = outcomes.attempts(context.instance, context.run_id)
     campaigns = [attempt["campaign"].value for attempt in attempts if "campaign" in attempt]
     verdicts = [line for one in campaigns if (line := reruns.verdicts(home, workload.name, one))]
     for line in verdicts:

@@ -9,7 +9,7 @@ from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import dagster as dg
 
@@ -18,6 +18,7 @@ from ....warehouse.storage.durable import write_file
 from ....warehouse.storage.home import Home
 from ...ingest import reruns
 from .. import killed_runs
+from ..assets import outcomes
 from ..assets.rerun_jobs import BY_JOB
 from ..launch import execute, failures
 from . import assets, definitions, rerun_jobs, services
@@ -43,10 +44,21 @@ class FleetRerun:
     """What failed on each pool."""
     leftovers: list[str]
     """What failed in publishing the results that earlier runs left in the mailbox."""
+    statuses: dict[str, int]
+    """For each pool, the workload's own exit status: 4 if `evaluate` found a kernel not correct."""
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.failures else max(self.statuses.values(), default=0)
 
     @property
     def failures(self) -> list[str]:
         return [*(f"{pool}: {line}" for pool, lines in self.pools.items() for line in lines), *self.leftovers]
+
+
+class _Ending(NamedTuple):
+    failures: list[str]
+    status: int = 0
 
 
 def prepare(home: Home) -> Path:
@@ -74,10 +86,13 @@ def rerun(
     config = {"ops": {step: {"config": given}}}
     services.require(settings)
     dagster_home = prepare(home)
-    by_pool = _run_on_pools(dagster_home, job, config, list(dict.fromkeys(pools)) or settings.pools)
-    if not Mailbox(settings).waiting():
-        return FleetRerun(by_pool, [])
-    return FleetRerun(by_pool, _execute(dagster_home, definitions.collect_job.name, {}, {}))
+    ended = _run_on_pools(dagster_home, job, config, list(dict.fromkeys(pools)) or settings.pools)
+    waiting = Mailbox(settings).waiting()
+    return FleetRerun(
+        pools={pool: ending.failures for pool, ending in ended.items()},
+        leftovers=_execute(dagster_home, definitions.collect_job.name, {}, {}).failures if waiting else [],
+        statuses={pool: ending.status for pool, ending in ended.items()},
+    )
 
 
 def _as_config(value: Any) -> Any:
@@ -89,7 +104,7 @@ def _as_config(value: Any) -> Any:
 
 def _run_on_pools(
     dagster_home: Path, job: str, config: dict[str, Any], pools: list[str]
-) -> dict[str, list[str]]:
+) -> dict[str, _Ending]:
     """One Dagster run for each pool, each in a process of its own, so that none waits for another."""
     spawn, processes, listening = multiprocessing.get_context("spawn"), [], {}
     for pool in pools:
@@ -99,7 +114,7 @@ def _run_on_pools(
         processes[-1].start()
         sender.close()
         listening[receiver] = pool
-    found = {pool: ["Its process ended without a result."] for pool in pools}
+    found = {pool: _Ending(["Its process ended without a result."]) for pool in pools}
     try:
         while listening:
             for receiver in [one for one in wait(list(listening)) if isinstance(one, Connection)]:
@@ -108,7 +123,7 @@ def _run_on_pools(
                 except EOFError:
                     del listening[receiver]
                     continue
-                if isinstance(message, list):
+                if isinstance(message, _Ending):
                     found[listening[receiver]] = message
                 else:
                     log.log(message.levelno, "%s", message.getMessage())
@@ -134,7 +149,10 @@ def _run_on_pool(parent: Connection, dagster_home: Path, job: str, config: dict[
         parent.send(_execute(dagster_home, job, config, {PARTITION_TAG: pool}))
 
 
-def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[str, str]) -> list[str]:
+def _execute(dagster_home: Path, job: str, config: dict[str, Any], tags: dict[str, str]) -> _Ending:
     with dg.DagsterInstance.from_config(str(dagster_home)) as instance:
         reconstructable = dg.build_reconstructable_job(definitions.__name__, definitions.job.__name__, (job,))
-        return failures(execute(instance, reconstructable, definitions.__name__, config, tags))
+        result = execute(instance, reconstructable, definitions.__name__, config, tags)
+        attempts = outcomes.attempts(instance, result.run_id)
+        statuses = [int(facts["exit_status"].value) for facts in attempts if "exit_status" in facts]
+        return _Ending(failures(result), *statuses[-1:])

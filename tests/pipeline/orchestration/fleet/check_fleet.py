@@ -223,10 +223,12 @@ def test_a_worker_evaluates_kernels(fleet):
     example = ROOT / "docs" / "examples" / "evaluate"
     options = ("--reference", str(example / "reference.py"), "--device=cpu", "--pool=east")
 
-    finished(fleet.rerun("evaluate", str(example / "wrong_axis.py"), *options), status=0)
+    text = finished(fleet.rerun("evaluate", str(example / "wrong_axis.py"), *options), status=4)
 
+    assert "east: published. Not all are correct" in text
     assert places(fleet.history("east")[1]) == [("time_evaluate_on_pool", "east")]
     assert fleet.house.one("SELECT name, verdict FROM evaluations") == ("wrong_axis", "wrong")
+    finished(fleet.rerun("evaluate", str(example / "sum_first.py"), *options), status=0)
 
 
 def test_either_retry_times_again_on_the_pool_and_publishes(fleet, tmp_path):
