@@ -1,9 +1,12 @@
 """Finding candidates' files, and the run that each belongs to. Nothing here executes them."""
 
+import ast
 import os
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import decode_source
@@ -34,7 +37,14 @@ class Candidate:
     @property
     def code(self) -> str:
         """What is executed. A file without the class may be any script, so it fails as an empty one does."""
-        return self.source if "ModelNew" in self.source else ""
+        if "ModelNew" in self.source:
+            return self.source
+        try:
+            with warnings.catch_warnings(action="ignore"), suppress(ValueError, RecursionError, MemoryError):
+                ast.parse(self.source)
+        except SyntaxError:  # None of it can run, and its verdict names the line.
+            return self.source
+        return ""
 
 
 def find(
