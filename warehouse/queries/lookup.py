@@ -26,9 +26,11 @@ def run_version(db: Database, name: str) -> int:
         raise InputError("Name a run by its digest, a unique prefix of that, or its external id.")
     versions = db.sql(f"FROM core.versions_named({constant(name)})").column()
     if not versions:
+        # The last test takes a candidate's path as it was typed.
         part_of_a_name = """
             SELECT version FROM core.standing JOIN core.versions USING (version)
-            WHERE regexp_matches(external_id, $pattern, 'i') OR implementation = $name"""
+            WHERE regexp_matches(external_id, $pattern, 'i') OR implementation = $name
+               OR ends_with(external_id, '.py') AND ends_with($name, '/' || external_id)"""
         # Never part of a number: an id that ends in 6871 is a typo, not a name for 68719.
         pattern = "(^|[^0-9])" * name[0].isdigit() + re.escape(name) + "($|[^0-9])" * name[-1].isdigit()
         versions = db.sql(part_of_a_name, name=name, pattern=pattern).column()
@@ -39,7 +41,8 @@ def run_version(db: Database, name: str) -> int:
             f"No run is named {name!r}. `kernelhouse find` and `leaderboard` show runs' digests."
         )
     described = """
-        SELECT concat_ws('  ', run_digest[8:19], source, external_id, benchmark, implementation) AS line
+        SELECT concat_ws('  ', run_digest[8:19], source, external_id, benchmark, implementation,
+                         strftime(observed_at, '%Y-%m-%d %H:%M')) AS line
         FROM core.results WHERE version IN (SELECT unnest($versions)) ORDER BY source, benchmark, line"""
     lines = db.sql(described, versions=versions[:1000]).column()
     raise candidates(f"{name!r} names {len(versions)} runs. Choose one by its digest:", lines)

@@ -101,7 +101,7 @@ def test_show_prints_the_verdict_and_the_source(home):
     shown = home("show", "model/level_1_problem_2_sample_0_kernel.py").out
     assert ERROR in shown and "not_correct (claimed: correct" in shown
     assert shown.endswith(f"Source\n  class ModelNew:\n          pass  # {MARKER} model 2 0\n")
-    assert "3×, 95% interval 2.7 to 3.3" in home("show", "mine.py").out
+    assert "3×, 95% interval 2.7 to 3.3" in home("show", "kernels/mine.py").out
     with Warehouse(home.home.root) as warehouse:
         assert MARKER in warehouse.show("mine.py")["evaluation"][0]["source_code"]
 
