@@ -42,8 +42,41 @@ class Reader:
             "body => [...body.rows].map(row => [...row.cells].map(cell => cell.textContent.trim()))"
         )
 
+    def back(self):
+        """Go back, and wait until the page has drawn that address."""
+        self.page.evaluate(
+            """new Promise(done => {
+                addEventListener("popstate", () => done(), {once: true});
+                history.back();
+            })"""
+        )
+
+    def shown(self):
+        """The scroll position, and the text of each row, item and button that is not folded away."""
+        return self.page.evaluate(
+            """[scrollY, ...[...document.querySelectorAll("main :is(tr, li, button)")]
+                .filter(part => part.checkVisibility()).map(part => part.textContent)]"""
+        )
+
+    def unfold(self):
+        """Open every folded section and press every "Show all", and then those that they bring."""
+        self.page.evaluate(
+            """async () => {
+                const folds = () => [...document.querySelectorAll("details:not([open]) > summary, button")]
+                    .filter(fold => fold.matches("summary") || fold.textContent.startsWith("Show all"))
+                    .filter(fold => fold.checkVisibility());
+                for (let closed; (closed = folds()).length; ) {
+                    await Promise.all(closed.map(fold => new Promise(done => {
+                        if (fold.matches("button")) done();
+                        else fold.parentNode.addEventListener("toggle", done, {once: true});
+                        fold.click();
+                    })));
+                }
+            }"""
+        )
+
     def wait_for_charts(self):
-        expect(self("section:not([hidden]) .chart:not(:has(svg))")).to_have_count(0)
+        expect(self("section:not([hidden]) .chart:not(:has(svg)):visible")).to_have_count(0)
 
 
 def group_id(house, benchmark="007_rms_norm", stack="v1.1"):

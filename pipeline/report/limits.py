@@ -12,6 +12,8 @@ LIMITS = {
     "replications": 5_000,
     "audited_problems": 2_000,
     "standings": 5_000,
+    "entries": 20_000,
     "timings": 10_000,
     "notes": 1_000,
+    "note_lines": 1_000,
 }

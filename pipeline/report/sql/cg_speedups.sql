@@ -5,6 +5,7 @@ WITH counted AS MATERIALIZED (
 SELECT s.group_key[8:19] AS "group", s.source, s.evidence, s.campaign, s.host, s.hardware, s.device, s.configuration,
        s.is_sample, s.case_name, s.candidate, s.peer, s.latency_ns, s.peer_latency_ns,
        s.speedup, s.speedup_low, s.speedup_high, s.preconditioner, s.scope, s.threads, s.refresh,
+       CASE WHEN s.speedup_low > 1 THEN 'faster' WHEN s.speedup_high < 1 THEN 'slower' ELSE 'tie' END AS verdict,
        CASE WHEN s.same_work THEN 'same' WHEN NOT s.same_work THEN 'differs' ELSE 'unknown' END AS work,
        n.counts, p.counts AS peer_counts, n.observed_at
 FROM cg_speedups s

@@ -1,8 +1,9 @@
 -- Each compiled mode against eager, inside one group: one problem, on one host. Ties are those of `compare`.
 WITH modes AS MATERIALIZED (
     SELECT group_key, run_digest, implementation, time_ns, measured_low_ns AS low_ns, measured_high_ns AS high_ns, v.noise,
-           run_digest IN (SELECT run_digest FROM core.findings) AS doubted
+           doubts
     FROM core.groups g JOIN core.versions v USING (group_key) JOIN core.standing s USING (version)
+    LEFT JOIN (SELECT run_digest, list(code) AS doubts FROM core.findings GROUP BY ALL) USING (run_digest)
     WHERE g.source IN ('kernelbench', 'kernelbench-local') AND s.rank IS NOT NULL AND time_ns > 0
       AND (implementation = 'torch-eager' OR starts_with(implementation, 'torch-compile'))
     -- A user's file can time a mode again. The newest is used.
@@ -17,7 +18,7 @@ SELECT group_key[8:19] AS "group", g.benchmark, g.users_own,
             THEN 'faster'
             WHEN core.ratio_high(ratio, NULL, eager.high_ns, compiled.low_ns, greatest(eager.noise, compiled.noise)) < 1
             THEN 'slower' ELSE 'tie' END AS verdict,
-       eager.doubted OR compiled.doubted AS marked
+       nullif(array_to_string(list_sort(list_distinct(list_concat(eager.doubts, compiled.doubts))), ' '), '') AS findings
 FROM modes eager
 JOIN modes compiled USING (group_key)
 JOIN core.groups g USING (group_key)

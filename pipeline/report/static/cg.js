@@ -30,10 +30,16 @@ const setupOf = (row) => `${row.candidate} in ${row.configuration}`;
 // Both projects have a solver named `native`, so say whose it is.
 const authorOf = ({ evidence }) => (evidence === "controlled" ? "kernelhouse" : "cgpy");
 const isBehind = (row) => row.speedup < 1;
-const cgVerdict = (row) =>
-  row.speedup_low > 1 ? "faster" : row.speedup_high != null && row.speedup_high < 1 ? "slower" : "tie";
-const behindText = (rows) =>
-  rows.some(isBehind) ? ` (behind in ${count(howMany(rows, isBehind))} of ${plural(rows.length, "comparison")})` : "";
+const CG_VERDICTS = ["slower", "tie", "faster"];
+const worstSpeedupFirst = (a, b) =>
+  CG_VERDICTS.indexOf(a.verdict) - CG_VERDICTS.indexOf(b.verdict) || a.speedup - b.speedup;
+const lossesOf = (rows) => rows.filter(isBehind).sort(worstSpeedupFirst);
+
+function behindText(rows) {
+  const losses = lossesOf(rows);
+  if (!losses.length) return "";
+  return ` (behind in ${count(losses.length)} of ${plural(rows.length, "comparison")}, at worst ${times(losses[0].speedup)})`;
+}
 
 function campaignLabel(rows) {
   const [{ host, observed_at, evidence, is_sample, campaign }] = rows;
@@ -105,9 +111,17 @@ function cgPage(state) {
   const options = [...setups].map(([id, rows]) => [id, labels.get(id) + behindText(rows), solverText(rows[0])]);
   // The link names the campaign too, since a later page may open on another.
   const setupMenu = menu("setup", "Solver and configuration", options, setup, { campaign });
+  const [worst] = lossesOf(campaigns.get(campaign));
   return [
     about,
     h("div.choices", campaignMenu, setupMenu),
+    worst?.verdict === "slower" &&
+      h(
+        "p.notice",
+        `This campaign's worst loss is ${times(worst.speedup)}, to ${worst.peer} on ${worst.case_name}, by `,
+        setupLink(worst, labels),
+        ".",
+      ),
     h(
       "div.stack",
       setups.has(setup)
@@ -125,11 +139,14 @@ function cgPage(state) {
 const solverText = ({ candidate, device }) =>
   `${SOLVERS[candidate] ?? "CG"} on the ${device === "cpu" ? "CPU" : "GPU"} (${candidate})`;
 
+const setupLink = (row, labels) =>
+  link({ view: "cg", campaign: row.campaign, setup: setupOf(row) }, `${solverText(row)}: ${labels.get(setupOf(row))}`);
+
 const SPEEDUP_COLUMNS = [
   plainColumn("Case", (row) => groupLink(row.group, row.case_name)),
   plainColumn("Peer", (row) => row.peer),
   numberColumn("Speed-up", (row) => h("b", times(row.speedup))),
-  plainColumn("Verdict", (row) => verdictTag(cgVerdict(row))),
+  plainColumn("Verdict", (row) => verdictTag(row.verdict)),
   numberColumn("Interval", (row) => `${times(row.speedup_low)} to ${times(row.speedup_high)}`),
 ];
 
@@ -156,18 +173,14 @@ function setupCard(rows, label) {
     legend("Peer", distinct(rows.map(({ peer }) => peer)).sort()),
     legend("Work", Object.keys(WORK_SHAPES), Object.values(WORK_SHAPES)),
     chart(cgChart(WORK_SHAPES), rows, `${title}. The table below has the figures.`, 20 * rows.length + 80),
-    table(columns, rows),
+    table(columns, rows.toSorted(worstSpeedupFirst)),
   );
 }
 
 function lossesCard(rows, labels, otherCampaigns) {
-  const behind = rows.filter(isBehind).sort((a, b) => cgVerdict(a).localeCompare(cgVerdict(b)));
-  const losses = howMany(behind, (row) => cgVerdict(row) === "slower");
-  const setup = (row) =>
-    link(
-      { view: "cg", campaign: row.campaign, setup: setupOf(row) },
-      `${solverText(row)}: ${labels.get(setupOf(row))}`,
-    );
+  const behind = lossesOf(rows);
+  const losses = howMany(behind, (row) => row.verdict === "slower");
+  const setup = (row) => setupLink(row, labels);
   const summary = behind.length
     ? `A solver of ${authorOf(rows[0])}'s is behind its peer in ${count(behind.length)} of this campaign's ${plural(rows.length, "comparison")}: ` +
       `${count(losses)} slower, and ${count(behind.length - losses)} within noise.`
@@ -175,7 +188,7 @@ function lossesCard(rows, labels, otherCampaigns) {
   return h(
     "div.card",
     { id: "cg-losses" },
-    h("h3", "Where it loses"),
+    h("h3", "Where it loses, worst first"),
     quiet(summary),
     behind.length > 0 && table([SPEEDUP_COLUMNS, wideColumn("Solver and configuration", setup)], behind, FIRST_ROWS),
     otherCampaigns.map(

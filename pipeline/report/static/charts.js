@@ -5,6 +5,7 @@ const seriesColour = (n) => `var(--series-${(n % MOST_SERIES) + 1})`;
 const THEME = {
   background: "transparent",
   font: "system-ui, sans-serif",
+  padding: { left: 5, top: 5, right: 16, bottom: 5 }, // Room for half of the last label.
   view: { stroke: null },
   range: { category: Array.from({ length: MOST_SERIES }, (_, n) => seriesColour(n)) },
   axis: {

@@ -12,8 +12,14 @@ function h(selector, ...children) {
   return element;
 }
 
+/** Replaces the children. One that stays and has the focus is not moved, which would interrupt the typing in it. */
 function fill(element, ...children) {
-  element.replaceChildren(...present(children));
+  const nodes = present(children);
+  const kept = nodes.findIndex((node) => node.parentNode === element && node.contains(document.activeElement));
+  if (kept < 0) return element.replaceChildren(...nodes);
+  for (const child of [...element.childNodes]) if (child !== nodes[kept]) child.remove();
+  element.prepend(...nodes.slice(0, kept));
+  element.append(...nodes.slice(kept + 1));
 }
 
 const quiet = (...text) => h("p.quiet", text);
@@ -31,14 +37,22 @@ const introduction = (title, ...text) => [h("h2", title), h("p.lead", text)];
 /** A long name, free to wrap after each underscore. */
 const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);
 
+/** Outside text that was split at its line breaks. */
+const onLines = (lines) => lines && h("bdi", lines.join("\n"));
+
 /** Puts the first items in `parent`, and returns the button that adds the rest, if there are more. */
 function firstItems(parent, items, element, first) {
   fill(parent, items.slice(0, first).map(element));
   if (items.length <= first) return null;
-  const more = h("button", `Show all ${count(items.length)}`);
-  more.onclick = () => {
+  const more = h("button.more", `Show all ${count(items.length)}`);
+  more.unfold = () => {
     parent.append(...items.slice(first).map(element));
-    more.remove();
+    // It stays in the page, so that the paths of `placeIn` hold.
+    more.hidden = true;
+  };
+  more.onclick = () => {
+    more.unfold();
+    fitTables();
     // The keyboard goes on from the first new item.
     const next = parent.children[first];
     (next.querySelector("a") ?? Object.assign(next, { tabIndex: -1 })).focus({ preventScroll: true });
@@ -69,12 +83,23 @@ function table(columns, rows, first = Infinity) {
   return [h("div.scrolls", { tabIndex: 0 }, h("table", h("thead", head), body)), more];
 }
 
+/** Gives each row of a table a block of its own, if the table is too wide or, on a phone, has long text. */
+function fitTables() {
+  const isWordy = (frame) => frame.querySelector(".wide, th:nth-child(5), .prose ~ .prose");
+  const crowded = (frame) => frame.scrollWidth > frame.clientWidth || (innerWidth <= 600 && isWordy(frame));
+  const frames = [...document.querySelectorAll("section:not([hidden]) .scrolls:not(.blocks)")];
+  for (const frame of frames.filter(crowded)) frame.classList.add("blocks");
+}
+
 /** A closed section, whose content is made when it is first opened. */
 function folded(summary, content) {
   const details = h("details", h("summary", summary));
-  details.addEventListener("toggle", () => details.append(...present([content()])), { once: true });
+  details.unfold = () => details.children.length === 1 && details.append(...present([content()]));
   return details;
 }
+
+/** A key to sort by, which puts the values of `order` first and in that order. */
+const placeAmong = (order, value) => (order.includes(value) ? order.indexOf(value) : order.length);
 
 /** A bar for a share from 0 to 1, after its text. */
 function meter(share, text) {

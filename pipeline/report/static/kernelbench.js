@@ -1,5 +1,8 @@
 // The KernelBench section: the fast_p curves of evaluations, and eager against compiled on each host.
 
+const SAMPLE_REMARKS = Map.groupBy(rowsOf("sample_remarks"), (row) => row.evaluation_id);
+const FIRST_WORST = 3;
+
 function kernelBenchPage() {
   const hosts = Map.groupBy(rowsOf("compile_speedups"), (row) => JSON.stringify([row.users_own, row.host, row.mode]));
   const evaluations = rowsOf("evaluations");
@@ -26,7 +29,7 @@ function kernelBenchPage() {
 
 function hostCard(rows) {
   const [{ host, mode, users_own }] = rows;
-  const sorted = rows.toSorted((a, b) => b.ratio - a.ratio);
+  const sorted = rows.toSorted((a, b) => a.ratio - b.ratio);
   const middle = (sorted.length - 1) / 2;
   const median = (sorted[Math.floor(middle)].ratio + sorted[Math.ceil(middle)].ratio) / 2;
   const [faster, tie, slower] = ["faster", "tie", "slower"].map((verdict) =>
@@ -34,12 +37,20 @@ function hostCard(rows) {
   );
   const summary =
     `Of ${plural(rows.length, "problem")}, ${mode} is faster on ${faster}, ties on ${tie} and is slower on ${slower}. ` +
-    `Median ${times(median)}, from ${times(sorted.at(-1).ratio)} to ${times(sorted[0].ratio)}.`;
+    `Median ${times(median)}, from ${times(sorted[0].ratio)} to ${times(sorted.at(-1).ratio)}.`;
+  const problem = (row) => groupLink(row.group, breakable(row.benchmark));
+  const doubted = sorted.filter((row) => row.findings);
+  const dots = rows.map((row) => ({ ...row, marked: Boolean(row.findings) }));
+  const worstFirst = ["slower", "tie", "faster"].flatMap((verdict) => sorted.filter((row) => row.verdict === verdict));
+  const doubtedList = h("ul.remark.doubted");
+  const doubt = (row) =>
+    h(
+      "li",
+      problem(row),
+      row.findings.split(" ").map((finding) => tag(finding, "warning")),
+    );
   const columns = [
-    proseColumn("Problem", (row) => [
-      groupLink(row.group, breakable(row.benchmark)),
-      row.marked && tag("finding", "warning"),
-    ]),
+    proseColumn("Problem", problem),
     numberColumn("Speed-up", (row) => times(row.ratio)),
     plainColumn("Verdict", (row) => verdictTag(row.verdict)),
     numberColumn("Eager", (row) => duration(row.eager_ns)),
@@ -48,15 +59,11 @@ function hostCard(rows) {
   return card(
     [host, users_own && tag("yours")],
     quiet(summary),
-    rows.some((row) => row.marked) && legend("Problems", ["with no finding", "with a finding"]),
-    chart(compileChart(), rows, summary, levelsHeight(rows)),
-    folded("The figures", () =>
-      table(
-        columns,
-        rows.toSorted((a, b) => naturally(a.benchmark, b.benchmark)),
-        FIRST_ROWS,
-      ),
-    ),
+    doubted.length > 0 && legend("Problems", ["with no finding", "with a finding"]),
+    chart(compileChart(), dots, summary, levelsHeight(rows)),
+    doubtedList,
+    firstItems(doubtedList, doubted, doubt, FIRST_WORST),
+    table(columns, worstFirst, FIRST_WORST),
   );
 }
 
@@ -65,7 +72,6 @@ const levelsHeight = (rows) => 60 + 65 * distinct(rows.map(({ level }) => level)
 function evaluationCard(evaluation) {
   const { name, level, host, gpus, precision, revision, samples, problems, level_problems, missing, scores } =
     evaluation;
-  const weak = evaluation.weak_problems;
   const conditions = [
     [host, ...(evaluation.method === "imported" ? gpus : [evaluation.method])].join(", "),
     `precision ${precision ?? "undeclared"}`,
@@ -81,12 +87,19 @@ function evaluationCard(evaluation) {
       `. It has ${plural(samples, "sample")} of ${plural(problems, "problem")}.`,
     ),
     scores.length ? scoreFigures(name, scores) : h("p.notice", evaluation.why_no_speedup),
-    weak &&
-      remark(
-        `At an audited revision, a wrong kernel passes problem${weak.length > 1 ? "s" : ""} ${listed(weak.map(String))}. `,
-        "Their correct samples stay trusted here, as the code that they were checked against is unknown.",
-      ),
+    SAMPLE_REMARKS.get(evaluation.evaluation_id)?.map(({ text }) => remark(text)),
+    evaluation.suspect_samples && suspectsTable(evaluation.suspect_samples),
   );
+}
+
+function suspectsTable(samples) {
+  const columns = [
+    plainColumn("Suspect sample", (row) => groupLink(row.group, `Problem ${row.problem_id}`)),
+    plainColumn("Why", (row) => tag(row.suspect, "warning")),
+    optionalNumberColumn("Speed-up", (row) => row.speedup && times(row.speedup)),
+    { title: "Over", optional: true, cell: (row) => row.speedup && row.baseline },
+  ];
+  return h("div.suspects", table(columns, samples, FIRST_WORST));
 }
 
 function scoreFigures(name, scores) {
@@ -104,12 +117,10 @@ function scoreFigures(name, scores) {
     [0, 1, 2].map((p) => numberColumn(`fast_${p}`, ({ shares }) => percent(shares[p]))),
     numberColumn("Geomean", ({ geomean }) => (geomean ? times(geomean) : "–")),
   ];
-  const unchecked = Math.max(...scores.map((score) => score.unchecked));
   return [
     legend("Baseline", scores.map(({ baseline }) => baseline).sort()),
     chart(fastPChart(), scores, `fast_p of ${name}. The table below has the figures.`),
     table(columns, present(lines)),
     scores.some(({ suspects }) => suspects) && remark("A dashed curve counts suspect samples as failures."),
-    unchecked > 0 && remark(`${plural(unchecked, "time")} could not be fully checked against the GPU's limits.`),
   ];
 }

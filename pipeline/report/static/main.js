@@ -11,16 +11,19 @@ const PAGES = new Map([
 ]);
 const SECTIONS = ["boards", "sources", ...PAGES.keys()];
 
-/** The scroll position and the focus, as the reader left them at each address. */
-const places = new Map();
+/** What was unfolded, the scroll position and the focus, as the reader left them at each address. */
+const places = new Map(history.state?.places);
 let current = null;
+let width = innerWidth;
+
+const keepPlace = () => places.set(current.address, placeIn(byId(current.view)));
 
 function show(returning = false) {
   const state = chosen();
   const view = !state.view ? "boards" : SECTIONS.includes(state.view) ? state.view : "unknown";
   const address = linkTo(Object.fromEntries(Object.entries(state).sort()));
   const [previous, focused] = [current, document.activeElement];
-  if (previous) places.set(previous.address, { top: scrollY, focused });
+  if (previous) keepPlace();
   current = { view, address };
 
   for (const name of SECTIONS) byId(name).hidden = name !== view;
@@ -35,12 +38,9 @@ function show(returning = false) {
   if (view !== previous?.view) dispatchEvent(new Event("resize"));
 
   const place = returning && places.get(address);
-  if (place) {
-    // A section that was drawn again has a new link in place of the one that had the focus.
-    const twin = [...byId(view).querySelectorAll("a")].find(({ href }) => href === place.focused?.href);
-    (place.focused?.isConnected ? place.focused : (twin ?? byId(view))).focus({ preventScroll: true });
-    scrollTo(0, place.top);
-  } else if (view === "boards") {
+  if (place) return returnTo(place, byId(view));
+  fitTables();
+  if (view === "boards") {
     if (view !== previous?.view) scrollTo(0, 0);
     if (state.group) revealGroup();
     else if (!focused.isConnected) byId("q")?.focus({ preventScroll: true });
@@ -67,6 +67,24 @@ function focusSearch(event) {
   byId("q").select();
 }
 
+function refit() {
+  if (width === innerWidth) return;
+  width = innerWidth;
+  for (const frame of document.querySelectorAll(".blocks")) frame.classList.remove("blocks");
+  fitTables();
+}
+
+function toggle({ target }) {
+  if (target.open) target.unfold?.();
+  fitTables();
+}
+
+/** The page is loaded anew after a reload, and on coming Back from another site. */
+function leavePage() {
+  keepPlace();
+  history.replaceState({ places }, "");
+}
+
 for (const time of document.querySelectorAll("time")) {
   time.textContent = ago(time.dateTime);
 }
@@ -76,4 +94,7 @@ setUpExplorer();
 addEventListener("popstate", () => show(true));
 addEventListener("click", followLink);
 addEventListener("keydown", focusSearch);
-show();
+addEventListener("toggle", toggle, { capture: true });
+addEventListener("resize", refit);
+addEventListener("beforeunload", leavePage);
+show(true);

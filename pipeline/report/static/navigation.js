@@ -36,6 +36,44 @@ function menu(key, label, options, value, besides = {}) {
   return h("label", label, offer(select, options, value));
 }
 
+/** A labelled search box for one key of the address. Make it once, and set its `control`'s value on each visit. */
+function searchBox(key, label, placeholder) {
+  const input = h("input", { id: `choose-${key}`, type: "search", autocomplete: "off", placeholder });
+  input.oninput = () => choose({ [key]: input.value }, { typing: true });
+  return h("label", label, input);
+}
+
+/** Where the reader is in a section. An element is known by its path, as the section may be drawn again. */
+function placeIn(section) {
+  const pathOf = (node) =>
+    node === section ? [] : [...pathOf(node.parentNode), [...node.parentNode.children].indexOf(node)];
+  const folds = [...section.querySelectorAll("details, .more[hidden]")];
+  return {
+    folds: folds.map((fold) => [pathOf(fold), fold.open ?? true]),
+    focused: section.contains(document.activeElement) ? pathOf(document.activeElement) : [],
+    top: scrollY,
+    listTop: byId("list").scrollTop,
+  };
+}
+
+function returnTo({ folds, focused, top, listTop }, section) {
+  const at = (path) => path.reduce((node, n) => node?.children[n], section);
+  // A fold inside another exists only once that one is open.
+  for (let waiting = folds, before; waiting.length !== before; ) {
+    before = waiting.length;
+    waiting = waiting.filter(([path, open]) => {
+      const fold = at(path);
+      if (fold?.matches("details")) fold.open = open;
+      if (open && !fold?.hidden) fold?.unfold?.();
+      return !fold;
+    });
+  }
+  fitTables();
+  (at(focused) ?? section).focus({ preventScroll: true });
+  if (section.contains(byId("list"))) byId("list").scrollTop = listTop;
+  scrollTo(0, top);
+}
+
 /** The message for a link to something that this page does not hold. */
 function notHere(noun, value, instead) {
   return h("p.empty", { role: "status" }, `This page has no ${noun} “`, h("bdi", value), "”. ", instead);

@@ -42,7 +42,7 @@ function recordSection(group) {
   const coverage = group.family === "sol_execbench_leaderboard" && COVERAGE.get(group.benchmark);
   const description = "The record over time. The table below has its holders.";
   const columns = [
-    proseColumn("Held by", ({ name }) => h("bdi", name)),
+    wideColumn("Held by", ({ name }) => h("bdi", name)),
     plainColumn("From", ({ date }) => date),
     plainColumn("Until", ({ until }) => day(until) || "now"),
     numberColumn("With", ({ result }) => result),

@@ -26,7 +26,7 @@ function recordChart(byScore, values) {
   const y = byScore
     ? { title: "Score (higher is better)", scale: { zero: false, padding: 16 }, axis: { tickCount: 5 } }
     : { title: "Time (lower is better)", scale: logScale(16), axis: durationAxis(values) };
-  const days = { format: "%Y-%m-%d", tickCount: 6, tickMinStep: 864e5, grid: false };
+  const days = { format: "%Y-%m-%d", tickCount: 6, tickMinStep: 864e5, labelFlush: 24, grid: false };
   const x = { field: "at", type: "temporal", title: null, scale: { type: "utc", padding: 12 }, axis: days };
   const tooltip = tooltipOf("Name", "Result", "Date");
   const only = (oneOf, mark, encoding) => ({ transform: [{ filter: { field: "kind", oneOf } }], mark, encoding });
@@ -51,7 +51,7 @@ function cgChart(workShapes) {
     mark: { type: "rule", strokeWidth: 2 },
     encoding: { ...pairs, x: quantitative("speedup_low", { axis: RATIO_AXIS }), x2: { field: "speedup_high" } },
   };
-  const x = quantitative("speedup", { title: "Peer's time over solver's", scale: logScale(16), axis: RATIO_AXIS });
+  const x = quantitative("speedup", { title: "Speed-up", scale: logScale(16), axis: RATIO_AXIS });
   const scale = { domain: Object.keys(workShapes), range: Object.values(workShapes) };
   const tooltip = [
     nominal("case_name", { title: "Case" }),

@@ -1,57 +1,94 @@
 // The Standings section: each entrant's tally of SOL-ExecBench's boards, one stack at a time.
 
+const [WORDING] = rowsOf("wording");
+
 function standingsPage(state) {
   const stacks = Map.groupBy(rowsOf("standings"), (row) => row.stack);
-  const about = introduction(
-    "SOL-ExecBench standings",
-    "Our tally of the kernels' boards, and not NVIDIA's collection board. A mean score is over the boards that the entrant is on. Stacks are never mixed.",
-  );
+  const about = introduction("SOL-ExecBench standings", WORDING.tally, " Stacks are never mixed.");
   if (!stacks.size) return [about, nothing("No board is loaded. `kernelhouse run --only sol-execbench` fetches them.")];
   const stack = state.stack ?? stacks.keys().next().value;
   const collections = Map.groupBy(stacks.get(stack) ?? [], (row) => row.collection);
+  const overall = rowsOf("overall_standings").filter((row) => row.stack === stack);
   return [
     about,
     h("div.choices", menu("stack", "Evaluation stack", [...stacks.keys()], stack)),
     !stacks.has(stack)
       ? notHere("stack", stack, "Choose one above.")
       : state.entrant
-        ? entrantCard(state.entrant, stack)
-        : h("div.panels", [...collections].map(collectionCard)),
+        ? entrantCards(state.entrant, stack, overall)
+        : h(
+            "div.stack",
+            overallCard(overall, collections),
+            h("div.panels", { id: "collections" }, [...collections].map(collectionCard)),
+          ),
   ];
 }
 
-/** The boards of one stack that an entrant is on. */
-function entrantCard(name, stack) {
-  const everyone = link({ view: "standings", stack }, "Show every entrant");
-  const entries = [...GROUPS.values()]
-    .filter((group) => group.family === "sol_execbench_leaderboard" && group.facets.stack === stack)
-    .map((group) => ({ group, run: group.held.find((run) => run.rank && run.name === name) }))
-    .filter(({ run }) => run)
-    .sort((a, b) => a.run.rank - b.run.rank || naturally(a.group.label, b.group.label));
-  if (!entries.length) return notHere(`${stack} board with the entrant`, name, everyone);
-  const columns = [
-    wideColumn("Kernel", ({ group }) => groupLink(group.id, breakable(group.benchmark))),
-    numberColumn("Rank", ({ group, run }) => `${count(run.rank)} of ${count(group.entrants)}`),
-    numberColumn("Score", ({ group, run }) => scoreText(run.score, group)),
-  ];
+const entrantLink = (name, stack) =>
+  name ? link({ view: "standings", stack, entrant: name }, h("bdi", name)) : "unnamed";
+
+/** The figures of a tally, with each row's firsts drawn as a share of `mostFirsts`. */
+const tallyColumns = (mostFirsts) => [
+  numberColumn("Firsts", ({ firsts }) => meter(firsts / Math.max(mostFirsts, 1), count(firsts))),
+  numberColumn("Boards", ({ boards }) => count(boards)),
+  numberColumn("Mean score", ({ mean_score }) => mean_score?.toFixed(4)),
+];
+const ENTRANT_COLUMN = proseColumn("Entrant", (row) => entrantLink(row.implementation, row.stack));
+
+function overallCard(rows, collections) {
+  const firstsIn = ([collection, lines]) =>
+    numberColumn(collection, ({ implementation }) => {
+      const line = lines.find((one) => one.implementation === implementation);
+      return line && `${count(line.firsts)}/${count(line.boards)}`;
+    });
   return h(
     "div.card",
-    { id: "entrant" },
-    h("h3", h("bdi", name), ` on ${plural(entries.length, "board")} of ${stack}`),
-    h("p", everyone),
-    table(columns, entries, 2 * FIRST_ROWS),
+    { id: "overall" },
+    h("h3", "Overall"),
+    quiet("Under each collection: firsts/boards."),
+    table([ENTRANT_COLUMN, tallyColumns(rows[0].firsts), [...collections].map(firstsIn)], rows, 10),
   );
 }
 
 function collectionCard([collection, rows]) {
-  const mostFirsts = Math.max(rows[0].firsts, 1);
+  return card(collection, table([ENTRANT_COLUMN, tallyColumns(rows[0].firsts)], rows, 10));
+}
+
+/** One entrant's tally on one stack, every board on which it is behind, and then those that it leads. */
+function entrantCards(name, stack, overall) {
+  const everyone = link({ view: "standings", stack }, "Show every entrant");
+  const isOwn = (row) => row.implementation === name && row.stack === stack;
+  const [tally, entries] = [overall.find(isOwn), rowsOf("entries").filter(isOwn)];
+  if (!tally || !entries.length) return notHere(`${stack} board with the entrant`, name, everyone);
+  const { true: led = [], false: behind = [] } = Object.groupBy(entries, ({ rank }) => rank === 1);
   const columns = [
-    proseColumn("Entrant", ({ implementation: name, stack }) =>
-      name ? link({ view: "standings", stack, entrant: name }, h("bdi", name)) : "unnamed",
-    ),
-    numberColumn("Firsts", ({ firsts }) => meter(firsts / mostFirsts, count(firsts))),
-    numberColumn("Boards", ({ boards }) => count(boards)),
-    numberColumn("Mean score", ({ mean_score }) => mean_score?.toFixed(4)),
+    wideColumn("Kernel", (row) => groupLink(row.group, breakable(row.benchmark))),
+    plainColumn("Collection", (row) => row.collection),
+    numberColumn("Rank", (row) => `${count(row.rank)} of ${count(row.entrants)}`),
+    numberColumn("Score", (row) => row.score?.toFixed(4)),
   ];
-  return card(collection, table(columns, rows, 10));
+  const toGain = [
+    numberColumn("Gap to leader", (row) => row.gap?.toFixed(4)),
+    proseColumn("Leader", (row) => entrantLink(row.leader, stack)),
+  ];
+  const boards = (id, title, rows, shown, first) =>
+    rows.length > 0 && h("div.card", { id }, h("h3", title), table(shown, rows, first));
+  const collections = rowsOf("standings").filter(isOwn);
+  return h(
+    "div.stack",
+    h(
+      "div.card",
+      { id: "entrant" },
+      h("h3", h("bdi", name), ` on stack ${stack}`),
+      h(
+        "p",
+        `Entered ${count(tally.boards)} of ${plural(entries[0].stack_boards, "board")}, first on ${count(tally.firsts)}, `,
+        `with a mean score of ${tally.mean_score.toFixed(4)}. `,
+        everyone,
+      ),
+      table([proseColumn("Collection", (row) => row.collection), tallyColumns(tally.firsts)], collections),
+    ),
+    boards("behind", `Behind on ${plural(behind.length, "board")}, largest gap first`, behind, [columns, toGain]),
+    boards("led", `First on ${plural(led.length, "board")}`, led, columns, FIRST_ROWS),
+  );
 }

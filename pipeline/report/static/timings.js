@@ -27,8 +27,8 @@ function latestChange(row) {
     const since = row.missing_from ?? "the next import";
     return row.newly_missing ? tag(`missing from ${since}`, "warning") : `gone since ${since}`;
   }
-  if (row.trouble === "now fails") return [tag("had a time, now fails:", "warning"), " ", row.failure];
-  return row.trouble ? row.failure : changeCell(row);
+  if (row.trouble === "now fails") return [tag("had a time, now fails:", "warning"), " ", onLines(row.failure)];
+  return row.trouble ? onLines(row.failure) : changeCell(row);
 }
 
 /** Newly failed and missing benchmarks come first, then the slowdowns. */
@@ -36,6 +36,10 @@ function urgency(row) {
   if (row.trouble === "now fails" || row.newly_missing) return Number.MAX_VALUE;
   return isGone(row) ? -3 : (row.change ?? -2);
 }
+
+const mostUrgentFirst = (a, b) => urgency(b) - urgency(a);
+/** The last timing of each of a group's histories. */
+const latestOf = (group) => [...Map.groupBy(TIMINGS.get(group.id), historyOf).values()].map((rows) => rows.at(-1));
 
 function timingsPage() {
   const about = introduction(
@@ -52,9 +56,9 @@ function timingsPage() {
   const groups = [...TIMINGS.keys()]
     .map((id) => GROUPS.get(id))
     .sort((a, b) => naturally(a.benchmark, b.benchmark) || naturally(a.title, b.title));
-  const latest = groups.flatMap((group) =>
-    [...Map.groupBy(TIMINGS.get(group.id), historyOf).values()].map((rows) => ({ group, row: rows.at(-1) })),
-  );
+  const latest = groups
+    .flatMap((group) => latestOf(group).map((row) => ({ group, row })))
+    .sort((a, b) => mostUrgentFirst(a.row, b.row));
   const columns = [
     wideColumn("Benchmark", ({ group, row }) => [
       groupLink(group.id, breakable(group.benchmark)),
@@ -66,7 +70,9 @@ function timingsPage() {
     plainColumn("Import", ({ row }) => importCell(row)),
     numberColumn("Timings", ({ row }) => count(row.step)),
   ];
-  const histories = groups.filter((group) => TIMINGS.get(group.id).some(({ step }) => step > 1));
+  const histories = distinct(latest.map(({ group }) => group)).filter((group) =>
+    TIMINGS.get(group.id).some(({ step }) => step > 1),
+  );
   const historyCard = (group) =>
     card(groupLink(group.id, breakable(group.benchmark)), quiet(group.title), timingHistory(group));
   const cards = h("div.panels", { id: "histories" });
@@ -76,14 +82,10 @@ function timingsPage() {
       "div.card",
       { id: "latest" },
       h("h3", "The latest timings, worst change first"),
-      table(
-        columns,
-        latest.sort((a, b) => urgency(b.row) - urgency(a.row)),
-        FIRST_ROWS / 2,
-      ),
+      table(columns, latest, FIRST_ROWS / 2),
     ),
     histories.length > 0 && [
-      h("h3", "Over their commits"),
+      h("h3", "Over their commits, worst change first"),
       cards,
       firstItems(cards, histories, historyCard, FIRST_HISTORIES),
     ],
@@ -92,10 +94,17 @@ function timingsPage() {
 
 function timingHistory(group) {
   const rows = TIMINGS.get(group.id);
-  const histories = distinct(rows.map(historyOf));
-  const drawn = histories.slice(0, MOST_SERIES);
-  const points = rows
-    .filter((row) => row.status === "passed" && drawn.includes(historyOf(row)))
+  const passed = rows.filter((row) => row.status === "passed");
+  const timed = new Set(passed.map(historyOf));
+  const histories = latestOf(group)
+    .sort(mostUrgentFirst)
+    .map(historyOf)
+    .filter((name) => timed.has(name));
+  const [drawn, leftOut] = [histories.slice(0, MOST_SERIES), histories.slice(MOST_SERIES)].map((names) =>
+    names.sort(naturally),
+  );
+  const points = passed
+    .filter((row) => drawn.includes(historyOf(row)))
     .map((row) => ({
       at: `${row.moment} ${importText(row)}`,
       value: row.time_ns ?? row.score,
@@ -104,6 +113,7 @@ function timingHistory(group) {
       result: timingText(row, group),
       where: `${importText(row)}, ${day(row.timed_at)}`,
     }));
+  const newestFirst = rows.toReversed().sort((a, b) => b.moment - a.moment || mostUrgentFirst(a, b));
   const columns = [
     wideColumn("Import", importCell),
     { title: "Implementation", kind: "prose", optional: true, cell: (row) => row.variant },
@@ -121,9 +131,12 @@ function timingHistory(group) {
         "The timings, oldest first. The table below has the figures.",
         200,
       ),
-      histories.length > drawn.length &&
-        remark(`The chart draws ${drawn.length} of ${histories.length} histories. The table has them all.`),
+      leftOut.length > 0 &&
+        remark(
+          `The chart draws ${drawn.length} of ${histories.length} histories, those with the worst latest change. `,
+          `Only the table has ${listed(leftOut)}.`,
+        ),
     ],
-    table(columns, rows.toReversed(), FIRST_ROWS / 2),
+    table(columns, newestFirst, FIRST_ROWS / 2),
   ];
 }

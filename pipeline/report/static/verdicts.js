@@ -1,5 +1,15 @@
 // The verdicts and flags of the kernels that `kernelhouse evaluate` judged: a card for each run of each campaign.
 
+const FAILURES = ["invalid", "wrong", "runtime_error", "timeout", "compile_error", "unjudged"];
+const BROKEN_CLAIMS = ["not_correct", "slower"];
+
+/** Failures, then claims that did not hold, then flagged speed-ups, and then the slowest. */
+const worstKernelFirst = (a, b) =>
+  placeAmong(FAILURES, a.verdict) - placeAmong(FAILURES, b.verdict) ||
+  placeAmong(BROKEN_CLAIMS, a.claim) - placeAmong(BROKEN_CLAIMS, b.claim) ||
+  b.flags.length - a.flags.length ||
+  a.speedup - b.speedup;
+
 function evaluatedKernels() {
   const runs = Map.groupBy(rowsOf("evaluated_kernels"), (row) => JSON.stringify([row.campaign, row.name]));
   if (!runs.size) return null;
@@ -25,7 +35,7 @@ function verdictsCard(rows) {
       groupLink(row.group, breakable(row.benchmark)),
       " · ",
       h("bdi", row.file.endsWith(`_sample_${row.sample_id}_kernel.py`) ? `sample ${row.sample_id}` : row.file),
-      row.reason && remark(row.reason),
+      row.reason && remark(onLines(row.reason)),
     ]),
     plainColumn("Verdict", (row) => verdictTag(row.verdict)),
     numberColumn("Speed-up", (row) => row.speedup && times(row.speedup)),
@@ -43,6 +53,6 @@ function verdictsCard(rows) {
       claimed.length > 0 &&
         ` Claims of a correct kernel that held: ${count(howMany(claimed, (row) => row.verdict === "correct"))} of ${count(claimed.length)}.`,
     ),
-    table(columns, rows, FIRST_ROWS),
+    table(columns, rows.toSorted(worstKernelFirst), FIRST_ROWS),
   );
 }

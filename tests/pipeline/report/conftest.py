@@ -5,10 +5,14 @@ import json
 import pytest
 from browser import CHROMIUM, DESKTOP, PHONE, chromium, offline_page
 from fake_sol import FakeSol, submission
-from made_up import baseline, evaluation, sample, write
+from made_up import Repository, baseline, evaluation, problem, sample, write
+from made_up_evaluations import candidate, judged
+from made_up_reruns import rerun, timed
 from made_up_timings import table
 from playwright.sync_api import expect
 from report_reader import HOSTILE, RIVAL, Reader
+
+from kernelhouse.sources.reruns.result_files import BUNDLED
 
 expect.set_options(timeout=120_000)
 
@@ -96,3 +100,44 @@ def reader(request, tabs):
 @pytest.fixture
 def desktop(tabs):
     return tabs["desktop"]
+
+
+def prepare_troubled(house, folder):
+    """Bad results among good ones, each where an order by name or by date would hide it."""
+    repository = Repository(folder / "repository")
+    files = {f"KernelBench/level1/{n}_Problem.py": problem(1024) for n in range(1, 6)}
+    files["results/timing/same/baseline_time_torch.json"] = baseline(*[8.0] * 5)
+    files["results/timing/other/baseline_time_torch.json"] = baseline(8.0, 8.0, gpu="NVIDIA A10")
+    repository.commit("2026-01-01", files)
+    house.set(kernelbench_repo=repository.path).fetch("kernelbench", "pyc-local", publish=False)
+    house.fetch("pyc", sample=True, publish=False)
+    house.stage(BUNDLED / "pyc-h100.json", host="second-name")
+    reruns = [timed(n, 8 * ratio) for n, ratio in enumerate((1.0, 1.2, 1.05, 0.4, 2.0), 1)]
+    house.stage(write(folder / "rerun.json", rerun("kernelbench", *reruns)))
+
+    write(folder / "run/eval_results.json", evaluation(2.0, 0.5, 16.0, 0.1) | {"5": ["unreadable"]})
+    write(folder / "run/baseline_time_torch.json", baseline(*[8.0] * 4))
+    house.stage(folder / "run", level=1, name="imported")
+    kernels = [
+        candidate(1, 3.0),
+        candidate(2, 0.5),
+        candidate(3, 2.0, flags=["tf32"]),
+        candidate(4, "compile_error"),
+        candidate(5, "wrong", reason="first line\nsecond line"),
+    ]
+    house.stage(write(folder / "judged.json", judged(*kernels)))
+    for step, commit in enumerate(("aaa1111", "bbb2222")):
+        rows = [(name, "only", 10 + step) for name in ("add", "copy", "fill", "pad")]
+        rows += [("scan", f"impl{n}", 10 + step * n) for n in range(10)]
+        file = write(folder / "ops.csv", table(rows, "name,implementation,time_us"))
+        house.stage(file, name="main", commit=commit)
+    house.publish()
+    run = house.one("SELECT run_digest FROM replications WHERE ratio = 2")
+    house.note(run, "Ran it twice.\r\nBoth were <b>slower</b>\x1b.", "not-reproduced")
+    house.note(run, "A later comment")
+    house.publish(outputs=True)
+
+
+@pytest.fixture(scope="session")
+def troubled(shared_home):
+    return shared_home(prepare_troubled)

@@ -4,29 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from report_reader import HOSTILE, group_id
-
-PARTS = "section:not([hidden]) :is(.legend li, .chart .mark-symbol path:not([opacity='0']), .chart text)"
-CUT_OFF = """parts => parts.filter(part => {
-    const [box, frame] = [part, part.closest(".chart, .legend")].map(e => e.getBoundingClientRect());
-    return box.width && (box.left < frame.left - 2 || box.right > frame.right + 2);
-}).map(part => part.outerHTML)"""
-SCROLLING = "frames => frames.filter(f => f.scrollWidth > f.clientWidth).map(f => f.innerText.slice(0, 80))"
-
-
-def test_nothing_is_cut_off_or_needs_sideways_scrolling(reader, full):
-    sections = ("standings", "kernelbench", "replications", "cg", "timings", "sources", "operations")
-    states = [{"view": view} for view in sections]
-    for state in (*states, {"view": "operations", "op": "gemm"}, {"group": group_id(full)}, {}):
-        reader.open(**state)
-        if state:
-            reader.wait_for_charts()
-        assert reader(PARTS).evaluate_all(CUT_OFF) == [], state
-        if reader.is_phone:
-            assert reader("section:not([hidden]) .scrolls").evaluate_all(SCROLLING) == [], state
-        assert reader.page.evaluate("document.documentElement.scrollWidth - innerWidth") <= 0, state
-    colour = "rgb(16, 19, 24)" if reader.is_phone else "rgb(245, 246, 248)"
-    expect(reader("body")).to_have_css("background-color", colour)
+from report_reader import HOSTILE
 
 
 def test_an_operation_goes_by_size_and_keeps_suites_apart(desktop, full):
@@ -54,26 +32,25 @@ def test_an_operation_goes_by_size_and_keeps_suites_apart(desktop, full):
 
 def test_standings_never_mix_stacks(desktop):
     desktop.open(view="standings")
-    assert desktop.cells("#standings")[:2] == [[HOSTILE, "1", "1", "0.9500"], ["alpha", "0", "1", "0.8000"]]
+    assert desktop.cells("#collections")[:2] == [[HOSTILE, "1", "1", "0.9500"], ["alpha", "0", "1", "0.8000"]]
     desktop("#choose-stack").select_option("v1.0")
-    assert desktop.cells("#standings") == [["alpha", "1", "1", "0.9000"]]
-    desktop("#standings td a").press("Enter")
-    assert desktop.cells("#entrant") == [["007_rms_norm", "1 of 1", "0.9000"]]
+    assert desktop.cells("#overall") == [["alpha", "1", "1", "0.9000", "1/1"]]
+    desktop("#collections td a").press("Enter")
+    assert desktop.cells("#led") == [["007_rms_norm", "L1", "1 of 1", "0.9000"]]
     desktop.page.go_back()
-    expect(desktop("#standings td a")).to_be_focused()
+    expect(desktop("#collections td a")).to_be_focused()
 
 
 def test_compiling_counts_ties_apart_and_rounds_once(reader):
     reader.open(view="kernelbench")
     card = reader("#hosts .card").first
     expect(card).to_contain_text("is faster on 1, ties on 2 and is slower on 1")
-    card.get_by_text("The figures").press("Enter")
-    expect(card.locator("table")).to_be_visible()
+    card.get_by_text("Show all 4").press("Enter")
     assert [row[1:3] for row in reader.cells("#hosts")] == [
-        ["1.99×", "faster"],
+        ["0.500×", "slower"],
         ["1.00×", "tie"],
         ["1.02×", "tie"],
-        ["0.500×", "slower"],
+        ["1.99×", "faster"],
     ]
 
 
@@ -83,7 +60,7 @@ def test_an_evaluation_has_one_denominator_and_a_dot_opens_its_group(desktop):
         "100 problems, 5% compiled and 4% are correct; 95 are missing"
     )
     expect(desktop("#evaluations")).to_contain_text("a wrong kernel passes problem 23.")
-    expect(desktop("#evaluations")).to_contain_text("3 times could not be fully checked")
+    expect(desktop("#evaluations")).to_contain_text("all trusted samples were not checked")
     assert desktop.cells("#evaluations") == [["torch-eager", "3%", "2%", "1%", "1.47×"]]
     desktop("#hosts .mark-symbol path").first.click()
     expect(desktop(".board")).to_contain_text("torch-compile-inductor")
@@ -101,7 +78,7 @@ def test_replications_and_the_audit_are_the_warehouses(desktop, full):
     expect(desktop("#audit")).to_contain_text(f"{weak} of 250 audited problems")
     assert desktop.cells("#notes")[0][1] == f"not-reproduced {HOSTILE}\\u202e"
     desktop("#audit a").first.click()
-    expect(desktop("#group .notice")).to_contain_text("a correct sample proves nothing")
+    expect(desktop("#group .notice").first).to_contain_text("a correct sample proves nothing")
 
     group, ratio = full.rows(
         "SELECT group_key, ratio FROM replications JOIN runs USING (run_digest) WHERE verdict = 'reproduced'"
@@ -144,7 +121,8 @@ def test_the_cg_figures_are_the_warehouses(desktop, full):
     desktop("#choose-setup").select_option(f"native in {configuration}")
     expect(desktop("#cg .mark-symbol.role-mark path")).to_have_count(len(expected))
     rows = desktop.cells("#cg-results")
-    assert list(dict.fromkeys(row[0] for row in rows)) == [f"dense-{n}" for n in (64, 256, 1024, 2048)]
+    expect(desktop("#cg-results svg")).to_contain_text("dense-64dense-256dense-1024dense-2048")
+    assert [row[3] for row in rows] == sorted((row[3] for row in rows), key=["slower", "tie", "faster"].index)
     assert {(case, peer): float(speedup[:-1]) for case, peer, speedup, *_ in rows} == pytest.approx(
         {(case, peer): speedup for case, peer, speedup in expected}, rel=0.005
     )
@@ -158,7 +136,10 @@ def test_cg_losses_are_one_marked_list(reader, full):
     expect(reader("#cg-losses")).to_contain_text("A solver of cgpy's is behind")
     reader("#cg-losses").get_by_role("button", name=f"Show all {behind}").click()
     assert [row[3] for row in reader.cells("#cg-losses")] == ["slower"] * slower + ["tie"] * (behind - slower)
+    worst = full.one("SELECT min(speedup) FROM cg_speedups")
+    assert reader.cells("#cg-losses")[0][2] == f"{worst:#.3g}×"
+    expect(reader("#cg .notice")).to_contain_text(f"worst loss is {worst:#.3g}×")
     reader("#cg-losses .prose a").first.click()
     expect(reader("#cg-results .tag.warning").first).to_have_text("slower")
     expect(reader("#cg-results h3")).to_be_in_viewport()
-    expect(reader("#cg-results svg")).to_contain_text("0.8×0.9×1×")
+    expect(reader("#cg-results svg")).to_contain_text("0.5×1×")

@@ -1,6 +1,7 @@
 """What an audit found about KernelBench's check, in words."""
 
 from collections.abc import Iterator
+from decimal import ROUND_HALF_UP, Context
 from typing import NamedTuple
 
 from ...storage.database import Row
@@ -33,7 +34,9 @@ def remarks(audit: Row) -> Iterator[Remark]:
             "sound", "the check refuses all zeros and the output for other inputs, and the reference repeats"
         )
     if gain := audit["tf32_speedup"]:
-        found = f"allowing TF32 alone makes the reference {gain:.2f}× as fast"
+        # Rounded in decimal, as the report's tables are. As a float, 8.135 would round down.
+        rounded = Context(3, ROUND_HALF_UP).create_decimal(str(gain))
+        found = f"allowing TF32 alone makes the reference {rounded:.2f}× as fast"
         if gain > NOTABLE_TF32_GAIN:
             yield Remark("tf32_gains", found, "a speed-up may need no new kernel")
         else:
