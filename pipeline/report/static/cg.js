@@ -168,7 +168,7 @@ function setupCard(rows, label) {
     h("p", label, " ", h("span.id", configuration)),
     quiet(
       evidence === "controlled" ? "Measured by kernelhouse's harness. " : "As its authors reported it. ",
-      "Right of 1×, the solver is faster; a line is the interval. Work is iterations / matrix products / restarts.",
+      "A speed-up is the peer's time over the solver's, and a line is the interval. Work is iterations / matrix products / restarts.",
     ),
     legend("Peer", distinct(rows.map(({ peer }) => peer)).sort()),
     legend("Work", Object.keys(WORK_SHAPES), Object.values(WORK_SHAPES)),

@@ -113,7 +113,9 @@ function timingHistory(group) {
       result: timingText(row, group),
       where: `${importText(row)}, ${day(row.timed_at)}`,
     }));
-  const newestFirst = rows.toReversed().sort((a, b) => b.moment - a.moment || mostUrgentFirst(a, b));
+  const newestFirst = rows
+    .toReversed()
+    .sort((a, b) => b.moment - a.moment || naturally(b.timed_at, a.timed_at) || mostUrgentFirst(a, b));
   const columns = [
     wideColumn("Import", importCell),
     { title: "Implementation", kind: "prose", optional: true, cell: (row) => row.variant },
