@@ -115,7 +115,7 @@ function rerunCard(rows, isFiltered) {
 function auditCards(remarks) {
   const problems = (rows) => distinct(rows.map(({ benchmark }) => benchmark)).length;
   const problem = wideColumn("Problem", (row) => groupLink(row.group, breakable(row.benchmark)));
-  const found = [proseColumn("Found", (row) => row.found), plainColumn("In", (row) => row.precision)];
+  const found = proseColumn("Found", (row) => `${row.found}, in ${row.precision}`);
   const auditCard = (kind, title, columns, worstFirst) => {
     const rows = remarks.filter((row) => row.kind === kind).sort(worstFirst);
     const summary = `${count(problems(rows))} of ${plural(problems(remarks), "audited problem")}`;

@@ -7,7 +7,7 @@ from browser import CHROMIUM, DESKTOP, PHONE, chromium, offline_page
 from fake_sol import FakeSol, submission
 from made_up import Repository, baseline, evaluation, problem, sample, write
 from made_up_evaluations import candidate, judged
-from made_up_reruns import rerun, timed
+from made_up_reruns import audited, rerun, timed
 from made_up_timings import table
 from playwright.sync_api import expect
 from report_reader import HOSTILE, RIVAL, Reader
@@ -113,7 +113,9 @@ def prepare_troubled(house, folder):
     house.fetch("pyc", sample=True, publish=False)
     house.stage(BUNDLED / "pyc-h100.json", host="second-name")
     reruns = [timed(n, 8 * ratio) for n, ratio in enumerate((1.0, 1.2, 1.05, 0.4, 2.0), 1)]
-    house.stage(write(folder / "rerun.json", rerun("kernelbench", *reruns)))
+    reruns[0] |= audited(zeros_pass=True)
+    for host in ("first-name", "lab"):
+        house.stage(write(folder / "rerun.json", rerun("kernelbench", *reruns)), host=host)
 
     write(folder / "run/eval_results.json", evaluation(2.0, 0.5, 16.0, 0.1) | {"5": ["unreadable"]})
     write(folder / "run/baseline_time_torch.json", baseline(*[8.0] * 4))

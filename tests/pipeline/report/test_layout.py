@@ -17,6 +17,7 @@ CUT_OFF = """() => {
     });
     return [...overflowing, ...outside].map(e => `${e.tagName}: ${e.textContent.trim().slice(0, 80)}`);
 }"""
+OTHER_SCREENS = [("full", 390), ("full", 900), ("troubled", 320)]
 ADDRESSES = "links => links.map(link => link.getAttribute('href').slice(1))"
 LINKS = "section:not([hidden]) a[href^='#view=']"
 
@@ -38,7 +39,10 @@ def every_view(reader, house):
                 states.append(linked)
 
 
-@pytest.mark.parametrize(("home", "width"), [("full", 320), ("full", 390), ("full", 900), ("troubled", 320)])
+@pytest.mark.parametrize(
+    ("home", "width"),
+    [("full", 320), *(pytest.param(*case, marks=pytest.mark.slow) for case in OTHER_SCREENS)],
+)
 def test_nothing_is_cut_off_or_needs_sideways_scrolling(browser, request, home, width):
     house = request.getfixturevalue(home)
     with offline_page(browser, house.home.report, viewport={"width": width, "height": 700}) as page:
@@ -79,6 +83,7 @@ def test_back_finds_every_view_as_it_was_left(desktop, full):
     assert unfolded > 10
 
 
+@pytest.mark.slow
 def test_back_from_another_site_finds_the_page_as_it_was_left(browser, report, full):
     group = group_id(full, "007_softmax")
     with offline_page(browser, report, f"#group={group}") as page:

@@ -71,12 +71,19 @@ def test_a_problem_says_what_its_audit_found(desktop, full, problem, doubts, rem
 def test_the_audits_lists_have_the_worst_first(desktop, full):
     desktop.open(view="replications")
     zeros = full.one("SELECT count(*) FROM kernelbench_audit WHERE zeros_pass")
-    assert [row[1] for row in desktop.cells("#audit-weak")[:zeros]] == ["all zeros pass the check"] * zeros
+    found = [row[1] for row in desktop.cells("#audit-weak")]
+    assert found[:zeros] == ["all zeros pass the check, in fp32"] * zeros
     assert [row[0][:10] for row in desktop.cells("#audit-unrepeatable")] == ["level2/66_"]
     gains = full.column("SELECT tf32_speedup FROM kernelbench_audit ORDER BY 1 DESC LIMIT 12")
     assert [float(row[1][:-1]) for row in desktop.cells("#audit-tf32_gains")] == pytest.approx(
         gains, abs=0.006
     )
+
+
+def test_an_audit_links_to_its_group_after_a_change_of_host(tab):
+    tab.open(view="replications")
+    tab("#audit-weak a").click()
+    expect(tab("#group")).to_contain_text("lab, NVIDIA H100 PCIe")
 
 
 def test_every_group_of_a_problem_has_its_replications_verdict(tab, troubled):
