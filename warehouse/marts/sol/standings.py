@@ -57,7 +57,8 @@ def overall(tally: Answer) -> Answer:
             entrants.setdefault(line["implementation"], []).append(line)
         totals = [{"stack": stack, "implementation": name} | _total(own) for name, own in entrants.items()]
         rows += sorted(
-            totals, key=lambda t: (-t["firsts"], -t["boards"], -(t["mean_score"] or 0), t["implementation"])
+            totals,
+            key=lambda t: (-t["firsts"], -t["boards"], -(t["mean_score"] or 0), t["implementation"] or ""),
         )
     return Answer(rows, tally.caveats)
 
