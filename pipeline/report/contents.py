@@ -10,10 +10,11 @@ from typing import Any
 import orjson
 
 from ...warehouse import markup
+from ...warehouse.marts.library import timings
 from ...warehouse.marts.sol.standings import coverage_notes
-from ...warehouse.queries.axes import implied_sizes
 from ...warehouse.storage.database import Database, Row
 from . import remarks
+from .leaders import leaders
 from .limits import LIMITS
 
 _FOR_THE_TEMPLATES = ("totals", "sources", "catalogs", "doubts")
@@ -51,7 +52,9 @@ def read(db: Database) -> Contents:
     tables = {name: rows(db, name) for name in _FOR_THE_TEMPLATES}
     coverage = coverage_notes(db)
     columns = {
-        "families": _columns(db, "families")[0],
+        **{name: _columns(db, name)[0] for name in ("families", "names", "conditions")},
+        "leaders": _json_columns(list(leaders(db))),
+        "library_gpus": {"name": _shown(timings.gpus(db))},
         "coverage": {
             "benchmark": _shown(list(coverage)),
             "note": _packed(list(coverage.values()), "VARCHAR"),
@@ -85,19 +88,13 @@ def _columns(db: Database, name: str, limit: int = 100_000) -> tuple[dict[str, A
         column[0]: _packed(values, str(column[1]))
         for column, values in zip(result.description, zip(*found[:limit], strict=True), strict=False)
     }
-    if name == "groups" and found:
-        columns["implied"] = _implied_sizes([column[0] for column in result.description], found[:limit])
     return columns, len(found) > limit
 
 
-def _implied_sizes(names: Sequence[str], groups: Sequence[Sequence[Any]]) -> Any:
-    """The sizes that `best` shows beside each group's own axes, such as its context length."""
-    texts = []
-    for group in groups:
-        row = dict(zip(names, group, strict=True))
-        row |= {name: json.loads(row[name] or "{}") for name in ("axes", "shapes")}
-        texts.append(json.dumps(implied_sizes(row)))
-    return _packed(texts, "JSON")
+def _json_columns(rows: Sequence[Row]) -> dict[str, Any]:
+    """Rows that Python made, as `data.js` reads them."""
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    return {name: _packed([encode(row[name]) for row in rows], "JSON") for name in next(iter(rows), ())}
 
 
 def _packed(values: Sequence[Any], sql_type: str) -> Any:
@@ -133,6 +130,8 @@ def _shown(value: Any) -> Any:
     if isinstance(value, str):
         text = value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "…"
         return text if text.isprintable() else markup.terminal(text)
+    if isinstance(value, int) and value.bit_length() > 63:  # A product of axes may not fit orjson's integers.
+        return float(value)
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds") + "Z"
     if isinstance(value, dict):

@@ -24,7 +24,7 @@ _TIMES_IN_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROS
 _SCRIPTS = (
     *("data", "formatting", "elements", "navigation", "specs", "charts", "search"),
     *("runs", "record", "group", "leaderboards"),
-    *("sweeps", "operations", "standings", "kernelbench", "replications", "cg", "timings"),
+    *("sweeps", "best", "operations", "standings", "kernelbench", "replications", "cg", "timings"),
     *("verdicts", "main"),
 )
 _TEMPLATES = Environment(
@@ -53,7 +53,7 @@ def _render(held: contents.Contents, vega: str) -> bytes:
         total=held.tables["totals"][0],
         omissions=held.omissions(),
         version=version("kernelhouse"),
-        style=Markup(_static("page.css")),
+        style=Markup(_static("page.css") + _static("operations.css")),
         data=Markup(_DATA),
         vega=Markup(vega),
         script=Markup(script),

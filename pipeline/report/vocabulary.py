@@ -1,31 +1,56 @@
 """The commands' search vocabulary and wording, in the form that the page's script reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
+from ...warehouse.marts.library.best import SHAPE_AXES
 from ...warehouse.marts.reruns import verdicts
+from ...warehouse.model import model_names
+from ...warehouse.model.dtypes import INFORMAL
 from ...warehouse.model.gpus import ARCHITECTURE_OF
-from ...warehouse.queries import wording
-from ...warehouse.queries.matching import GPU_VARIANT, gpu_filter
-from ...warehouse.queries.search_terms import AXES, VOCABULARY, gpu_words
+from ...warehouse.queries import axes, caveats, matching, search_terms, wording
+from ...warehouse.queries.search_terms import VOCABULARY, gpu_words, squash
 
 
 def for_the_script(devices: Iterable[str]) -> dict[str, Any]:
     return {
         "spellings": VOCABULARY,
-        "axes": AXES,
-        "gpu_variant": GPU_VARIANT.pattern,
-        "gpus": _gpu_choices(devices),
+        "distinctive": sorted({term for term, *_ in VOCABULARY.values() if matching.is_distinctive(term)}),
+        "informal_dtypes": INFORMAL,
+        "axes": search_terms.AXES,
+        "brands": search_terms.BRANDS,
+        "short_models": model_names._IN_FULL,
+        "patterns": {
+            "gpu_gap": search_terms.GPU_GAP.pattern,
+            "gpu_variant": search_terms.GPU_VARIANT.pattern,
+            "digest": search_terms.DIGEST.pattern,
+            "label": search_terms.LABEL.pattern,
+            "model_suffix": model_names._SUFFIX.pattern,
+        },
+        "longest_phrase": matching.LONGEST_PHRASE,
+        "shortest_id": matching.SHORTEST_ID,
+        "most_sizes": axes.MOST_SIZES,
+        "gpus": gpu_menu(devices),
+        "library_axes": SHAPE_AXES,
+        "caveats": {
+            "not_ranked": caveats.NOT_RANKED,
+            "past_peak": caveats.PAST_PEAK,
+            "tokens": caveats.TOKENS,
+        },
         "interval_bases": wording.BASES,
         "verdicts": verdicts.IN_WORDS,
     }
 
 
-def _gpu_choices(devices: Iterable[str]) -> list[tuple[str, list[Sequence[str]]]]:
-    """Each GPU model and each device, with its filter: a group must have a term of every list."""
-    names = set(devices)
-    models = {word.upper() for name in names for word in gpu_words(name)} & ARCHITECTURE_OF.keys()
-    names |= {
-        f"{'AMD' if ARCHITECTURE_OF[model].startswith('gfx') else 'NVIDIA'} {model}" for model in models
-    }
-    return [(name, [word.terms for word in gpu_filter(name)]) for name in sorted(names)]
+def gpu_menu(devices: Iterable[str]) -> list[str]:
+    """One name for each device, however it is spelled, and then for each model that covers several."""
+    spellings = sorted(devices, key=lambda name: (len(name), name))
+    names = {_device(name): name for name in spellings}
+    models = {word.upper() for device in names for word in device} & ARCHITECTURE_OF.keys()
+    brands = {model: "AMD" if ARCHITECTURE_OF[model].startswith("gfx") else "NVIDIA" for model in models}
+    more = [f"{brand} {model}" for model, brand in brands.items() if _device(model) not in names]
+    return [*sorted(names.values()), *sorted(more)]
+
+
+def _device(name: str) -> frozenset[str]:
+    return frozenset(map(squash, gpu_words(name)))

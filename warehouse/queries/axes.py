@@ -17,7 +17,7 @@ Axes = Mapping[str, float | Iterable[float]]
 """The sizes that a user asks for: one value of each axis, or several."""
 Size = Mapping[str, int]
 
-_MOST_SIZES = 100
+MOST_SIZES = 100
 _PRODUCTS = ("gemm", "grouped_gemm", "fused_gemm")
 # These treat each token alike, so 4 sequences of 16 tokens are the same work as 64 rows.
 _PER_TOKEN = {
@@ -51,8 +51,8 @@ def asked_sizes(axes: Axes | None) -> list[Size]:
             raise InputError(f"The axis {name} has no value. Give one, or leave it out.")
         name = first_spelling.setdefault(usual_axis(name), name)
         values[name] = sorted({*values.get(name, ()), *numbers})
-    if math.prod(map(len, values.values())) > _MOST_SIZES:
-        raise InputError(f"The axes' values make more than {_MOST_SIZES} sizes. Ask for fewer.")
+    if math.prod(map(len, values.values())) > MOST_SIZES:
+        raise InputError(f"The axes' values make more than {MOST_SIZES} sizes. Ask for fewer.")
     return [dict(zip(values, size, strict=True)) for size in itertools.product(*values.values())]
 
 
@@ -92,11 +92,11 @@ def common_sizes(row: Row) -> Row:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def sizes_of(row: Row) -> dict[str, int]:
+def sizes_of(row: Row, common: Row | None = None) -> dict[str, int]:
     """The sizes to show for one case: derived ones such as `num_tokens` first, and then its own axes."""
     if row["suite_cases"]:
         return {}
-    common = common_sizes(row)
+    common = common_sizes(row) if common is None else common
     if row["operation"] not in _ATTENTION:
         shown = ["num_tokens"] if axis_value(row, "seq_len") is not None else []
     elif _is_decode(row):
@@ -124,18 +124,26 @@ def compare(row: Row, size: Size) -> list[Compared]:
         return []
     common = common_sizes(row)
     asked = {usual_axis(name): (name, value) for name, value in size.items()}
-    if row["operation"] in _PER_TOKEN and "num_tokens" in common:
-        # A batch with no length is one token of each sequence, as in a decode step.
-        if "batch_size" in asked or axis_value(row, "seq_len") is None:
-            factors = [asked.pop(name)[1] for name in ("batch_size", "seq_len") if name in asked]
-            if factors:
-                asked.setdefault("num_tokens", ("num_tokens", math.prod(factors)))
-    elif "context_len" in common and _is_decode(row) and asked.get("seq_len", ("", 1))[1] > 1:
+    kind = reading(row, common)
+    # A batch with no length is one token of each sequence, as in a decode step.
+    if kind == "rows" or (kind == "sequences" and "batch_size" in asked):
+        if factors := [asked.pop(name)[1] for name in ("batch_size", "seq_len") if name in asked]:
+            asked.setdefault("num_tokens", ("num_tokens", math.prod(factors)))
+    elif kind == "decode" and asked.get("seq_len", ("", 1))[1] > 1:
         asked.setdefault("context_len", ("context_len", asked.pop("seq_len")[1]))
-    return [
-        Compared(name, common.get(usual, axis_value(row, name)), value)
-        for usual, (name, value) in asked.items()
-    ]
+    return [Compared(name, measure(row, common, name), value) for name, value in asked.values()]
+
+
+def reading(row: Row, common: Row) -> str | None:
+    """What a `batch_size` and `seq_len` that are asked for mean to this problem, if not its own axes."""
+    if row["operation"] in _PER_TOKEN and "num_tokens" in common:
+        return "rows" if axis_value(row, "seq_len") is None else "sequences"
+    return "decode" if "context_len" in common and _is_decode(row) else None
+
+
+def measure(row: Row, common: Row, name: str) -> Any:
+    """The value that an axis of this name is compared with."""
+    return common[usual] if (usual := usual_axis(name)) in common else axis_value(row, name)
 
 
 def _tokens(row: Row) -> Any:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from ..errors import InputError
@@ -10,43 +9,30 @@ from ..model.model_names import model_name
 from ..storage.database import Database, Row
 from . import caveats, lookup, search, sizes
 from .answer import Answer
-from .axes import Axes, Size, asked_sizes, axis_value, common_sizes, compare
+from .axes import Size, axis_value, common_sizes, compare
 from .matching import Search, Word
 from .scripts import script
 from .search_terms import squash
 from .sizes import Match
 
 DIRECTIONS = ("forward", "backward", "both")
-_NOT_RANKED = "Each line leads its own group. Lines were measured in different ways, and are not ranked."
+BY_SIZE = "size, benchmark, device, title, group_key"
 _NOT_WHOLE = "These are only the kernels that a source links to the model, so they do not add up to a layer."
 
 
-def best(
-    db: Database,
-    text: str = "",
-    model: str | None = None,
-    axes: Axes | None = None,
-    dtype: str | None = None,
-    gpu: str | None = None,
-    source: str | None = None,
-    direction: str | None = None,
-    *,
-    any_model: bool = False,
-) -> Answer:
+class ModelSearch(Search):
+    """A search for one group of each of a model's kernels."""
+
+
+def leaders(db: Database, wanted: Search, asked: Sequence[Size]) -> Answer:
     """Each group's leader: single cases by size, and then suites. None is ranked against another.
 
-    Each row's `match` is exact, below, above, largest or suite. With `any_model`, a model that no problem
-    names finds nothing, and is no error.
+    `wanted` is from `narrowed`. Each row's `match` is exact, below, above, largest or suite.
     """
-    if not text.strip() and not model:
-        raise InputError(
-            "Name an operation, such as `best rmsnorm`, or a model, such as --model Llama-3.1-8B."
-        )
-    asked = asked_sizes(axes)
-    wanted = _narrowed(db, search.search_for(db, text, gpu, source, dtype), model, direction, any_model)
-    order = ("operation, benchmark, source, " if model else "") + "size, benchmark, device, title, group_key"
+    model = isinstance(wanted, ModelSearch)
+    order = "operation, benchmark, source, " * model + BY_SIZE
     query = wanted.query(db, search.COLUMNS, order)
-    added = [*caveats.COLUMNS, "match", *["groups"] * bool(model), "leader_code_licence"]
+    added = [*caveats.COLUMNS, "match", *["groups"] * model, "leader_code_licence"]
     found = query.rows()
     ranked = [row for row in found if row["leader_digest"]]
     if found and not ranked:
@@ -60,11 +46,11 @@ def best(
         return Answer([], [search.why_nothing(db, wanted, asked, ranked)], query, added)
     matches.sort(key=lambda match: match.kind == "suite")
     licences = code_licences(db, [row["leader_digest"] for row, *_ in matches if row["leader_code_url"]])
-    rows = caveats.described(matches, crowds)
+    rows = caveats.described(db, matches, crowds)
     groups = Counter(map(_kernel, ranked))
     head_sizes = [size for row in ranked if model and (size := axis_value(row, "head_dim"))]
     for row, match in zip(rows, matches, strict=True):
-        row["caveats"] = [_NOT_RANKED, *[_NOT_WHOLE] * bool(model), *row["caveats"]]
+        row["caveats"] = [caveats.NOT_RANKED, *[_NOT_WHOLE] * model, *row["caveats"]]
         row["match"] = match.kind
         if model:
             row["groups"] = groups[_kernel(row)]
@@ -78,7 +64,7 @@ def best(
     ]
     notes = [f"{search.no_such_size(missing)} The nearest below and above are shown."] if missing else []
     if model:
-        notes = [f"Each kernel is at the largest of its sizes{' nearest to those asked for' * bool(axes)}."]
+        notes = [f"Each kernel is at the largest of its sizes{' nearest to those asked for' * any(asked)}."]
     return Answer(rows, notes, query, added)
 
 
@@ -90,10 +76,13 @@ def code_licences(db: Database, run_digests: Sequence[str]) -> dict[str, str | N
     return {row["run_digest"]: row["licence"] for row in rows}
 
 
-def _narrowed(
+def narrowed(
     db: Database, wanted: Search, model: str | None, direction: str | None, any_model: bool
 ) -> Search:
-    """Match the operation and dtype exactly, without related ones, and only one direction."""
+    """Match the operation and dtype exactly, without related ones, and only one direction.
+
+    With `any_model`, a model that no problem names finds nothing, and is no error.
+    """
     if direction not in (None, *DIRECTIONS):
         raise InputError(f"The direction is forward, backward or both, not {direction!r}.")
     words = [
@@ -105,7 +94,7 @@ def _narrowed(
     if direction or not any(word.kind == "pass" for word in words):
         direction = direction or "forward"
         words.append(Word(f"--direction {direction}", [f"pass:{direction}"]))
-    return replace(wanted, words=words)
+    return (ModelSearch if model else Search)(words, wanted.source)
 
 
 def _model(db: Database, typed: str, any_model: bool) -> Word:

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from ..errors import InputError
 from ..model.dtypes import precision, storage_width
 from ..model.model_names import model_name
 from ..storage.database import Database, Query, Row
-from .scripts import constant
-from .search_terms import VOCABULARY, gpu_words, squash
+from .scripts import constant, script
+from .search_terms import DIGEST, GPU_VARIANT, VOCABULARY, gpu_words, label, squash
 
-_LONGEST_PHRASE = 6
+LONGEST_PHRASE = 6
+# A shorter word, such as 64, is more likely a size than a run's id.
+SHORTEST_ID = 4
 _MOST_WORDS = 30
-GPU_VARIANT = re.compile(r"sxm|pcie|nvl|hbm\de?|\d+gb")
-_DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{8,})")
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,10 @@ class Word:
     typed: str
     terms: Sequence[str] = ()
     part: str = ""
-    or_entrant: bool = False
-    """If no problem's name contains `part`, look for it in entrants' names."""
+    or_run: bool = False
+    """It also matches a group with a run of this id, digest, import, commit or finding."""
+    run_parts: Sequence[str] = ()
+    """With `or_run`, it also matches where an entrant or one of those names contains any of these."""
     name_words: Sequence[str] = ()
     """A problem's name also matches if it has each of these as a whole word, as `gqa_h20_d128` has `h20`."""
 
@@ -46,12 +49,19 @@ class Word:
             tests.append(" AND ".join(f"regexp_matches(benchmark, {pattern})" for pattern in patterns))
         if self.part:
             part = constant(self.part)
-            tests.append(in_names := f"contains(text, {part}) OR contains(title_text, {part})")
-            if digest := _DIGEST.fullmatch(self.typed.lower()):
-                tests.append(f"starts_with(group_key, 'sha256:{digest[1]}')")
-            elif self.or_entrant:
-                in_entrants = f"regexp_matches(terms, {constant('(?m)^entrant:.*' + self.part)})"
-                tests.append(f"(NOT EXISTS (FROM core.search WHERE {in_names}) AND {in_entrants})")
+            tests.append(f"contains(text, {part}) OR contains(title_text, {part})")
+        typed = self.typed.lower()
+        digest = self.part and (found := DIGEST.fullmatch(typed)) and f"sha256:{found[1]}"
+        if digest:
+            tests.append(f"starts_with(group_key, {constant(digest)})")
+        if self.run_parts:
+            pattern = f"(?m)^entrant:.*({'|'.join(self.run_parts)})"
+            tests.append(f"regexp_matches(terms, {constant(pattern)})")
+        if self.or_run:
+            pattern = "|".join((f"^{self.part}$", *self.run_parts))
+            run_id = typed if len(typed) >= SHORTEST_ID else None
+            runs = script("named_runs", id=run_id, digest=digest or None, pattern=pattern)
+            tests.append(f"group_key IN ({runs})")
         return f"({' OR '.join(tests) or 'false'})"
 
 
@@ -85,17 +95,19 @@ def parse(db: Database, text: str, *, one_problem: bool = False) -> list[Word]:
     phrases = {
         (start, end): " ".join(typed[start:end])
         for start in range(len(typed))
-        for end in range(start + 1, min(start + _LONGEST_PHRASE, len(typed)) + 1)
+        for end in range(start + 1, min(start + LONGEST_PHRASE, len(typed)) + 1)
     }
     names = _names(db, phrases.values(), one_problem)
     words, start = [], 0
     while start < len(typed):
-        for end in range(min(start + _LONGEST_PHRASE, len(typed)), start, -1):
+        for end in range(min(start + LONGEST_PHRASE, len(typed)), start, -1):
             if word := _known(phrases[start, end], names, one_problem):
                 break
         words += [word] if word else _unknown(typed[start], one_problem)
         start = end
-    return words
+    # Punctuation alone is left out, as the bar is in `Mir | SF`.
+    words = [word for word in words if word.terms or word.part] or words
+    return [_with_run_parts(db, words, place) if word.or_run else word for place, word in enumerate(words)]
 
 
 def gpu_filter(gpu: str | None) -> list[Word]:
@@ -112,6 +124,22 @@ def dtype_filter(dtype: str | None) -> list[Word]:
     return [Word(dtype, _terms_for(squash(dtype), ("dtype:",)) or [f"dtype:{precision(dtype)}"])]
 
 
+def is_distinctive(term: str) -> bool:
+    """Whether its spellings may match inside a name. "b200" would match "gb200", and "float16" "bfloat16"."""
+    kind, _, meaning = term.partition(":")
+    return kind == "op" or storage_width(meaning) in ("fp4", "fp6", "fp8")
+
+
+def _with_run_parts(db: Database, words: Sequence[Word], place: int) -> Word:
+    """A word may be part of a run's name together with a neighbour, or alone if no problem's name has it."""
+    word = words[place]
+    near = [other for other in words[max(place - 1, 0) : place + 2] if other.or_run]
+    parts = [first.part + second.part for first, second in pairwise(near)]
+    if not Search([Word("", part=word.part)]).query(db, "count(group_key)").column()[0]:
+        parts = [word.part]
+    return replace(word, run_parts=parts)
+
+
 def _unknown(typed: str, one_problem: bool) -> list[Word]:
     """A word that is in no vocabulary is part of a name, unless it is a GPU's variant, as `A100-40GB` is."""
     model, *variants = gpu_words(typed) or [""]
@@ -123,7 +151,7 @@ def _unknown(typed: str, one_problem: bool) -> list[Word]:
     ):
         return gpu_filter(typed)
     terms = [f"gpu:{model}"] if not variants and GPU_VARIANT.fullmatch(model) else []
-    return [Word(typed, terms, squash(typed), or_entrant=not one_problem)]
+    return [Word(typed, terms, part := squash(typed), or_run=bool(part) and not one_problem)]
 
 
 def _terms_for(spelling: str, kinds: tuple[str, ...]) -> Sequence[str]:
@@ -132,7 +160,9 @@ def _terms_for(spelling: str, kinds: tuple[str, ...]) -> Sequence[str]:
 
 
 def _names(db: Database, phrases: Iterable[str], one_problem: bool) -> list[Row]:
-    keys = {key for phrase in phrases for key in (phrase.lower(), squash(phrase), squash(model_name(phrase)))}
+    keys = {
+        key for text in phrases for key in (text.lower(), label(text), squash(text), squash(model_name(text)))
+    }
     if not keys:
         return []
     tests = [f"key IN ({', '.join(map(constant, sorted(keys)))})"]
@@ -151,16 +181,15 @@ def _known(phrase: str, names: Sequence[Row], one_problem: bool) -> Word | None:
     part = squash(phrase)
     if named := terms(phrase.lower(), "alias", "name" if one_problem else "alias"):
         return Word(phrase, named)
+    if named := terms(label(phrase), "alias"):
+        return Word(phrase, named)
     if one_problem:
         if phrase.isdecimal() and (ids := [n["term"] for n in names if n["key"].endswith(f"/{phrase}")]):
             return Word(phrase, ids[:1])
         return Word(phrase, meant, part) if (meant := _terms_for(part, ("dtype:", "gpu:"))) else None
     if meant := VOCABULARY.get(part, ()):
-        kind, _, meaning = meant[0].partition(":")
-        # Only these may match inside a name. "b200" would also match "gb200", and "float16" "bfloat16".
-        is_distinctive = kind == "op" or storage_width(meaning) in ("fp4", "fp6", "fp8")
         name_words = re.findall(r"[a-z0-9]+", phrase.lower())
-        return Word(phrase, meant, part if is_distinctive else "", name_words=name_words)
+        return Word(phrase, meant, part if is_distinctive(meant[0]) else "", name_words=name_words)
     if named := terms(squash(model_name(phrase)), "model") + terms(part, "entrant"):
         return Word(phrase, named, part)
     return None

@@ -51,7 +51,7 @@ def find(
     notes = [no_such_size(missing)] if near else []
     if not exact and not near:
         notes = [why_nothing(db, search, asked, found)]
-    rows, nearest = (caveats.described(matches, crowds) for matches in (exact, near))
+    rows, nearest = (caveats.described(db, matches, crowds) for matches in (exact, near))
     return Answer(rows, notes, query, caveats.COLUMNS, related=nearest)
 
 

@@ -62,7 +62,12 @@ _RELATIVES = {
 _DTYPES = "fp4 nvfp4 mxfp4 fp6 fp8 mxfp8 fp8_e4m3 fp8_e5m2 bf16 fp16 tf32 fp32 fp64 int8"
 _DTYPE_ALIASES = {"float4": "fp4", "float4_e2m1fn_x2": "fp4", "float8": "fp8", "e4m3": "fp8_e4m3"}
 _GENERATIONS = {"volta": "sm_70", "ampere": "sm_80 sm_86", "hopper": "sm_90", "blackwell": "sm_100"}
-_BRANDS = {"nvidia", "amd", "geforce", "instinct", "tesla"}
+BRANDS = ("nvidia", "amd", "geforce", "instinct", "tesla")
+# The report's script runs these patterns too, so they use only what JavaScript also has.
+GPU_GAP = re.compile(r"(?<=\d)(?=sxm|pcie|nvl)|(?<=rtx)(?=\d)|(?<=sxm)\d")
+GPU_VARIANT = re.compile(r"sxm|pcie|nvl|hbm\de?|\d+gb")
+DIGEST = re.compile(r"(?:sha256:|#)?([0-9a-f]{8,})")
+LABEL = re.compile(r"([a-z]+(?:-[a-z]+)?)[ _-]?(\d?)[ ,/_:#-]+(?:problem[ _#-]*)?0*(\d+)")
 
 # Axes that sources name differently.
 AXES = {
@@ -88,9 +93,14 @@ def squash(text: str) -> str:
 
 def gpu_words(text: str) -> list[str]:
     """The words that pick out a GPU: `h100` and `pcie` for `NVIDIA H100-PCIe`, and for `H100PCIe`."""
-    spaced = re.sub(r"(?<=\d)(?=sxm|pcie|nvl)|(?<=rtx)(?=\d)", " ", text.lower())
-    words = re.findall(r"[^\W_]+", re.sub(r"sxm\d", "sxm", spaced))
-    return [word for word in words if word not in _BRANDS] or words
+    words = re.findall(r"[^\W_]+", GPU_GAP.sub(" ", text.lower()))
+    return [word for word in words if word not in BRANDS] or words
+
+
+def label(text: str) -> str:
+    """`l1/4` for `L1-004`, and `level1/42` for `level 1 problem 42`. Any other text is only lowered."""
+    found = LABEL.fullmatch(text.lower())
+    return found.expand(r"\1\2/\3") if found else text.lower()
 
 
 def usual_axis(name: str) -> str:

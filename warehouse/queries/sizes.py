@@ -24,7 +24,7 @@ class Match(NamedTuple):
     @property
     def distance(self) -> tuple[int, float]:
         """How many axes differ, and then by what factor."""
-        return len(self.steps), sum(map(abs, self.steps))
+        return len(self.steps), _total(map(abs, self.steps))
 
 
 def has_size(row: Row, size: Size) -> bool:
@@ -80,10 +80,14 @@ def _cases(rows: Sequence[Row], size: Size) -> list[Match]:
             compared = compare(row, size)
             if all(isinstance(axis.has, int) for axis in compared):
                 steps = _steps(compared)
-                found.append(
-                    Match(row, "exact" if not steps else "below" if sum(steps) < 0 else "above", compared)
-                )
+                kind = "exact" if not steps else "below" if _total(steps) < 0 else "above"
+                found.append(Match(row, kind, compared))
     return found
+
+
+def _total(steps: Iterable[float]) -> float:
+    """Rounded, so that equal factors tie however they were reached."""
+    return round(sum(steps), 9)
 
 
 def _steps(compared: Sequence[Compared]) -> list[float]:

@@ -47,6 +47,8 @@ function suiteText(group) {
   return `${average} over a suite of ${plural(group.suite_cases, "case")}`;
 }
 
+const sizesText = (sizes, separator = " ") => sizes.map(([name, size]) => `${name}=${size}`).join(separator);
+
 const shapesText = ({ shapes }) =>
   Object.entries(shapes ?? {})
     .map(([name, shape]) => `${name} ${JSON.stringify(shape).replaceAll('"', "")}`)

@@ -6,6 +6,8 @@ const ENTRANTS = {
   latest: "Each entrant's latest run is ranked",
 };
 
+const CONDITIONS = Map.groupBy(rowsOf("conditions"), ({ group }) => group);
+
 /** `found` is the runs that the search names. They come first, so that they are in view. */
 function groupPage(group, neighbours, found) {
   const family = FAMILIES.get(group.family);
@@ -86,33 +88,38 @@ function facts(group) {
 function differences(group, other) {
   // Two harnesses have unrelated facets, so name only the harness.
   if (group.family !== other.family) return [{ name: "harness", here: group.family, there: other.family }];
-  const [here, there] = [group.facets, other.facets];
-  const names = Object.keys({ ...here, ...there }).filter(
-    (name) => (here[name] ?? null) !== (there[name] ?? null) || group.missing_facets.includes(name),
-  );
+  const differing = (here, there, unknown = []) =>
+    Object.keys({ ...here, ...there })
+      .filter((name) => (here[name] ?? null) !== (there[name] ?? null) || unknown.includes(name))
+      .map((name) => ({ name, here: here[name], there: there[name] }));
+  const facets = differing(group.facets, other.facets, group.missing_facets);
+  const isDigest = ({ here, there }) => [here, there].every((value) => /^sha256:/.test(value));
   // A comparison key is only a digest, so any other facet says more.
-  const telling = names.length > 1 ? names.filter((name) => name !== "comparison_key") : names;
-  return telling.map((name) => ({ name, here: facetText(here[name]), there: facetText(there[name]) }));
-}
-
-function compareAdvice({ held: [run] }, { held: [other] }) {
-  return run && other && remark(code(`kernelhouse compare ${run.id} ${other.id}`), " names it.");
+  if (!facets.every(isDigest)) return facets.filter((facet) => facet.name !== "comparison_key" || !isDigest(facet));
+  const conditions = ({ id }) =>
+    Object.fromEntries((CONDITIONS.get(id) ?? []).map(({ facet, value }) => [facet, value]));
+  const behind = differing(conditions(group), conditions(other));
+  // Two problems differ in all of their workloads.
+  const isOtherProblem = behind.some(({ name }) => name === "problem");
+  return behind.length ? behind.filter(({ name }) => !(isOtherProblem && name.startsWith("workload."))) : facets;
 }
 
 function neighbourSection(group, neighbours) {
   if (!neighbours.length) return null;
+  const isOtherSize = ({ apart }) => apart.some(({ name }) => name === "case");
   const rows = neighbours
     .map((other) => ({ other, apart: differences(group, other) }))
-    .sort((a, b) => a.apart.length - b.apart.length || naturally(a.other.title, b.other.title));
-  const why = ({ name, here, there }, other) =>
-    name === "comparison_key"
-      ? [h("p", h("b", "workload, protocol or environment"), " differs"), compareAdvice(group, other)]
-      : h("p", h("b", name), ` is ${there} `, h("span.quiet", `(here: ${here})`));
+    .sort((a, b) => naturally(a.other.title, b.other.title))
+    .sort((a, b) => isOtherSize(a) - isOtherSize(b) || a.apart.length - b.apart.length);
+  const why = ({ name, here, there }) =>
+    name === "problem"
+      ? h("p", h("b", name), " is defined otherwise")
+      : h("p", h("b", name), ` is ${facetText(there)} `, h("span.quiet", `(here: ${facetText(here)})`));
   const title = (other) => (other.source === group.source ? other.title : `${other.source}: ${other.title}`);
   const columns = [
-    proseColumn("Group", ({ other }) => link({ ...chosen(), group: other.id }, title(other))),
+    wideColumn("Group", ({ other }) => link({ ...chosen(), group: other.id }, title(other))),
     numberColumn("Runs", ({ other }) => count(other.runs)),
-    proseColumn("Kept apart because its", ({ other, apart }) => apart.map((facet) => why(facet, other))),
+    wideColumn("Kept apart because its", ({ apart }) => apart.map(why)),
   ];
   return h(
     "div.apart",

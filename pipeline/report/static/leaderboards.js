@@ -16,9 +16,10 @@ const isFrom = (group, source) => !source || (ORIGINS.includes(source) ? originO
 
 /** For each problem that has some, its groups that pass the filters. */
 function matchingProblems(words, { source, gpu }) {
-  const passes = (group) => isFrom(group, source) && isOnGpu(group, gpu) && words.every((word) => matches(group, word));
+  const passes = (group) => isFrom(group, source) && words.every((word) => matches(group, word));
+  const onThisGpu = new Set(onGpu([...GROUPS.values()], gpu));
   return [...PROBLEMS.values()]
-    .map((groups) => groups.filter(passes))
+    .map((groups) => groups.filter((group) => onThisGpu.has(group) && passes(group)))
     .filter((groups) => groups.length)
     .map((groups) => ({ groups, distance: distance(groups[0], words) }))
     .sort((a, b) => a.distance - b.distance)
@@ -66,7 +67,7 @@ function listProblems(filters) {
 function whyNothing(filters, words) {
   const { source, gpu } = filters;
   const groups = [...GROUPS.values()];
-  if (gpu && !GPUS.has(gpu)) return notHere("GPU", gpu, link({ ...filters, gpu: "" }, "Show every GPU"));
+  if (!onGpu(groups, gpu).length) return notHere("GPU", gpu, link({ ...filters, gpu: "" }, "Show every GPU"));
   if (!groups.some((group) => isFrom(group, source)))
     return notHere("source", source, link({ ...filters, source: "" }, "Show every source"));
   const unknown = words.find((word) => !groups.some((group) => matches(group, word)));
@@ -85,7 +86,7 @@ function showFilters(filters) {
     [["", "Every source"], ...sources.map((name) => [name, name === "yours" ? "Your own runs" : name])],
     filters.source,
   );
-  offer(byId("gpu"), [["", "Every GPU"], ...gpuChoices(filters.gpu)], filters.gpu);
+  offer(byId("gpu"), ...gpuMenu([...GROUPS.values()], filters.gpu));
   const tiles = document.querySelectorAll("#boards .tiles a");
   const isChosen = (tile) => tile.dataset.source === filters.source;
   for (const tile of tiles) tile.href = linkTo({ ...filters, source: isChosen(tile) ? "" : tile.dataset.source });
@@ -94,7 +95,7 @@ function showFilters(filters) {
 
 function showBoards(state) {
   if (!GROUPS.size) return;
-  const filters = { q: state.q ?? "", source: state.source ?? "", gpu: state.gpu ? gpuNamed(state.gpu) : "" };
+  const filters = { q: state.q ?? "", source: state.source ?? "", gpu: state.gpu ?? "" };
   listProblems(filters);
   showFilters(filters);
   const group = state.group ? GROUPS.get(state.group.replace("sha256:", "").slice(0, 12)) : listing.problems[0]?.[0];

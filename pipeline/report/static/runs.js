@@ -6,7 +6,6 @@ const RERUNS_OF = Map.groupBy(
   ({ run }) => run,
 );
 const NOTES_OF = Map.groupBy(NOTES, ({ run }) => run);
-const SHARE_PAST_PEAK = "A share past 100% may come from a cache, or from tensor cores of a lower precision.";
 const VERDICT_KINDS = {
   reproduced: "good",
   correct: "good",
@@ -75,7 +74,7 @@ function runRemarks(runs) {
   const remarks = [
     runs.some((run) => run.within_noise) &&
       `A time within noise ties with the leader's.${basis ? ` The leader's interval is ${basis}.` : ""}`,
-    runs.some((run) => run.peak_share > 1) && SHARE_PAST_PEAK,
+    runs.some((run) => run.peak_share > 1) && DATA.vocabulary.caveats.past_peak,
   ];
   return present(remarks).map((text) => remark(text));
 }

@@ -5,7 +5,6 @@ const SIZE_FACETS = ["case", "axes", "shape", "workload", "comparison_key"];
 
 const sizesOf = (group) =>
   Object.entries(group.axes ?? {}).filter(([name, size]) => name !== "seed" && Number.isFinite(size));
-const sizesText = (sizes) => sizes.map(([name, size]) => `${name}=${size}`).join(" ");
 /** A problem's name, without a size at its end, as in `gemm 512x512x512`. */
 const sweptName = (group) => group.benchmark.replace(/[ -]\d+(x\d+)*$/, "");
 

@@ -74,27 +74,6 @@ def test_a_gpu_covers_its_variants_and_its_architecture(reader):
     expect(reader("#no-match")).to_contain_text("Nothing matches")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "rms norm",
-        "matmul bf16",
-        "attention h100",
-        "L1/007",
-        "level1/36",
-        "softmax bfloat16 b200",
-        "gamma",
-        "gemm H100-PCIe",
-        "softmax sxm",
-    ],
-)
-def test_a_search_lists_what_find_does(desktop, full, text):
-    found = full("find", text, "--format", "json").json
-    expected = sorted(name for _, name in {(r["source"], r["benchmark"]) for r in found if r["group_key"]})
-    desktop.open()
-    assert sorted(desktop.search(text)) == expected != []
-
-
 def test_the_operation_comes_before_its_relatives_and_other_names(reader):
     reader.open()
     assert all(re.search("rms_?norm", name, re.I) for name in reader.search("rms norm")[:2])
@@ -190,17 +169,6 @@ def test_a_count_below_what_is_known_does_not_make_a_history_whole(desktop, full
     desktop.open(q="submission/68719")
     expect(desktop("#group h2")).to_have_text(benchmark)
     expect(desktop("#group")).to_contain_text("this warehouse has 16 of this kernel's submissions.")
-
-
-def test_the_gpu_menu_has_each_filter_once(desktop):
-    desktop.open()
-    desktop.page.evaluate("GPUS.set('B200', GPUS.get('NVIDIA B200'))")
-    try:
-        for chosen, listed in ((None, "NVIDIA B200"), ("B200", "B200")):
-            names = desktop.page.evaluate("chosen => gpuChoices(chosen)", chosen)
-            assert [name for name in names if "B200" in name] == [listed]
-    finally:
-        desktop.page.evaluate("GPUS.delete('B200')")
 
 
 def test_leaving_an_empty_search_keeps_the_keyboard_in_the_page(reader):

@@ -4,8 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from browser import CHROMIUM, DESKTOP, chromium, offline_page
-from report_reader import Reader
 
 from kernelhouse.warehouse import InputError, Warehouse
 
@@ -122,17 +120,3 @@ def test_other_values_are_refused(warehouse, value):
 def test_an_empty_frame_has_the_usual_columns_and_the_log_says_why(warehouse, caplog):
     assert warehouse.best(model=MODEL, gpu="H100").schema == warehouse.best(model=MODEL).schema
     assert "No problem matches 'H100'. Results here are on NVIDIA B200." in caplog.text
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-def test_the_report_gives_the_same_sizes_and_labels(model_kernels, tmp_path):
-    model_kernels("report", file := tmp_path / "report.html")
-    with chromium() as browser, offline_page(browser, file, viewport=DESKTOP) as page:
-        reader = Reader(page, file)
-        reader.open(view="operations", op="attention", axis="context_len=512")
-        assert [row[1] for row in reader.cells(".cases")] == ["20.48 µs"]
-        reader.open(view="operations", op="rmsnorm", axis="num_tokens=4096")
-        assert [row[1] for row in reader.cells(".cases")] == ["29.00 µs"]
-        assert "batch_size=1" not in reader("#choose-axis option").all_text_contents()
-        reader.open(view="operations", op="rmsnorm")
-        assert ["old stack" in "".join(row) for row in reader.cells(".suites")] == [True, False]

@@ -1,15 +1,13 @@
 """Finding an operation across sources, and its best known results."""
 
 import pytest
+from searchable_homes import SQUARE
 
 from kernelhouse.pipeline.cli import output
 from kernelhouse.warehouse import InputError, Warehouse
 
 NORMS = {"rmsnorm_h4096", "025_rmsnorm_h4096", "rmsnorm/backward", "fused_add_rmsnorm"}
-SQUARE, TRIANGULAR = (
-    "level1/1_Square_matrix_multiplication_.py",
-    "level1/2_Matmul_for_upper_triangular_matrices.py",
-)
+TRIANGULAR = "level1/2_Matmul_for_upper_triangular_matrices.py"
 MOE = "fp8_moe_sparse_routing_and_dispatch"
 PYC = "gemm 1024x1024x1024"
 
@@ -42,6 +40,11 @@ def warehouse(searchable):
         ("matmul fp4", {}, {"gemm_nvfp4"}),
         ("", {"dtype": "nvfp4"}, {"gemm_nvfp4"}),
         ("qian & co", {}, {"025_rmsnorm_h4096"}),
+        ("level 1, problem 2", {}, {TRIANGULAR}),
+        ("l1_0025", {}, {"025_rmsnorm_h4096"}),
+        ("submission/13", {}, {"007_gemm"}),
+        ("beats_peak", {}, {SQUARE}),
+        ("&", {}, set()),
         ("steady", {}, {"rmsnorm_h4096"}),
         ("gemm", {"gpu": "h100"}, {"gemm", SQUARE, TRIANGULAR, PYC}),
         ("gemm NVIDIA H100", {}, {"gemm", SQUARE, TRIANGULAR, PYC}),

@@ -2,6 +2,7 @@
 -- warehouse/queries/search_terms.py says which terms a search's words stand for.
 -- It can be run again, after the standing has been replaced.
 
+-- It keeps `|`, which separates a problem's names.
 CREATE OR REPLACE MACRO core.squashed(text) AS regexp_replace(lower(text), '[^\pL\pN|]', '', 'g');
 
 CREATE OR REPLACE TABLE core.flagged AS
@@ -15,7 +16,7 @@ FROM core.replication_marks WHERE verdict IN ('reproduced', 'differs') GROUP BY 
 
 -- Patterns are slow, so each is applied to distinct values only.
 CREATE OR REPLACE TEMP TABLE entrant_keys AS
-SELECT implementation, core.squashed(implementation) AS key
+SELECT implementation, core.squashed(replace(implementation, '|', '')) AS key
 FROM (SELECT DISTINCT implementation FROM core.versions WHERE implementation IS NOT NULL);
 
 CREATE OR REPLACE TEMP MACRO term_lines(kind, names) AS
@@ -48,8 +49,9 @@ gpus AS (
     SELECT gpu_name, architecture, named,
            regexp_replace(architecture, '^(sm_\d+)[a-z]$', '\1') AS generation,
            concat_ws(chr(10), 'arch:' || generation, CASE WHEN NOT named THEN 'only:' || generation END,
-               term_lines('gpu:', regexp_extract_all(
-                   regexp_replace(replace(lower(gpu_name), 'hbm3', 'hbm3 sxm'), 'sxm\d', 'sxm'), '[a-z0-9]+'))) AS terms
+               -- The words that `gpu_words` makes of this name. An HBM3 part is an SXM one.
+               term_lines('gpu:', regexp_extract_all(regexp_replace(
+                   replace(lower(gpu_name), 'hbm3', 'hbm3 sxm'), '(sxm)\d?|(pcie|nvl|rtx)', ' \1\2 ', 'g'), '[a-z0-9]+'))) AS terms
     FROM (SELECT DISTINCT gpu_name, hardware IS NOT NULL AS named, architecture FROM searchable)
 ),
 types AS (
@@ -99,7 +101,7 @@ SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes,
                 list_sum(list_transform(map_values(from_json(p.shapes, '"MAP(VARCHAR, DOUBLE[])"')),
                                         lambda shape: list_product(shape))),
                 sized.product) AS size,
-       texts.text, core.squashed(coalesce(p.title, '')) AS title_text,
+       texts.text, core.squashed(replace(coalesce(p.title, ''), '|', '')) AS title_text,
        -- A line for each term: searching one string is quicker than searching a list.
        concat_ws(chr(10), '', lower(term_lines('alias:', p.aliases)), 'alias:' || lower(p.problem_key),
                  'name:' || lower(p.benchmark), 'op:' || coalesce(p.operation, 'other'),

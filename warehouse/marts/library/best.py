@@ -20,7 +20,7 @@ from .timings import Tables, between, label
 from .views import MissingTablesError
 
 # The axes that name one shape. Attention also takes seq_len in place of context_len, for prefill.
-_AXES = {
+SHAPE_AXES = {
     "gemm": ("m", "n", "k"),
     "attention": ("batch_size", "context_len", "num_heads", "num_kv_heads", "head_dim"),
     "attention_mla": ("batch_size", "context_len", "num_heads"),
@@ -41,11 +41,16 @@ def best(
     direction: str | None = None,
 ) -> Answer:
     """The runs, and then a row for each framework. Its `versions` has the shape's time in each version."""
+    if not text.strip() and not model:
+        raise InputError(
+            "Name an operation, such as `best rmsnorm`, or a model, such as --model Llama-3.1-8B."
+        )
     described = None
     if model:
         with suppress(InputError):
             described = models.named(db, model)
-    found = runs.best(db, text, model, axes, dtype, gpu, source, direction, any_model=bool(described))
+    sizes, wanted = asked_sizes(axes), search.search_for(db, text, gpu, source, dtype)
+    found = runs.leaders(db, runs.narrowed(db, wanted, model, direction, any_model=bool(described)), sizes)
     found = replace(
         found, rows=[row | {"versions": None} for row in found.rows], added=[*found.added, "versions"]
     )
@@ -53,7 +58,7 @@ def best(
         return found
     notes: list[str] = []
     try:
-        rows = list(_timed(db, text, described, asked_sizes(axes), dtype, gpu, notes))
+        rows = list(_timed(db, text, described, sizes, dtype, gpu, notes))
     except (InputError, MissingTablesError) as error:
         rows, notes = [], [str(error)]
     if rows:
@@ -78,7 +83,7 @@ def _timed(
     """Adds to `notes` what would find more."""
     words = search.search_for(db, text).words
     kind = next((word.operation for word in words if word.operation), None)
-    if any(word.kind not in ("op", "gpu", "dtype") for word in words) or not (kind in _AXES or model):
+    if any(word.kind not in ("op", "gpu", "dtype") for word in words) or not (kind in SHAPE_AXES or model):
         return
     gpu = gpu or " ".join(word.typed for word in words if word.kind == "gpu")
     dtype = dtype or next(
@@ -120,7 +125,7 @@ def _of_model(tables: Tables, model: Model, axes: Size, dtype: str | None, notes
 
 
 def _operation(kind: str, given: Size, dtype: str, notes: list[str]) -> Operation | None:
-    names, axes = list(_AXES[kind]), dict(given)
+    names, axes = list(SHAPE_AXES[kind]), dict(given)
     if is_prefill := "context_len" in names and axes.get("seq_len", 1) > 1:
         names[1] = "seq_len"
     if kind in ("gemm", "moe"):
