@@ -1,11 +1,14 @@
 """The real server in its own process, driven by the SDK's client from a test that is not async."""
 
 import json
+import os
+import time
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
-from driver import COMMAND
+from driver import COMMAND, PATIENCE_S
 from mcp import Client, StdioServerParameters
 
 
@@ -44,3 +47,23 @@ def serving(environment, *flags, command=COMMAND):
     )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
         yield Agent(portal, client)
+
+
+def processes_in(folder):
+    """Those whose temporary folder is this one or below it: the server, and all that it started."""
+    found = []
+    for process in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
+        try:
+            found += [process] * (
+                f"TMPDIR={folder}".encode() in Path(f"/proc/{process}/environ").read_bytes()
+            )
+        except OSError:
+            continue
+    return found
+
+
+def until(holds):
+    deadline = time.monotonic() + PATIENCE_S
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

@@ -1,6 +1,7 @@
 """The tools that give a problem and judge a kernel. Their docstrings are what a model reads."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -28,17 +29,20 @@ from .. import api
 from .replies import Reply, Row, of_answer
 
 _PROGRESS_EVERY_S = 2
-_STOPPING_S = 10
-_PROBLEM = Field(pattern=r"^\d{1,3}/\d{1,9}$", description="KernelBench's level and number, such as 1/19.")
+STOPPING_S = 10
+_PROBLEM = Field(
+    pattern=r"^(level)?\d{1,3}/\d{1,9}$", description="KernelBench's label, such as level1/19 or 1/19."
+)
+_REFUSED = "The sandbox keeps code from the user's files and the network."
 _INTERNAL = ("file", "started_at", "claim", "code_digest", "input_seed", "sample_id")
 
 
 def problem(problem: Annotated[str, _PROBLEM]) -> Reply:
     """A KernelBench problem's reference code in PyTorch: the Model that a kernel must match, and its inputs.
 
-    find with source kernelbench gives the problems' labels: level1/19 is 1/19. The code is fetched, not run.
+    find with source kernelbench gives the problems' labels. The code is fetched, not run.
     """
-    level, number = map(int, problem.split("/"))
+    level, number = map(int, problem.removeprefix("level").split("/"))
     return of_answer([_problem(level, number)])
 
 
@@ -92,12 +96,12 @@ class Judge:
             raise InputError("Give either a problem, such as 1/19, or a reference.")
         if reason := sandbox.unavailable():
             raise KernelhouseError(f"This server runs code only in a sandbox, and has none: {reason}.")
-        with TemporaryDirectory(prefix="kernelhouse-") as scratch:
+        with TemporaryDirectory(prefix="kernelhouse-", ignore_cleanup_errors=True) as scratch:
             kernel, own, out = (Path(scratch, name) for name in ("kernel.py", "reference.py", "result.json"))
             kernel.write_text(source, encoding="utf-8")
             own.write_text(reference or "", encoding="utf-8")
             options: Row = {"device": device, "precision": precision, "timeout": timeout, "out": out}
-            options |= {"problem": problem} if problem else {"reference": own}
+            options |= {"problem": problem.removeprefix("level")} if problem else {"reference": own}
             arguments = [f"--{name}={value}" for name, value in options.items()]
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(_report_progress, context)
@@ -106,10 +110,11 @@ class Judge:
                 )
                 tasks.cancel_scope.cancel()
             if failure:
-                raise KernelhouseError(failure)
+                raise KernelhouseError(failure.replace(f"{scratch}/", ""))
             document = json.loads(out.read_bytes())
             [row], campaign = summary.rows(document), document["campaign"]
             caveats = [f"{flag}: {flags.MEANINGS[flag]}." for flag in row["flags"]]
+            caveats += [_REFUSED] * ("PermissionError" in (row["reason"] or ""))
             if store_as:
                 row["run_digest"], problems_storing = await anyio.to_thread.run_sync(
                     self._store, out, campaign
@@ -125,14 +130,19 @@ class Judge:
         lock = Path(self._home.reruns if self._home.reruns.is_dir() else scratch, "timing.lock")
         with Path(scratch, "log").open("w+", errors="replace") as log:
             async with self._one_at_a_time, AsyncFileLock(lock):
-                process = await anyio.open_process(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                # Its files go with ours, even if a signal kills it.
+                variables = os.environ | {"TMPDIR": scratch}
+                process = await anyio.open_process(
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables
+                )
                 try:
                     status = await process.wait()
                 finally:
                     await _stop(process)
             log.seek(0)
-            # The tool's arguments have the names of the flags.
-            last_line = "".join(log.readlines()[-1:]).strip().removeprefix("error: ").replace("--", "")
+            last_line = "".join(log.readlines()[-1:]).strip()
+        # The tool's arguments have the names of the flags.
+        last_line = last_line.removeprefix("error: ").removeprefix("--")
         return None if status in (0, summary.NOT_ALL_CORRECT) else last_line or f"It ended with {status}."
 
     def _store(self, result: Path, campaign: Row) -> tuple[str | None, list[str]]:
@@ -158,6 +168,6 @@ async def _stop(process: anyio.abc.Process) -> None:
     """If the call was cancelled, interrupt the harness, so that it ends its own children."""
     if process.returncode is None:
         process.send_signal(signal.SIGINT)
-        with anyio.move_on_after(_STOPPING_S, shield=True):
+        with anyio.move_on_after(STOPPING_S, shield=True):
             await process.wait()
     await process.aclose()

@@ -4,10 +4,14 @@ DuckDB's memory limit and its interrupt do not reach into one huge value, but a 
 """
 
 import json
+import mmap
 import resource
+import signal
 import sys
 import threading
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -28,10 +32,13 @@ OUT_OF_MEMORY = f"The query needs more than {MEMORY_GB} GB of memory. Filter or 
 
 
 def answer(db: Database, sql: str, limit: int, offset: int) -> replies.Reply:
-    read_only.check(db.connection, sql)
-    if not read_only.is_one_select(db.connection, sql):
-        raise InputError("Give one SELECT, DESCRIBE or SHOW statement. For a temporary table, use WITH.")
     _confine(db)
+    if not read_only.is_one_select(db.connection, sql):
+        raise InputError(
+            "Give one SELECT, DESCRIBE or SHOW statement. "
+            "For a temporary table, use WITH. A PIVOT needs its values listed with IN."
+        )
+    read_only.check(db.connection, sql)
     names, rows = db.sql(sql).table()
     keys = markup.unique_names(names)
     found = list(islice(rows, offset, offset + limit + 1))
@@ -64,12 +71,25 @@ def _count(db: Database, sql: str) -> int | None:
         timer.cancel()
 
 
+def _open(home: str, converted_file: int | None, caveats: list[str]) -> Database:
+    """Converting a snapshot takes seconds, so the server hands over the file that it converted."""
+    if converted_file is None:
+        return open_database(Home(home))
+    with TemporaryDirectory() as folder, mmap.mmap(converted_file, 0, access=mmap.ACCESS_READ) as content:
+        (path := Path(folder, "warehouse.duckdb")).write_bytes(content)
+        db = Database(None, path)
+    db.caveats = caveats
+    return db
+
+
 def main() -> None:
     """Read a request from stdin, and write a reply, or the text of an error, to stdout."""
     request = json.load(sys.stdin)
+    signal.alarm(request.pop("alarm_s"))  # It ends the query even if the server is killed.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A terminal's Ctrl-C comes here too.
     outcome: replies.Reply | str
     try:
-        outcome = answer(open_database(Home(request.pop("home"))), **request)
+        outcome = answer(_open(**request.pop("database")), **request)
     except (duckdb.OutOfMemoryException, MemoryError):
         outcome = OUT_OF_MEMORY
     except duckdb.Error as error:

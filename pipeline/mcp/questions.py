@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+from collections import Counter
 from typing import Annotated, Literal
 
 import anyio
@@ -11,12 +12,14 @@ from pydantic import Field
 from ...warehouse import InputError, KernelhouseError, Warehouse
 from ...warehouse.marts.library import layer as layers
 from ...warehouse.marts.sol.standings import overall
+from ...warehouse.model import library
 from ...warehouse.storage.archive import Archive
 from ...warehouse.storage.home import Home
 from . import query as confined
 from .replies import Reply, Row, brief, of_answer
 
 SQL_LIMIT_S = 30
+_QUERIES_AT_ONCE = 2  # Each has its own memory limit.
 
 Gpu = Annotated[str | None, Field(description="Such as H100, H100 PCIe, B200 or hopper.")]
 Source = Annotated[
@@ -38,12 +41,15 @@ Offset = Annotated[int, Field(ge=0, le=10**9, description="Rows to skip: the las
 _KEYS = ("run_key", "comparison_key", "problem_key", "definition", "manifest", "first_seen_at")
 _OF_GROUPS = (*_KEYS, "axes", "dtypes", "device", "family", "leader_latency_ns", "leader_replication_caveat")
 _OF_RUNS = (*_KEYS, "latency_ns", "details", "family", "hardware", "replication_caveat")
+_ELSEWHERE = "The results in `elsewhere` were measured in ways that cannot be compared with this run."
+_ESTIMATE = "The user's target_latency_ns is an estimate: it takes the same share off every case."
 
 
 class Questions:
     def __init__(self, home: Home) -> None:
         self._home, self._lock = home, threading.Lock()
         self._open: tuple[object, Warehouse] | None = None
+        self._queries = anyio.Semaphore(_QUERIES_AT_ONCE)
 
     def warehouse(self) -> Warehouse:
         """The latest publish. The one before closes when its last question is answered."""
@@ -93,14 +99,20 @@ class Questions:
 
         A row is one group's leader: its time, its code's address, and leader_peak_share (1 is the GPU's
         peak) or bound_ns (the least possible time). match says if it has the sizes asked for, is the
-        nearest below or above, or is a suite's average. With a whole shape, vLLM's, SGLang's and
-        TensorRT-LLM's times come last. Never rank rows against each other.
+        nearest below or above, or is a suite's average. Single sizes come first, then suites such as
+        SOL-ExecBench's, then (with a whole shape) vLLM's, SGLang's and TensorRT-LLM's times: the summary
+        has each part's offset. Where ranked_by is score, the leader may not have the least time.
+        Never rank rows against each other.
         """
         (house := self.warehouse()).best(
             operation, model=model, axes=axes, dtype=dtype, gpu=gpu, source=source, direction=direction
         )
         found = house.answer()
-        return of_answer(found.rows, found.caveats, limit=limit, offset=offset, without=_OF_GROUPS)
+        parts = list(map(_part, found.rows))
+        summary = {part: {"offset": parts.index(part), "total": n} for part, n in Counter(parts).items()}
+        return of_answer(
+            found.rows, found.caveats, limit=limit, offset=offset, without=_OF_GROUPS, summary=summary
+        )
 
     def layer(
         self,
@@ -119,15 +131,16 @@ class Questions:
             str, Field(description="Of tokens over experts: balanced, power_law_1.01 or power_law_1.2.")
         ] = layers.DISTRIBUTION,
         framework: Annotated[
-            str | None, Field(description="Only vllm, sglang or trtllm. NAME=VERSION picks a version.")
-        ] = None,
+            str, Field(description="Only these of vllm,sglang,trtllm. NAME=VERSION picks a version.")
+        ] = "",
         offset: Offset = 0,
     ) -> Reply:
         """What each operation of an LLM's layer takes on a GPU, and so where a better kernel would pay.
 
         A row is one operation in one of vLLM, SGLang and TensorRT-LLM: its time, its share of the layer,
-        the hardware's bound_ns, and headroom (time over bound). These depend much on batch, context and
-        phase. basis is measured, interpolated (an estimate, with its relative error) or none.
+        the hardware's bound_ns, and headroom (time over bound). The most to save is time_ns less bound_ns,
+        which may be greatest where headroom is small. All depend much on batch, context and phase.
+        basis is measured, interpolated (an estimate, with its relative error) or none.
         The summary has the totals, what they leave out, and leaderboards' kernels of the same shapes.
         """
         (house := self.warehouse()).layer(
@@ -141,7 +154,7 @@ class Questions:
             dtype=dtype,
             kv_dtype=kv_dtype,
             distribution=distribution,
-            framework=framework or (),
+            framework=framework.replace(",", " ").split(),
         )
         found = house.answer()
         [summary] = found.related
@@ -165,14 +178,15 @@ class Questions:
     ) -> Reply:
         """Every ranked entrant of one problem, group by group. within_noise marks a tie with the leader.
 
-        A group's first row also has its reference_times, such as the baseline and the bound.
+        A group's first row on a page also has its reference_times, such as the baseline and the bound.
         """
         (house := self.warehouse()).leaderboard(problem, gpu=gpu, source=source, as_of=as_of)
         found = house.answer()
         times: dict[str, dict[str, float]] = {}
         for line in found.related:
             times.setdefault(line["group_key"], {})[line["name"]] = line["latency_ns"]
-        rows = [row | {"reference_times": times.pop(row["group_key"], None)} for row in found.rows]
+        rows = found.rows[:offset]
+        rows += [row | {"reference_times": times.pop(row["group_key"], None)} for row in found.rows[offset:]]
         return of_answer(rows, found.caveats, limit=limit, offset=offset, without=_OF_RUNS)
 
     def records(
@@ -187,7 +201,8 @@ class Questions:
         """All that is known of one run: figures, method, doubts, reruns, notes, origin, licence and code."""
         (house := self.warehouse()).show(run)
         found = house.answer()
-        return of_answer(found.rows, found.caveats, without=_KEYS)
+        caveats = [_ELSEWHERE] * bool(found.rows[0]["elsewhere"])
+        return of_answer(found.rows, [*found.caveats, *caveats], without=_KEYS)
 
     def compare(self, a: Run, b: Run) -> Reply:
         """Whether run a is really faster than run b. Use this, and never divide two times yourself.
@@ -223,7 +238,8 @@ class Questions:
         else:
             house.targets(user=user, gpu=gpu)
         found = house.answer()
-        return of_answer(found.rows, found.caveats, limit=limit, offset=offset, without=_KEYS)
+        caveats = [_ESTIMATE] * any((row.get("user") or {}).get("target_latency_ns") for row in found.rows)
+        return of_answer(found.rows, [*found.caveats, *caveats], limit=limit, offset=offset, without=_KEYS)
 
     def standings(
         self,
@@ -246,8 +262,8 @@ class Questions:
             rows = [{"stack": row["stack"], **board} for row in found.rows for board in row["boards"]]
             summary = {"stacks": [row | {"boards": None} for row in found.rows]}
         elif not user:
-            rows = overall(found).rows
-        without = [*_KEYS, "collections", *([] if since else ["previous_boards", "previous_firsts"])]
+            rows = [row | {"collections": _by_collection(row)} for row in overall(found).rows]
+        without = [*_KEYS, *([] if since else ["previous_boards", "previous_firsts"])]
         return of_answer(rows, found.caveats, limit=limit, offset=offset, without=without, summary=summary)
 
     def score(
@@ -261,18 +277,28 @@ class Questions:
         best_of: Annotated[int, Field(description="Take each problem's best of this many samples.")] = 1,
         baseline: Annotated[str | None, Field(description="Only eager, compile or best.")] = None,
         evaluated_only: Annotated[
-            bool, Field(description="Leave out missing problems, or fail them.")
+            bool, Field(description="Leave missing problems out, instead of failing them.")
         ] = False,
+        pool: Annotated[
+            tuple[str, ...], Field(description="For by_level: patterns, each for the seeds of one model.")
+        ] = (),
+        metrics: Annotated[
+            tuple[str, ...], Field(description="For by_level: compiled, correct, fast_P, pass@K or geomean.")
+        ] = (),
         limit: Limit = 50,
         offset: Offset = 0,
     ) -> Reply:
         """KernelBench scores of the user's imported or stored evaluations: fast_p, pass@k and the geomean."""
         house = self.warehouse()
-        if table == "duels":
+        rules: Row = {"p": p, "best_of": best_of, "baseline": baseline, "evaluated_only": evaluated_only}
+        if table == "by_level":
+            house.score_by_level(*names, metrics=metrics, pool=pool, **rules)
+        elif pool or metrics:
+            raise InputError("pool and metrics need the table by_level.")
+        elif table == "duels":
             house.duels(*names, best_of=best_of)
         else:
-            scores = house.score if table == "scores" else house.score_by_level
-            scores(*names, p=p, best_of=best_of, baseline=baseline, evaluated_only=evaluated_only)
+            house.score(*names, **rules)
         found = house.answer()
         return of_answer(found.rows, found.caveats, limit=limit, offset=offset)
 
@@ -284,16 +310,50 @@ class Questions:
         Digests are whole here, so match the other tools' with LIKE 'sha256:DIGITS%'. It reads no other
         file, and has 30 s and 2 GB.
         """
-        request = {"home": str(self._home.root), "sql": query, "limit": limit, "offset": offset}
-        with anyio.move_on_after(SQL_LIMIT_S):
-            command = [sys.executable, "-P", "-m", confined.__name__]
-            done = await anyio.run_process(
-                command, input=json.dumps(request).encode(), check=False, stderr=None
-            )
-            if done.returncode:
-                raise KernelhouseError(f"The query crashed. Perhaps: {confined.OUT_OF_MEMORY}")
-            outcome: Reply | str = json.loads(done.stdout)
-            if isinstance(outcome, str):
-                raise InputError(outcome)
-            return outcome
-        raise InputError(f"The query took more than {SQL_LIMIT_S} s. Filter earlier, or join fewer rows.")
+        db = (await anyio.to_thread.run_sync(self.warehouse))._db
+        request = {
+            "database": {
+                "home": str(self._home.root),
+                "converted_file": db.converted_file,
+                "caveats": db.caveats,
+            },
+            "alarm_s": int(SQL_LIMIT_S) + 2,
+            "sql": query,
+            "limit": limit,
+            "offset": offset,
+        }
+        try:
+            async with self._queries:
+                with anyio.fail_after(SQL_LIMIT_S):
+                    done = await anyio.run_process(
+                        [sys.executable, "-P", "-m", confined.__name__],
+                        input=json.dumps(request).encode(),
+                        check=False,
+                        stderr=None,
+                        pass_fds=[] if db.converted_file is None else [db.converted_file],
+                    )
+        except TimeoutError:
+            raise InputError(
+                f"The query took more than {SQL_LIMIT_S} s. Filter earlier, or join fewer rows."
+            ) from None
+        if done.returncode:
+            raise KernelhouseError(f"The query crashed. Perhaps: {confined.OUT_OF_MEMORY}")
+        outcome: Reply | str = json.loads(done.stdout)
+        if isinstance(outcome, str):
+            raise InputError(outcome)
+        return outcome
+
+
+def _part(row: Row) -> str:
+    """Which of the terminal's tables a row of `best` is in."""
+    return (
+        "libraries" if row["source"] == library.SOURCE else "suites" if row["match"] == "suite" else "sizes"
+    )
+
+
+def _by_collection(entrant: Row) -> Row:
+    return {
+        name: {key: line[key] for key in ("boards", "firsts", "mean_score")}
+        for name, line in entrant["collections"].items()
+        if line["boards"]
+    }

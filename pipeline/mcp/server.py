@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import os
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
@@ -22,9 +24,43 @@ from .questions import Questions
 
 _QUESTIONS = "find best layer leaderboard records show compare target standings score sql"
 _LONGEST_ERROR = 4_000
+_STOPPING_S = judging.STOPPING_S + 5
 
 
-class _Server(MCPServer[None]):
+class Server(MCPServer[None]):
+    def __init__(self) -> None:
+        super().__init__(
+            "kernelhouse", instructions=resources.RULES, version=version("kernelhouse"), log_level=None
+        )
+        self._calls: set[anyio.CancelScope] = set()
+
+    def serve(self) -> None:
+        """Answer on stdio, until the client goes or a signal comes."""
+
+        async def run() -> None:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._exit_on_signal)
+                await self.run_stdio_async()
+                tasks.cancel_scope.cancel()
+
+        try:
+            anyio.run(run)
+        except* BrokenPipeError:
+            pass  # The client left before its reply.
+
+    async def _exit_on_signal(self) -> None:
+        """Cancel the calls first, so that they end their processes and delete their files."""
+        ending = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        heeded = [number for number in ending if signal.getsignal(number) != signal.SIG_IGN]
+        with anyio.open_signal_receiver(*heeded) as signals:
+            number = await anext(signals)
+            with anyio.move_on_after(_STOPPING_S, shield=True):
+                while self._calls:
+                    for call in self._calls:
+                        call.cancel()
+                    await anyio.sleep(0.05)
+            os._exit(128 + number)  # The SDK's read of stdin cannot be cancelled.
+
     async def call_tool(self, name: str, arguments: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         """The SDK ignores an unknown argument, which would answer another question than the one asked."""
         tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
@@ -35,14 +71,17 @@ class _Server(MCPServer[None]):
             raise ToolError(
                 f"{name} has no argument {min(unknown)[:100]!r}. It takes: {', '.join(tools[name])}."
             )
-        return await super().call_tool(name, arguments, *args, **kwargs)
+        with anyio.CancelScope() as call:
+            self._calls.add(call)
+            try:
+                return await super().call_tool(name, arguments, *args, **kwargs)
+            finally:
+                self._calls.remove(call)
+        raise ToolError("The server was stopped. Start it again, and repeat the call.")
 
 
-def make(home: Home, *, allow_evaluate: bool = False) -> MCPServer[None]:
-    server = _Server(
-        "kernelhouse", instructions=resources.RULES, version=version("kernelhouse"), log_level=None
-    )
-    questions = Questions(home)
+def make(home: Home, *, allow_evaluate: bool = False) -> Server:
+    server, questions = Server(), Questions(home)
     for name in _QUESTIONS.split():
         _add(server, getattr(questions, name), ToolAnnotations(read_only_hint=True, open_world_hint=False))
     _add(server, judging.problem, ToolAnnotations(read_only_hint=True))
@@ -70,7 +109,7 @@ def make(home: Home, *, allow_evaluate: bool = False) -> MCPServer[None]:
     return server
 
 
-def _add(server: MCPServer[None], tool: Callable[..., Any], hints: ToolAnnotations) -> None:
+def _add(server: Server, tool: Callable[..., Any], hints: ToolAnnotations) -> None:
     @wraps(tool)
     async def call(**arguments: Any) -> CallToolResult:
         with _explained(ToolError):
@@ -93,4 +132,6 @@ def _explained(kind: type[Exception]) -> Iterator[None]:
     try:
         yield
     except (KernelhouseError, OptionError, duckdb.Error, OSError) as error:
-        raise kind(markup.printable(str(error))[:_LONGEST_ERROR]) from None
+        text, half = markup.printable(str(error)), _LONGEST_ERROR // 2
+        # The remedy comes last.
+        raise kind(text if len(text) <= _LONGEST_ERROR else f"{text[:half]} … {text[-half:]}") from None

@@ -147,9 +147,12 @@ class Database:
         if version > SCHEMA_VERSION:
             raise KernelhouseError(f"{path} has schema version {version}. Upgrade kernelhouse to read it.")
         if version < SCHEMA_VERSION:
-            self.close()
+            self.connection.close()
             raise OutdatedError(f"{path} has schema version {version}. Run `kernelhouse rebuild`.")
         self.stamp = Stamp(*stamp)
+        self.converted_file = None if home else os.open(path, os.O_RDONLY)
+        """A descriptor of a file that is no home's, which outlasts the file's deletion."""
+        self._release = weakref.finalize(self, _close_file, self.converted_file)
 
     def _use_warehouse(self) -> None:
         self.connection.execute("USE warehouse")
@@ -182,12 +185,18 @@ class Database:
     def close(self) -> None:
         with self.lock:
             self.connection.close()
+            self._release()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _close_file(descriptor: int | None) -> None:
+    if descriptor is not None:
+        os.close(descriptor)
 
 
 def _decoded(rows: Iterator[tuple[Any, ...]], nested: list[bool]) -> Iterator[tuple[Any, ...]]:

@@ -19,4 +19,4 @@ def mcp(
     """Serve the warehouse to an agent, over MCP on stdio."""
     from ...mcp import server
 
-    server.make(Home(), allow_evaluate=allow_evaluate).run()
+    server.make(Home(), allow_evaluate=allow_evaluate).serve()

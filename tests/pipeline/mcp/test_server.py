@@ -1,17 +1,26 @@
 """The real server, driven by the SDK's client."""
 
-from contextlib import closing
+import json
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from importlib.util import find_spec
 
 import anyio
 import pytest
+from driver import COMMAND, PATIENCE_S, ROOT
 from fake_sol import FakeSol, submission
 from made_up import baseline, evaluation, write
 from mcp import MCPError
-from mcp_client import serving
+from mcp_client import processes_in, serving, until
 
 from kernelhouse.pipeline.mcp import questions
-from kernelhouse.warehouse import InputError
+from kernelhouse.warehouse import InputError, Warehouse
+from kernelhouse.warehouse.storage.home import Home
 
+ENDLESS = "SELECT sum(hash(range)) FROM range(1000000000000000)"
+NEEDS_TORCH = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="needs the extra [torch]")]
 # Each tool's arguments, and the command that asks the same.
 QUESTIONS = {
     "find": ({"text": "pyc", "axes": {"m": 100}}, "find pyc --axis m=100"),
@@ -94,6 +103,24 @@ def test_a_reply_has_what_only_the_commands_table_shows(agent):
     assert [row["outcome"] for row in agent("standings", user="alpha", vs="beta")["rows"]] == ["win"]
     assert agent("score", table="by_level", evaluated_only=True)["rows"][0]["low"] is not None
     assert agent("target", user="beta")["total"] >= 2
+    assert "SOL Bound" in agent("leaderboard", problem="L1/007", offset=1)["rows"][0]["reference_times"]
+    assert agent("standings", stack="v1.1")["rows"][0]["collections"]["L1"]["firsts"] == 1
+    assert "is an estimate" in str(agent("target", kernel="L1/007", user="beta")["caveats"])
+    by_level = agent("score", table="by_level", metrics=["pass@1"], pool=["r*"], evaluated_only=True)
+    assert {row["metric"] for row in by_level["rows"]} == {"pass@1"}
+    two = agent("layer", model="Llama-3.1-8B", gpu="H100", framework="vllm,sglang")
+    assert two["summary"]["total_ns"].keys() == {"vllm", "sglang"}
+
+
+def test_the_first_page_of_best_says_where_its_later_tables_start(agent):
+    question = {"operation": "gemm", "gpu": "H100", "axes": {"m": 64, "n": 6144, "k": 4096}, "limit": 1}
+    reply = agent("best", **question)
+    libraries = reply["summary"]["libraries"]
+    assert libraries["offset"] + libraries["total"] == reply["total"]
+    sources = [
+        agent("best", **question, offset=libraries["offset"] + n)["rows"][0]["source"] for n in (-1, 0)
+    ]
+    assert sources == ["pyc", "aiconfigurator"]
 
 
 def test_pages_fit_and_together_hold_every_row(agent, home):
@@ -116,6 +143,9 @@ def test_pages_fit_and_together_hold_every_row(agent, home):
         ("best", {"op": "gemm"}, "It takes: operation"),
         ("best", {"axes": {"m": "many"}}, "integer"),
         ("layer", {"model": "Lama", "gpu": "H100"}, "Llama-3.1-8B"),
+        ("layer", {"model": "a" * 50_000, "gpu": "H100"}, "Llama-3.1-8B"),
+        ("score", {"pool": ["r*"]}, "by_level"),
+        ("sql", {"query": "COPY runs TO 'runs.csv'"}, "one SELECT"),
         ("standings", {"user": "alpa"}, "list them"),
         ("leaderboard", {"problem": "L1/007", "offset": 99}, "There are"),
         ("sql", {"query": "FROM run"}, "SHOW TABLES"),
@@ -142,7 +172,74 @@ def test_sql_reads_the_librarys_files_and_no_others(agent, home, tmp_path):
 def test_sql_is_stopped_at_its_time_limit(home, monkeypatch):
     monkeypatch.setattr(questions, "SQL_LIMIT_S", 0.5)
     with pytest.raises(InputError, match=r"more than 0\.5 s"):
-        anyio.run(questions.Questions(home.home).sql, "SELECT sum(hash(range)) FROM range(1000000000000000)")
+        anyio.run(questions.Questions(home.home).sql, ENDLESS)
+
+
+def test_sql_on_a_snapshot_converts_it_only_once_and_is_as_confined(home, tmp_path):
+    with Warehouse(home.home.root) as house:
+        house.export(tmp_path / "snapshot")
+    asked = questions.Questions(Home(tmp_path / "snapshot"))
+    asked.warehouse()
+    (tmp_path / "snapshot/runs.parquet").write_bytes(b"A second conversion would refuse this.")
+    both = "SELECT (SELECT count(*) FROM runs) AS runs, (SELECT count(*) FROM library_gemm) AS gemms"
+    assert anyio.run(asked.sql, both)["rows"] == home("sql", both, "--format", "json").json
+    with pytest.raises(InputError, match="Read only the warehouse's views"):
+        anyio.run(asked.sql, f"FROM read_text('{write(tmp_path / 'mine.txt', b'private')}')")
+
+
+@contextmanager
+def busy_server(environment, folder, tool):
+    """A server in the middle of a call that never ends. The SDK's client hides its process."""
+    reference = (ROOT / "docs/examples/evaluate/reference.py").read_text()
+    arguments, processes = {
+        "sql": ({"query": ENDLESS}, 2),
+        "evaluate": ({"source": "while True: pass", "reference": reference, "device": "cpu"}, 4),
+    }[tool]
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "", "version": ""}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": client},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": tool, "arguments": arguments}},
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command, environment = [*COMMAND, "mcp", "--allow-evaluate"], environment | {"TMPDIR": str(folder)}
+    with subprocess.Popen(command, env=environment, text=True, start_new_session=True, **pipes) as server:
+        try:
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+            until(lambda: len(processes_in(folder)) >= processes)
+            yield server
+        finally:
+            server.kill()
+
+
+@pytest.mark.parametrize(
+    ("tool", "ending", "status"),
+    [
+        ("sql", None, 0),
+        ("sql", signal.SIGTERM, 143),
+        pytest.param("evaluate", signal.SIGINT, 130, marks=NEEDS_TORCH),
+    ],
+)
+def test_a_server_that_is_stopped_in_a_call_leaves_nothing(home, tmp_path, tool, ending, status):
+    (folder := tmp_path / "tmp").mkdir()
+    with busy_server(home.environment | {"XDG_CACHE_HOME": str(tmp_path / "cache")}, folder, tool) as server:
+        if ending:
+            server.send_signal(ending)
+        else:
+            server.stdout.close()
+            server.stdin.close()
+        assert server.wait(PATIENCE_S) == status
+        until(lambda: not processes_in(folder))
+        assert (server.stderr.read(), list(folder.iterdir())) == ("", [])
+
+
+def test_a_query_ends_even_with_no_server_to_stop_it(home):
+    database = {"home": str(home.home.root), "converted_file": None, "caveats": []}
+    request = {"database": database, "alarm_s": 1, "sql": ENDLESS, "limit": 1, "offset": 0}
+    command = [sys.executable, "-P", "-m", questions.confined.__name__]
+    done = subprocess.run(command, input=json.dumps(request), text=True, timeout=PATIENCE_S, check=False)
+    assert done.returncode == -signal.SIGALRM
 
 
 def test_the_schema_and_the_rules_are_resources(agent):
