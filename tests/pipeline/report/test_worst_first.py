@@ -55,7 +55,7 @@ def test_an_entrant_has_the_commands_gaps_with_its_losses_first(desktop, full, e
         (
             (1, 19),
             [],
-            ["the check refuses all zeros", "allowing TF32 alone makes the reference 1.00× as fast"],
+            ["the check is sound", "allowing TF32 alone makes the reference 1.00× as fast"],
         ),
     ],
 )

@@ -11,6 +11,7 @@ WEAKNESSES = {
     "zeros_pass": "all zeros pass the check",
     "ignores_inputs": "the output for other inputs passes the check",
 }
+_SOUND = "the check is sound: it refuses all zeros and the output for other inputs, and the reference repeats"
 NOTABLE_TF32_GAIN = 1.5
 
 
@@ -30,9 +31,7 @@ def remarks(audit: Row) -> Iterator[Remark]:
         found = "the reference fails the check against its own second call"
         yield Remark("unrepeatable", found, "a right kernel may fail")
     elif not weakness:
-        yield Remark(
-            "sound", "the check refuses all zeros and the output for other inputs, and the reference repeats"
-        )
+        yield Remark("sound", _SOUND)
     if gain := audit["tf32_speedup"]:
         # Rounded in decimal, as the report's tables are. As a float, 8.135 would round down.
         rounded = Context(3, ROUND_HALF_UP).create_decimal(str(gain))
