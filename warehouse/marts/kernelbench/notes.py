@@ -38,8 +38,11 @@ def notes(scored: Sequence[Line], duels: Sequence[Row], rules: Rules) -> list[st
         for remark in _remarks(own, rules):
             about.setdefault(remark, []).append(name + level)
     found = [f"{first_few(who, _LISTED)}: {remark}" for remark, who in about.items()]
+    label = dict(zip(lines_of, names, strict=True))
     unpaired = [
-        f"{d['a']} and {d['b']} are not paired: they differ in {d['why_not']}." for d in duels if d["why_not"]
+        f"{label[d['a_id']]} and {label[d['b_id']]} are not paired: they differ in {d['why_not']}."
+        for d in duels
+        if d["why_not"]
     ]
     found += list(dict.fromkeys(unpaired))[:_LISTED]
     evaluations = {id: own[0].evaluation for id, own in lines_of.items()}

@@ -112,8 +112,13 @@ def test_only_evaluations_of_one_method_are_paired(home):
     with Warehouse(home.home.root) as warehouse:
         duels = warehouse.duels("gpt-*").to_dicts()
         assert len(warehouse.score()) == 8
-    table = home("score", "gpt-s2").out
-    assert "gpt-s2 (evaluated)" in table and "gpt-s2 (imported)" in table
+    done = home("score", "gpt-s2")
+    assert all(
+        label in text
+        for label in ("gpt-s2 (evaluated)", "gpt-s2 (imported)")
+        for text in (done.out, done.err)
+    )
+    assert "gpt-s2 and gpt-s2" not in done.err and "are not paired" in done.err
     [paired] = [duel for duel in duels if not duel["why_not"]]
     assert [paired[key] for key in ("a", "b", "wins", "losses", "ties")] == ["gpt-s1", "gpt-s2", 1, 2, 1]
     assert all("method" in duel["why_not"] for duel in duels if duel is not paired)
