@@ -6,6 +6,16 @@ from playwright.sync_api import expect
 
 HOSTILE = '</script><script>alert(1)</script><img src="http://127.0.0.1:9/x" onerror=alert(2)><!--'
 RIVAL = "Qian & Hubert @ CI"
+CUT_OFF = """() => {
+    const all = selector => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility());
+    const overflowing = all("html, header, nav, .card, .scrolls, .tiles, .choices, li, td, dd, p, h2, h3")
+        .filter(e => e.scrollWidth > e.clientWidth + 1);
+    const outside = all(".chart :is(.mark-symbol path, text):not([opacity='0'])").filter(part => {
+        const [box, frame] = [part, part.closest(".chart")].map(e => e.getBoundingClientRect());
+        return box.width && (box.left < frame.left - 2 || box.right > frame.right + 2);
+    });
+    return [...overflowing, ...outside].map(e => `${e.tagName}: ${e.textContent.trim().slice(0, 80)}`);
+}"""
 
 
 class Reader:

@@ -54,9 +54,9 @@ def read(db: Database) -> Contents:
     columns = {
         **{name: _columns(db, name)[0] for name in ("families", "names", "conditions")},
         "leaders": _json_columns(list(leaders(db))),
-        "library_gpus": {"name": _shown(timings.gpus(db))},
+        "library_gpus": {"name": safe_to_show(timings.gpus(db))},
         "coverage": {
-            "benchmark": _shown(list(coverage)),
+            "benchmark": safe_to_show(list(coverage)),
             "note": _packed(list(coverage.values()), "VARCHAR"),
         },
     }
@@ -71,7 +71,7 @@ def read(db: Database) -> Contents:
 
 def rows(db: Database, name: str) -> list[Row]:
     """The rows of `sql/<name>.sql`, made safe to show."""
-    return [_shown(row) for row in db.sql(_sql(name)).rows()]
+    return [safe_to_show(row) for row in db.sql(_sql(name)).rows()]
 
 
 def _sql(name: str) -> str:
@@ -100,7 +100,7 @@ def _json_columns(rows: Sequence[Row]) -> dict[str, Any]:
 def _packed(values: Sequence[Any], sql_type: str) -> Any:
     """A column's values, or if many repeat, its distinct values and each row's index into them."""
     if sql_type.endswith("]"):
-        return _shown(list(values))
+        return safe_to_show(list(values))
     if sql_type not in ("VARCHAR", "JSON"):
         return values
     distinct = list(dict.fromkeys(values))
@@ -112,20 +112,20 @@ def _packed(values: Sequence[Any], sql_type: str) -> Any:
 
 
 def _shown_texts(texts: list[str | None], are_json: bool) -> list[Any]:
-    """`_shown` of each text. Most columns need no change, so the whole column is checked first."""
+    """`safe_to_show` of each text. Most columns need no change, so the whole column is checked first."""
     joined = "".join(filter(None, texts))
     is_fit = joined.isprintable() and max(map(len, filter(None, texts)), default=0) <= _LONGEST_TEXT
     if not are_json:
-        return texts if is_fit else _shown(texts)
+        return texts if is_fit else safe_to_show(texts)
     # A backslash may hide a control character, and DuckDB's NaN and Infinity are not valid JSON.
     if is_fit and not any(sign in joined for sign in ("\\", "NaN", "Infinity")):
         return [text and orjson.Fragment(text) for text in texts]
     if len(texts) > 1:
         return [_shown_texts([text], are_json)[0] for text in texts]
-    return [_shown(json.loads(joined))]
+    return [safe_to_show(json.loads(joined))]
 
 
-def _shown(value: Any) -> Any:
+def safe_to_show(value: Any) -> Any:
     """Text of bounded length with its control characters spelled out, and times as ISO 8601 in UTC."""
     if isinstance(value, str):
         text = value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "…"
@@ -135,7 +135,7 @@ def _shown(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds") + "Z"
     if isinstance(value, dict):
-        return {_shown(key): _shown(item) for key, item in value.items()}
+        return {safe_to_show(key): safe_to_show(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_shown(item) for item in value]
+        return [safe_to_show(item) for item in value]
     return value

@@ -11,10 +11,10 @@ import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...warehouse.storage.database import Database
+from ...warehouse.storage.database import Database, Row
 from ...warehouse.storage.durable import write_file
 from ...warehouse.storage.home import Home
-from . import contents, vocabulary
+from . import contents, layers, vocabulary
 
 _HERE = Path(__file__).parent
 # The data is put in as bytes, after the template, which would copy it several times.
@@ -24,7 +24,7 @@ _TIMES_IN_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROS
 _SCRIPTS = (
     *("data", "formatting", "elements", "navigation", "specs", "charts", "search"),
     *("runs", "record", "group", "leaderboards"),
-    *("sweeps", "best", "operations", "standings", "kernelbench", "replications", "cg", "timings"),
+    *("sweeps", "best", "operations", "layer", "standings", "kernelbench", "replications", "cg", "timings"),
     *("verdicts", "main"),
 )
 _TEMPLATES = Environment(
@@ -41,13 +41,19 @@ def write(home: Home, db: Database, path: Path) -> contents.Contents:
     """Write the page of the published warehouse. `path` is whole or untouched, whatever happens."""
     held = contents.read(db)
     # A Parquet snapshot has no database, and gets no cache.
-    write_file(path, _render(held, cached_vega(home, keep=home.database.exists())))
+    keep = home.database.exists()
+    shown_layers = layers.for_the_script(db, home.cache / "layers.json" if keep else None)
+    write_file(path, _render(held, shown_layers, cached_vega(home, keep=keep)))
     return held
 
 
-def _render(held: contents.Contents, vega: str) -> bytes:
+def _render(held: contents.Contents, shown_layers: list[Row], vega: str) -> bytes:
     script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
-    data = {"tables": held.columns, "vocabulary": vocabulary.for_the_script(held.devices)}
+    data = {
+        "layers": contents.safe_to_show(shown_layers),
+        "tables": held.columns,
+        "vocabulary": vocabulary.for_the_script(held.devices),
+    }
     page = _TEMPLATES.get_template("page.html").render(
         held.tables,
         total=held.tables["totals"][0],

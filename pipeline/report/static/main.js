@@ -2,6 +2,7 @@
 
 const PAGES = new Map([
   ["operations", operationsPage],
+  ["layer", layerPage],
   ["standings", standingsPage],
   ["kernelbench", kernelBenchPage],
   ["replications", replicationsPage],

@@ -5,18 +5,8 @@ from urllib.parse import parse_qsl
 import pytest
 from browser import offline_page
 from playwright.sync_api import expect
-from report_reader import Reader, group_id
+from report_reader import CUT_OFF, Reader, group_id
 
-CUT_OFF = """() => {
-    const all = selector => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility());
-    const overflowing = all("html, header, nav, .card, .scrolls, .tiles, .choices, li, td, dd, p, h2, h3")
-        .filter(e => e.scrollWidth > e.clientWidth + 1);
-    const outside = all(".chart :is(.mark-symbol path, text):not([opacity='0'])").filter(part => {
-        const [box, frame] = [part, part.closest(".chart")].map(e => e.getBoundingClientRect());
-        return box.width && (box.left < frame.left - 2 || box.right > frame.right + 2);
-    });
-    return [...overflowing, ...outside].map(e => `${e.tagName}: ${e.textContent.trim().slice(0, 80)}`);
-}"""
 OTHER_SCREENS = [("full", 390), ("full", 900), ("troubled", 320)]
 ADDRESSES = "links => links.map(link => link.getAttribute('href').slice(1))"
 LINKS = "section:not([hidden]) a[href^='#view=']"
