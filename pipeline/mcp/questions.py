@@ -141,7 +141,7 @@ class Questions:
         the hardware's bound_ns, and headroom (time over bound). The most to save is time_ns less bound_ns,
         which may be greatest where headroom is small. All depend much on batch, context and phase.
         basis is measured, interpolated (an estimate, with its relative error) or none.
-        The summary has the totals, what they leave out, and leaderboards' kernels of the same shapes.
+        The summary has one layer's totals, what they leave out, and any leaderboard's kernel of these shapes.
         """
         (house := self.warehouse()).layer(
             model,
@@ -176,8 +176,10 @@ class Questions:
         limit: Limit = 50,
         offset: Offset = 0,
     ) -> Reply:
-        """Every ranked entrant of one problem, group by group. within_noise marks a tie with the leader.
+        """Every ranked entrant of one problem, group by group.
 
+        within_noise says that a row's time ties with the leader's. A board that is ranked by score may have
+        a lower time below its leader.
         A group's first row on a page also has its reference_times, such as the baseline and the bound.
         """
         (house := self.warehouse()).leaderboard(problem, gpu=gpu, source=source, as_of=as_of)
@@ -228,7 +230,7 @@ class Questions:
     ) -> Reply:
         """What rank 1 takes on a SOL-ExecBench board: the score to beat, and each case's target time.
 
-        Without a kernel, it lists the boards that look easiest to take.
+        Without a kernel, it lists the boards that look easiest to take. is_open means no known entry.
         """
         house = self.warehouse()
         if kernel:
