@@ -126,8 +126,10 @@ def test_the_report_shows_verdicts_and_flags(home):
     with chromium() as browser, offline_page(browser, home.home.report, "#view=kernelbench") as page:
         card = page.locator("#verdicts .card", has=page.get_by_role("heading", name="model"))
         assert "7 kernels: 4 correct, 1 compile error, 1 invalid and 1 unjudged" in card.inner_text()
-        first = card.locator("tbody tr").first.locator("td").all_text_contents()
-        assert [cell.strip() for cell in first[1:]] == ["correct", "2.00×", "1.80× to 2.20×", "tf32", "held"]
+        lines = (row.locator("td").all_text_contents() for row in card.locator("tbody tr").all())
+        rows = [[cell.strip() for cell in cells[1:]] for cells in lines]
+        assert rows[0][0] == "invalid"
+        assert ["correct", "2.00×", "1.80× to 2.20×", "tf32", "held"] in rows
 
 
 def test_withdraw_takes_a_runs_name_but_no_other_run_with_it(house, tmp_path):
