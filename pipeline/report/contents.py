@@ -11,7 +11,6 @@ import orjson
 
 from ...warehouse import markup
 from ...warehouse.marts.library import timings
-from ...warehouse.marts.sol.standings import coverage_notes
 from ...warehouse.storage.database import Database, Row
 from . import remarks
 from .leaders import leaders
@@ -50,17 +49,12 @@ def read(db: Database) -> Contents:
     # Choosing the groups first keeps every later join small.
     db.connection.execute(f"SET VARIABLE most_rows = {LIMITS['groups']:d}; {_sql('shown_groups')}")
     tables = {name: rows(db, name) for name in _FOR_THE_TEMPLATES}
-    coverage = coverage_notes(db)
+    made = {"leaders": list(leaders(db)), **remarks.tables(db)}
     columns = {
         **{name: _columns(db, name)[0] for name in ("families", "names", "conditions")},
-        "leaders": _json_columns(list(leaders(db))),
+        **{name: _json_columns(table) for name, table in made.items()},
         "library_gpus": {"name": safe_to_show(timings.gpus(db))},
-        "coverage": {
-            "benchmark": safe_to_show(list(coverage)),
-            "note": _packed(list(coverage.values()), "VARCHAR"),
-        },
     }
-    columns |= remarks.columns(db, _packed)
     cut = ["groups"] if tables["totals"][0]["groups"] > LIMITS["groups"] else []
     for name, limit in LIMITS.items():
         columns[name], has_more = _columns(db, name, limit)

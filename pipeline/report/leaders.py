@@ -15,7 +15,7 @@ _LEADERS = f"""
 
 
 def leaders(db: Database) -> Iterator[Row]:
-    """In the order of `best`. Many groups have the same `said`, so the page holds that once."""
+    """In the order of `best`. The remarks are one column, `said`, since many groups share all of them."""
     rows = db.sql(_LEADERS).rows()
     crowds, notes = caveats.Crowds(rows), caveats.notes_by_run(db)
     for row in rows:
@@ -31,7 +31,7 @@ def leaders(db: Database) -> Iterator[Row]:
 
 
 def _measures(row: Row, common: Row, sizes: Row) -> Row:
-    """What each axis is compared with, where `sizes` does not say. Of a list, only its ends matter."""
+    """The group's value of each axis that `sizes` lacks or gives otherwise. A list keeps only its ends."""
     own = [name.lower() for name in row["axes"] or ()]
     measures = {}
     for name in dict.fromkeys((*common, *map(usual_axis, own), *own)):

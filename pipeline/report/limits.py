@@ -15,5 +15,4 @@ LIMITS = {
     "entries": 20_000,
     "timings": 10_000,
     "notes": 1_000,
-    "note_lines": 1_000,
 }

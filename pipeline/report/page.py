@@ -59,7 +59,7 @@ def _render(held: contents.Contents, shown_layers: list[Row], vega: str) -> byte
         total=held.tables["totals"][0],
         omissions=held.omissions(),
         version=version("kernelhouse"),
-        style=Markup(_static("page.css") + _static("operations.css")),
+        style=Markup(_static("page.css")),
         data=Markup(_DATA),
         vega=Markup(vega),
         script=Markup(script),

@@ -1,12 +1,8 @@
-"""The script's tables that the commands' own Python words or sums, so that the page has no copy of it.
+"""The script's tables that come from the commands' own Python, so that the script need not repeat it."""
 
-No query here takes a parameter, since binding one makes DuckDB import pandas and NumPy.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from ...warehouse.marts.kernelbench.notes import sample_remarks
 from ...warehouse.marts.reruns import audit
@@ -15,24 +11,18 @@ from ...warehouse.queries.answer import Answer
 from ...warehouse.storage.database import Database, Row
 from .limits import LIMITS
 
+# No query here takes a parameter, since binding one makes DuckDB import pandas and NumPy.
 _SQL = Path(__file__).with_name("sql")
 
 
-def columns(db: Database, pack: Callable[[Sequence[Any], str], Any]) -> dict[str, dict[str, Any]]:
-    """Each table, column by column. `pack` takes a column's values and its SQL type."""
-    tables = {
+def tables(db: Database) -> dict[str, list[Row]]:
+    return {
         "audit_remarks": list(_audit_remarks(db)),
         "sample_remarks": list(_sample_remarks(db)),
         "overall_standings": _overall_standings(db),
-        "wording": [{"tally": standings.TALLY, "notable_tf32_gain": audit.NOTABLE_TF32_GAIN}],
-    }
-    return {
-        name: {
-            column: pack(values, "VARCHAR" if any(isinstance(value, str) for value in values) else "DOUBLE")
-            for column in (rows[0] if rows else ())
-            for values in [[row[column] for row in rows]]
-        }
-        for name, rows in tables.items()
+        "coverage": [
+            {"benchmark": name, "note": note} for name, note in standings.coverage_notes(db).items()
+        ],
     }
 
 

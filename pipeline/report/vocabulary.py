@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...warehouse.marts.library.best import SHAPE_AXES
-from ...warehouse.marts.reruns import verdicts
+from ...warehouse.marts.reruns import audit, verdicts
+from ...warehouse.marts.sol.standings import TALLY
 from ...warehouse.model import model_names
 from ...warehouse.model.dtypes import INFORMAL
 from ...warehouse.model.gpus import ARCHITECTURE_OF
@@ -36,7 +37,9 @@ def for_the_script(devices: Iterable[str]) -> dict[str, Any]:
             "not_ranked": caveats.NOT_RANKED,
             "past_peak": caveats.PAST_PEAK,
             "tokens": caveats.TOKENS,
+            "tally": TALLY,
         },
+        "notable_tf32_gain": audit.NOTABLE_TF32_GAIN,
         "interval_bases": wording.BASES,
         "verdicts": verdicts.IN_WORDS,
     }

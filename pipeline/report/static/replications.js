@@ -7,9 +7,6 @@ const RERUN_VERDICTS = ["differs", "other_code", "reproduced", "other_gpu"];
 const PROBLEM_FILTER = searchBox("q", "Problem", "Such as softmax or 2/66");
 const RERUN_FILTERS = h("div.choices");
 
-const NOTE_LINES = new Map(rowsOf("note_lines").map(({ text, lines }) => [text, lines]));
-for (const note of NOTES) note.text = NOTE_LINES.get(note.text)?.join("\n") ?? note.text;
-
 const distanceFromOne = ({ ratio }) => Math.abs(Math.log(ratio ?? 1));
 const worstRerunFirst = (a, b) =>
   placeAmong(RERUN_VERDICTS, a.verdict) - placeAmong(RERUN_VERDICTS, b.verdict) ||
@@ -136,7 +133,7 @@ function auditCards(remarks) {
       auditCard("unrepeatable", "The reference does not repeat", found, () => 0),
       auditCard(
         "tf32_gains",
-        `TF32 alone gains over ${WORDING.notable_tf32_gain}×`,
+        `TF32 alone gains over ${DATA.vocabulary.notable_tf32_gain}×`,
         [numberColumn("Gain", (row) => times(row.tf32_speedup)), plainColumn("On", (row) => row.hardware)],
         (a, b) => b.tf32_speedup - a.tf32_speedup,
       ),
@@ -190,7 +187,7 @@ function notesTable(notes) {
       groupLink(note.group, breakable(note.benchmark)),
       remark(h("bdi", note.name), ` ${note.run}`),
     ]),
-    wideColumn("Note", (note) => [verdictTag(note.kind), " ", h("bdi", note.text)]),
+    wideColumn("Note", (note) => [verdictTag(note.kind), " ", onLines(note.lines)]),
     plainColumn("Date", (note) => day(note.noted_at)),
   ];
   const doubtsFirst = (a, b) => (b.kind === "not-reproduced") - (a.kind === "not-reproduced");

@@ -62,8 +62,8 @@ function entrant(run) {
     run.is_sample && tag("sample"),
     run.findings?.map(({ code, detail }) => tagged(tag(code, "warning"), detail)),
     RERUNS_OF.get(run.id)?.map(rerun),
-    NOTES_OF.get(run.id)?.map(({ kind, text, noted_at }) =>
-      tagged(tag(`note: ${kind}`, VERDICT_KINDS[kind]), h("bdi", text), ` (${day(noted_at)})`),
+    NOTES_OF.get(run.id)?.map(({ kind, lines, noted_at }) =>
+      tagged(tag(`note: ${kind}`, VERDICT_KINDS[kind]), onLines(lines), ` (${day(noted_at)})`),
     ),
   ];
 }

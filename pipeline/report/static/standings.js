@@ -1,10 +1,8 @@
 // The Standings section: each entrant's tally of SOL-ExecBench's boards, one stack at a time.
 
-const [WORDING] = rowsOf("wording");
-
 function standingsPage(state) {
   const stacks = Map.groupBy(rowsOf("standings"), (row) => row.stack);
-  const about = introduction("SOL-ExecBench standings", WORDING.tally, " Stacks are never mixed.");
+  const about = introduction("SOL-ExecBench standings", DATA.vocabulary.caveats.tally, " Stacks are never mixed.");
   if (!stacks.size) return [about, nothing("No board is loaded. `kernelhouse run --only sol-execbench` fetches them.")];
   const stack = state.stack ?? stacks.keys().next().value;
   const collections = Map.groupBy(stacks.get(stack) ?? [], (row) => row.collection);

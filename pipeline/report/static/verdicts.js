@@ -20,7 +20,7 @@ function evaluatedKernels() {
       code("kernelhouse show FILE"),
       " prints a kernel's code and errors, which this page leaves out.",
     ),
-    h("div.stacked", { id: "verdicts" }, [...runs.values()].map(verdictsCard)),
+    h("div.stack", { id: "verdicts" }, [...runs.values()].map(verdictsCard)),
   ];
 }
 

@@ -12,7 +12,7 @@ from fake_sol import FakeSol, submission
 from made_up_library import LibraryRepository, gemms
 from made_up_timings import table
 from playwright.sync_api import expect
-from report_reader import HOSTILE, Reader
+from report_reader import CUT_OFF, HOSTILE, Reader
 from searchable_homes import GEMM, NORM, SQUARE, catalog_run, model_kernel_rows, prepare_searchable
 
 from kernelhouse.warehouse.storage.database import Database
@@ -204,7 +204,6 @@ def test_a_phone_shows_the_whole_of_a_size_a_note_and_a_facet(tab):
             tab.open(**state)
             if "q" in state:
                 tab("#problems a").click()
-            frames = "frames => frames.filter(frame => frame.scrollWidth > frame.clientWidth).length"
-            assert tab("html, section:not([hidden]) .scrolls").evaluate_all(frames) == 0
+            assert tab.page.evaluate(CUT_OFF) == []
     finally:
         tab.page.set_viewport_size(DESKTOP)
