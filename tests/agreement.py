@@ -62,13 +62,14 @@ def _phrase(draw, run):
 
     alias, model = one_of(*run["aliases"]), one_of(*run["models"])
     spelled_out = alias.replace("level", "level ").replace("/", " problem ")
+    bare = alias.removeprefix("level")
     phrases = [
         one_of(run["operation"], *OPERATIONS[run["operation"]].split()),
         one_of(run["benchmark"], run["source"], some_words(run["title"])),
         some_words(run["benchmark"]),
         one_of(run["implementation"]),
         some_words(run["implementation"]),
-        one_of(alias, alias.replace("/", "-"), alias.replace("/", " 0"), spelled_out),
+        one_of(alias, alias.replace("/", "-"), alias.replace("/", " 0"), spelled_out, bare),
         model and one_of(model, model.replace("-", " "), f"org/{model}-Instruct", model.rpartition("-")[0]),
         one_of(run["device"], some_words(run["device"]), draw.choice(GPUS)),
         one_of(*run["compute_dtypes"], draw.choice(DTYPES), run["direction"]),

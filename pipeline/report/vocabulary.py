@@ -26,6 +26,7 @@ def for_the_script(devices: Iterable[str]) -> dict[str, Any]:
             "gpu_variant": search_terms.GPU_VARIANT.pattern,
             "digest": search_terms.DIGEST.pattern,
             "label": search_terms.LABEL.pattern,
+            "bare_level": search_terms.BARE_LEVEL.pattern,
             "model_suffix": model_names._SUFFIX.pattern,
         },
         "longest_phrase": matching.LONGEST_PHRASE,

@@ -68,6 +68,8 @@ GPU_GAP = re.compile(r"(?<=\d)(?=sxm|pcie|nvl)|(?<=rtx)(?=\d)|(?<=sxm)\d")
 GPU_VARIANT = re.compile(r"sxm|pcie|nvl|hbm\de?|\d+gb")
 DIGEST = re.compile(r"(?:sha256:|#)?([0-9a-f]{8,})")
 LABEL = re.compile(r"([a-z]+(?:-[a-z]+)?)[ _-]?(\d?)[ ,/_:#-]+(?:problem[ _#-]*)?0*(\d+)")
+# Matches before `1/19`, which is how `evaluate` and `rerun` name a KernelBench problem.
+BARE_LEVEL = re.compile(r"^(?=\d/\d+$)")
 
 # Axes that sources name differently.
 AXES = {
@@ -98,8 +100,8 @@ def gpu_words(text: str) -> list[str]:
 
 
 def label(text: str) -> str:
-    """`l1/4` for `L1-004`, and `level1/42` for `level 1 problem 42`. Any other text is only lowered."""
-    found = LABEL.fullmatch(text.lower())
+    """`l1/4` for `L1-004`, and `level1/42` for `level 1 problem 42` or `1/42`. Other text is lowered."""
+    found = LABEL.fullmatch(BARE_LEVEL.sub("level", text.lower()))
     return found.expand(r"\1\2/\3") if found else text.lower()
 
 

@@ -53,7 +53,8 @@ function modelKey(text) {
 /** A group matches a word by one of its `terms`, a `part` of its names, all its `nameWords`, or a `run` that passes. */
 function knownWord(phrase) {
   const { aliases, models, entrants } = searchIndex;
-  const alias = [phrase, phrase.replace(LABEL, "$1$2/$3")].map((name) => `alias:${name}`).find((t) => aliases.has(t));
+  const label = phrase.replace(new RegExp(PATTERNS.bare_level), "level").replace(LABEL, "$1$2/$3");
+  const alias = [phrase, label].map((name) => `alias:${name}`).find((t) => aliases.has(t));
   if (alias) return { terms: [alias] };
   const part = squashed(phrase);
   const terms = SPELLINGS.get(part);

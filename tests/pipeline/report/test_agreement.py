@@ -106,6 +106,7 @@ def test_groups_are_kept_apart_by_the_facets_that_compare_names(tab, db):
         ("Ada | SF Tensor", "004_matmul_v2"),
         ("l1-004", "004_matmul_v2"),
         ("level 1 problem 1", SQUARE),
+        ("1/01", SQUARE),
         ("4014", "004_matmul_v2"),
         ("gemm nightly aaa1110", "gemm"),
     ],
