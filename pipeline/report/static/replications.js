@@ -13,10 +13,16 @@ const worstRerunFirst = (a, b) =>
   distanceFromOne(b) - distanceFromOne(a) ||
   naturally(a.benchmark, b.benchmark);
 
+/** As `matches`, but a word that names a run must name this row's. If a limit left out its group, only its name is known. */
+function matchesRow({ group: id, run, benchmark }, word) {
+  if (!GROUPS.has(id)) return squashed(benchmark).includes(squashed(word.typed));
+  return matches(GROUPS.get(id), { ...word, run: word.run && ((one) => (!run || one.id === run) && word.run(one)) });
+}
+
 function replicationsPage({ q = "", verdict = "" }) {
-  const words = present(q.toLowerCase().split(/\s+/));
-  const isAsked = (...names) => words.every((word) => names.join(" ").toLowerCase().includes(word));
-  const asked = REPLICATIONS.filter((row) => isAsked(row.benchmark, row.implementation));
+  const words = parseSearch(q);
+  const isAsked = (row) => words.every((word) => matchesRow(row, word));
+  const asked = REPLICATIONS.filter(isAsked);
   const shown = asked.filter((row) => (verdict ? row.verdict === verdict : row.verdict !== "other_gpu"));
   const key = (row) =>
     JSON.stringify([row.campaign, row.published_on, row.published_source === "kernelbench" && row.implementation]);
@@ -27,8 +33,8 @@ function replicationsPage({ q = "", verdict = "" }) {
     rows.every((row) => row.verdict === "other_gpu"),
   );
   const cards = reruns.map((rows) => rerunCard(rows, q || verdict));
-  const audited = AUDIT_REMARKS.filter((row) => isAsked(row.benchmark));
-  const notes = NOTES.filter((note) => isAsked(note.benchmark, note.name));
+  const audited = AUDIT_REMARKS.filter(isAsked);
+  const notes = NOTES.filter(isAsked);
   const noMatch = (noun, ...filters) =>
     notHere(`${noun} that matches`, present(filters).join(", "), link({ view: "replications" }, "Show all"));
 

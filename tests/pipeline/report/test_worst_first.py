@@ -113,6 +113,14 @@ def test_reruns_are_worst_first_and_can_be_filtered(tab):
     assert [row[1] for row in tab.cells("#reruns")] == ["other gpu"] * 2
 
 
+@pytest.mark.parametrize("text", ["1/1", "level 1 problem 1", "level1-001 eager"])
+def test_the_replications_filter_takes_the_words_of_find(desktop, text):
+    desktop.open(view="replications", q=text, verdict="other_gpu")
+    rows = desktop("#reruns td a").all_text_contents()
+    assert set(rows) == {"level1/1_Square_matrix_multiplication_.py"}
+    expect(desktop("#audit-weak")).to_contain_text("0 of 1 audited problem")
+
+
 def test_a_campaign_under_two_hosts_counts_once(tab, troubled):
     runs, rows, run = troubled.one(
         "SELECT count(DISTINCT run_digest), count(*), min(run_digest) "
