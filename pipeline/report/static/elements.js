@@ -27,12 +27,10 @@ const remark = (...text) => h("p.remark", text);
 const card = (title, ...content) => h("div.card", h("h3", title), content);
 const code = (text) => h("code", text);
 const tag = (text, kind = "plain") => [" ", h(`span.tag.${kind}`, text)];
-/** Says why a section is empty. Commands are in backticks. */
-const nothing = (text) =>
-  h(
-    "p.card.empty",
-    text.split("`").map((part, n) => (n % 2 ? code(part) : part)),
-  );
+/** One of kernelhouse's own sentences, with what is in backticks as code. */
+const withCode = (text) => text.split("`").map((part, n) => (n % 2 ? code(part) : part));
+/** Says why a section is empty. */
+const nothing = (text) => h("p.card.empty", withCode(text));
 const introduction = (title, ...text) => [h("h2", title), h("p.lead", text)];
 /** A long name, free to wrap after each underscore. */
 const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);

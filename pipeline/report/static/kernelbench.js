@@ -1,7 +1,6 @@
 // The KernelBench section: the fast_p curves of evaluations, and eager against compiled on each host.
 
 const SAMPLE_REMARKS = Map.groupBy(rowsOf("sample_remarks"), (row) => row.evaluation_id);
-const FIRST_WORST = 3;
 
 function kernelBenchPage() {
   const hosts = Map.groupBy(rowsOf("compile_speedups"), (row) => JSON.stringify([row.users_own, row.host, row.mode]));

@@ -4,6 +4,10 @@
 const FIRST_SWEEPS = 3;
 const PASSES = { forward: "Forward", backward: "Backward", both: "Forward and backward" };
 const FIRST_AXES = 5;
+// Any other remark is a warning.
+const MARK_KINDS = new Map(
+  Object.entries({ reproduced: "good", "note: reproduced": "good", "note: comment": "plain" }),
+);
 const LIBRARY_GPUS = rowsOf("library_gpus").map(({ name }) => name);
 
 const operationOf = (group) => ({
@@ -88,7 +92,7 @@ function operationPage(state) {
       menu("pass", "Pass", passes, pass),
     ),
     sizeForm(op, groups, axes),
-    commandRemark(answer),
+    !answer.mistake && commandRemark(answer),
     missing.length > 0 &&
       h("p.notice", `No single case has ${sizes.join(" or ")}. The nearest below and above are shown.`),
     matches.length ? operationResults(matches, axes.size > 0) : whyNoResult(answer),
@@ -209,7 +213,7 @@ function operationResults(matches, isAtSize) {
     cases.some(({ group }) => leaderOf(group).peak_share == null) &&
     "There is no share of peak where the work or the GPU's peak is unknown.";
   const footnotes = (rows, more) =>
-    distinct(present([rows.map(({ caveats }) => caveats), more])).map((text) => remark(text));
+    distinct(present([rows.map(({ caveats }) => caveats), more])).map((text) => remark(withCode(text)));
   const tables = [
     cases.length > 0 && [
       h("h3", "The leader at each size, smallest first"),
@@ -226,8 +230,9 @@ function leaderTable(matches) {
     group.suite_cases
       ? `suite of ${plural(group.suite_cases, "case")}`
       : sizesText(Object.entries(group.sizes)) || shapesText(group);
-  const where = (group) => [sourceLabel(group), deviceText(group), group.measured.split(", "), group.dtype];
-  const mark = (text) => tag(text, /^(note: )?reproduced$/.test(text) ? "good" : "warning");
+  const conditions = (group) => group.measured.split(", ").filter((part) => part !== group.architecture);
+  const where = (group) => [sourceLabel(group), deviceText(group), conditions(group), group.dtype];
+  const mark = (text) => tag(text, MARK_KINDS.get(text) ?? "warning");
   const columns = [
     wideColumn("Problem and size", ({ group, kind, remarks }) => [
       groupLink(group.id, breakable(group.benchmark)),
@@ -245,5 +250,16 @@ function leaderTable(matches) {
     ]),
     figure("Entrants", (_, group) => count(group.entrants)),
   ];
-  return table(columns, matches, FIRST_ROWS);
+  // The table goes by size, so a doubted leader may be among the rows that are folded away.
+  const doubted = matches.slice(FIRST_ROWS).filter(({ group }) => doubtTags(leaderOf(group)).length);
+  const doubt = ({ group }) =>
+    h(
+      "li",
+      "Doubted, further down: ",
+      groupLink(group.id, breakable(group.benchmark)),
+      ` ${size(group)}`,
+      doubtTags(leaderOf(group)),
+    );
+  const list = h("ul.remark.doubted", { ariaLabel: "Doubted leaders" });
+  return [list, firstItems(list, doubted, doubt, FIRST_WORST), table(columns, matches, FIRST_ROWS)];
 }

@@ -1,6 +1,7 @@
 // A table of one group's runs, with each one's findings, reruns and notes.
 
 const FIRST_ROWS = 12;
+const FIRST_WORST = 3;
 const RERUNS_OF = Map.groupBy(
   REPLICATIONS.filter(({ ratio }) => ratio != null),
   ({ run }) => run,
@@ -18,6 +19,16 @@ const VERDICT_KINDS = {
 
 const verdictTag = (verdict) => tag(verdict.replaceAll("_", " "), VERDICT_KINDS[verdict]);
 const peakCell = (run) => run.peak_share != null && meter(run.peak_share, peakShare(run.peak_share));
+
+/** A finding, a rerun that differs or a note that it was not reproduced: a tag for each that the run has. */
+function doubtTags({ id, findings }) {
+  const doubts = [
+    findings?.map(({ code }) => code),
+    RERUNS_OF.get(id)?.some(({ verdict }) => verdict === "differs") && "differs",
+    NOTES_OF.get(id)?.some(({ kind }) => kind === "not-reproduced") && "note: not-reproduced",
+  ];
+  return distinct(present(doubts)).map((text) => tag(text, "warning"));
+}
 
 function runName(run) {
   const name = h("bdi", breakable(run.name ?? "unnamed"));

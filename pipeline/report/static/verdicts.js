@@ -26,8 +26,7 @@ function evaluatedKernels() {
 
 function verdictsCard(rows) {
   const [{ name, host, hardware, precision, atol, rtol, observed_at }] = rows;
-  const tally = (words) =>
-    listed([...Map.groupBy(words, String)].map(([word, all]) => `${count(all.length)} ${word}`));
+  const tally = (words) => listed([...Map.groupBy(words, String)].map(([word, all]) => `${count(all.length)} ${word}`));
   const flags = rows.filter((row) => row.speedup).flatMap((row) => row.flags);
   const claimed = rows.filter((row) => row.claimed_correct);
   const columns = [

@@ -51,6 +51,9 @@ def add_to_searchable(house, folder):
         file = made_up.write(folder / "times.csv", table(times, "name,m,n,k,dtype,time_us"))
         house.stage(file, name="gemm nightly", commit=f"aaa111{n}", gpu=gpu)
     house.note("submission/11", NOTE, "not-reproduced")
+    last = house("best", "gemm", "--format", "json").json
+    last = [line for line in last if line["match"] != "suite"][-1]
+    house.note(last["leader_digest"], "Not on ours", "not-reproduced")
     house.publish()
     house("report", house.home.report)
 
@@ -179,6 +182,7 @@ def test_a_link_takes_the_spellings_of_best(tab, spelled, plain):
 def test_a_size_that_cannot_be_had_says_why(tab, axis, said):
     tab.open(view="operations", op="gemm", axis=axis)
     expect(tab("#operations .empty")).to_contain_text(said)
+    assert tab("#command").count() == ("No match" in said)
 
 
 def test_the_page_says_where_the_command_has_library_times(tab, home):
@@ -196,6 +200,17 @@ def test_a_leaders_note_is_in_operations_and_in_best(tab, home):
     leaders = {row[-2].split()[0]: row[-2] for row in tab.cells(".suites")}
     assert said in leaders["Qian"] and "old stack" not in leaders["Qian"]
     assert "old stack" in leaders["beta"] and "note" not in leaders["beta"]
+
+
+def test_a_doubted_leader_is_named_though_its_line_is_folded_away(tab, home):
+    cases = [line for line in home("best", "gemm", "--format", "json").json if line["match"] != "suite"]
+    [noted] = [line for line in cases if "Not on ours" in str(line["remarks"])]
+    tab.open(view="operations", op="gemm")
+    expect(tab(".cases table")).not_to_contain_text("Not on ours")
+    expect(tab(".cases p code")).to_have_text("kernelhouse show RUN")
+    tab(".cases .doubted li").filter(has_text="note: not-reproduced").get_by_role("link").click()
+    expect(tab("#group a.id")).to_have_text(f"#{noted['group_key'][7:19]}")
+    expect(tab(".board")).to_contain_text("Not on ours")
 
 
 def test_a_phone_shows_the_whole_of_a_size_a_note_and_a_facet(tab):
