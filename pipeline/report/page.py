@@ -11,6 +11,7 @@ import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ...warehouse.queries import wording
 from ...warehouse.storage.database import Database, Row
 from ...warehouse.storage.durable import write_file
 from ...warehouse.storage.home import Home
@@ -34,7 +35,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["number"] = "{:,}".format
+_TEMPLATES.filters |= {"number": "{:,}".format, "count": wording.count}
 
 
 def write(home: Home, db: Database, path: Path) -> contents.Contents:
