@@ -9,8 +9,9 @@ function layerPage(state) {
   // Each menu offers what the choices before it leave.
   let layers = DATA.layers;
   const menus = Object.entries({ model: "Model", gpu: "GPU", load: "Load" }).map(([key, label]) => {
+    if (!layers.length) return null;
     const options = new Map(layers.map((one) => [one[key], one[`${key}_name`] ?? one[key]]));
-    const value = state[key] ?? layers[0]?.[key] ?? "";
+    const value = spelledAmong([...options.keys()], state[key] ?? layers[0][key]);
     layers = layers.filter((one) => one[key] === value);
     return menu(key, label, [...options], value);
   });

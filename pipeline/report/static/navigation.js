@@ -15,6 +15,10 @@ function go(address, { typing = false, returning = false } = {}) {
 
 const choose = (changes, how) => go(linkTo({ ...chosen(), ...changes }), how);
 
+/** The one of these names that an address means, in any case. If there is none, what the address has. */
+const spelledAmong = (names, typed) =>
+  names.includes(typed) ? typed : (names.find((name) => name?.toLowerCase() === typed.toLowerCase()) ?? typed);
+
 /** Fills a select. An option is [value, label, heading], or just a value. A value that it does not offer is shown as such. */
 function offer(select, options, value) {
   const entries = options.map((entry) => [entry].flat());
@@ -59,7 +63,7 @@ function placeIn(section) {
 function returnTo({ folds, focused, top, listTop }, section) {
   const at = (path) => path.reduce((node, n) => node?.children[n], section);
   // A fold inside another exists only once that one is open.
-  for (let waiting = folds, before; waiting.length !== before; ) {
+  for (let waiting = folds, before; waiting.length !== before;) {
     before = waiting.length;
     waiting = waiting.filter(([path, open]) => {
       const fold = at(path);

@@ -159,7 +159,20 @@ function auditNotice(group) {
       so && `, so ${so}`,
       ".",
     );
-  return h("div.checks", audited.sort((a, b) => !a.so - !b.so).map(sentence), problemReruns(group));
+  const ofOtherCode = !audited.length && AUDIT_REMARKS.find((row) => row.benchmark === benchmark);
+  return h(
+    "div.checks",
+    audited.sort((a, b) => !a.so - !b.so).map(sentence),
+    ofOtherCode &&
+      quiet(
+        facets.code
+          ? "This version of the problem was not audited. "
+          : "This group's version of the problem is unknown. ",
+        groupLink(ofOtherCode.group, "See the one that was audited"),
+        ".",
+      ),
+    problemReruns(group),
+  );
 }
 
 /** A published group's own reruns. For any other group of the problem, those of the published runs. */

@@ -4,7 +4,8 @@ function standingsPage(state) {
   const stacks = Map.groupBy(rowsOf("standings"), (row) => row.stack);
   const about = introduction("SOL-ExecBench standings", DATA.vocabulary.caveats.tally, " Stacks are never mixed.");
   if (!stacks.size) return [about, nothing("No board is loaded. `kernelhouse run --only sol-execbench` fetches them.")];
-  const stack = state.stack ?? stacks.keys().next().value;
+  const typed = state.stack ?? stacks.keys().next().value;
+  const stack = spelledAmong([...stacks.keys()], stacks.has(`v${typed}`) ? `v${typed}` : typed);
   const collections = Map.groupBy(stacks.get(stack) ?? [], (row) => row.collection);
   const overall = rowsOf("overall_standings").filter((row) => row.stack === stack);
   return [
@@ -13,13 +14,21 @@ function standingsPage(state) {
     !stacks.has(stack)
       ? notHere("stack", stack, "Choose one above.")
       : state.entrant
-        ? entrantCards(state.entrant, stack, overall)
+        ? entrantCards(entrantNamed(state.entrant, overall), stack, overall)
         : h(
             "div.stack",
             overallCard(overall, collections),
             h("div.panels", { id: "collections" }, [...collections].map(collectionCard)),
           ),
   ];
+}
+
+/** As `standings --user` does, this takes a name in any case, or a part that only one name has. */
+function entrantNamed(typed, rows) {
+  const names = rows
+    .map((row) => row.implementation)
+    .filter((name) => name?.toLowerCase().includes(typed.toLowerCase()));
+  return names.length === 1 ? names[0] : spelledAmong(names, typed);
 }
 
 const entrantLink = (name, stack) =>

@@ -4,6 +4,7 @@ import pytest
 from browser import DESKTOP, offline_page
 from made_up import write
 from made_up_timings import table
+from playwright.sync_api import expect
 from report_reader import CUT_OFF
 
 from kernelhouse.pipeline.report import layers
@@ -30,6 +31,8 @@ def test_the_page_shows_the_figures_and_caveats_of_the_command_that_it_names(bro
         for width in (900, 390, 320):
             page.set_viewport_size({"width": width, "height": 700})
             page.wait_for_function(f"() => !({CUT_OFF})().length")
+        page.goto(f"{home.home.report.as_uri()}#view=layer&model=llama-3.1-8b&gpu=h100")
+        expect(page.locator("#layer #choose-gpu")).to_have_value("H100")
         page.goto(f"{home.home.report.as_uri()}#view=layer&gpu=TPU")
         assert "no layer “TPU”" in page.locator("#layer [role=status]").inner_text()
     assert " ".join(command) == "kernelhouse layer Llama-3.1-8B --gpu H100 --phase decode --batch 1"

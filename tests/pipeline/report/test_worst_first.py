@@ -3,7 +3,7 @@
 import pytest
 from browser import DESKTOP, offline_page
 from playwright.sync_api import expect
-from report_reader import Reader
+from report_reader import RIVAL, Reader
 
 from kernelhouse.warehouse.marts.sol import standings
 from kernelhouse.warehouse.storage.database import Database
@@ -47,6 +47,13 @@ def test_an_entrant_has_the_commands_gaps_with_its_losses_first(desktop, full, e
     assert desktop("#led tbody tr").count() == firsts
 
 
+@pytest.mark.parametrize(("typed", "name"), [("ALPHA", "alpha"), ("hubert", RIVAL), ("Team 1", "team 1")])
+def test_a_link_names_an_entrant_and_a_stack_as_the_command_does(desktop, full, typed, name):
+    assert full("standings", "--user", typed, "--stack", "1.1").out.startswith(f"{name} on stack v1.1")
+    desktop.open(view="standings", entrant=typed, stack="1.1")
+    expect(desktop("#entrant h3")).to_have_text(f"{name} on stack v1.1")
+
+
 @pytest.mark.parametrize(
     ("problem", "doubts", "remarks"),
     [
@@ -66,6 +73,16 @@ def test_a_problem_says_what_its_audit_found(desktop, full, problem, doubts, rem
         shown = desktop(selector).all_text_contents()
         assert len(shown) == len(expected)
         assert all(words in text for words, text in zip(expected, shown, strict=True)), shown
+
+
+def test_an_audit_of_other_code_is_linked_and_not_claimed(desktop, full):
+    groups = "SELECT group_key FROM groups WHERE benchmark LIKE 'level1/%' AND source = 'kernelbench'"
+    other = "facets ->> 'code' NOT IN (SELECT code FROM kernelbench_audit)"
+    known = "benchmark IN (SELECT benchmark FROM kernelbench_audit)"
+    desktop.open(group=full.column(f"{groups} AND ({other}) AND {known} ORDER BY 1")[0])
+    expect(desktop(".checks")).to_contain_text("This version of the problem was not audited.")
+    desktop(".checks p a").click()
+    expect(desktop(".checks")).to_contain_text("The audit found")
 
 
 def test_the_audits_lists_have_the_worst_first(desktop, full):
