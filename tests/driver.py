@@ -12,10 +12,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from unittest import mock
 
@@ -144,6 +145,10 @@ class House:
     def publish(self, *, outputs=False, ignore_cache=False):
         """Build the database from the archive. With `outputs`, the export and the report too."""
         with self.home.writing():
+            if not self.home.database.exists():
+                # As after a `run` that found nothing. The build then has its views already.
+                for name in ("warehouse.duckdb", "published.json", "cache/database.sha256"):
+                    shutil.copy(Path(_empty_home().name, name), self.home.root / name)
             step = publish.publish if outputs else publish.update_database
             return step(self.home, ignore_cache=ignore_cache)
 
@@ -173,6 +178,14 @@ def kill(process):
     """Kill a process of `House.start`, with its children."""
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+
+
+@cache
+def _empty_home():
+    folder = tempfile.TemporaryDirectory()
+    with (home := Home(folder.name)).writing():
+        publish.update_database(home)
+    return folder
 
 
 @lru_cache(maxsize=1)

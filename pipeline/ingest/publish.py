@@ -76,7 +76,7 @@ def update_export(home: Home, *, verify: bool = False) -> tuple[Path, dict[str, 
     latest = home.exports / "latest"
     with Database(home) as db, _recording(home, db, "export", latest / MANIFEST) as is_current:
         if not is_current or any(export_files.damage(latest, read_library=verify)):
-            parquet.export_to_home(home)
+            parquet.export_to_home(home, db)
     return home.exports / latest.readlink(), export_files.read_manifest(latest)
 
 

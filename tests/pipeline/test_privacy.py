@@ -16,10 +16,11 @@ from hypothesis import strategies as st
 from made_up import write
 from made_up_timings import google_benchmark, nvbench, nvbench_state
 
+from kernelhouse.pipeline.ingest import publish
 from kernelhouse.sources.base.git import Mirror
 from kernelhouse.sources.base.source import FetchError
 from kernelhouse.warehouse import Warehouse, schema
-from kernelhouse.warehouse.export import export_files, parquet, privacy
+from kernelhouse.warehouse.export import export_files, privacy
 from kernelhouse.warehouse.model.addresses import public
 from kernelhouse.warehouse.storage import archive
 from kernelhouse.warehouse.storage.archive import Archive
@@ -135,7 +136,7 @@ def test_credentials_that_an_earlier_release_stored_are_neither_shown_nor_export
         recorder.errors.append(f"{url} answered HTTP 403.")
         recorder.commit()
         house.publish()
-        leaky, manifest = parquet.export_to_home(house.home)
+        leaky, manifest = publish.update_export(house.home)
     del manifest["checksum"]
     export_files.write_manifest(leaky, manifest | {"schema_version": 2})
     copy = shutil.copytree(leaky, tmp_path / "copy")

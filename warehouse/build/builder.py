@@ -36,7 +36,8 @@ _SETTINGS = {
     # Two connections work at once, each on its caller's thread. More threads than cores only cost time.
     "threads": 2 if (os.cpu_count() or 1) > 2 else 1,
 }
-_DEFINITION = re.compile(r"^CREATE (VIEW|MACRO) (?!IF )", re.MULTILINE)
+# A whole statement that defines a stored view or macro. Its comments and strings may hold a semicolon.
+_DEFINITION = re.compile(r"^CREATE (?:VIEW|MACRO) (?!staged\.)(?:--.*|'[^']*'|[^;])*+;", re.MULTILINE)
 _TEXT, _INTEGER, _FLAG = pa.string(), pa.int64(), pa.bool_()
 _SNAPSHOT = {
     "number": _INTEGER,
@@ -105,7 +106,7 @@ def build_from(
                 connection.execute("SET max_vacuum_tasks = 0; CREATE SCHEMA core")
             define_inputs(connection)
             library_views.define(connection, library, has_views=bool(base))
-            return _derive(connection, stamp, check)
+            return _derive(connection, stamp, check, has_views=bool(base))
 
     return with_least_memory(attempt, manifests)
 
@@ -123,20 +124,26 @@ def _drop_derived_tables(connection: duckdb.DuckDBPyConnection) -> None:
     connection.execute(f"BEGIN; {drops} COMMIT; CHECKPOINT")  # The checkpoint frees their blocks for reuse.
 
 
-def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp, check: bool) -> list[Row]:
+def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp, check: bool, has_views: bool) -> list[Row]:
+    def read(*scripts: Path) -> str:
+        """The SQL of scripts in the order of their names, less what a reused database has already."""
+        sql = "\n".join(s.read_text(encoding="utf-8") for s in sorted(scripts, key=lambda s: s.name))
+        return _DEFINITION.sub("", sql) if has_views else sql
+
     # Not in a transaction, which could not write to both databases.
-    connection.execute(_read(_HERE / "sql" / "0_snapshots.sql"))
+    connection.execute(read(_HERE / "sql" / "0_snapshots.sql"))
     with connection.cursor() as second, ThreadPoolExecutor(1) as beside:
         second.execute("USE warehouse")
-        copied = beside.submit(_run, second, _HERE.glob("sql/manifests.sql"))
+        copied = beside.submit(_run, second, read(_HERE / "sql" / "manifests.sql"))
         checked = beside.submit(
             lambda: integrity.misnamed_manifests(second, "added_manifests") if check else []
         )
         try:
-            _run(connection, _HERE.glob("sql/[1-9]*.sql"))
+            _run(connection, read(*_HERE.glob("sql/[1-9]*.sql")))
             copied.result()
-            _run(connection, [*_HERE.glob("views/*.sql"), *MARTS.glob("*/views/*.sql")])
-            schema.comment(connection)
+            _run(connection, read(*_HERE.glob("views/*.sql"), *MARTS.glob("*/views/*.sql")))
+            if not has_views:
+                schema.comment(connection)
             misnamed = checked.result()
         except BaseException:
             checked.cancel()
@@ -150,17 +157,10 @@ def _derive(connection: duckdb.DuckDBPyConnection, stamp: Stamp, check: bool) ->
     return misnamed
 
 
-def _run(connection: duckdb.DuckDBPyConnection, scripts: Iterable[Path]) -> None:
-    """Run scripts in the order of their names, in one transaction."""
+def _run(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
     connection.begin()
-    for script in sorted(scripts, key=lambda script: script.name):
-        connection.execute(_read(script))
+    connection.execute(sql)
     connection.commit()
-
-
-def _read(script: Path) -> str:
-    """A script's SQL, changed to keep the views and macros that a reused database already has."""
-    return _DEFINITION.sub(r"CREATE \1 IF NOT EXISTS ", script.read_text(encoding="utf-8"))
 
 
 def _snapshot_rows(snapshots: Sequence[Snapshot], staged: Mapping[str, Series]) -> pa.Table:

@@ -67,16 +67,15 @@ def export(
     return manifest
 
 
-def export_to_home(home: Home) -> tuple[Path, dict[str, Any]]:
+def export_to_home(home: Home, db: Database) -> tuple[Path, dict[str, Any]]:
     """Export into `exports/`, and point `exports/latest` at it. Needs the writer's lock.
 
     The oldest exports are deleted, and so is any that holds credentials or something withdrawn since.
     """
     aside = Path(tempfile.mkdtemp(dir=home.scratch))
-    with Database(home) as db:
-        manifest = _write(db, aside, export_rows.Selection())
-        [number] = db.sql("SELECT coalesce(core.newest(), 0)").column()
-        leaky = {old for old in home.exports.glob("[0-9]*-*") if privacy.is_leaky(db, old)}
+    manifest = _write(db, aside, export_rows.Selection())
+    [number] = db.sql("SELECT coalesce(core.newest(), 0)").column()
+    leaky = {old for old in home.exports.glob("[0-9]*-*") if privacy.is_leaky(db, old)}
     folder = home.exports / f"{number:06d}-{manifest['checksum'][:12]}"
     home.exports.mkdir(exist_ok=True)
     if folder.exists() and any(damage(folder)):

@@ -15,6 +15,7 @@ from fake_sol import submission
 from made_up import write
 
 from kernelhouse.pipeline import api
+from kernelhouse.pipeline.ingest import publish
 from kernelhouse.warehouse import InputError, Warehouse, schema
 from kernelhouse.warehouse.export import export_rows, parquet
 from kernelhouse.warehouse.model import library
@@ -82,7 +83,7 @@ def test_old_exports_are_pruned_and_the_archive_never_is(house, sol):
         sol.submissions.append(submission(50 + n, "delta", 0.1, 0.3))
         house.fetch()
         with house.home.writing():
-            parquet.export_to_home(house.home)
+            publish.update_export(house.home)
     assert len(list(house.home.exports.glob("0*"))) == parquet.KEPT_EXPORTS
     assert pl.read_parquet(house.home.exports / "latest" / "runs.parquet").height == 10
     assert len(Archive(house.home.archive).snapshots()) == 4
