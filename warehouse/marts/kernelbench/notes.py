@@ -70,10 +70,13 @@ def _remarks(own: Sequence[Line], rules: Rules) -> Iterator[str]:
         )
     size = evaluation["level_problems"]
     if size > evaluation["problems"] and not (evaluation["revision"] or rules.evaluated_only):
-        yield (
-            f"with no declared revision, the level is taken to have {size} problems. "
-            "For a subset, or problems of your own, add --evaluated-only."
+        # `evaluate` counted them in its checkout.
+        has = (
+            "the level has"
+            if evaluation["judged"]
+            else "with no declared revision, the level is taken to have"
         )
+        yield f"{has} {size} problems. For a subset, or problems of your own, add --evaluated-only."
     if evaluation["rejected"]:
         yield f"unreadable records are in no rate ({evaluation['rejected']}); see the view `rejects`."
     if len(evaluation["pass_at"]) < rules.best_of:
