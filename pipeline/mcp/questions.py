@@ -101,8 +101,7 @@ class Questions:
         peak) or bound_ns (the least possible time). match says if it has the sizes asked for, is the
         nearest below or above, or is a suite's average. Single sizes come first, then suites such as
         SOL-ExecBench's, then (with a whole shape) vLLM's, SGLang's and TensorRT-LLM's times: the summary
-        has each part's offset. Where ranked_by is score, the leader may not have the least time.
-        Never rank rows against each other.
+        has each part's offset. Never rank rows against each other.
         """
         (house := self.warehouse()).best(
             operation, model=model, axes=axes, dtype=dtype, gpu=gpu, source=source, direction=direction

@@ -10,7 +10,7 @@ from ...warehouse.storage.database import Database, Row
 _LEADERS = f"""
     SELECT id, source, benchmark, title, hardware, device, architecture, operation, axes, shapes,
            compute_dtypes, suite_cases, entrants, newer_stack, leader_digest, leader_findings,
-           leader_peak_share, leader_replications, leader_replication_caveat
+           leader_latency_rank, leader_peak_share, leader_replications, leader_replication_caveat
     FROM core.search JOIN shown_groups USING (group_key) WHERE leader_digest IS NOT NULL ORDER BY {BY_SIZE}"""
 
 

@@ -10,16 +10,16 @@ _IN_PROSE = re.compile(
     r"((?:[ -]?(?:Scout|Maverick|Next|Coder|VL|Air|(?:\d+x|A)?\d+(?:\.\d+)?[BE])\b)*)"
 )
 # Fine-tunes, dated releases and quantized copies have the kernels of the model that they come from.
-_SUFFIX = re.compile(r"(-(instruct|it|chat|base|pt|hf|think|thinking|preview|fp8|nvfp4|gguf|[02]\d{3}))+$")
+SUFFIX = re.compile(r"(-(instruct|it|chat|base|pt|hf|think|thinking|preview|fp8|nvfp4|gguf|[02]\d{3}))+$")
 # Sources name these with and without their active parameters.
-_IN_FULL = {"qwen3-235b": "qwen3-235b-a22b", "qwen3-30b": "qwen3-30b-a3b"}
+IN_FULL = {"qwen3-235b": "qwen3-235b-a22b", "qwen3-30b": "qwen3-30b-a3b"}
 
 
 def model_name(text: str) -> str:
     """`Qwen/Qwen3-30B-A3B-Instruct-2507` and `Qwen 3 30B A3B` are both `qwen3-30b-a3b`."""
     name = "-".join(re.findall(r"[a-z0-9]+", text[:200].lower().rpartition("/")[2]))
-    name = _SUFFIX.sub("", name.removeprefix("meta-").replace("qwen-3", "qwen3").replace("qwen-2", "qwen2"))
-    return _IN_FULL.get(name, name)
+    name = SUFFIX.sub("", name.removeprefix("meta-").replace("qwen-3", "qwen3").replace("qwen-2", "qwen2"))
+    return IN_FULL.get(name, name)
 
 
 def models(tags: Iterable[str], description: str | None) -> list[str]:

@@ -118,6 +118,11 @@ def about_group(row: Row, common: Row, crowds: Crowds, notes: Mapping[str, Seque
             f"another size has {crowds.most(row)} entrants",
             "The leader of a size that few entered may be far slower than the best known code.",
         )
+    if (row["leader_latency_rank"] or 1) > 1:
+        yield (
+            "first by score, not by time",
+            "Where the score and the time disagree, `kernelhouse leaderboard` has both.",
+        )
     if row["entrants"] == 1:
         yield "", "A leader with 1 entrant has beaten nothing."
     if "beats_peak" in row["leader_findings"]:

@@ -120,3 +120,10 @@ def test_other_values_are_refused(warehouse, value):
 def test_an_empty_frame_has_the_usual_columns_and_the_log_says_why(warehouse, caplog):
     assert warehouse.best(model=MODEL, gpu="H100").schema == warehouse.best(model=MODEL).schema
     assert "No problem matches 'H100'. Results here are on NVIDIA B200." in caplog.text
+
+
+def test_a_leader_by_score_is_marked_if_another_entrant_has_a_lower_time(house, with_sol):
+    rows = house("find", "--format", "json").json
+    marked = [row["leader_score"] for row in rows if "first by score, not by time" in row["remarks"]]
+    assert (marked, len(rows)) == ([0.8], 3)
+    assert "first by score, not by time" in house("best", "rmsnorm").out

@@ -75,7 +75,7 @@ entered AS (
 ),
 leader AS (
     SELECT v.group_key, v.run_digest, v.implementation, v.latency_ns, v.time_ns, v.statistic, v.tflops, v.code_url,
-           s.ranked_score, e.tflops AS work_tflops, e.gbytes_per_s, e.peak_share, e.limited_by,
+           s.ranked_score, s.latency_rank, e.tflops AS work_tflops, e.gbytes_per_s, e.peak_share, e.limited_by,
            f.codes, m.verdicts, m.caveat
     FROM core.standing s
     JOIN core.versions v USING (version)
@@ -91,7 +91,8 @@ SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes,
        coalesce(l.tflops, l.work_tflops) AS leader_tflops, l.run_digest AS leader_digest,
        p.operation, p.direction, p.models, p.definition, p.suite_cases, p.device, p.architecture,
        p.compute_dtypes, p.ranked_by, p.score_unit,
-       l.time_ns AS leader_time_ns, l.statistic AS leader_statistic, l.gbytes_per_s AS leader_gbytes_per_s,
+       l.time_ns AS leader_time_ns, l.latency_rank AS leader_latency_rank,
+       l.statistic AS leader_statistic, l.gbytes_per_s AS leader_gbytes_per_s,
        l.peak_share AS leader_peak_share, l.limited_by AS leader_limited_by, bound_ns,
        coalesce(l.codes, []) AS leader_findings, coalesce(l.verdicts, []) AS leader_replications,
        l.caveat AS leader_replication_caveat, l.code_url AS leader_code_url,
