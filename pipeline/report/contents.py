@@ -16,7 +16,7 @@ from . import remarks
 from .leaders import leaders
 from .limits import LIMITS
 
-_FOR_THE_TEMPLATES = ("totals", "sources", "catalogs", "doubts")
+_FOR_THE_TEMPLATES = ("totals", "sources", "other_sources", "doubts")
 _LONGEST_TEXT = 500
 
 

@@ -3,7 +3,8 @@
 function layerPage(state) {
   const about = introduction(
     "A model's layer",
-    "What each operation takes in vLLM, SGLang and TensorRT-LLM, and so where a better kernel would pay.",
+    "What each operation takes in vLLM, SGLang and TensorRT-LLM, and so where a better kernel would pay. ",
+    "The times are from NVIDIA's aiconfigurator.",
   );
   if (!DATA.layers.length) return [about, nothing("There are no library timings. `kernelhouse run` fetches them.")];
   // Each menu offers what the choices before it leave.
