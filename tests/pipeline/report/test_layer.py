@@ -33,6 +33,8 @@ def test_the_page_shows_the_figures_and_caveats_of_the_command_that_it_names(bro
             page.wait_for_function(f"() => !({CUT_OFF})().length")
         page.goto(f"{home.home.report.as_uri()}#view=layer&model=llama-3.1-8b&gpu=h100")
         expect(page.locator("#layer #choose-gpu")).to_have_value("H100")
+        page.get_by_role("link", name="Sources", exact=True).click()
+        assert "Apache-2.0" in page.locator("#sources .card", has_text="NVIDIA's aiconfigurator").inner_text()
         page.goto(f"{home.home.report.as_uri()}#view=layer&gpu=TPU")
         assert "no layer “TPU”" in page.locator("#layer [role=status]").inner_text()
     assert " ".join(command) == "kernelhouse layer Llama-3.1-8B --gpu H100 --phase decode --batch 1"
