@@ -54,6 +54,8 @@ def serve(
         "KERNELHOUSE_HOME": str(home.root),
         # Dagster starts its services with `python -m`, which would import from the current folder.
         "PYTHONSAFEPATH": "1",
+        # It then drops the first entry of sys.path, which must not be the one that has kernelhouse.
+        "PYTHONPATH": os.pathsep.join(filter(None, (os.devnull, os.environ.get("PYTHONPATH")))),
     }
     # Dagster would advise `dg dev`, which needs a package and a project layout that we do not have.
     warnings.filterwarnings("ignore", "Function `dev_command`")

@@ -34,7 +34,8 @@ def as_a_background_job():
 
 
 @pytest.mark.slow
-def test_the_ui_fails_a_killed_run_serves_the_assets_quietly_and_stops_whole(house):
+def test_the_ui_fails_a_killed_run_serves_the_assets_quietly_and_stops_whole(house, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "src"))  # Dagster would drop it, as the first entry.
     folder = str(instance.prepare(house.home))
     subprocess.run([sys.executable, "-P", "-c", KILLED_RUN, folder], env=house.environment, check=False)
     dagster = DagsterInstance.from_config(folder)
