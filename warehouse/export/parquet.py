@@ -67,7 +67,7 @@ def export(
     return manifest
 
 
-def export_to_home(home: Home, db: Database) -> tuple[Path, dict[str, Any]]:
+def export_to_home(home: Home, db: Database) -> None:
     """Export into `exports/`, and point `exports/latest` at it. Needs the writer's lock.
 
     The oldest exports are deleted, and so is any that holds credentials or something withdrawn since.
@@ -89,7 +89,6 @@ def export_to_home(home: Home, db: Database) -> tuple[Path, dict[str, Any]]:
     earlier = set(home.exports.glob("[0-9]*-*")) - {folder}
     for old in earlier - set(sorted(earlier - leaky, reverse=True)[: KEPT_EXPORTS - 1]):
         old.rename(tempfile.mkdtemp(dir=home.scratch))
-    return folder, manifest
 
 
 def personal_labels(db: Database, folder: Path) -> list[str]:
