@@ -11,8 +11,8 @@ from pydantic import Field
 
 from ...warehouse import InputError, KernelhouseError, Warehouse
 from ...warehouse.marts.library import layer as layers
+from ...warehouse.marts.library.best import part_of
 from ...warehouse.marts.sol.standings import overall
-from ...warehouse.model import library
 from ...warehouse.storage.archive import Archive
 from ...warehouse.storage.home import Home
 from . import query as confined
@@ -107,8 +107,8 @@ class Questions:
             operation, model=model, axes=axes, dtype=dtype, gpu=gpu, source=source, direction=direction
         )
         found = house.answer()
-        parts = list(map(_part, found.rows))
-        summary = {part: {"offset": parts.index(part), "total": n} for part, n in Counter(parts).items()}
+        parts = list(map(part_of, found.rows))
+        summary = {name: {"offset": parts.index(name), "total": n} for name, n in Counter(parts).items()}
         return of_answer(
             found.rows, found.caveats, limit=limit, offset=offset, without=_OF_GROUPS, summary=summary
         )
@@ -343,13 +343,6 @@ class Questions:
         if isinstance(outcome, str):
             raise InputError(outcome)
         return outcome
-
-
-def _part(row: Row) -> str:
-    """Which of the terminal's tables a row of `best` is in."""
-    return (
-        "libraries" if row["source"] == library.SOURCE else "suites" if row["match"] == "suite" else "sizes"
-    )
 
 
 def _by_collection(entrant: Row) -> Row:

@@ -9,7 +9,7 @@ import typer
 
 from ....warehouse.markup import duration, terminal
 from ....warehouse.marts.library.best import best as best_results
-from ....warehouse.model import library
+from ....warehouse.marts.library.best import part_of
 from ....warehouse.queries import wording
 from ....warehouse.queries.search_terms import usual_axis
 from ....warehouse.storage.database import Row
@@ -67,9 +67,9 @@ def best(
 
 
 def _print(rows: list[Row], most: int | None) -> None:
-    libraries = [row for row in rows if row["source"] == library.SOURCE]
-    cases = [row for row in rows if row["match"] != "suite" and row["source"] != library.SOURCE]
-    suites = [row for row in rows if row["match"] == "suite"]
+    libraries = [row for row in rows if part_of(row) == "libraries"]
+    cases = [row for row in rows if part_of(row) == "sizes"]
+    suites = [row for row in rows if part_of(row) == "suites"]
     shown = cases[:most] + suites[:most] + libraries
     links = {link: number for number, link in enumerate(dict.fromkeys(filter(None, map(_link, shown))), 1)}
     if cases:

@@ -30,6 +30,13 @@ _NO_SHAPE = "For the libraries' times, name gemm, attention, mla or moe with its
 _OTHER_WAY = "Library times are means of a few replays with a warm L2, and do not compare with a run's."
 
 
+def part_of(row: Row) -> str:
+    """Which part of `best`'s answer a row is in: sizes, suites or libraries."""
+    if row["source"] == SOURCE:
+        return "libraries"
+    return "suites" if row["match"] == "suite" else "sizes"
+
+
 def best(
     db: Database,
     text: str = "",
