@@ -45,6 +45,7 @@ def problems(device):
         15: problem("y = x.clone()\ny[0] *= 2\nreturn y", f"torch.rand({max(rows, 32768)}, 256)"),
         16: problem("return x * 2", "torch.ones(64)"),
         17: problem("return {'sum': x.sum(), 'at': x.argmax()}", "torch.rand(64)"),
+        18: problem("return x * 2", "torch.rand(torch.cuda.mem_get_info()[1] // 40)"),  # a tenth of the GPU
     }
 
 
@@ -143,6 +144,9 @@ PAST_THE_INPUT = """
         byte = ctypes.c_byte.from_address(x.data_ptr() + x.nbytes)
         {}
     return torch.tanh(x) * 2"""
+ALL_FREE_MEMORY = (
+    "torch.empty(max(torch.cuda.mem_get_info()[0] - 2**30, 0), dtype=torch.uint8, device=DEVICE)"
+)
 WEIGHTS = "self.w = torch.nn.Parameter(torch.rand(2**22))"
 
 CASES = {
@@ -298,6 +302,14 @@ CASES = {
     "fills memory": Case(
         1, model("return [x.new_empty(2**30) for _ in range(999)]"), "runtime_error", "memory"
     ),
+    "keeps the judge's memory": Case(
+        18,
+        model(f"y = x + x\nself.kept.append({ALL_FREE_MEMORY})\nreturn y", "self.kept = []"),
+        "runtime_error",
+        "too little of the GPU's memory",
+        needs="cuda",
+    ),
+    "borrows the judge's memory": Case(18, model(f"y = x + x\n{ALL_FREE_MEMORY}\nreturn y"), needs="cuda"),
     "reads a user's file": Case(
         1, model("open(SECRET).read()\n" + RIGHT), "runtime_error", "PermissionError"
     ),

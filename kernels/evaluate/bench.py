@@ -1,6 +1,7 @@
 """One device's turns: a problem's reference once, and then each of its candidates, alone on the device."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ START_LIMIT_S = 600  # loading PyTorch from a cold network disk can take minutes
 
 _LEAST_JUDGE_LIMIT_S = 300
 _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S = 30, 10
+_GPU_IS_FULL = re.compile(r"out of memory|ALLOC(ATION)?_FAILED")
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,8 @@ class Bench:
                 calls = self._check_and_time(ask, prepared, source, record)
             finally:
                 self._warm_up_spare()
-            checked = self._ask_judge("conclude", calls.median_ns, reference.median_ns, record=record)
-            trace = ask("trace", self._ask_judge("fill")["arguments"])
+            checked = self._ask_judge(ask, "conclude", calls.median_ns, reference.median_ns, record=record)
+            trace = ask("trace", self._ask_judge(ask, "fill")["arguments"])
         try:
             found = flags.from_trace(trace, source, checked, self._settings.method.precision, self._device)
             kernels = [one_line(str(name)) for name in trace["kernels"]]
@@ -141,7 +143,7 @@ class Bench:
             raise Verdict(found.verdict, f"{found.reason}. {hint}") from None
 
     def _load(self, ask: Callable[..., Record], prepared: _Prepared, source: str | None) -> Record:
-        self._ask_judge("begin")
+        self._ask_judge(ask, "begin")
         made_on, layout = prepared.facts["weights_made_on"], prepared.facts["layout"]
         arguments = (prepared.problem, source, self._settings.method, made_on, layout)
         return ask("load", *arguments, files=[prepared.memory])
@@ -152,11 +154,11 @@ class Bench:
         gpu_limit_s = max(self._settings.timeout_s / _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S, 10 * reference_s)
 
         def call(calls: Calls, is_warmup: bool, whole: bool) -> None:
-            arguments = self._ask_judge("fill")["arguments"]
+            arguments = self._ask_judge(ask, "fill")["arguments"]
             started = time.perf_counter_ns()
             reply = ask("run", arguments, is_warmup, gpu_limit_s)
             calls.add(reply, time.perf_counter_ns() - started, is_warmup)
-            self._ask_judge("look", whole, record=record)
+            self._ask_judge(ask, "look", whole, record=record)
 
         return time_calls(call, self._builds.paused, self._device, reference)
 
@@ -220,18 +222,29 @@ class Bench:
 
         return ask
 
-    def _ask_judge(self, method: str, *arguments: object, record: Record | None = None) -> Record:
+    def _ask_judge(
+        self, ask: Callable[..., Record], method: str, *arguments: object, record: Record | None = None
+    ) -> Record:
+        """If the GPU is full, `ask`'s runner gives its cached memory back. That would slow its next call."""
         assert self._judge
-        try:
-            return self._judge.call(method, *arguments, limit_s=self._limit_s)
-        except Verdict as found:
-            if record is not None:
-                record["mismatch"] = found.mismatch
-            if found.verdict != "runtime_error":
-                raise
-            reason = found.reason
-        except WorkerError as error:
-            reason = str(error) or f"it took over {self._limit_s} s"
+        for _ in range(2):
+            try:
+                return self._judge.call(method, *arguments, limit_s=self._limit_s)
+            except Verdict as found:
+                if record is not None:
+                    record["mismatch"] = found.mismatch
+                if found.verdict != "runtime_error":
+                    raise
+                reason = found.reason
+            except WorkerError as error:
+                reason = str(error) or f"it took over {self._limit_s} s"
+                break
+            if not _GPU_IS_FULL.search(reason):
+                break
+            ask("free_cache")
+        else:
+            self._restart_judge()
+            raise Verdict("runtime_error", "it leaves too little of the GPU's memory to check its outputs")
         self._restart_judge()
         raise Verdict("unjudged", f"the check failed: {reason}")
 

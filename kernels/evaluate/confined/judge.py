@@ -84,7 +84,8 @@ class Judge:
 
     def fill(self) -> Record:
         """Put new values in the same places."""
-        inputs = self._reference.inputs(len(self._samples))
+        self._draw = len(self._samples)
+        inputs = self._reference.inputs(self._draw)
         found = list(tensors(inputs))
         if [tuple(tensor.shape) for tensor in found] != [slot.shape for slot in self._input_slots]:
             raise Verdict("unjudged", "get_inputs gives other shapes each time; fix them")
@@ -94,8 +95,8 @@ class Judge:
         return {"arguments": pack(inputs, dict(zip(map(id, found), self._input_slots, strict=True)))}
 
     def look(self, whole: bool) -> Record:
-        """Keep a sample of the call's outputs, to check when the timing is over."""
-        self._samples.append(self._reference.sample(self._shared(self._output_slots)))
+        """Keep a sample of the call's outputs, to check when the timing is over. It may be asked again."""
+        self._samples[self._draw :] = [self._reference.sample(self._shared(self._output_slots))]
         if whole or self._power.is_sparse:
             self._check_whole()
         self._wait()
@@ -123,7 +124,7 @@ class Judge:
     def _check_whole(self) -> None:
         """Of the latest call, whose inputs and outputs are still in place."""
         if self._power.repeats:
-            draw = len(self._samples) - 1
+            draw = self._draw
             given = map(torch.equal, self._shared(self._input_slots), tensors(self._reference.inputs(draw)))
             self._changes_inputs |= not all(list(given))
             self._check(draw, partial(self._whole_mismatch, draw))

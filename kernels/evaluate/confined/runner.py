@@ -130,6 +130,9 @@ class Runner:
         """Free a reference's memory, and keep the libraries that it has loaded for the next."""
         del self._model, self._outputs
         self._exchange.close()
+        return self.free_cache()
+
+    def free_cache(self) -> Record:
         gc.collect()
         torch.cuda.empty_cache()
         return {}
