@@ -42,6 +42,13 @@ def pytest_collection_modifyitems(config, items):
         items.sort(key=lambda item: (place(item.nodeid.partition("::")[0]), place(item.nodeid)))
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    if not nextitem or nextitem.path != item.path:
+        gc.collect()
+        gc.freeze()  # What is left is mostly libraries, which every later collection would walk again.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_live_sites(tmp_path_factory):
     """The defaults are live sites, so every upstream points at nothing unless a test sets it."""

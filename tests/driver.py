@@ -67,6 +67,8 @@ class House:
 
     def __call__(self, *arguments, status=0):
         """Run a command in this process, which is much quicker than `process`."""
+        if arguments[0] == "import" and status == 0:
+            self._start_from_an_empty_database()
         out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
         with (
             mock.patch.dict(os.environ, self.settings),
@@ -145,12 +147,16 @@ class House:
     def publish(self, *, outputs=False, ignore_cache=False):
         """Build the database from the archive. With `outputs`, the export and the report too."""
         with self.home.writing():
-            if not self.home.database.exists():
-                # As after a `run` that found nothing. The build then has its views already.
-                for name in ("warehouse.duckdb", "published.json", "cache/database.sha256"):
-                    shutil.copy(Path(_empty_home().name, name), self.home.root / name)
+            self._start_from_an_empty_database()
             step = publish.publish if outputs else publish.update_database
             return step(self.home, ignore_cache=ignore_cache)
+
+    def _start_from_an_empty_database(self):
+        """As after a `run` that found nothing. The first build then has its views already."""
+        if not self.home.database.exists():
+            with self.home.writing():
+                for name in ("warehouse.duckdb", "published.json", "cache/database.sha256"):
+                    shutil.copy(Path(_empty_home().name, name), self.home.root / name)
 
     def copy_of(self, other):
         """Start as a copy of another home, which is quicker than making it again."""

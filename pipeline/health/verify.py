@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...warehouse.build import integrity
-from ...warehouse.build.publishing import matches_checksum
+from ...warehouse.build.publishing import Build, matches_checksum
 from ...warehouse.errors import KernelhouseError
 from ...warehouse.export import export_files
 from ...warehouse.marts.library import folder, views
@@ -49,7 +49,7 @@ def out_of_date(home: Home, db: Database, *, read_library: bool = False) -> Iter
     if tables := views.folder_of(db):
         for path in folder.damaged_files(tables, read=read_library):
             yield f"{path}, of the library's tables, is missing or damaged. Run `kernelhouse rebuild`."
-    yield from publish.left_out(db).values()
+    yield from Build.of(db).left_out().values()
 
 
 def _database_faults(home: Home) -> Iterator[str]:

@@ -12,7 +12,7 @@ import duckdb
 
 from ... import sources, warehouse
 from ...sources import registry
-from ...warehouse.build.publishing import last_build, publish_database
+from ...warehouse.build.publishing import Build, last_build, publish_database
 from ...warehouse.export import export_files, parquet
 from ...warehouse.export.export_files import MANIFEST
 from ...warehouse.storage.archive import Archive
@@ -60,12 +60,11 @@ def update_database(home: Home, *, ignore_cache: bool = False) -> Published:
     staged = staging.stage(snapshots)
     staging.prune(keep=staged)
     tables = library.update(home, snapshots, verify=ignore_cache)
-    publish_database(
+    built = publish_database(
         home, last, snapshots, staged, registry.PUBLISHERS, stamp, tables, from_scratch=ignore_cache
     )
     library.prune(home)
-    with Database(home) as db:
-        failures = left_out(db)
+    failures = built.left_out()
     for known in sorted(() if ignore_cache else failures.keys() & last.ids("failure")):
         log.warning("%s", failures.pop(known))
     return Published(list(failures.values()))
@@ -110,19 +109,12 @@ def current_stamp(home: Home) -> Stamp:
     return Stamp(archive.digest(), code + library.location_id(home, archive.snapshots()))
 
 
-def left_out(db: Database) -> dict[str, str]:
-    """A message for each snapshot that is in force but could not be read, by its id."""
-    rows = db.sql("FROM core.snapshots WHERE in_force AND failure IS NOT NULL ORDER BY number").rows()
-    remedy = "{source}: {failure} It is left out: try `kernelhouse rebuild`, or `withdraw {snapshot_id}`."
-    return {row["snapshot_id"]: remedy.format_map(row) for row in rows}
-
-
 @contextmanager
 def _recording(home: Home, db: Database, name: str, output: Path) -> Iterator[bool]:
     """Yield whether `output` is current, and afterwards record what it was made from."""
     # A rebuild can change the rows but not the stamp: it may mend damage, or read what was left out.
     [rows] = db.sql("SELECT bit_xor(hash(v))::VARCHAR FROM core.versions v").column()
-    inputs = f"{' '.join(db.stamp)} {rows} {sorted(left_out(db))} {code_digest(_REPORT_CODE)}"
+    inputs = f"{' '.join(db.stamp)} {rows} {sorted(Build.of(db).left_out())} {code_digest(_REPORT_CODE)}"
     record = home.cache / f"{name}.made-from"
     yield output.is_file() and record.is_file() and record.read_text() == f"{inputs} {sha256_of(output)}"
     write_file(record, f"{inputs} {sha256_of(output)}".encode())

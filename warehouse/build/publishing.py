@@ -32,20 +32,30 @@ _HEADER_BYTES = 3 * 4096
 
 
 @dataclass
-class LastBuild:
-    """What the published database was built from. It is empty if there is none, or it cannot be read."""
+class Build:
+    """What a database was built from. It is empty if there is none, or it cannot be read."""
 
     stamp: Stamp = field(default_factory=lambda: Stamp("", ""))
     snapshots: list[Row] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, db: Database) -> "Build":
+        return cls(db.stamp, db.sql("FROM core.snapshots").rows())
 
     def ids(self, having: str = "snapshot_id") -> set[str]:
         """The ids of the snapshots that have a true value in a column, such as `in_force`."""
         return {row["snapshot_id"] for row in self.snapshots if row.get(having)}
 
+    def left_out(self) -> dict[str, str]:
+        """A message for each snapshot that is in force but could not be read, by its id."""
+        remedy = "{source}: {failure} It is left out: try `kernelhouse rebuild`, or `withdraw {snapshot_id}`."
+        rows = sorted(self.snapshots, key=lambda row: row["number"])
+        return {r["snapshot_id"]: remedy.format_map(r) for r in rows if r["in_force"] and r["failure"]}
 
-def last_build(home: Home) -> LastBuild:
+
+def last_build(home: Home) -> Build:
     """Read it from a database of any schema version. Version 1 had no stamp."""
-    last = LastBuild()
+    last = Build()
     with connect() as connection, suppress(duckdb.Error):
         connection.execute(f"ATTACH {literal(home.database)} AS last (READ_ONLY)")
         rows = connection.execute("SELECT s FROM last.core.snapshots s").fetchall()
@@ -56,7 +66,7 @@ def last_build(home: Home) -> LastBuild:
 
 def publish_database(
     home: Home,
-    last: LastBuild,
+    last: Build,
     snapshots: Sequence[Snapshot],
     staged: Mapping[str, Series],
     publishers: Iterable[Publisher],
@@ -64,13 +74,13 @@ def publish_database(
     library: Path | None,
     *,
     from_scratch: bool,
-) -> None:
+) -> Build:
     """Build, check and swap in, unless the published database is current. Needs the writer's lock.
 
     An import whose runs fail the checks is left out, so that it does not block every later change.
     """
     if last.stamp == stamp and not from_scratch and not was_written_to(home):
-        return
+        return last
     path = home.scratch / home.database.name
     base = home.database if not from_scratch and _can_reuse(home, last, snapshots, stamp) else None
     while True:
@@ -82,12 +92,12 @@ def publish_database(
                 f"Check that {home.root} has free space, then run `kernelhouse rebuild`."
             ) from None
         with Database(home, path) as db:
-            faults = integrity.faults(db, misnamed)
+            built, faults = Build.of(db), integrity.faults(db, misnamed)
             suspects = integrity.snapshots_behind(db, faults[0]) if faults else []
         if not faults:
             _keep_what_would_be_lost(home, last, snapshots)
             _swap_in(path, home)
-            return
+            return built
         path.unlink()
         fault = "{subject}: {fault}".format_map(faults[0])
         culprit = next((s for s in reversed(snapshots) if s.id in suspects[:1]), None)
@@ -101,7 +111,7 @@ def publish_database(
         staged[str(series_name(culprit))].fail(culprit, reason)
 
 
-def _can_reuse(home: Home, last: LastBuild, snapshots: Sequence[Snapshot], stamp: Stamp) -> bool:
+def _can_reuse(home: Home, last: Build, snapshots: Sequence[Snapshot], stamp: Stamp) -> bool:
     """Whether the next database may start as a copy of the published one."""
     return (
         last.stamp.code == stamp.code
@@ -151,7 +161,7 @@ def was_written_to(home: Home) -> bool:
     )
 
 
-def _keep_what_would_be_lost(home: Home, last: LastBuild, snapshots: Sequence[Snapshot]) -> None:
+def _keep_what_would_be_lost(home: Home, last: Build, snapshots: Sequence[Snapshot]) -> None:
     if was_written_to(home):
         log.warning(
             "Someone wrote to %s, which each refresh replaces. Their copy is kept as %s. "

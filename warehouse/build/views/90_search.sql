@@ -14,11 +14,6 @@ SELECT run_digest, list(DISTINCT verdict ORDER BY verdict) AS verdicts,
        min(caveat) FILTER (verdict = 'differs') AS caveat
 FROM core.replication_marks WHERE verdict IN ('reproduced', 'differs') GROUP BY run_digest;
 
--- Patterns are slow, so each is applied to distinct values only.
-CREATE OR REPLACE TEMP TABLE entrant_keys AS
-SELECT implementation, core.squashed(replace(implementation, '|', '')) AS key
-FROM (SELECT DISTINCT implementation FROM core.versions WHERE implementation IS NOT NULL);
-
 CREATE OR REPLACE TEMP MACRO term_lines(kind, names) AS
 CASE WHEN len(names) > 0 THEN kind || array_to_string(names, chr(10) || kind) END;
 
@@ -43,9 +38,17 @@ LEFT JOIN (
     FROM core.groups g JOIN core.group_sizes n USING (group_key)
 ) g USING (problem_key);
 
+-- The pattern is slow to compile and to apply, so it is used once, on distinct values.
+CREATE OR REPLACE TEMP TABLE texts AS
+SELECT original, core.squashed(original) AS text
+FROM (SELECT unnest([words, title]) AS original FROM searchable UNION SELECT implementation FROM core.versions);
+
+CREATE OR REPLACE TEMP TABLE entrant_keys AS
+SELECT original AS implementation, replace(text, '|', '') AS key
+FROM texts SEMI JOIN core.versions ON original = implementation;
+
 CREATE OR REPLACE TABLE core.search AS
-WITH texts AS (SELECT words, core.squashed(words) AS text FROM (SELECT DISTINCT words FROM searchable)),
-gpus AS (
+WITH gpus AS (
     SELECT gpu_name, architecture, named,
            regexp_replace(architecture, '^(sm_\d+)[a-z]$', '\1') AS generation,
            concat_ws(chr(10), 'arch:' || generation, CASE WHEN NOT named THEN 'only:' || generation END,
@@ -102,14 +105,15 @@ SELECT p.source, p.benchmark, p.aliases[1] AS label, p.shapes, p.dtypes, p.axes,
                 list_sum(list_transform(map_values(from_json(p.shapes, '"MAP(VARCHAR, DOUBLE[])"')),
                                         lambda shape: list_product(shape))),
                 sized.product) AS size,
-       texts.text, core.squashed(replace(coalesce(p.title, ''), '|', '')) AS title_text,
+       texts.text, replace(coalesce(titles.text, ''), '|', '') AS title_text,
        -- A line for each term: searching one string is quicker than searching a list.
        concat_ws(chr(10), '', lower(term_lines('alias:', p.aliases)), 'alias:' || lower(p.problem_key),
                  'name:' || lower(p.benchmark), 'op:' || coalesce(p.operation, 'other'),
                  'pass:' || coalesce(p.direction, 'forward'), term_lines('model:', p.models),
                  entered.terms, gpus.terms, types.terms, '') AS terms
 FROM searchable p
-JOIN texts USING (words)
+JOIN texts ON texts.original = p.words
+LEFT JOIN texts titles ON titles.original = p.title
 JOIN gpus ON gpus.gpu_name = p.gpu_name AND gpus.named = (p.hardware IS NOT NULL)
          AND gpus.architecture IS NOT DISTINCT FROM p.architecture
 LEFT JOIN types USING (compute_dtypes, fp8_formats)
