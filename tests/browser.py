@@ -6,7 +6,10 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The headless shell has the same engine, and no window around the page to draw.
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))), None
+)
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 375, "height": 700}
