@@ -34,6 +34,8 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    # The readers' files are the quickest. With them last, the workers end together.
+    items.sort(key=lambda item: item.nodeid.startswith("tests/sources/"))
     if (seed := config.getoption("shuffle")) is not None:
         # A place depends only on the seed and a name, so one file run alone repeats its order.
         def place(name):
