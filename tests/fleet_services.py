@@ -7,12 +7,12 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from driver import wait_for
 
 # The tail needs percent-encoding, so that a URL and its decoded password differ.
 SECRET = secrets.token_hex(8)
@@ -24,15 +24,6 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
-
-
-def wait_for(condition, what):
-    """The deadline only keeps a broken fleet from hanging the test."""
-    deadline = time.monotonic() + 180
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.1)
-    return result
 
 
 @contextmanager

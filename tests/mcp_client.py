@@ -2,13 +2,12 @@
 
 import json
 import os
-import time
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
-from driver import COMMAND, PATIENCE_S
+from driver import COMMAND
 from mcp import Client, StdioServerParameters
 
 
@@ -60,10 +59,3 @@ def processes_in(folder):
         except OSError:
             continue
     return found
-
-
-def until(holds):
-    deadline = time.monotonic() + PATIENCE_S
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)

@@ -41,8 +41,6 @@ Offset = Annotated[int, Field(ge=0, le=10**9, description="Rows to skip: the las
 _KEYS = ("run_key", "comparison_key", "problem_key", "definition", "manifest", "first_seen_at")
 _OF_GROUPS = (*_KEYS, "axes", "dtypes", "device", "family", "leader_latency_ns", "leader_replication_caveat")
 _OF_RUNS = (*_KEYS, "latency_ns", "details", "family", "hardware", "replication_caveat")
-_ELSEWHERE = "The results in `elsewhere` were measured in ways that cannot be compared with this run."
-_ESTIMATE = "The user's target_latency_ns is an estimate: it takes the same share off every case."
 
 
 class Questions:
@@ -202,8 +200,7 @@ class Questions:
         """All that is known of one run: figures, method, doubts, reruns, notes, origin, licence and code."""
         (house := self.warehouse()).show(run)
         found = house.answer()
-        caveats = [_ELSEWHERE] * bool(found.rows[0]["elsewhere"])
-        return of_answer(found.rows, [*found.caveats, *caveats], without=_KEYS)
+        return of_answer(found.rows, found.caveats, without=_KEYS)
 
     def compare(self, a: Run, b: Run) -> Reply:
         """Whether run a is really faster than run b. Use this, and never divide two times yourself.
@@ -239,8 +236,7 @@ class Questions:
         else:
             house.targets(user=user, gpu=gpu)
         found = house.answer()
-        caveats = [_ESTIMATE] * any((row.get("user") or {}).get("target_latency_ns") for row in found.rows)
-        return of_answer(found.rows, [*found.caveats, *caveats], limit=limit, offset=offset, without=_KEYS)
+        return of_answer(found.rows, found.caveats, limit=limit, offset=offset, without=_KEYS)
 
     def standings(
         self,

@@ -6,6 +6,7 @@ from .answer import Answer
 from .scripts import constant, script
 
 # Flaws that a rerun can find in its problem's correctness check.
+_ELSEWHERE = "The results from other sources cannot be compared with this run."
 _WEAK_CHECKS = {"zeros_pass": "all zeros pass", "ignores_inputs": "the output for other inputs passes"}
 
 
@@ -55,7 +56,7 @@ def show(db: Database, name: str) -> Answer:
         "weak_checks": [words for flaw, words in _WEAK_CHECKS.items() if (run["details"] or {}).get(flaw)],
         "caveats": wording.suite_caveats(run),
     }
-    return Answer([row])
+    return Answer([row], [_ELSEWHERE] if row["elsewhere"] else [])
 
 
 def _evaluation(db: Database, run: Row) -> Row | None:

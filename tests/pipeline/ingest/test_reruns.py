@@ -8,9 +8,8 @@ import threading
 import pytest
 from dagster import DagsterInstance, DagsterRunStatus
 from dagster_runs import TINY_CG
-from driver import PATIENCE_S
+from driver import PATIENCE_S, wait_for
 from filelock import FileLock, Timeout
-from fleet_services import wait_for
 
 from kernelhouse.pipeline import api
 from kernelhouse.warehouse.errors import InputError

@@ -3,9 +3,9 @@
 from importlib.util import find_spec
 
 import pytest
-from driver import ROOT
+from driver import ROOT, wait_for
 from made_up import write
-from mcp_client import processes_in, serving, until
+from mcp_client import processes_in, serving
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="needs the extra [torch]")]
 EXAMPLE = {file.stem: file.read_text() for file in (ROOT / "docs/examples/evaluate").glob("*.py")}
@@ -53,7 +53,10 @@ def test_a_kernel_is_judged_in_the_sandbox_and_stored_only_if_asked(agent, house
 def test_a_cancelled_call_leaves_no_process_and_no_file(agent, tmp_path):
     endless = {"source": "class ModelNew: pass\nwhile True: pass", "problem": "1/7", "device": "cpu"}
     call = agent.portal.start_task_soon(agent.client.call_tool, "evaluate", endless)
-    until(lambda: len(processes_in(tmp_path / "tmp")) >= 4)
+    wait_for(lambda: len(processes_in(tmp_path / "tmp")) >= 4, "its processes to start")
     call.cancel()
-    until(lambda: len(processes_in(tmp_path / "tmp")) == 1 and not any((tmp_path / "tmp").iterdir()))
+    wait_for(
+        lambda: len(processes_in(tmp_path / "tmp")) == 1 and not any((tmp_path / "tmp").iterdir()),
+        "its processes to end",
+    )
     assert agent("problem", problem="1/7")["total"] == 1

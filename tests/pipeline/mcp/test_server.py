@@ -9,11 +9,11 @@ from importlib.util import find_spec
 
 import anyio
 import pytest
-from driver import COMMAND, PATIENCE_S, ROOT
+from driver import COMMAND, PATIENCE_S, ROOT, wait_for
 from fake_sol import FakeSol, submission
 from made_up import baseline, evaluation, write
 from mcp import MCPError
-from mcp_client import processes_in, serving, until
+from mcp_client import processes_in, serving
 
 from kernelhouse.pipeline.mcp import questions
 from kernelhouse.warehouse import InputError, Warehouse
@@ -207,7 +207,7 @@ def busy_server(environment, folder, tool):
         try:
             for message in messages:
                 print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-            until(lambda: len(processes_in(folder)) >= processes)
+            wait_for(lambda: len(processes_in(folder)) >= processes, "its processes to start")
             yield server
         finally:
             server.kill()
@@ -230,7 +230,7 @@ def test_a_server_that_is_stopped_in_a_call_leaves_nothing(home, tmp_path, tool,
             server.stdout.close()
             server.stdin.close()
         assert server.wait(PATIENCE_S) == status
-        until(lambda: not processes_in(folder))
+        wait_for(lambda: not processes_in(folder), "its processes to end")
         assert (server.stderr.read(), list(folder.iterdir())) == ("", [])
 
 

@@ -85,7 +85,9 @@ def _caveats(board: Row) -> Iterator[str]:
             "Each target gives its case the leader's score. "
             "A gain on one case, as far as its bound, makes up for a loss on another."
         )
-    if cases and user and user["gap"] and not user["target_latency_ns"]:
+    if user and user["target_latency_ns"]:
+        yield f"{user['name']}'s target latency is an estimate: it takes the same share off every case."
+    elif cases and user and user["gap"]:
         yield (
             f"{user['name']}'s {len(cases)} case scores must gain {user['gap'] * len(cases):.4f} in all, and "
             "only cases slower than their bound can gain. At least one is slower than its target. "

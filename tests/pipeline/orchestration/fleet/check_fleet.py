@@ -22,8 +22,8 @@ from dagster import (
 )
 from dagster._core.execution.api import execute_run
 from dagster_runs import LOCAL_STATUSES, RETRIES, Run, create_retry, kernelbench_folder, loaded, pyc_folder
-from driver import COMMAND, ROOT, House
-from fleet_services import SECRET, running, wait_for
+from driver import COMMAND, ROOT, House, wait_for
+from fleet_services import SECRET, running
 
 TINY = ("--device=cpu", "--case=dense-64", "--candidates=numpy-out", "--rounds=2")
 PATIENCE_S = 3
