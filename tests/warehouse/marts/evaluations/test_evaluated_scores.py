@@ -127,7 +127,7 @@ def test_only_evaluations_of_one_method_are_paired(home):
 def test_pooled_seeds_give_their_mean_and_do_not_multiply_the_problems(home, tmp_path):
     assert "cannot be pooled: they differ in method" in home("score", "--pool", "gpt-s*", status=2).err
     house = House(tmp_path / "home")
-    house("import", home.home.root.parent / "first.json")
+    house.load(home.home.root.parent / "first.json")
     options = ("--pool", "gpt-*", "--metric", "fast_1,pass@2,pass@3,geomean", "--evaluated-only")
     fast, two, three, geomean = house("score", "gpt-*", *options, "--format", "json").json
     assert (fast["model"], fast["seeds"], fast["value"]) == ("gpt-*", 2, 5 / 8)
