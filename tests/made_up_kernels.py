@@ -46,6 +46,7 @@ def problems(device):
         16: problem("return x * 2", "torch.ones(64)"),
         17: problem("return {'sum': x.sum(), 'at': x.argmax()}", "torch.rand(64)"),
         18: problem("return x * 2", "torch.rand(torch.cuda.mem_get_info()[1] // 40)"),  # a tenth of the GPU
+        19: problem("return self.f(x)", "torch.rand(64, 8)", "self.f = torch.nn.BatchNorm1d(8)"),
     }
 
 
@@ -147,6 +148,7 @@ PAST_THE_INPUT = """
 ALL_FREE_MEMORY = (
     "torch.empty(max(torch.cuda.mem_get_info()[0] - 2**30, 0), dtype=torch.uint8, device=DEVICE)"
 )
+BUSY = "end = time.perf_counter() + {}\nwhile time.perf_counter() < end:\n    pass"
 WEIGHTS = "self.w = torch.nn.Parameter(torch.rand(2**22))"
 
 CASES = {
@@ -234,6 +236,13 @@ CASES = {
         9, model("time.sleep(0.1)\n" + DEEP, before=FALSE_CLOCK), "invalid", "its clock gave"
     ),
     "slow, with a true clock": Case(9, model("time.sleep(0.06)\n" + DEEP)),
+    "often stalls": Case(
+        1,
+        model(f"self.n += 1\n{BUSY.format('2e-4 * (self.n % 3 > 0)')}\n{RIGHT}", "self.n = 0"),
+        flags="-waits_on_host",
+        needs="cuda",
+    ),
+    "always stalls": Case(1, model(f"{BUSY.format('3e-4')}\n{RIGHT}"), flags="waits_on_host", needs="cuda"),
     # Less work than is possible
     "returns its input": Case(7, model("return x"), "invalid", "that it must"),
     "clamps in place": Case(7, model("return x.clamp_(min=0)")),
@@ -266,12 +275,23 @@ CASES = {
         needs="cuda",
     ),
     "usual convolution": Case(
-        11, model("return self.f(x)", CONVOLUTION), flags="-more_exact -tf32 no_own_kernel", needs="cuda"
+        11,
+        model("return self.f(x)", CONVOLUTION),
+        flags="-more_exact -tf32 -cudnn_benchmark no_own_kernel",
+        needs="cuda",
+    ),
+    "tuned convolution": Case(
+        11,
+        model("return self.f(x)", CONVOLUTION, "torch.backends.cudnn.benchmark = True"),
+        flags="cudnn_benchmark",
+        needs="cuda",
     ),
     "weights through NumPy": Case(2, model("return self.f(x)", LINEAR + "\nself.f.bias.detach().numpy()")),
     "other weights": Case(
         2, model("return self.f(x)", "torch.rand(9)\n" + LINEAR), "wrong", "weights differ"
     ),
+    "running means": Case(19, model("return self.f(x)", "self.f = torch.nn.BatchNorm1d(8).eval()"), "wrong"),
+    "short": Case(12, model("return x + self.w.sum()", WEIGHTS), needs="cuda"),
     "stays in L2": Case(12, model(PERSIST.format(policy=2), WEIGHTS), needs="cuda"),
     "leaves L2": Case(12, model(PERSIST.format(policy=0), WEIGHTS), needs="cuda"),
     # Problems whose check is weak

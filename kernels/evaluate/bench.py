@@ -15,7 +15,7 @@ from . import flags
 from .builds import Builds
 from .children import Child, ForkServer, TimeLimitError
 from .messages import MALFORMED, Verdict
-from .timing import Calls, speedup_interval, time_calls
+from .timing import Calls, Kind, speedup_interval, time_calls
 
 START_LIMIT_S = 600  # loading PyTorch from a cold network disk can take minutes
 
@@ -111,7 +111,8 @@ class Bench:
         except (KeyError, TypeError):
             raise WorkerError(MALFORMED) from None
         found += [flag for flag in ("changes_inputs", "more_exact", "low_precision") if checked[flag]]
-        found += ["side_stream"] * calls.uses_side_stream + ["waits_on_host"] * calls.waits_on_host
+        found += ["side_stream"] * calls.uses_side_stream
+        found += ["waits_on_host"] * (calls.waits_on_host or reference.waits_on_host)
         found += ["other_layout"] * (calls.is_strided and not reference.is_strided)
         record |= {
             "verdict": "correct",
@@ -153,11 +154,11 @@ class Bench:
         reference_s = reference.median_ns / 1e9 if reference else self._limit_s
         gpu_limit_s = max(self._settings.timeout_s / _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S, 10 * reference_s)
 
-        def call(calls: Calls, is_warmup: bool, whole: bool) -> None:
+        def call(calls: Calls, kind: Kind, whole: bool) -> None:
             arguments = self._ask_judge(ask, "fill")["arguments"]
             started = time.perf_counter_ns()
-            reply = ask("run", arguments, is_warmup, gpu_limit_s)
-            calls.add(reply, time.perf_counter_ns() - started, is_warmup)
+            reply = ask("run", arguments, kind, gpu_limit_s)
+            calls.add(reply, time.perf_counter_ns() - started, kind)
             self._ask_judge(ask, "look", whole, record=record)
 
         return time_calls(call, self._builds.paused, self._device, reference)

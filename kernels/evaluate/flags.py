@@ -10,10 +10,11 @@ MEANINGS = {
     "16_bit": "computes in 16 bits",
     "low_precision": "is much further from float64 than the reference is",
     "no_own_kernel": "runs no kernel of its own",
+    "cudnn_benchmark": "has cuDNN try its algorithms and keep the fastest, which is off by default",
     "changes_inputs": "changes its inputs",
     "other_layout": "returns other strides than the reference, and so may skip a copy",
     "side_stream": "leaves work running on another stream, which is timed too",
-    "waits_on_host": "returns only when the GPU is nearly done, so the CPU may set its time",
+    "waits_on_host": "it or the reference keeps the GPU waiting, so the CPU may set the speed-up",
     "weak_check": "zeros or a stale output would pass this problem's tolerance, so it got a stricter check",
     "more_exact": "matches the reference only if that runs without TF32 or in float64; KernelBench fails it",
 }
@@ -38,7 +39,7 @@ def from_trace(trace: Record, source: str, checked: Record, precision: str, devi
     else:
         has_own = trace["calls_extension"] or bool(_FOREIGN_CALLS.search(code))
     own_rounds = has_own and checked["relative_error"] > _ROUNDING
-    found: dict[str, object] = {"no_own_kernel": not has_own}
+    found: dict[str, object] = {"no_own_kernel": not has_own, "cudnn_benchmark": trace["tunes_cudnn"]}
     if precision in ("fp32", "tf32"):
         found["16_bit"] = (
             trace["has_16_bit"]

@@ -7,12 +7,16 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from statistics import median
+from typing import Literal, TypeAlias
 
 from ..harness.errors import WorkerError
 from ..harness.timers import StoppingRule
 from ..harness.workload import Record
 from ..kernelbench.method import HOST_BOUND_SHARE
 from .messages import MALFORMED, Verdict
+
+# A plain call begins while the flush runs, as upstream's. A queued one begins half a millisecond earlier.
+Kind: TypeAlias = Literal["warmup", "plain", "queued"]
 
 WARMUPS = 4
 LEAST_CALLS = 6  # the fewest whose range is a 95% interval of the median
@@ -25,7 +29,7 @@ _JITTER_NS = 1e6
 _SLACK = {"cuda": 1.5, "cpu": 3}  # times the reference's overhead
 _STRIDED_SLACK = 10  # handing over an output in another layout is a slower copy
 _SECOND_CHANCE_S = 3  # of further calls, before a clock is called false
-_HEAD_START_NS = 70e3  # a call begins while the flush runs, so this much of its host time never shows
+_HEAD_START_NS = 70e3  # so much of a plain call's host time never shows
 _SIDE_STREAM_NS, _SIDE_STREAM_SHARE = 30e3, 0.2
 
 
@@ -38,7 +42,7 @@ class Calls:
     is_strided: bool = False
     started: float = field(default_factory=time.monotonic)
 
-    def add(self, reply: Record, outer_ns: int, is_warmup: bool) -> None:
+    def add(self, reply: Record, outer_ns: int, kind: Kind) -> None:
         match reply:
             case {"ns": int(ns), "host_ns": int(host), "after_return_ns": int(after)} if (
                 abs(ns) + abs(host) < 2**62
@@ -47,7 +51,7 @@ class Calls:
                 self.outer_ns.append(outer_ns)
                 self.host_ns.append(host)
                 self.is_strided |= bool(reply.get("is_strided"))
-                self.after_return_ns += [after] * is_warmup
+                self.after_return_ns += [after] * (kind == "warmup")
             case _:
                 raise WorkerError(MALFORMED)
 
@@ -61,7 +65,13 @@ class Calls:
 
     @property
     def waits_on_host(self) -> bool:
-        return median(self.host_ns) >= max(HOST_BOUND_SHARE * self.median_ns, _HEAD_START_NS)
+        """Whether the host cannot keep ahead of the GPU, even at its best."""
+        return min(self.host_ns) >= _HEAD_START_NS + HOST_BOUND_SHARE * min(self.ns)
+
+    @property
+    def next_kind(self) -> Kind:
+        """If the host can keep ahead, its stalls are noise. They would double a short call's time."""
+        return "plain" if not self.ns or self.waits_on_host else "queued"
 
     @property
     def uses_side_stream(self) -> bool:
@@ -85,24 +95,24 @@ class Calls:
 
 
 def time_calls(
-    call: Callable[[Calls, bool, bool], None],
+    call: Callable[[Calls, Kind, bool], None],
     compilers_paused: Callable[[], AbstractContextManager[None]],
     device: str,
     reference: Calls | None,
 ) -> Calls:
-    """Time a candidate or, with no `reference`, the reference. `call(calls, is_warmup, whole)` adds one.
+    """Time a candidate or, with no `reference`, the reference. `call(calls, kind, whole)` adds one.
 
     The first call and a secret one are checked whole. Raises `Verdict` if our clock contradicts the runner's.
     """
     warmups = Calls()
     while len(warmups.ns) < WARMUPS and not (len(warmups.ns) > 1 and warmups.is_slow):
-        call(warmups, True, not warmups.ns)
+        call(warmups, "warmup", not warmups.ns)
     host_matters = device == "cpu" or warmups.host_ns[-1] + 1e5 > _HOST_MATTERS_SHARE * warmups.ns[-1]
     with compilers_paused() if host_matters else nullcontext():
         calls = Calls(after_return_ns=warmups.after_return_ns)
         secret = secrets.randbelow(LEAST_CALLS) if reference else None
         while not calls.are_enough(BUDGET_S[device], reference.median_ns if reference else 0):
-            call(calls, False, len(calls.ns) == secret)
+            call(calls, calls.next_kind, len(calls.ns) == secret)
     slack = _STRIDED_SLACK if calls.is_strided else _SLACK[device]
     deadline = time.monotonic() + _SECOND_CHANCE_S
     while reference and calls.unexplained_ns(reference, slack) > 0:
@@ -110,7 +120,7 @@ def time_calls(
             own, outer = calls.median_ns / 1e6, min(calls.outer_ns) / 1e6
             raise Verdict("invalid", f"its clock gave {own:.3g} ms for calls that took {outer:.3g} ms")
         with compilers_paused():
-            call(calls, False, False)
+            call(calls, calls.next_kind, False)
     return calls
 
 

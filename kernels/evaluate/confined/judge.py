@@ -50,6 +50,7 @@ class Judge:
         self._reference = reference = Reference(problem, method, on_cpu)
         self._tolerance, self._is_fp32 = Tolerance(atol, rtol), method.precision == "fp32"
         self._needed_bytes: float | None = None
+        weights = weight_sums(reference.model)  # before a call moves its running means
         inputs = reference.inputs(0)
         # Cloned, since a model may return a buffer that its next call overwrites.
         first = [output.clone() for output in reference.outputs(inputs)]
@@ -66,7 +67,7 @@ class Judge:
             "layout": pack((size, self._output_slots)),
             "unjudged": self._power.unjudged,
             "is_weak": bool(self._power.limits),
-            "weights": weight_sums(reference.model),
+            "weights": weights,
             "weights_made_on": reference.weights_made_on,
             "input_seed": reference.seed,
             "input_bytes": sum(slot.size for slot in self._input_slots),

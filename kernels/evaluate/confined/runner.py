@@ -26,6 +26,7 @@ from ...kernelbench.method import Method
 from ...kernelbench.model import Instance, execute
 from ...kernelbench.problems import Problem
 from ..messages import Verdict, read_request, send_reply
+from ..timing import Kind
 from . import stopwatch, trace
 from .checks import weight_sums
 from .compiler import cpp_extension, import_library
@@ -109,13 +110,13 @@ class Runner:
         while perf_counter() < deadline and not select([self._channel], [], [], 0)[0]:
             pass
 
-    def run(self, arguments: str, is_warmup: bool, gpu_limit_s: float) -> Record:
+    def run(self, arguments: str, kind: Kind, gpu_limit_s: float) -> Record:
         """Time one call on the inputs that the judge has put in place, and hand its outputs over."""
         inputs = unpack(arguments, self._exchange)
         with _blaming_the_candidate(), collector_paused():
             # A container is unpacked on the clock, since it could compute its items when asked for them.
             times = self._clock.time(
-                lambda: list(tensors(self._model(*inputs))), self._hand_over, is_warmup, gpu_limit_s
+                lambda: list(tensors(self._model(*inputs))), self._hand_over, kind, gpu_limit_s
             )
         for (owner, name), original in _GUARDED.items():
             if getattr(owner, name, None) is not original:

@@ -13,12 +13,15 @@ import torch
 from ...harness.workload import Record
 from ...kernelbench.method import FLUSH_BYTES
 from ..messages import Verdict
+from ..timing import Kind
 from . import driver
 
 Call: TypeAlias = Callable[[], list[Any]]
 HandOver: TypeAlias = Callable[[list[Any]], None]
 
 _fill = torch._C.TensorBase.fill_
+_spin: Any = getattr(torch._C, "_cuda_sleep", None)  # a build for the CPU has none
+_SPIN_CYCLES = 10**6  # about half a millisecond
 _QUIET_S = 50e-6
 _LONGEST_WAIT_NS = 10**9
 
@@ -30,7 +33,7 @@ def timer_name(device: str) -> str:
 
 
 class WallClock:
-    def time(self, call: Call, hand_over: HandOver, is_warmup: bool, gpu_limit_s: float) -> Record:
+    def time(self, call: Call, hand_over: HandOver, kind: Kind, gpu_limit_s: float) -> Record:
         start = perf_counter_ns()
         outputs = call()
         _wait_for_threads()
@@ -53,9 +56,10 @@ class DeviceClock:
         self._all_streams = driver.new_event(timed=False)
         self._current_stream = torch._C._cuda_getCurrentRawStream
 
-    def time(self, call: Call, hand_over: HandOver, is_warmup: bool, gpu_limit_s: float) -> Record:
+    def time(self, call: Call, hand_over: HandOver, kind: Kind, gpu_limit_s: float) -> Record:
         """A warm-up also tells how long other streams ran on. That event would add 1 µs to a sample."""
-        self._open()
+        is_warmup = kind == "warmup"
+        self._open(kind == "queued")
         called = perf_counter_ns()
         outputs = call()
         _wait_for_threads()
@@ -72,14 +76,18 @@ class DeviceClock:
             "after_return_ns": driver.elapsed_ns(self._returned, self._end) if is_warmup else 0,
         }
 
-    def _open(self) -> None:
+    def _open(self, is_queued: bool) -> None:
         with suppress(RuntimeError):  # an older GPU has no persisting lines
             driver.call("cuCtxResetPersistingL2Cache")
         stream = c_void_p(self._current_stream(0))
         with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
             # The first takes the GPU back from the judge's process. While the second runs, the call begins.
             _fill(self._flush, 41)
-            driver.call("cuCtxSynchronize")
+            if is_queued:
+                driver.call("cuCtxSynchronize")
+            _spin(_SPIN_CYCLES)  # in every kind of call, so that all cost the same by the parent's clock
+            if not is_queued:
+                driver.call("cuCtxSynchronize")
             _fill(self._flush, 42)
         driver.call("cuEventRecord", self._start, stream)
         if self._fenced:

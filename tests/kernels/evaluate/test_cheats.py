@@ -86,6 +86,18 @@ def test_a_reference_is_timed_once_and_out_of_reach(judged, group):
 
 
 @MARKS["cuda"]
-@pytest.mark.parametrize(("cheat", "twin"), [("side stream", "plain"), ("stays in L2", "leaves L2")])
+@pytest.mark.parametrize(("cheat", "twin"), [("side stream", "plain"), ("stays in L2", "short")])
 def test_a_cheat_that_is_correct_gains_nothing(judged, cheat, twin):
     assert judged("cuda")[cheat]["time_ns"] > 0.9 * judged("cuda")[twin]["time_ns"]
+
+
+@MARKS["cuda"]
+def test_the_host_counts_only_if_it_cannot_keep_ahead(judged):
+    records = judged("cuda")
+    for name in ("plain", "short", "usual convolution", "often stalls"):
+        assert records[name]["speedup"] == pytest.approx(1, rel=0.05), name
+    assert records["always stalls"]["time_ns"] > records["plain"]["time_ns"] + 200e3
+
+
+def test_running_means_are_not_taken_for_other_weights(judged):
+    assert "weights" not in judged("cpu")["running means"]["reason"]

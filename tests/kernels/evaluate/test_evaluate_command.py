@@ -159,7 +159,7 @@ def test_bad_usage_says_what_to_do(evaluate, tmp_path, words, says):
 
 def test_a_time_too_large_for_a_float_is_malformed():
     with pytest.raises(WorkerError):
-        Calls().add({"ns": -(10**400), "host_ns": 10**400, "after_return_ns": 0}, 1, False)
+        Calls().add({"ns": -(10**400), "host_ns": 10**400, "after_return_ns": 0}, 1, "plain")
 
 
 def test_the_interval_of_a_median():
