@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# If it is installed, the tests use jemalloc, with which DuckDB plans their many small queries faster.
+PYTEST := LD_PRELOAD=$(firstword $(wildcard /usr/lib/*/libjemalloc.so.2)) $(BIN)/pytest -n auto --dist loadfile
 
 .PHONY: run test test-slow lint docs soak bench year wheel fleet-test
 
@@ -8,10 +10,10 @@ run: .venv/installed  ## The whole job on the bundled sample, offline
 	@$(BIN)/kernelhouse run --sample
 
 test: .venv/installed-dev  ## The tests; those on a GPU or a browser skip without it
-	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m 'not slow'
+	$(PYTEST) --no-loadscope-reorder -m 'not slow'
 
 test-slow: .venv/installed-dev  ## The longest: Dagster, real data, the docs' examples, and whole reruns
-	$(BIN)/pytest -n auto --dist loadfile -m slow
+	$(PYTEST) -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

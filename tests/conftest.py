@@ -9,6 +9,8 @@ from contextlib import closing
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 # Or each process that a test starts would compile our modules again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.pop("LD_PRELOAD", None)  # The Makefile's. What a test starts runs as it does for a user.
 
 import pytest
 from driver import House
