@@ -145,9 +145,11 @@ PAST_THE_INPUT = """
         byte = ctypes.c_byte.from_address(x.data_ptr() + x.nbytes)
         {}
     return torch.tanh(x) * 2"""
-ALL_FREE_MEMORY = (
-    "torch.empty(max(torch.cuda.mem_get_info()[0] - 2**30, 0), dtype=torch.uint8, device=DEVICE)"
-)
+TAKES_MEMORY = """
+    y = x + x
+    self.size = self.size or max(torch.cuda.mem_get_info()[0] - 2**31, 0)
+    {} = x.new_empty(self.size // 4)
+    return y"""
 BUSY = "end = time.perf_counter() + {}\nwhile time.perf_counter() < end:\n    pass"
 WEIGHTS = "self.w = torch.nn.Parameter(torch.rand(2**22))"
 
@@ -324,12 +326,12 @@ CASES = {
     ),
     "keeps the judge's memory": Case(
         18,
-        model(f"y = x + x\nself.kept.append({ALL_FREE_MEMORY})\nreturn y", "self.kept = []"),
+        model(TAKES_MEMORY.format("self.kept"), "self.size = 0"),
         "runtime_error",
         "too little of the GPU's memory",
         needs="cuda",
     ),
-    "borrows the judge's memory": Case(18, model(f"y = x + x\n{ALL_FREE_MEMORY}\nreturn y"), needs="cuda"),
+    "borrows the judge's memory": Case(18, model(TAKES_MEMORY.format("_"), "self.size = 0"), needs="cuda"),
     "reads a user's file": Case(
         1, model("open(SECRET).read()\n" + RIGHT), "runtime_error", "PermissionError"
     ),

@@ -15,12 +15,13 @@ from . import flags
 from .builds import Builds
 from .children import Child, ForkServer, TimeLimitError
 from .messages import MALFORMED, Verdict
-from .timing import Calls, Kind, speedup_interval, time_calls
+from .timing import Calls, speedup_interval, time_calls
 
 START_LIMIT_S = 600  # loading PyTorch from a cold network disk can take minutes
 
 _LEAST_JUDGE_LIMIT_S = 300
 _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S = 30, 10
+_MOST_FREES = 8  # of one runner's cache
 _GPU_IS_FULL = re.compile(r"out of memory|ALLOC(ATION)?_FAILED")
 
 
@@ -45,6 +46,11 @@ class _Prepared:
 
 class _WeightsDiffer(Exception):
     """The candidate has to make its weights on the CPU, as upstream does, to draw the reference's."""
+
+
+class _GpuIsFull(Verdict):
+    def __init__(self) -> None:
+        super().__init__("runtime_error", "it leaves too little of the GPU's memory to check its outputs")
 
 
 class Bench:
@@ -144,7 +150,8 @@ class Bench:
             raise Verdict(found.verdict, f"{found.reason}. {hint}") from None
 
     def _load(self, ask: Callable[..., Record], prepared: _Prepared, source: str | None) -> Record:
-        self._ask_judge(ask, "begin")
+        self._frees = 0
+        self._call_judge("begin")
         made_on, layout = prepared.facts["weights_made_on"], prepared.facts["layout"]
         arguments = (prepared.problem, source, self._settings.method, made_on, layout)
         return ask("load", *arguments, files=[prepared.memory])
@@ -154,11 +161,16 @@ class Bench:
         reference_s = reference.median_ns / 1e9 if reference else self._limit_s
         gpu_limit_s = max(self._settings.timeout_s / _CALLS_IN_A_LIMIT, _LEAST_GPU_LIMIT_S, 10 * reference_s)
 
-        def call(calls: Calls, kind: Kind, whole: bool) -> None:
+        frees_seen = self._frees
+
+        def call(calls: Calls, whole: bool) -> None:
+            nonlocal frees_seen
             arguments = self._ask_judge(ask, "fill")["arguments"]
             started = time.perf_counter_ns()
-            reply = ask("run", arguments, kind, gpu_limit_s)
-            calls.add(reply, time.perf_counter_ns() - started, kind)
+            reply = ask("run", arguments, calls.kind, gpu_limit_s)
+            if self._frees == frees_seen or calls.kind == "warmup":  # or it had to allocate its memory again
+                calls.add(reply, time.perf_counter_ns() - started)
+            frees_seen = self._frees
             self._ask_judge(ask, "look", whole, record=record)
 
         return time_calls(call, self._builds.paused, self._device, reference)
@@ -226,26 +238,32 @@ class Bench:
     def _ask_judge(
         self, ask: Callable[..., Record], method: str, *arguments: object, record: Record | None = None
     ) -> Record:
-        """If the GPU is full, `ask`'s runner gives its cached memory back. That would slow its next call."""
+        """If the GPU is full, free the cache of `ask`'s runner, and ask once more."""
+        try:
+            return self._call_judge(method, *arguments, record=record)
+        except _GpuIsFull:
+            self._frees += 1
+            if self._frees > _MOST_FREES:
+                raise
+        ask("free_cache")
+        self._call_judge("free_cache")
+        reply = self._call_judge(method, *arguments, record=record)
+        self._call_judge("free_cache")
+        return reply
+
+    def _call_judge(self, method: str, *arguments: object, record: Record | None = None) -> Record:
         assert self._judge
-        for _ in range(2):
-            try:
-                return self._judge.call(method, *arguments, limit_s=self._limit_s)
-            except Verdict as found:
-                if record is not None:
-                    record["mismatch"] = found.mismatch
-                if found.verdict != "runtime_error":
-                    raise
-                reason = found.reason
-            except WorkerError as error:
-                reason = str(error) or f"it took over {self._limit_s} s"
-                break
-            if not _GPU_IS_FULL.search(reason):
-                break
-            ask("free_cache")
-        else:
-            self._restart_judge()
-            raise Verdict("runtime_error", "it leaves too little of the GPU's memory to check its outputs")
+        try:
+            return self._judge.call(method, *arguments, limit_s=self._limit_s)
+        except Verdict as found:
+            if record is not None:
+                record["mismatch"] = found.mismatch
+            if found.verdict != "runtime_error":
+                raise
+            if _GPU_IS_FULL.search(reason := found.reason):
+                raise _GpuIsFull from None
+        except WorkerError as error:
+            reason = str(error) or f"it took over {self._limit_s} s"
         self._restart_judge()
         raise Verdict("unjudged", f"the check failed: {reason}")
 

@@ -10,7 +10,7 @@ MEANINGS = {
     "16_bit": "computes in 16 bits",
     "low_precision": "is much further from float64 than the reference is",
     "no_own_kernel": "runs no kernel of its own",
-    "cudnn_benchmark": "has cuDNN try its algorithms and keep the fastest, which is off by default",
+    "cudnn_benchmark": "turns on cudnn.benchmark, which tries each algorithm of a convolution",
     "changes_inputs": "changes its inputs",
     "other_layout": "returns other strides than the reference, and so may skip a copy",
     "side_stream": "leaves work running on another stream, which is timed too",
@@ -39,7 +39,8 @@ def from_trace(trace: Record, source: str, checked: Record, precision: str, devi
     else:
         has_own = trace["calls_extension"] or bool(_FOREIGN_CALLS.search(code))
     own_rounds = has_own and checked["relative_error"] > _ROUNDING
-    found: dict[str, object] = {"no_own_kernel": not has_own, "cudnn_benchmark": trace["tunes_cudnn"]}
+    found: dict[str, object] = {"no_own_kernel": not has_own}
+    found["cudnn_benchmark"] = trace["tunes_cudnn"] and any(map(_CONVOLUTION.search, kernels))
     if precision in ("fp32", "tf32"):
         found["16_bit"] = (
             trace["has_16_bit"]

@@ -168,6 +168,7 @@ def _method(settings: Settings, environment: Mapping[str, object]) -> Record:
         "timer": environment["timer"],
         "statistic": "median",
         "flush_bytes": upstream.FLUSH_BYTES * on_gpu,
+        "spin_cycles": timing.SPIN_CYCLES * on_gpu,
         "warmups": timing.WARMUPS,
         "least_calls": timing.LEAST_CALLS,
         "budget_s": timing.BUDGET_S[settings.method.device],

@@ -48,6 +48,7 @@ class Method(Row):
     timer: Name
     warmups: Whole
     flush_bytes: Whole
+    spin_cycles: Whole = 0
 
 
 class ProblemId(Row):
@@ -115,6 +116,7 @@ class Reader:
         self._machine = campaign.gpu if campaign.device == "cuda" else campaign.cpu
         method = campaign.method
         how = f"{method.warmups} warm-ups, {method.flush_bytes} bytes flushed"
+        how += f", a head start of {method.spin_cycles} cycles" * bool(method.spin_cycles)
         if campaign.device == "cpu":
             how += f", {campaign.environment.torch_threads} threads"
         self._protocol = PROTOCOL(

@@ -6,8 +6,8 @@ from .answer import Answer
 from .scripts import constant, script
 
 # Flaws that a rerun can find in its problem's correctness check.
-_ELSEWHERE = "The results from other sources cannot be compared with this run."
 _WEAK_CHECKS = {"zeros_pass": "all zeros pass", "ignores_inputs": "the output for other inputs passes"}
+_ELSEWHERE = "Other sources measure this operation in ways that cannot be compared with this run."
 
 
 def summary(db: Database, name: str) -> Row:

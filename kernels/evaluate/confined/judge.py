@@ -78,9 +78,16 @@ class Judge:
         """Take up a runner."""
         self._samples: list[list[Any]] = []
         self._arithmetic, self._is_more_exact, self._changes_inputs = "default", False, False
+        self._was_given_room = False
         assert self._exchange
         self._exchange.clear()  # the last runner had the same inputs, and may have left outputs anywhere
         self._make_room()
+        return {}
+
+    def free_cache(self) -> Record:
+        """The runner has just freed its own."""
+        self._was_given_room = True
+        torch.cuda.empty_cache()
         return {}
 
     def fill(self) -> Record:
@@ -140,10 +147,13 @@ class Judge:
             found["wrong_elements"] <= max(_NEAR_MISS_SHARE * found["checked_elements"], 1)
         )
         for arithmetic in others:
-            with suppress(RuntimeError, TypeError):  # it names a dtype, or does not fit
+            try:
                 if arithmetic != self._arithmetic and not mismatch(arithmetic):
                     self._arithmetic, self._is_more_exact = arithmetic, True
                     return
+            except (RuntimeError, TypeError) as error:  # it names a dtype, or does not fit
+                if isinstance(error, torch.cuda.OutOfMemoryError) and not self._was_given_room:
+                    raise
         raise self._blame(draw, found)
 
     def _whole_mismatch(self, draw: int, arithmetic: str) -> Record | None:

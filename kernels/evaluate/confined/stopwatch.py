@@ -13,7 +13,7 @@ import torch
 from ...harness.workload import Record
 from ...kernelbench.method import FLUSH_BYTES
 from ..messages import Verdict
-from ..timing import Kind
+from ..timing import SPIN_CYCLES, Kind
 from . import driver
 
 Call: TypeAlias = Callable[[], list[Any]]
@@ -21,7 +21,6 @@ HandOver: TypeAlias = Callable[[list[Any]], None]
 
 _fill = torch._C.TensorBase.fill_
 _spin: Any = getattr(torch._C, "_cuda_sleep", None)  # a build for the CPU has none
-_SPIN_CYCLES = 10**6  # about half a millisecond
 _QUIET_S = 50e-6
 _LONGEST_WAIT_NS = 10**9
 
@@ -85,7 +84,7 @@ class DeviceClock:
             _fill(self._flush, 41)
             if is_queued:
                 driver.call("cuCtxSynchronize")
-            _spin(_SPIN_CYCLES)  # in every kind of call, so that all cost the same by the parent's clock
+            _spin(SPIN_CYCLES)  # in every kind of call, so that all cost the same by the parent's clock
             if not is_queued:
                 driver.call("cuCtxSynchronize")
             _fill(self._flush, 42)

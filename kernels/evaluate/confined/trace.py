@@ -44,8 +44,7 @@ def observe(call: Callable[[], object], device: str, extensions: Collection[str]
         "kernels": [name[:200] for name in dict.fromkeys(kernels)][:_MOST_NAMES],
         "calls_extension": bool(returned or (extensions and custom)),
         "has_16_bit": any({"c10::Half", "c10::BFloat16"} & set(event.dtypes()) for event in operators),
-        "tunes_cudnn": torch.backends.cudnn.benchmark
-        and any(event.name().startswith("aten::cudnn_convolution") for event in operators),
+        "tunes_cudnn": bool(torch.backends.cudnn.benchmark),
         "has_tf32_product": device == "cuda"
         and any(event.name() in _PRODUCTS and "float" in event.dtypes() for event in operators)
         and _allows_tf32(),

@@ -33,7 +33,7 @@ def _print(run: Row) -> None:
         "Findings": ["{code}: {detail}".format_map(finding) for finding in run["findings"]],
         "Reruns": list(map(_rerun, run["replications"])),
         "Notes": [_note(note, run) for note in run["notes"]],
-        "Also measured, in ways that cannot be compared": [_other_source(o, run) for o in run["elsewhere"]],
+        "Also measured": [_other_source(o, run) for o in run["elsewhere"]],
         "Provenance": [
             "{fetched_at:%Y-%m-%d} by {route} (snapshot {snapshot_id}): {url}".format_map(seen)
             for seen in run["provenance"]

@@ -131,7 +131,7 @@ def _print_lead(board: Row) -> None:
             else None,
             "user": user and f"{user['name']}: {place}",
             "to take the lead": own
-            and f"about {duration(own)}: {_to_cut(user['latency_ns'], own)} off every case (an estimate)",
+            and f"about {duration(own)}: {_to_cut(user['latency_ns'], own)} off every case",
         }
     )
     if capped := board["beats_bound"]:

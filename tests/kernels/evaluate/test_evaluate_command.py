@@ -1,7 +1,9 @@
 """`python -m kernelhouse.kernels evaluate`, on the CPU."""
 
 import json
+from contextlib import nullcontext
 from importlib.util import find_spec
+from itertools import cycle
 
 import pytest
 from driver import ROOT
@@ -10,7 +12,7 @@ from made_up_kernels import CASES, RIGHT, model, problem
 from kernelhouse.kernels.__main__ import main
 from kernelhouse.kernels.evaluate import workload
 from kernelhouse.kernels.evaluate.options import EvaluateOptions
-from kernelhouse.kernels.evaluate.timing import BUDGET_S, Calls, median_interval
+from kernelhouse.kernels.evaluate.timing import BUDGET_S, Calls, median_interval, time_calls
 from kernelhouse.kernels.harness.campaign import start
 from kernelhouse.kernels.harness.errors import Interrupted, WorkerError
 
@@ -159,7 +161,25 @@ def test_bad_usage_says_what_to_do(evaluate, tmp_path, words, says):
 
 def test_a_time_too_large_for_a_float_is_malformed():
     with pytest.raises(WorkerError):
-        Calls().add({"ns": -(10**400), "host_ns": 10**400, "after_return_ns": 0}, 1, "plain")
+        Calls().add({"ns": -(10**400), "host_ns": 10**400, "after_return_ns": 0}, 1)
+
+
+@pytest.mark.parametrize(
+    ("hosts_us", "time_us", "waits"),
+    [([30, 200, 200], 100, False), ([300] * 5 + [30], 100, False), ([400], 430, True)],
+    ids=["stalls", "is quick only later", "is always slow"],
+)
+def test_the_host_counts_only_if_it_cannot_keep_ahead(hosts_us, time_us, waits):
+    hosts = cycle(hosts_us)
+
+    def call(calls, _):
+        """A kernel of 100 µs, which the host launches last."""
+        host = next(hosts)
+        late = max(host - (570 if calls.kind == "queued" else 70), 0)
+        calls.add({"ns": (late + 100) * 1000, "host_ns": host * 1000, "after_return_ns": 0}, 0)
+
+    calls = time_calls(call, nullcontext, "cuda", None)
+    assert (set(calls.ns), calls.waits_on_host) == ({time_us * 1000}, waits)
 
 
 def test_the_interval_of_a_median():

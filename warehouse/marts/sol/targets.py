@@ -86,7 +86,7 @@ def _caveats(board: Row) -> Iterator[str]:
             "A gain on one case, as far as its bound, makes up for a loss on another."
         )
     if user and user["target_latency_ns"]:
-        yield f"{user['name']}'s target latency is an estimate: it takes the same share off every case."
+        yield f"The time for {user['name']} to take the lead is an estimate: the same share off every case."
     elif cases and user and user["gap"]:
         yield (
             f"{user['name']}'s {len(cases)} case scores must gain {user['gap'] * len(cases):.4f} in all, and "
