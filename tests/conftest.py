@@ -13,7 +13,6 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.pop("LD_PRELOAD", None)  # The Makefile's. What a test starts runs as it does for a user.
 
 import pytest
-from driver import House
 from fake_sol import FakeSol
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
@@ -80,9 +79,15 @@ def ctrl_c_as_in_a_terminal():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def house_at(root):
+    from driver import House  # Not at the top, where the workers would wait for their parent to import it.
+
+    return House(root)
+
+
 @pytest.fixture
 def house(tmp_path):
-    return House(tmp_path / "home")
+    return house_at(tmp_path / "home")
 
 
 @pytest.fixture
@@ -102,14 +107,14 @@ def shared_home(tmp_path_factory):
 
     def shared_home(prepare):
         folder = root / f"shared-{prepare.__name__}"
-        house = House(folder / "home")
+        house = house_at(folder / "home")
         with FileLock(folder.with_suffix(".lock")):
             if not folder.exists():
                 folder.mkdir()
                 prepare(house, folder)
                 (folder / "ready").touch()
         assert (folder / "ready").exists(), f"{prepare.__name__} failed in an earlier test"
-        return House(house.home.root)
+        return house_at(house.home.root)
 
     return shared_home
 

@@ -68,7 +68,7 @@ class House:
 
     def __call__(self, *arguments, status=0):
         """Run a command in this process, which is much quicker than `process`."""
-        if arguments[0] == "import" and status == 0:
+        if arguments[0] in ("import", "bench") and status in (0, 1):
             self._start_from_an_empty_database()
         out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
         with (

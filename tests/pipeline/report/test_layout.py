@@ -33,14 +33,22 @@ def every_view(reader, house):
     ("home", "width"),
     [("full", 320), *(pytest.param(*case, marks=pytest.mark.slow) for case in OTHER_SCREENS)],
 )
-def test_nothing_is_cut_off_or_needs_sideways_scrolling(browser, request, home, width):
+def test_nothing_is_cut_off_and_back_finds_every_view_as_it_was_left(browser, request, home, width):
     house = request.getfixturevalue(home)
     with offline_page(browser, house.home.report, viewport={"width": width, "height": 700}) as page:
-        reader, found = Reader(page, house.home.report), {}
+        reader, found, unfolded = Reader(page, house.home.report), {}, 0
         for state in every_view(reader, house):
             reader.wait_for_charts()
             found[str(state)] = page.evaluate(CUT_OFF)
-        assert len(found) > reader("nav a").count() > 1
+
+            page.evaluate("scrollTo(0, document.body.scrollHeight)")
+            before = reader.shown()
+            unfolded += reader("section:not([hidden]) :is(details[open], .more[hidden])").count()
+            # Another address of the same view, so that the view is drawn again.
+            reader.open(**state | {"q": "elsewhere"})
+            reader.back()
+            assert reader.shown() == before, state
+        assert len(found) > reader("nav a").count() > 1 and unfolded > 10
         assert {state: parts for state, parts in found.items() if parts} == {}
 
 
@@ -58,19 +66,6 @@ def test_a_table_follows_the_windows_width(desktop, full):
 def test_the_colours_follow_the_readers_scheme(reader):
     colour = "rgb(16, 19, 24)" if reader.is_phone else "rgb(245, 246, 248)"
     expect(reader("body")).to_have_css("background-color", colour)
-
-
-def test_back_finds_every_view_as_it_was_left(desktop, full):
-    unfolded = 0
-    for state in every_view(desktop, full):
-        desktop.page.evaluate("scrollTo(0, document.body.scrollHeight)")
-        before = desktop.shown()
-        unfolded += desktop("section:not([hidden]) :is(details[open], .more[hidden])").count()
-        # Another address of the same view, so that the view is drawn again.
-        desktop.open(**state | {"q": "elsewhere"})
-        desktop.back()
-        assert desktop.shown() == before, state
-    assert unfolded > 10
 
 
 @pytest.mark.slow

@@ -112,7 +112,7 @@ def test_a_host_that_keeps_failing_is_not_asked_for_every_kernel(house, sol, wai
     assert len(sol.requests) == 1 + 3 * http.ATTEMPTS
 
 
-def test_a_dripping_reply_is_given_up_on(house, sol, waits):
+def test_a_dripping_reply_is_given_up_on(house, sol, waits, monkeypatch):
     def drip(handler, _):
         handler.answer(200, b"", {"Content-Length": 10**6})
         for _ in range(10**4):  # Until the client hangs up.
@@ -120,6 +120,7 @@ def test_a_dripping_reply_is_given_up_on(house, sol, waits):
             time.sleep(0.02)
         return True
 
+    monkeypatch.setattr(http, "_TIMEOUTS_PER_REPLY", 2)
     house.set(request_timeout_s=0.1)
     fail(sol, drip, "/kernels")
     assert "failed 3 times" in house.fetch(publish=False).errors[0]
