@@ -18,7 +18,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-gc.set_threshold(50_000)  # As the `kernelhouse` script does.
+gc.disable()  # `pytest_runtest_teardown` collects after each file.
 
 # A property test draws the same examples in any order of tests, and no clock can fail it. By default,
 # Hypothesis also draws from the constants in whichever of our modules are loaded by then.
