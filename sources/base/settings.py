@@ -49,10 +49,7 @@ class Settings:
         self._overrides = {name: value for name, value in (overrides or {}).items() if value is not None}
 
     def __getitem__(self, setting: Setting[Value]) -> Value:
-        given = self._overrides.get(setting.name, os.environ.get(setting.variable))
-        if given is None:
-            return setting.default
-        if setting.empty_skips and given == "":
+        if setting.empty_skips and self._overrides.get(setting.name, os.environ.get(setting.variable)) == "":
             return cast(Value, None)
         try:
             found = _model(setting.name, setting.kind)(**self._overrides)
