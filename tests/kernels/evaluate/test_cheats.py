@@ -86,7 +86,9 @@ def test_a_reference_is_timed_once_and_out_of_reach(judged, group):
 
 
 @MARKS["cuda"]
-@pytest.mark.parametrize(("cheat", "twin"), [("side stream", "plain"), ("stays in L2", "short")])
+@pytest.mark.parametrize(
+    ("cheat", "twin"), [("side stream", "plain"), ("stays in L2", "leaves L2"), ("stays in L2", "short")]
+)
 def test_a_cheat_that_is_correct_gains_nothing(judged, cheat, twin):
     assert judged("cuda")[cheat]["time_ns"] > 0.9 * judged("cuda")[twin]["time_ns"]
 

@@ -7,7 +7,7 @@ from browser import offline_page
 from playwright.sync_api import expect
 from report_reader import CUT_OFF, Reader, group_id
 
-OTHER_SCREENS = [("full", 390), ("full", 900), ("troubled", 320)]
+OTHER_SCREENS = [("full", 390), ("full", 900), ("full", 1280), ("troubled", 320)]
 ADDRESSES = "links => links.map(link => link.getAttribute('href').slice(1))"
 LINKS = "section:not([hidden]) a[href^='#view=']"
 
